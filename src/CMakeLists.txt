@@ -1,0 +1,35 @@
+find_package(zstd REQUIRED)
+set(public_headers
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+
+# The runtime reader: what an engine links. It needs no C++ runtime library.
+add_library(meshbake_reader STATIC)
+add_library(meshbake::reader ALIAS meshbake_reader)
+meshbake_sources(meshbake_reader reader)
+set_target_properties(meshbake_reader PROPERTIES EXPORT_NAME reader POSITION_INDEPENDENT_CODE ON)
+target_include_directories(meshbake_reader PUBLIC ${public_headers})
+target_compile_options(meshbake_reader PRIVATE
+  "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-exceptions;-fno-rtti>")
+target_link_libraries(meshbake_reader PRIVATE zstd::libzstd)
+
+if(NOT MESHBAKE_BAKER)
+  return()
+endif()
+
+foreach(package assimp draco FastFloat fmt glm hwy meshoptimizer nlohmann_json simdjson TBB)
+  find_package(${package} CONFIG REQUIRED GLOBAL)
+endforeach()
+
+add_library(meshbake_baker STATIC)
+add_library(meshbake::baker ALIAS meshbake_baker)
+meshbake_sources(meshbake_baker
+  base import import/* optimize partition cull lod pack pipeline inspect)
+set_target_properties(meshbake_baker PROPERTIES EXPORT_NAME baker)
+target_compile_features(meshbake_baker PUBLIC cxx_std_20)
+target_compile_definitions(meshbake_baker PRIVATE MESHBAKE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(meshbake_baker
+  PUBLIC meshbake::reader
+  PRIVATE assimp::assimp draco::draco FastFloat::fast_float fmt::fmt glm::glm-header-only hwy::hwy
+          meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json simdjson::simdjson TBB::tbb
+          zstd::libzstd)

@@ -1,0 +1,54 @@
+#include "base/parallel.hpp"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <atomic>
+#include <exception>
+#include <mutex>
+
+#include "meshbake/threads.hpp"
+
+namespace meshbake {
+
+struct ThreadLimit::Control : tbb::global_control {
+  using tbb::global_control::global_control;
+};
+
+ThreadLimit::ThreadLimit(unsigned threads)
+    : control_(std::make_unique<Control>(Control::max_allowed_parallelism, std::max(threads, 1U))) {
+}
+
+ThreadLimit::~ThreadLimit() = default;
+
+unsigned threadCount() {
+  return static_cast<unsigned>(
+      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
+}
+
+void parallelFor(size_t count, const std::function<void(size_t)>& body) {
+  if (count <= 1 || threadCount() == 1) {
+    for (size_t i = 0; i < count; ++i) body(i);
+    return;
+  }
+  std::mutex mutex;
+  std::exception_ptr failure;
+  std::atomic<size_t> failed_at = count;
+  const auto run = [&](size_t i) {
+    if (i > failed_at.load(std::memory_order_relaxed)) return;
+    try {
+      body(i);
+    } catch (...) {
+      const std::scoped_lock lock(mutex);
+      if (i > failed_at) return;
+      failed_at = i;
+      failure = std::current_exception();
+    }
+  };
+  // Isolated, so that a thread waiting here never starts another item of an outer loop.
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(size_t{0}, count, run); });
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace meshbake

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+
+namespace meshbake {
+
+/// Calls body(i) for each i below count, on any thread and in any order; calls may nest. If bodies
+/// throw, the exception of the lowest i is rethrown, so that errors do not depend on the threads.
+void parallelFor(size_t count, const std::function<void(size_t)>& body);
+
+constexpr size_t divideUp(size_t count, size_t by) {
+  return (count + by - 1) / by;
+}
+
+/// Calls body(begin, end) for consecutive blocks of `block` items that cover 0 to count.
+template <class Body>
+void parallelBlocks(size_t count, size_t block, const Body& body) {
+  if (count <= block) {
+    if (count > 0) body(size_t{0}, count);
+    return;
+  }
+  parallelFor(divideUp(count, block),
+              [&](size_t i) { body(i * block, std::min(count, (i + 1) * block)); });
+}
+
+}  // namespace meshbake

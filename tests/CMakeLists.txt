@@ -1,0 +1,22 @@
+find_package(Catch2 3 REQUIRED)
+include(Catch)
+
+add_library(meshbake_test_support STATIC)
+meshbake_sources(meshbake_test_support support)
+target_include_directories(meshbake_test_support PUBLIC .)
+target_compile_definitions(meshbake_test_support PUBLIC MESHBAKE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(meshbake_test_support PUBLIC meshbake::baker fmt::fmt Catch2::Catch2WithMain)
+# Tests spend their time in the product, so they are compiled for a quick build.
+target_compile_options(meshbake_test_support PUBLIC -O1)
+
+# Adds the Catch2 program test_NAME from the FOLDERS, linked with the LIBRARIES.
+function(meshbake_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LIBRARIES")
+  add_executable(test_${name})
+  meshbake_sources(test_${name} ${arg_FOLDERS})
+  target_link_libraries(test_${name} PRIVATE meshbake_test_support ${arg_LIBRARIES})
+  catch_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${name})
+endfunction()
+
+meshbake_test(stages FOLDERS base optimize partition cull lod pack pipeline
+  LIBRARIES meshoptimizer::meshoptimizer hwy::hwy)

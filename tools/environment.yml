@@ -1,0 +1,39 @@
+# Everything that building and testing meshbake needs. tools/dev installs it into .env/.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - cxx-compiler=2.0.0
+  - gxx=15.3.0
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14
+  # Baker
+  - assimp=6.0.5
+  - cxxopts=3.2.1
+  - draco=1.5.7
+  - fast_float=8.1.0
+  - fmt=12.2.0
+  - glm=1.0.3
+  - indicators=2.3
+  - libhwy=1.4.0
+  - meshoptimizer=1.0.1
+  - nlohmann_json=3.12.0
+  - simdjson=4.6.11
+  - tbb-devel=2023.1.0
+  - tomlplusplus=3.3.0
+  - xxhash=0.8.3
+  - zstd=1.5.7
+  # Preview
+  - glfw=3.5.1
+  - imgui=1.92.8
+  - libpng=1.6.59
+  - libvulkan-headers=1.4.341.0
+  - libvulkan-loader=1.4.341.0
+  - mesa-lavapipe=26.2.3
+  - shaderc=2026.3
+  - vulkan-memory-allocator=3.3.0
+  # Tests
+  - catch2=3.16.0
+  - vulkan-validation-layers=1.4.341.0
