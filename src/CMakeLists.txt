@@ -33,3 +33,5 @@ target_link_libraries(meshbake_baker
   PRIVATE assimp::assimp draco::draco FastFloat::fast_float fmt::fmt glm::glm-header-only hwy::hwy
           meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json simdjson::simdjson TBB::tbb
           zstd::libzstd)
+
+add_subdirectory(batch)

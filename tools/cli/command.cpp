@@ -1,0 +1,111 @@
+#include "command.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cxxopts.hpp>
+
+#include "batch/values.hpp"
+#include "meshbake/error.hpp"
+
+namespace meshbake::cli {
+namespace {
+
+/// Runs `parse`, and puts the option's name before its complaint.
+template <class Parse>
+auto parseValue(std::string_view name, const Parse& parse) {
+  try {
+    return parse();
+  } catch (const Error& error) {
+    failUsage(fmt::format("--{}: {}", name, error.what()));
+  }
+}
+
+cxxopts::ParseResult parseWords(const std::vector<Option>& options,
+                                std::span<const char* const> words) {
+  cxxopts::Options parser("meshbake");
+  std::vector<std::string_view> names;
+  for (const Option& option : options) {
+    const auto value = cxxopts::value<std::string>();
+    if (option.value.empty()) value->implicit_value("true");
+    parser.add_option("", std::string(option.letter == 0 ? 0 : 1, option.letter),
+                      std::string(option.name), "", value, "");
+    names.push_back(option.name);
+  }
+  try {
+    return parser.parse(static_cast<int>(words.size()), words.data());
+  } catch (const cxxopts::exceptions::exception& error) {
+    for (const std::string_view word : words) {
+      if (word == "--") break;
+      if (!word.starts_with("--")) continue;
+      const std::string_view name = word.substr(2, word.find('=') - 2);
+      if (std::ranges::find(names, name) != names.end()) continue;
+      failUsage(
+          fmt::format("--{}: no such option; did you mean --{}?", name, nearest(name, names)));
+    }
+    failUsage(error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<Option> commonOptions() {
+  return {{"jobs", "N", "Use at most this many cores (default: all)", 'j', "General"},
+          {"quiet", "", "Print no progress, warnings or summary", 'q', "General"},
+          {"help", "", "Show this help", 'h', "General"}};
+}
+
+Arguments::Arguments(const Command& command, std::span<const char* const> words) {
+  std::vector<Option> options = commonOptions();
+  options.insert(options.end(), command.options.begin(), command.options.end());
+  const cxxopts::ParseResult parsed = parseWords(options, words);
+  for (const cxxopts::KeyValue& given : parsed.arguments()) {
+    const Option& option = *std::ranges::find(options, given.key(), &Option::name);
+    const std::string& value = given.value();
+    values_[given.key()] = value;
+    if (value.empty()) failUsage(fmt::format("--{}: the value is empty", option.name));
+    if (option.value.empty()) parseValue(option.name, [&] { return parseSwitch(value); });
+    if (option.value.find('|') != std::string::npos) {
+      choices_[given.key()] =
+          parseValue(option.name, [&] { return parseChoice(value, option.value); });
+    }
+  }
+  operands_ = parsed.unmatched();
+  const size_t wanted = command.operands.empty() ? 0 : split(command.operands, ' ').size();
+  const bool repeats = command.operands.ends_with("...");
+  if (!flag("help") && (repeats ? operands_.size() < wanted : operands_.size() != wanted)) {
+    failUsage(fmt::format("usage: meshbake {0} {1} [OPTION...]; see meshbake {0} --help",
+                          command.name, command.operands));
+  }
+}
+
+std::string Arguments::text(std::string_view name, std::string_view fallback) const {
+  const auto found = values_.find(name);
+  return found == values_.end() ? std::string(fallback) : found->second;
+}
+
+uint64_t Arguments::count(std::string_view name, uint64_t fallback, uint64_t least,
+                          uint64_t most) const {
+  if (!has(name)) return fallback;
+  return parseValue(name, [&] { return parseCount(text(name), least, most); });
+}
+
+double Arguments::number(std::string_view name, double fallback, double least, double most) const {
+  if (!has(name)) return fallback;
+  return parseValue(name, [&] { return parseNumber(text(name), least, most); });
+}
+
+uint64_t Arguments::bytes(std::string_view name, uint64_t fallback) const {
+  return has(name) ? parseValue(name, [&] { return parseBytes(text(name)); }) : fallback;
+}
+
+size_t Arguments::choice(std::string_view name, size_t fallback) const {
+  const auto found = choices_.find(name);
+  return found == choices_.end() ? fallback : found->second;
+}
+
+void failUsage(const std::string& message) {
+  throw Error(ErrorKind::kUsage, message);
+}
+
+}  // namespace meshbake::cli

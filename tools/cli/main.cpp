@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "command.hpp"
+#include "help.hpp"
+#include "meshbake/error.hpp"
+#include "meshbake/threads.hpp"
+#include "terminal.hpp"
+
+namespace meshbake::cli {
+namespace {
+
+int run(std::span<const char* const> words) {
+  if (words.empty()) {
+    std::fputs(programHelp().c_str(), stderr);
+    return static_cast<int>(ErrorKind::kUsage);
+  }
+  std::string_view name = words[0];
+  if (name == "--version") {
+    fmt::print("meshbake {}\n", MESHBAKE_VERSION);
+    return 0;
+  }
+  const bool help = name == "help" || name == "--help" || name == "-h";
+  if (help && words.size() == 1) {
+    fmt::print("{}", programHelp());
+    return 0;
+  }
+  if (help) name = words[1];
+
+  const std::vector<Command> commands = allCommands();
+  const auto command = std::ranges::find(commands, name, &Command::name);
+  if (command == commands.end()) {
+    std::vector<std::string_view> names(commands.size());
+    std::ranges::transform(commands, names.begin(), &Command::name);
+    failUsage(fmt::format("{}: no such command; did you mean {}? See meshbake --help", name,
+                          nearest(name, names)));
+  }
+  const auto arguments = help ? std::nullopt : std::optional(Arguments(*command, words));
+  if (!arguments || arguments->flag("help")) {
+    fmt::print("{}", commandHelp(*command));
+    return 0;
+  }
+  setQuiet(arguments->flag("quiet"));
+  std::optional<ThreadLimit> limit;
+  if (arguments->has("jobs")) limit.emplace(arguments->count("jobs", 1, 1, 1024));
+  leave(command->run(*arguments));
+}
+
+}  // namespace
+}  // namespace meshbake::cli
+
+int main(int argc, char** argv) {
+  using namespace meshbake;
+  auto kind = ErrorKind::kInputOutput;
+  try {
+    cli::leave(cli::run(std::span(argv, argc).subspan(1)));
+  } catch (const Error& error) {
+    kind = error.kind();
+    cli::printError(error.what());
+  } catch (const std::bad_alloc&) {
+    cli::printError("out of memory");
+  } catch (const std::exception& error) {
+    cli::printError(error.what());
+  }
+  cli::leave(static_cast<int>(kind));
+}

@@ -1,0 +1,55 @@
+#include "settings_options.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "meshbake/error.hpp"
+
+namespace meshbake::cli {
+
+std::vector<Option> withSettings(std::vector<Option> options,
+                                 std::initializer_list<SettingGroup> groups) {
+  constexpr std::array<std::string_view, 4> kTitles = {"Meshlets", "Attributes",
+                                                       "Precision and size", "Budgets"};
+  for (const Setting& setting : allSettings()) {
+    if (std::ranges::find(groups, setting.group) == groups.end()) continue;
+    std::string help(setting.help);
+    if (setting.show != nullptr && !setting.value.empty()) {
+      help += fmt::format(" (default: {})", setting.show({}));
+    }
+    options.push_back({setting.name, std::string(setting.value), help, 0,
+                       kTitles.at(static_cast<size_t>(setting.group))});
+  }
+  options.insert(options.end(),
+                 {{"root", "DIR",
+                   "The folder under which a model's other files must lie (default: the working "
+                   "folder if the model is inside it, else the model's folder)",
+                   0, "General"},
+                  {"config", "FILE", "Take settings from this file, not the nearest meshbake.toml",
+                   0, "General"},
+                  {"no-config", "", "Take no settings from a file", 0, "General"}});
+  return options;
+}
+
+SettingsResolver settingsResolver(const Arguments& arguments) {
+  SettingsLayer flags;
+  try {
+    for (const Setting& setting : allSettings()) {
+      if (arguments.has(setting.name)) flags.set(setting.name, arguments.text(setting.name));
+    }
+  } catch (const Error& error) {
+    failUsage(fmt::format("--{}", error.what()));
+  }
+  std::optional<std::filesystem::path> file;
+  if (arguments.has("config")) file = arguments.text("config");
+  if (arguments.flag("no-config")) file = "";
+  return {std::move(flags), arguments.text("root"), file};
+}
+
+Settings settingsFor(const Arguments& arguments, const std::filesystem::path& model) {
+  return settingsResolver(arguments).resolve(model).settings;
+}
+
+}  // namespace meshbake::cli

@@ -1,0 +1,26 @@
+#pragma once
+
+// The bake settings as options, for every command that reads a model.
+
+#include <filesystem>
+#include <initializer_list>
+#include <vector>
+
+#include "batch/settings_file.hpp"
+#include "command.hpp"
+
+namespace meshbake::cli {
+
+/// `options`, then the settings of `groups`, --root, --config and --no-config. A command that only
+/// imports needs kAttributes alone.
+std::vector<Option> withSettings(std::vector<Option> options,
+                                 std::initializer_list<SettingGroup> groups = {
+                                     SettingGroup::kMeshlets, SettingGroup::kAttributes,
+                                     SettingGroup::kPrecision});
+
+SettingsResolver settingsResolver(const Arguments& arguments);
+
+/// The settings of one model: the defaults, then its meshbake.toml, then the flags.
+Settings settingsFor(const Arguments& arguments, const std::filesystem::path& model);
+
+}  // namespace meshbake::cli
