@@ -1,0 +1,216 @@
+// Decodes a page from its zstd frame of streams.
+
+#include "reader/decoder.hpp"
+#include "reader/output.hpp"
+
+namespace meshbake::reader {
+namespace {
+
+using namespace format;
+
+class PageDecoder {
+ public:
+  PageDecoder(MbDecoder& decoder, uint32_t page, const MbPageBuffers& buffers)
+      : d_(decoder),
+        info_(decoder.pack->info),
+        page_(info_.pages[page]),
+        secrets_(decoder.pack->secrets[page]),
+        attributes_(info_.attributes + page_.first_attribute, page_.attribute_count),
+        buffers_(buffers) {}
+
+  bool decode(std::span<const uint8_t> bytes) {
+    if (!openStreams(bytes)) return false;
+    d_.page.filled = {};
+    for (const MbSegment& segment :
+         std::span(info_.segments + page_.first_segment, page_.segment_count)) {
+      if (!decodeSegment(segment)) return false;
+    }
+    const MbCounts& filled = d_.page.filled;
+    if ((d_.lod != nullptr && !readSources()) || filled.triangles != page_.counts.triangles ||
+        filled.vertex_indices != page_.counts.vertex_indices ||
+        filled.triangle_bytes != page_.counts.triangle_bytes ||
+        !std::ranges::all_of(streams_, &ByteReader::finished)) {
+      return false;
+    }
+    writeMeshlets(
+        page_.counts,
+        {d_.page.meshlets, d_.cull, d_.lod, d_.page.vertex_indices, d_.page.triangles, nullptr},
+        buffers_);
+    return true;
+  }
+
+ private:
+  bool openStreams(std::span<const uint8_t> bytes) {
+    const size_t size = secrets_.plain_bytes;
+    if (ZSTD_decompressDCtx(d_.zstd, d_.plain, size, bytes.data(), bytes.size()) != size) {
+      return false;
+    }
+    std::memset(d_.plain + size, 0, kStreamPadding);
+    ByteReader sizes = {d_.plain, size};
+    for (ByteReader& stream : streams_) stream.size = sizes.varint();
+    uint64_t offset = sizes.position;
+    for (ByteReader& stream : streams_) {
+      if (offset > size) return false;
+      stream.data = d_.plain + offset;
+      offset += stream.size;
+    }
+    return offset == size;
+  }
+
+  bool decodeSegment(const MbSegment& segment) {
+    const MbMesh& mesh = info_.meshes[segment.mesh];
+    if (!readTopology(info_, segment, streams_, d_.topology, d_.page, connectivity_)) return false;
+    readBounds(segment, mesh);
+    if (!readPositions(segment, mesh)) return false;
+    return std::ranges::all_of(attributes_.subspan(1), [&](const MbAttribute& attribute) {
+      return readAttribute(segment, mesh, attribute);
+    });
+  }
+
+  void readBounds(const MbSegment& segment, const MbMesh& mesh) {
+    ChannelReader<3> centers(streams_, kCenterChannel);
+    uint32_t radius = 0;
+    Lane cell = {};
+    for (MbCullRecord& record : std::span(d_.cull + segment.first_meshlet, segment.meshlet_count)) {
+      const uint32_t code = streams_[kRadii].varint();
+      radius = (radius + unzigzag(code >> 1)) & 0xFFFF;
+      const uint32_t shift = centerShift(radius, mesh.cull_scale);
+      const Lane delta = centers.plain();
+      const auto move = [&](uint32_t from, uint32_t by) {
+        return (((from >> shift) + by) << shift) & kCellMask;
+      };
+      cell = {move(cell.x, delta.x), move(cell.y, delta.y), move(cell.z, delta.z), 0};
+      record = {cell.x, cell.y, cell.z, radius << 16};
+      if ((code & 1) == 0) continue;
+      uint64_t cone = 0;
+      for (int i = 0; i < kConeBytes; ++i) cone |= uint64_t{streams_[kCones].byte()} << (8 * i);
+      addConeBits(record, cone);
+    }
+    centers.finish();
+  }
+
+  /// `predict` runs a predictor with the function that it is given.
+  template <uint32_t kComponents, class Predict>
+  void readLane(uint32_t channel, Lane* values, const Predict& predict) {
+    ChannelReader<kComponents> reader(streams_, channel);
+    Lane* misses = d_.misses;
+    misses[0] = {};
+    predict([&](uint32_t i, const Links& links, Lane prediction) {
+      reader.value(i, links, prediction, values, misses);
+    });
+    reader.finish();
+  }
+
+  bool readPositions(const MbSegment& segment, const MbMesh& mesh) {
+    const Connectivity& c = connectivity_;
+    Lane* cells = d_.cells;
+    const Lane origin = cells[0] = originLane(mesh);
+    readLane<3>(MB_POSITION, cells,
+                [&](auto code) { predictParallelogram(c.points, c.point_count, cells, code); });
+
+    // Per point, how many floats its exact position lies from its cell's.
+    const uint32_t exact_count = streams_[kExactGaps].varint();
+    Lane* offsets = d_.lanes[0];
+    if (exact_count > 0) {
+      if (attributes_[0].compact_bytes != 0) return false;
+      std::fill_n(offsets, c.point_count + 1, Lane{});
+      ChannelReader<3> reader(streams_, kExactChannel);
+      uint64_t point = 0;
+      for (uint32_t i = 0; i < exact_count; ++i) {
+        point += uint64_t{streams_[kExactGaps].varint()} + 1;
+        if (point > c.point_count) return false;
+        offsets[point] = reader.plain();
+      }
+      reader.finish();
+    }
+
+    const float step = mesh.position_step;
+    const Links* vertices = c.vertices + 1;
+    const auto compact = [=](uint32_t i) {
+      const Lane cell = cells[vertices[i].point] - origin;
+      return uint64_t{cell.x} | uint64_t{cell.y} << kCellBits | uint64_t{cell.z} << (2 * kCellBits);
+    };
+    const auto on_grid = [=](uint32_t i) {
+      const Lane cell = cells[vertices[i].point];
+      return mbFloat3(gridValue(cell.x, step), gridValue(cell.y, step), gridValue(cell.z, step));
+    };
+    const auto exact = [=](uint32_t i) {
+      const auto move = [](float from, uint32_t by) {
+        return fromOrderedBits(static_cast<int32_t>(orderedBits(from) + by));
+      };
+      const MbFloat3 p = on_grid(i);
+      const Lane by = offsets[vertices[i].point];
+      return mbFloat3(move(p.x, by.x), move(p.y, by.y), move(p.z, by.z));
+    };
+    forEachBuffer(buffers_, attributes_[0], segment.first_vertex,
+                  [&](const MbAttributeBuffer& buffer, uint8_t* out) {
+                    if (buffer.format == MB_FORMAT_COMPACT) {
+                      writeVertices(out, buffer.stride, c.vertex_count, compact);
+                    } else if (exact_count == 0) {
+                      writeVertices(out, buffer.stride, c.vertex_count, on_grid);
+                    } else {
+                      writeVertices(out, buffer.stride, c.vertex_count, exact);
+                    }
+                  });
+    return true;
+  }
+
+  bool readAttribute(const MbSegment& segment, const MbMesh& mesh, const MbAttribute& attribute) {
+    const uint32_t count = connectivity_.vertex_count;
+    for (Lane* values : std::span(d_.lanes).first(laneCount(attribute))) {
+      values[0] = {};
+      const auto predict = [&](auto code) {
+        predictAttribute(attribute, connectivity_, d_.cells, values, d_.normal_sums, code);
+      };
+      if (wordCount(attribute) == 3) {
+        readLane<3>(attribute.semantic, values, predict);
+      } else {
+        readLane<2>(attribute.semantic, values, predict);
+      }
+      const uint32_t limit = d_.pack->joint_limits[segment.mesh];
+      if (attribute.semantic == MB_JOINTS &&
+          std::any_of(values + 1, values + 1 + count,
+                      [&](const Lane& j) { return std::max(j.x, j.y) >= limit; })) {
+        return false;
+      }
+    }
+    forEachBuffer(buffers_, attribute, segment.first_vertex,
+                  [&](const MbAttributeBuffer& buffer, uint8_t* out) {
+                    writeAttribute(attribute, mesh, d_.lanes[0] + 1, d_.lanes[1] + 1, count, buffer,
+                                   out);
+                  });
+    return true;
+  }
+
+  bool readSources() {
+    uint32_t source = MB_NONE;
+    for (uint32_t g = secrets_.first_group; g < secrets_.first_group + secrets_.group_count; ++g) {
+      const MbGroup& group = info_.groups[g];
+      for (MbMeshletLod& lod : std::span(d_.lod + group.first_meshlet, group.meshlet_count)) {
+        source += unzigzag(streams_[kSources].varint());
+        if (!validSource(info_, group.mesh, source)) return false;
+        lod = {g, source};
+      }
+    }
+    return true;
+  }
+
+  MbDecoder& d_;
+  const MbInfo& info_;
+  const MbPage& page_;
+  const PageSecrets& secrets_;
+  std::span<const MbAttribute> attributes_;
+  const MbPageBuffers& buffers_;
+  Streams streams_;
+  Connectivity connectivity_ = {};
+};
+
+}  // namespace
+
+MbResult decodeCompressedPage(MbDecoder& decoder, uint32_t page, std::span<const uint8_t> bytes,
+                              const MbPageBuffers& buffers) {
+  if (const MbResult result = checkPage(*decoder.pack, page, bytes); result != MB_OK) return result;
+  return PageDecoder(decoder, page, buffers).decode(bytes) ? MB_OK : MB_ERROR_MALFORMED;
+}
+
+}  // namespace meshbake::reader

@@ -1,0 +1,95 @@
+// A decoder's life, and the checks before a page is decoded.
+
+#include "reader/decoder.hpp"
+
+#include "reader/output.hpp"
+
+namespace meshbake::reader {
+namespace {
+
+void allocate(MbDecoder& d) {
+  const MbInfo& info = d.pack->info;
+  MbCounts most = {};
+  uint64_t plain_bytes = 0;
+  for (uint32_t i = 0; i < info.page_count; ++i) {
+    const MbCounts& counts = info.pages[i].counts;
+    most.meshlets = std::max(most.meshlets, counts.meshlets);
+    most.vertices = std::max(most.vertices, counts.vertices);
+    most.triangles = std::max(most.triangles, counts.triangles);
+    plain_bytes = std::max<uint64_t>(plain_bytes, d.pack->secrets[i].plain_bytes);
+  }
+  const auto take = [&]<class T>(T*& array, uint64_t count) {
+    array = d.arena.take<T>(count).data();
+  };
+  const uint64_t vertices = most.vertices + 1;
+  for (format::Lane*& lane : d.lanes) take(lane, vertices);
+  if ((info.flags & MB_PACK_UNCOMPRESSED) != 0) return;
+
+  d.arena.charge(kZstdContextBytes);
+  take(d.plain, plain_bytes + kStreamPadding);
+  take(d.page.meshlets, most.meshlets);
+  take(d.page.vertex_indices, 3 * most.triangles + kTopologySlack);
+  take(d.page.triangles, 4 * most.triangles + kTopologySlack);
+  take(d.cull, most.meshlets);
+  if ((info.flags & MB_PACK_LOD) != 0) take(d.lod, most.meshlets);
+  take(d.topology.walker.vertices, vertices);
+  take(d.topology.walker.points, vertices);
+  take(d.topology.walker.newest, vertices);
+  take(d.topology.walker.leaving, vertices);
+  take(d.topology.walker.edges, 3 * most.triangles + 1);
+  take(d.topology.marks, vertices);
+  take(d.topology.corners, 3 * most.triangles);
+  take(d.cells, vertices);
+  take(d.misses, vertices);
+  take(d.normal_sums, vertices);
+}
+
+}  // namespace
+
+MbResult checkPage(const MbPack& pack, uint32_t page, std::span<const uint8_t> bytes) {
+  if (page >= pack.info.page_count || bytes.size() > pack.info.pages[page].size) {
+    return MB_ERROR_ARGUMENT;
+  }
+  if (bytes.size() < pack.info.pages[page].size) return MB_ERROR_TRUNCATED;
+  return format::crc32(bytes) == pack.secrets[page].crc ? MB_OK : MB_ERROR_CHECKSUM;
+}
+
+}  // namespace meshbake::reader
+
+MbResult mbCreateDecoder(const MbPack* pack, MbDecoder** decoder) {
+  *decoder = nullptr;
+  meshbake::reader::Arena arena(pack->arena.memory());
+  MbDecoder* made = arena.take<MbDecoder>(1).data();
+  if (made == nullptr) return arena.result();
+  *made = {arena, pack, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}};
+  meshbake::reader::allocate(*made);
+  MbResult result = made->arena.result();
+  if (result == MB_OK && made->plain != nullptr) {
+    made->zstd = ZSTD_createDCtx();
+    if (made->zstd == nullptr) result = MB_ERROR_OUT_OF_MEMORY;
+  }
+  if (result == MB_OK) {
+    *decoder = made;
+  } else {
+    mbDestroyDecoder(made);
+  }
+  return result;
+}
+
+void mbDestroyDecoder(MbDecoder* decoder) {
+  if (decoder == nullptr) return;
+  ZSTD_freeDCtx(decoder->zstd);
+  decoder->arena.release();
+}
+
+MbResult mbDecodePage(MbDecoder* decoder, uint32_t page, const void* bytes, size_t size,
+                      const MbPageBuffers* buffers) {
+  using namespace meshbake::reader;
+  const MbInfo& info = decoder->pack->info;
+  if (page >= info.page_count || !canWrite(info, info.pages[page], *buffers)) {
+    return MB_ERROR_ARGUMENT;
+  }
+  const auto decode =
+      (info.flags & MB_PACK_UNCOMPRESSED) != 0 ? decodePlainPage : decodeCompressedPage;
+  return decode(*decoder, page, {static_cast<const uint8_t*>(bytes), size}, *buffers);
+}

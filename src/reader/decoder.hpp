@@ -1,0 +1,41 @@
+#pragma once
+
+#include <zstd.h>
+
+#include "reader/pack.hpp"
+#include "reader/topology_reader.hpp"
+
+/// Working memory, sized for the pack's largest page and segment.
+struct MbDecoder {
+  meshbake::reader::Arena arena;
+  const MbPack* pack;
+  std::array<meshbake::format::Lane*, 2> lanes;  ///< Like all per vertex, with one entry more.
+
+  // The rest is for compressed packs.
+  ZSTD_DCtx* zstd;
+  uint8_t* plain;
+  meshbake::reader::PageTopology page;
+  MbCullRecord* cull;
+  MbMeshletLod* lod;
+  meshbake::reader::TopologyMemory topology;
+  meshbake::format::Lane* cells;
+  meshbake::format::Lane* misses;
+  meshbake::format::NormalSum* normal_sums;
+};
+
+namespace meshbake::reader {
+
+/// Checks a page's number, size and checksum.
+MbResult checkPage(const MbPack& pack, uint32_t page, std::span<const uint8_t> bytes);
+
+/// Whether `source` is none, or a group of the mesh.
+inline bool validSource(const MbInfo& info, uint32_t mesh, uint32_t source) {
+  return source == MB_NONE || (source < info.group_count && info.groups[source].mesh == mesh);
+}
+
+MbResult decodeCompressedPage(MbDecoder& decoder, uint32_t page, std::span<const uint8_t> bytes,
+                              const MbPageBuffers& buffers);
+MbResult decodePlainPage(MbDecoder& decoder, uint32_t page, std::span<const uint8_t> bytes,
+                         const MbPageBuffers& buffers);
+
+}  // namespace meshbake::reader

@@ -1,0 +1,48 @@
+#pragma once
+
+// Writes decoded data in the layout that the caller chose.
+
+#include <cstring>
+
+#include "reader/predict.hpp"
+
+namespace meshbake::reader {
+
+/// Whether the page can be written to these buffers.
+bool canWrite(const MbInfo& info, const MbPage& page, const MbPageBuffers& buffers);
+
+/// Writes everything but the attributes.
+void writeMeshlets(const MbCounts& counts, const MbPageView& view, const MbPageBuffers& buffers);
+
+/// Calls `write(buffer, place)` for each buffer that asks for the attribute, with the address of
+/// the vertex `first_vertex` in it.
+template <class Write>
+void forEachBuffer(const MbPageBuffers& buffers, const MbAttribute& attribute,
+                   uint32_t first_vertex, const Write& write) {
+  for (const MbAttributeBuffer& buffer : std::span(buffers.attributes, buffers.attribute_count)) {
+    if (buffer.semantic == attribute.semantic && buffer.index == attribute.index &&
+        buffer.data != nullptr) {
+      write(buffer, static_cast<uint8_t*>(buffer.data) + size_t{first_vertex} * buffer.stride);
+    }
+  }
+}
+
+/// Writes `words(i)` for each of `count` vertices.
+template <class Words>
+void writeVertices(uint8_t* out, size_t stride, uint32_t count, const Words& words) {
+  for (uint32_t i = 0; i < count; ++i, out += stride) {
+    const auto value = words(i);
+    std::memcpy(out, &value, sizeof value);
+  }
+}
+
+inline float gridValue(uint32_t word, float step) {
+  return static_cast<float>(static_cast<int32_t>(word)) * step;
+}
+
+/// Writes an attribute other than the position from its lanes; `second` is for one of four words.
+void writeAttribute(const MbAttribute& attribute, const MbMesh& mesh, const format::Lane* first,
+                    const format::Lane* second, uint32_t count, const MbAttributeBuffer& buffer,
+                    uint8_t* out);
+
+}  // namespace meshbake::reader

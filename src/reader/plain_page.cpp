@@ -1,0 +1,155 @@
+// Pages of an uncompressed pack: checked in place, and converted to other layouts on request.
+
+#include "reader/decoder.hpp"
+#include "reader/output.hpp"
+
+namespace meshbake::reader {
+namespace {
+
+using namespace format;
+
+bool validMeshlets(const MbInfo& info, const MbPage& page, const MbPageView& view) {
+  MbCounts seen = {};
+  for (const MbSegment& s : std::span(info.segments + page.first_segment, page.segment_count)) {
+    for (const MbMeshletDesc& m : std::span(view.meshlets + s.first_meshlet, s.meshlet_count)) {
+      if (m.vertexBegin != seen.vertex_indices || m.primBegin != seen.triangle_bytes ||
+          m.vertexCount - 1 >= info.max_vertices || m.primCount - 1 >= info.max_triangles) {
+        return false;
+      }
+      seen.vertex_indices += m.vertexCount;
+      seen.triangles += m.primCount;
+      seen.triangle_bytes += padTo(uint64_t{3} * m.primCount, 4);
+      if (seen.vertex_indices > page.counts.vertex_indices ||
+          seen.triangle_bytes > page.counts.triangle_bytes) {
+        return false;
+      }
+      const auto [lowest, highest] =
+          std::ranges::minmax(std::span(view.vertex_indices + m.vertexBegin, m.vertexCount));
+      const std::span triangles(view.triangles + m.primBegin, view.triangles + seen.triangle_bytes);
+      if (lowest < s.first_vertex || highest >= s.first_vertex + s.vertex_count ||
+          std::ranges::max(triangles) >= m.vertexCount) {
+        return false;
+      }
+    }
+  }
+  return seen.triangles == page.counts.triangles &&
+         seen.vertex_indices == page.counts.vertex_indices &&
+         seen.triangle_bytes == page.counts.triangle_bytes;
+}
+
+bool validLod(const MbInfo& info, const PageSecrets& secrets, const MbMeshletLod* lods) {
+  for (uint32_t g = secrets.first_group; g < secrets.first_group + secrets.group_count; ++g) {
+    const MbGroup& group = info.groups[g];
+    for (const MbMeshletLod& lod : std::span(lods + group.first_meshlet, group.meshlet_count)) {
+      if (lod.group != g || !validSource(info, group.mesh, lod.source)) return false;
+    }
+  }
+  return true;
+}
+
+/// Calls `visit(attribute, segment, the segment's stored values)`.
+template <class Visit>
+void forEachRun(const MbInfo& info, const MbPage& page, const uint8_t* array, const Visit& visit) {
+  for (const MbAttribute& a :
+       std::span(info.attributes + page.first_attribute, page.attribute_count)) {
+    const size_t bytes = storedBytes(a);
+    for (const MbSegment& s : std::span(info.segments + page.first_segment, page.segment_count)) {
+      visit(a, s, array + s.first_vertex * bytes);
+    }
+    array += padTo(page.counts.vertices * bytes, 16);
+  }
+}
+
+template <class T>
+T load(const uint8_t* array, size_t index) {
+  T value;
+  std::memcpy(&value, array + index * sizeof value, sizeof value);
+  return value;
+}
+
+bool validJoints(const MbPack& pack, const MbPage& page, const MbPageView& view) {
+  bool valid = true;
+  forEachRun(pack.info, page, view.attributes,
+             [&](const MbAttribute& a, const MbSegment& segment, const uint8_t* stored) {
+               if (a.semantic != MB_JOINTS) return;
+               for (size_t i = 0; i < size_t{4} * segment.vertex_count; ++i) {
+                 const double joint = a.compact_bytes != 0
+                                          ? static_cast<float>(load<int16_t>(stored, i))
+                                          : load<float>(stored, i);
+                 valid = valid && joint >= 0 && joint < pack.joint_limits[segment.mesh];
+               }
+             });
+  return valid;
+}
+
+void convertRun(MbDecoder& d, const MbAttribute& a, const MbSegment& segment, const uint8_t* stored,
+                const MbAttributeBuffer& buffer, uint8_t* out) {
+  const MbMesh& mesh = d.pack->info.meshes[segment.mesh];
+  const size_t bytes = storedBytes(a);
+  const uint32_t count = segment.vertex_count;
+  if (a.compact_bytes == 0 || buffer.format == MB_FORMAT_COMPACT) {
+    const size_t run = buffer.stride == bytes ? count : 1;
+    for (size_t i = 0; i < count; i += run) {
+      std::memcpy(out + i * buffer.stride, stored + i * bytes, run * bytes);
+    }
+  } else if (a.semantic == MB_POSITION) {
+    writeVertices(out, buffer.stride, count, [&](size_t i) {
+      return mbUnpackPosition(load<uint32_t>(stored, 2 * i), load<uint32_t>(stored, 2 * i + 1),
+                              mesh.grid_origin, mesh.position_step);
+    });
+  } else {
+    for (size_t i = 0; i < count; ++i) {
+      const auto word = [&](size_t k) {
+        return 2 * k < bytes ? static_cast<uint32_t>(load<int16_t>(stored + i * bytes, k)) : 0;
+      };
+      d.lanes[0][i] = {word(0), word(1), word(2), 0};
+      d.lanes[1][i] = {word(2), word(3), 0, 0};
+    }
+    writeAttribute(a, mesh, d.lanes[0], d.lanes[1], count, buffer, out);
+  }
+}
+
+}  // namespace
+
+MbResult decodePlainPage(MbDecoder& decoder, uint32_t page, std::span<const uint8_t> bytes,
+                         const MbPageBuffers& buffers) {
+  MbPageView view;
+  const MbResult result = mbViewPage(decoder.pack, page, bytes.data(), bytes.size(), &view);
+  if (result != MB_OK) return result;
+  const MbInfo& info = decoder.pack->info;
+  writeMeshlets(info.pages[page].counts, view, buffers);
+  forEachRun(info, info.pages[page], view.attributes,
+             [&](const MbAttribute& a, const MbSegment& segment, const uint8_t* stored) {
+               forEachBuffer(buffers, a, segment.first_vertex,
+                             [&](const MbAttributeBuffer& buffer, uint8_t* out) {
+                               convertRun(decoder, a, segment, stored, buffer, out);
+                             });
+             });
+  return MB_OK;
+}
+
+}  // namespace meshbake::reader
+
+MbResult mbViewPage(const MbPack* pack, uint32_t page, const void* bytes, size_t size,
+                    MbPageView* view) {
+  using namespace meshbake::reader;
+  const MbInfo& info = pack->info;
+  if ((info.flags & MB_PACK_UNCOMPRESSED) == 0 || reinterpret_cast<uintptr_t>(bytes) % 4 != 0) {
+    return MB_ERROR_ARGUMENT;
+  }
+  const auto* data = static_cast<const uint8_t*>(bytes);
+  if (const MbResult result = checkPage(*pack, page, {data, size}); result != MB_OK) return result;
+  const MbPage& p = info.pages[page];
+  const bool lod = (info.flags & MB_PACK_LOD) != 0;
+  const PlainLayout layout =
+      plainLayout(p.counts, lod, {info.attributes + p.first_attribute, p.attribute_count});
+  *view = {reinterpret_cast<const MbMeshletDesc*>(data),
+           reinterpret_cast<const MbCullRecord*>(data + layout.cull),
+           lod ? reinterpret_cast<const MbMeshletLod*>(data + layout.lod) : nullptr,
+           reinterpret_cast<const uint16_t*>(data + layout.vertex_indices),
+           data + layout.triangles,
+           data + layout.attributes};
+  const bool valid = validMeshlets(info, p, *view) &&
+                     validLod(info, pack->secrets[page], view->lod) && validJoints(*pack, p, *view);
+  return valid ? MB_OK : MB_ERROR_MALFORMED;
+}

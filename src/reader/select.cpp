@@ -1,0 +1,82 @@
+// What a renderer asks of a pack each frame: LOD selection, pages to load, cluster draws.
+
+#include <span>
+
+#include "reader/pack.hpp"
+
+namespace {
+
+/// Of an MbNode or an MbGroup.
+template <class Bounded>
+bool matters(const Bounded& b, const MbView& view) {
+  for (const float* p = view.planes; p != view.planes + size_t{4} * view.plane_count; p += 4) {
+    if (mbPlaneCulls(b.center, b.radius, mbFloat3(p[0], p[1], p[2]), p[3])) return false;
+  }
+  return mbErrorShows(b.center, b.radius, b.error, view.eye, view.near_distance, view.threshold);
+}
+
+template <class Visit>
+void visitGroups(const MbInfo& info, uint32_t node_index, const MbView& view, const Visit& visit) {
+  if (node_index == MB_NONE) return;
+  const MbNode& node = info.nodes[node_index];
+  if (!matters(node, view)) return;
+  for (uint32_t i = node.first_child; i < node.first_child + node.child_count; ++i) {
+    if (node.is_leaf == 0) {
+      visitGroups(info, i, view, visit);
+    } else if (matters(info.groups[i], view)) {
+      visit(i);
+    }
+  }
+}
+
+}  // namespace
+
+uint32_t mbSelectGroups(const MbPack* pack, uint32_t mesh, const MbView* view, uint32_t* groups,
+                        uint32_t capacity) {
+  uint32_t count = 0;
+  visitGroups(pack->info, pack->info.meshes[mesh].root_node, *view, [&](uint32_t group) {
+    if (count < capacity) groups[count] = group;
+    ++count;
+  });
+  return count;
+}
+
+void mbMarkPages(const MbPack* pack, uint32_t mesh, const MbView* view, uint8_t* needed) {
+  const MbInfo& info = pack->info;
+  constexpr uint8_t kPending = 2;
+  uint32_t pending = 0;
+  uint32_t end = 0;
+  const auto mark = [&](uint32_t page) {
+    if (needed[page] != 0) return;
+    needed[page] = kPending;
+    ++pending;
+    if (page >= end) end = page + 1;
+  };
+  const MbMesh& m = info.meshes[mesh];
+  if (m.root_node == MB_NONE) {
+    for (const uint32_t ref : std::span(info.segment_refs + m.first_segment_ref, m.segment_count)) {
+      mark(info.segments[ref].page);
+    }
+  }
+  visitGroups(info, m.root_node, *view, [&](uint32_t group) { mark(info.groups[group].page); });
+
+  // A page depends only on earlier ones, so one sweep toward the front closes the set.
+  for (uint32_t page = end; pending > 0 && page-- > 0;) {
+    if (needed[page] != kPending) continue;
+    needed[page] = 1;
+    --pending;
+    const MbPage& p = info.pages[page];
+    for (uint32_t i = 0; i < p.dependency_count; ++i)
+      mark(info.dependencies[p.first_dependency + i]);
+  }
+}
+
+void mbClusterDraws(const MbMeshletDesc* meshlets, uint32_t count, uint32_t first_index,
+                    uint32_t first_cluster, MbIndexedDraw* indexed, MbDraw* plain) {
+  for (uint32_t i = 0; i < count; ++i) {
+    const uint32_t index_count = 3 * meshlets[i].primCount;
+    if (indexed != nullptr) indexed[i] = {index_count, 1, first_index, 0, first_cluster + i};
+    if (plain != nullptr) plain[i] = {index_count, 1, first_index, first_cluster + i};
+    first_index += index_count;
+  }
+}

@@ -1,0 +1,219 @@
+#include "reader/topology_reader.hpp"
+
+namespace meshbake::reader {
+namespace {
+
+using namespace format;
+
+/// References that are out of range are clamped and noted, and counts are checked once per meshlet,
+/// so that the loop over triangles has no error paths.
+template <bool kSeams>
+class TopologyReader {
+ public:
+  TopologyReader(const MbSegment& segment, Streams& streams, const TopologyMemory& memory)
+      : segment_(segment), streams_(streams), memory_(memory), walker_(memory.walker) {}
+
+  bool read(const MbInfo& info, PageTopology& out, Connectivity& connectivity) {
+    const MbCounts& limits = info.pages[segment_.page].counts;
+    MbCounts& filled = out.filled;
+    const uint64_t first_triangle = filled.triangles;
+    std::fill_n(memory_.marks, segment_.vertex_count + 1, 0);
+    ops_ = streams_[kSeams ? kSeamOps : kPackedOps];
+    for (uint32_t m = 0; m < segment_.meshlet_count; ++m) {
+      const uint32_t count = streams_[kTriangleCounts].byte() + 1;
+      const uint64_t bytes = padTo(uint64_t{3} * count, 4);
+      if (count > info.max_triangles || filled.triangles + count > limits.triangles ||
+          filled.triangle_bytes + bytes > limits.triangle_bytes) {
+        return false;
+      }
+      uint16_t* vertices = out.vertex_indices + filled.vertex_indices;
+      uint8_t* triangles = out.triangles + filled.triangle_bytes;
+      std::memset(triangles + bytes - 4, 0, 4);
+      const uint32_t vertex_count = readMeshlet(
+          count, vertices, triangles, memory_.corners + 3 * (filled.triangles - first_triangle));
+      if (!valid_ || vertex_count > info.max_vertices ||
+          filled.vertex_indices + vertex_count > limits.vertex_indices) {
+        return false;
+      }
+      for (uint32_t i = 0; i < vertex_count; ++i) vertices[i] += segment_.first_vertex - 1;
+      out.meshlets[filled.meshlets++] = {vertex_count, count,
+                                         static_cast<uint32_t>(filled.vertex_indices),
+                                         static_cast<uint32_t>(filled.triangle_bytes)};
+      filled.vertex_indices += vertex_count;
+      filled.triangles += count;
+      filled.triangle_bytes += bytes;
+    }
+    streams_[kSeams ? kSeamOps : kPackedOps] = ops_;
+    connectivity = {walker_.pointCount(),
+                    walker_.vertexCount(),
+                    static_cast<uint32_t>(filled.triangles - first_triangle),
+                    walker_.pointLinks(),
+                    memory_.walker.vertices,
+                    memory_.corners};
+    return walker_.vertexCount() == segment_.vertex_count;
+  }
+
+ private:
+  /// Returns the number of vertices.
+  uint32_t readMeshlet(uint32_t count, uint16_t* vertices, uint8_t* triangles, uint16_t* corners) {
+    // A vertex's mark is its place among all the segment's vertex indices, from 1.
+    uint32_t* const marks = memory_.marks;
+    const uint32_t base = mark_base_;
+    uint32_t vertex_count = 0;
+    const auto local = [&](uint16_t vertex) {
+      const uint32_t old = marks[vertex];
+      const uint32_t fresh = old < base ? 1 : 0;
+      const uint32_t mark = old + ((0 - fresh) & (base + vertex_count - old));
+      marks[vertex] = mark;
+      vertices[vertex_count] = vertex;
+      vertex_count += fresh;
+      return static_cast<uint8_t>(mark - base);
+    };
+
+    std::array<uint32_t, kMaxMeshletSize + 3> stack;
+    uint32_t depth = 0;
+    for (uint32_t t = 0; t < count; ++t, triangles += 3, corners += 3) {
+      const uint32_t gate = depth > 0 ? stack[--depth] : readSeed({vertices, vertex_count});
+      const uint32_t symbol = readSymbol();
+      const uint32_t op = symbol & 15;
+      const Edge edge = walker_.edge(gate);
+      uint16_t a = edge.a;
+      uint16_t b = edge.b;
+      uint16_t c = 0;
+      uint32_t apex_wedge = kSameWedge;
+      if (kSeams && symbol >= 16) apex_wedge = readGateWedges(symbol >> 4, edge, a, b);
+      const auto apex = [&](uint16_t predicted) {
+        if (apex_wedge == kSameWedge) return predicted;
+        if (apex_wedge == kOtherWedge) return readOtherWedge(predicted);
+        return hasRoom() ? walker_.addApexWedge(predicted, edge, a, b) : predicted;
+      };
+
+      if (op >= kLeft) {
+        if (op >= kRight) {
+          c = apex(walker_.rightOf(edge));
+          walker_.closeRight(gate, a, b, c);
+        } else {
+          c = apex(walker_.leftOf(edge));
+          walker_.closeLeft(gate, a, b, c);
+        }
+        stack[depth] = gate;
+        depth += op & 1;
+      } else {
+        uint32_t right = 0;
+        if (op < kLocal) {
+          if (!hasRoom()) return 0;
+          c = walker_.addApexPoint(edge, a, b);
+          right = walker_.split(gate, a, b, c, false);
+        } else {
+          c = apex(readReference(op & ~3U, {vertices, vertex_count}));
+          right = walker_.split(gate, a, b, c, true);
+        }
+        stack[depth] = gate;
+        depth += (op & kPushLeft) >> 1;
+        stack[depth] = right;
+        depth += op & kPushRight;
+      }
+      corners[0] = a, corners[1] = b, corners[2] = c;
+      const uint8_t local_a = local(a);
+      const uint8_t local_b = local(b);
+      const uint8_t local_c = local(c);
+      triangles[0] = local_a, triangles[1] = local_b, triangles[2] = local_c;
+    }
+    mark_base_ += vertex_count;
+    valid_ = valid_ && marks[0] == 0;
+    return vertex_count;
+  }
+
+  uint32_t readSymbol() {
+    if constexpr (kSeams) return ops_.byte();
+    // Two ops a byte, the low half first.
+    const uint32_t pair = ops_.data[std::min(ops_.position - odd_, ops_.size)];
+    const uint32_t op = (pair >> (4 * odd_)) & 15;
+    odd_ ^= 1;
+    ops_.position += odd_;
+    return op;
+  }
+
+  bool hasRoom() {
+    const bool room = walker_.vertexCount() < segment_.vertex_count;
+    if (!room) valid_ = false;
+    return room;
+  }
+
+  uint16_t invalid() {
+    valid_ = false;
+    return 0;
+  }
+
+  /// Replaces the ends of the gate, and returns the wedge of the apex.
+  uint32_t readGateWedges(uint32_t pattern, const Edge& edge, uint16_t& a, uint16_t& b) {
+    const uint32_t wedges =
+        pattern == kPatternEscape ? streams_[kSeeds].byte() : kWedgePatterns[pattern];
+    if (wedges / 9 == kNewWedge && hasRoom()) a = walker_.addGateStart(edge);
+    if (wedges / 9 == kOtherWedge) a = readOtherWedge(a);
+    if (wedges / 3 % 3 == kNewWedge && hasRoom()) b = walker_.addGateEnd(edge, a);
+    if (wedges / 3 % 3 == kOtherWedge) b = readOtherWedge(b);
+    return wedges % 3;
+  }
+
+  uint16_t readOtherWedge(uint16_t predicted) {
+    const uint32_t code = streams_[kWedgeRefs].varint();
+    if (code >= kWedgeRanks) {
+      const uint32_t distance = code - kWedgeRanks;
+      return distance < walker_.vertexCount() ? walker_.vertexCount() - distance : invalid();
+    }
+    uint16_t vertex = walker_.newest(walker_.point(predicted));
+    for (uint32_t rank = 0; rank < code; ++rank) vertex = walker_.sibling(vertex);
+    return vertex;
+  }
+
+  /// A vertex of this meshlet, or the newest one at any point of the segment.
+  uint16_t readReference(uint32_t op, std::span<const uint16_t> vertices) {
+    if (op == kLocal) {
+      const uint32_t distance = streams_[kLocalRefs].byte();
+      return distance < vertices.size() ? vertices[vertices.size() - 1 - distance] : invalid();
+    }
+    far_point_ += unzigzag(streams_[kFarRefs].varint());
+    return far_point_ - 1 < walker_.pointCount() ? walker_.newest(far_point_) : invalid();
+  }
+
+  uint16_t readSeedVertex(uint32_t op, std::span<const uint16_t> vertices, uint16_t near) {
+    if (op == kNew) return hasRoom() ? walker_.addSeedVertex(0, near) : 0;
+    const uint16_t predicted = readReference(op, vertices);
+    const uint32_t wedge = kSeams ? streams_[kSeeds].byte() : kSameWedge;
+    if (wedge == kSameWedge) return predicted;
+    if (wedge == kOtherWedge) return readOtherWedge(predicted);
+    return hasRoom() ? walker_.addSeedVertex(walker_.point(predicted), near) : 0;
+  }
+
+  uint32_t readSeed(std::span<const uint16_t> vertices) {
+    const uint32_t seed = streams_[kSeeds].byte();
+    if (seed >= kAttachedSeed) {
+      return walker_.leaving(walker_.point(readReference((seed - kAttachedSeed) * 4, vertices)));
+    }
+    const uint16_t a = readSeedVertex(seed / 3 * 4, vertices, walker_.vertexCount());
+    const uint16_t b = readSeedVertex(seed % 3 * 4, vertices, a);
+    return walker_.openGate(a, b);
+  }
+
+  const MbSegment& segment_;
+  Streams& streams_;
+  TopologyMemory memory_;
+  Walker<kSeams> walker_;
+  ByteReader ops_;
+  uint32_t odd_ = 0;
+  uint32_t mark_base_ = 1;
+  uint32_t far_point_ = 0;
+  bool valid_ = true;
+};
+
+}  // namespace
+
+bool readTopology(const MbInfo& info, const MbSegment& segment, Streams& streams,
+                  const TopologyMemory& memory, PageTopology& out, Connectivity& connectivity) {
+  return streams[kSeeds].byte() != 0
+             ? TopologyReader<true>(segment, streams, memory).read(info, out, connectivity)
+             : TopologyReader<false>(segment, streams, memory).read(info, out, connectivity);
+}
+
+}  // namespace meshbake::reader
