@@ -1,0 +1,75 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <glm/common.hpp>
+#include <glm/geometric.hpp>
+#include <glm/vec3.hpp>
+#include <limits>
+
+#include "meshbake/shader.h"
+
+namespace meshbake {
+
+inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+inline glm::vec3 toVec(MbFloat3 v) {
+  return {v.x, v.y, v.z};
+}
+inline MbFloat3 toFloat3(glm::vec3 v) {
+  return {v.x, v.y, v.z};
+}
+
+template <class Vector>
+auto largest(const Vector& v) {
+  return glm::max(v.x, glm::max(v.y, v.z));
+}
+
+template <class Vector>
+auto lengthSquared(const Vector& v) {
+  return glm::dot(v, v);
+}
+
+/// A unit vector, or zero if `v` has no direction.
+template <class Vector>
+Vector unitOrZero(const Vector& v) {
+  const auto square = lengthSquared(v);
+  return square >= std::numeric_limits<decltype(square)>::min() ? v * (1 / glm::sqrt(square))
+                                                                : Vector(0);
+}
+
+struct Box {
+  glm::vec3 low = glm::vec3(kInfinity);
+  glm::vec3 high = glm::vec3(-kInfinity);
+
+  void add(glm::vec3 p) { add({p, p}); }
+  void add(const Box& other) {
+    low = glm::min(low, other.low);
+    high = glm::max(high, other.high);
+  }
+  [[nodiscard]] bool empty() const { return low.x > high.x; }
+  [[nodiscard]] glm::vec3 center() const { return low * 0.5F + high * 0.5F; }
+  [[nodiscard]] float longestSide() const { return largest(high - low); }
+  [[nodiscard]] int longestAxis() const {
+    const glm::vec3 size = high - low;
+    return size.x >= size.y && size.x >= size.z ? 0 : 1 + static_cast<int>(size.z > size.y);
+  }
+};
+
+struct Sphere {
+  glm::vec3 center;
+  float radius;
+};
+
+/// Mixes `value` into `hash`; the high bits are the best.
+constexpr uint64_t mixHash(uint64_t hash, uint64_t value) {
+  return (std::rotl(hash, 29) ^ value) * 0x9E3779B97F4A7C15;
+}
+
+/// The same for 0 and -0.
+inline uint64_t hashPosition(glm::vec3 p) {
+  const auto bits = [](float value) { return uint64_t{std::bit_cast<uint32_t>(value + 0.0F)}; };
+  return mixHash(mixHash(mixHash(1, bits(p.x)), bits(p.y)), bits(p.z));
+}
+
+}  // namespace meshbake

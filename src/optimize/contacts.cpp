@@ -1,0 +1,154 @@
+#include "optimize/contacts.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "optimize/owner_table.hpp"
+#include "optimize/patch.hpp"
+
+namespace meshbake {
+namespace {
+
+constexpr size_t kBlockVertices = 16384;
+/// Vertices that meet differ by rounding, so one this near to a cell's side claims both cells.
+constexpr double kCellMargin = 1.0 / 32;
+
+/// Vertices of an instance.
+struct Block {
+  uint32_t instance;
+  size_t begin, end;
+};
+
+/// The instances that take part.
+std::vector<uint32_t> chooseInstances(const Scene& scene, const Survey& survey) {
+  std::vector<uint64_t> counts(scene.meshes.size());
+  for (const Instance& instance : scene.instances) ++counts[instance.mesh];
+  const auto placed = [&](uint64_t cap) {
+    uint64_t vertices = 0;
+    for (size_t m = 0; m < counts.size(); ++m) {
+      vertices += std::min(counts[m], cap) * scene.meshes[m].vertexCount();
+    }
+    return vertices;
+  };
+  const uint64_t budget = std::max(4 * placed(1), uint64_t{1} << 20);
+  uint64_t cap = std::ranges::max(counts);
+  while (placed(cap) > budget) cap = cap * 3 / 4;
+
+  std::ranges::fill(counts, 0);
+  std::vector<uint32_t> chosen;
+  for (uint32_t i = 0; i < scene.instances.size(); ++i) {
+    const uint32_t mesh = scene.instances[i].mesh;
+    if (survey.meshes[mesh].triangles > 0 && counts[mesh]++ < cap) chosen.push_back(i);
+  }
+  return chosen;
+}
+
+/// A grid in world space whose cells are centred on the multiples of their size.
+class WorldGrid {
+ public:
+  WorldGrid(const Matrix& m, double cell_size) {
+    for (size_t i = 0; i < 4; ++i) {
+      columns_[i] = glm::dvec3(m[4 * i], m[4 * i + 1], m[4 * i + 2]) / cell_size;
+    }
+  }
+
+  [[nodiscard]] glm::dvec3 place(glm::dvec3 p) const {
+    return columns_[0] * p.x + columns_[1] * p.y + columns_[2] * p.z + columns_[3];
+  }
+
+  /// Adding this rounds to a whole number, which then lies in the low bits.
+  static glm::dvec3 cell(glm::dvec3 place) { return place + 0x1.8p52; }
+
+  static uint64_t hash(glm::dvec3 cell) {
+    const auto bits = [](double value) { return std::bit_cast<uint64_t>(value); };
+    return mixHash(mixHash(mixHash(1, bits(cell.x)), bits(cell.y)), bits(cell.z));
+  }
+
+ private:
+  std::array<glm::dvec3, 4> columns_;
+};
+
+template <class Visit>
+void forEachCellNear(glm::dvec3 place, const Visit& visit) {
+  const glm::dvec3 low = WorldGrid::cell(place - kCellMargin);
+  const glm::dvec3 high = WorldGrid::cell(place + kCellMargin);
+  const unsigned split = static_cast<unsigned>(low.x < high.x) |
+                         static_cast<unsigned>(low.y < high.y) << 1 |
+                         static_cast<unsigned>(low.z < high.z) << 2;
+  for (unsigned axes = split;; axes = (axes - 1) & split) {
+    visit(WorldGrid::hash({(axes & 1) != 0 ? high.x : low.x, (axes & 2) != 0 ? high.y : low.y,
+                           (axes & 4) != 0 ? high.z : low.z}));
+    if (axes == 0) break;
+  }
+}
+
+}  // namespace
+
+std::vector<uint32_t> findFrames(const Scene& scene) {
+  const size_t count = scene.instances.size();
+  const int bits = static_cast<int>(std::bit_width(2 * count + 1));
+  std::vector<uint32_t> table(size_t{1} << bits, MB_NONE);
+  std::vector<uint32_t> frames(count);
+  uint32_t frame_count = 0;
+  for (uint32_t i = 0; i < count; ++i) {
+    const Matrix& matrix = scene.instances[i].matrix;
+    uint64_t hash = 1;
+    for (const double value : matrix) hash = mixHash(hash, std::bit_cast<uint64_t>(value + 0.0));
+    size_t slot = hash >> (64 - bits);
+    while (table[slot] != MB_NONE && scene.instances[table[slot]].matrix != matrix) {
+      slot = (slot + 1) & (table.size() - 1);
+    }
+    if (table[slot] == MB_NONE) table[slot] = i;
+    frames[i] = table[slot] == i ? frame_count++ : frames[table[slot]];
+  }
+  return frames;
+}
+
+std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey& survey,
+                                                std::span<const uint32_t> owners, double reach) {
+  std::vector<std::vector<uint64_t>> contacts(scene.meshes.size());
+  if (std::ranges::adjacent_find(owners, std::not_equal_to()) == owners.end()) return contacts;
+
+  std::vector<Block> blocks;
+  for (const uint32_t instance : chooseInstances(scene, survey)) {
+    const size_t count = scene.meshes[scene.instances[instance].mesh].vertexCount();
+    for (size_t begin = 0; begin < count; begin += kBlockVertices) {
+      blocks.push_back({instance, begin, std::min(count, begin + kBlockVertices)});
+    }
+  }
+  const auto for_each_vertex = [&](const auto& visit) {
+    parallelFor(blocks.size(), [&](size_t b) {
+      const Instance& instance = scene.instances[blocks[b].instance];
+      const WorldGrid grid(instance.matrix, reach);
+      for (size_t v = blocks[b].begin; v < blocks[b].end; ++v) {
+        const glm::vec3 p = sourcePosition(scene.meshes[instance.mesh], v);
+        visit(b, p, grid.place(p));
+      }
+    });
+  };
+
+  std::vector<std::vector<uint64_t>> found(blocks.size());
+  for_each_vertex([&](size_t b, glm::vec3, glm::dvec3 place) {
+    if (found[b].empty()) found[b].reserve((blocks[b].end - blocks[b].begin) * 5 / 4);
+    forEachCellNear(place, [&](uint64_t hash) { found[b].push_back(hash); });
+  });
+  size_t claims = 0;
+  for (const auto& cells : found) claims += cells.size();
+  OwnerTable table(claims);
+  parallelFor(blocks.size(), [&](size_t b) {
+    for (const uint64_t hash : found[b]) table.claim(hash, owners[blocks[b].instance]);
+    found[b].clear();
+  });
+  for_each_vertex([&](size_t b, glm::vec3 p, glm::dvec3 place) {
+    if (table.shared(WorldGrid::hash(WorldGrid::cell(place)))) found[b].push_back(hashPosition(p));
+  });
+
+  for (size_t b = 0; b < blocks.size(); ++b) {
+    std::vector<uint64_t>& list = contacts[scene.instances[blocks[b].instance].mesh];
+    list.insert(list.end(), found[b].begin(), found[b].end());
+  }
+  return contacts;
+}
+
+}  // namespace meshbake

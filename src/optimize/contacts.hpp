@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "optimize/survey.hpp"
+
+namespace meshbake {
+
+/// Per instance, a number that it shares with those that have the same matrix; numbered from 0 in
+/// order of first use.
+std::vector<uint32_t> findFrames(const Scene& scene);
+
+/// Per mesh, the hashPosition() of each vertex that some instance puts within about `reach`, in
+/// world units, of a vertex of an instance with another owner. `owners` has one per instance.
+/// Once a scene places over 4 times the vertices that it stores, and over a million, each mesh
+/// takes part through its first instances only.
+std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey& survey,
+                                                std::span<const uint32_t> owners, double reach);
+
+}  // namespace meshbake

@@ -1,0 +1,202 @@
+#include "optimize/vertex_format.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "optimize/precision.hpp"
+#include "reader/format.hpp"
+
+namespace meshbake {
+namespace {
+
+/// By MbSemantic.
+constexpr std::array<std::string_view, 10> kNames = {
+    "position", "normal", "tangent", "uv", "color", "joints", "weights", "morph", "morph", "morph"};
+
+constexpr int32_t kWeightSum = 4096;  ///< A power of two, so that decoded weights add up exactly.
+constexpr float kFineColorStep = 1.0F / 4096;
+constexpr float kMorphDirectionStep = 1.0F / 1024;
+constexpr double kMaxWord = 0x1p30;
+
+bool fitsSteps(std::span<const float> values, float steps_per_unit) {
+  return std::ranges::all_of(values, [&](float value) {
+    const double place = double{value} * steps_per_unit;
+    return std::abs(place) < kMaxWord && std::abs(place - roundToInt(place)) < 0.01;
+  });
+}
+
+bool fitsGrid(std::span<const float> values, float step) {
+  const auto limit = static_cast<float>(kMaxWord * step);
+  unsigned beyond = 0;
+  for (const float value : values) beyond |= static_cast<unsigned>(std::abs(value) > limit);
+  return beyond == 0;
+}
+
+Field describe(const Attribute& attribute, const BakeOptions& options, float position_step) {
+  const MbSemantic semantic = attribute.semantic;
+  MbEncoding encoding = MB_ENCODING_GRID;
+  float step = kMorphDirectionStep;
+  if (semantic == MB_NORMAL || semantic == MB_TANGENT) {
+    encoding = MB_ENCODING_OCTAHEDRAL;
+    step = 1.0F / static_cast<float>((1U << (options.normal_bits - 1)) - 1);
+  } else if (semantic == MB_UV) {
+    step = options.uv_step;
+  } else if (semantic == MB_COLOR) {
+    step = fitsSteps(attribute.values, 255) ? 1.0F / 255 : kFineColorStep;
+  } else if (semantic == MB_JOINTS) {
+    step = 1;
+  } else if (semantic == MB_WEIGHTS) {
+    step = 1.0F / kWeightSum;
+  } else if (semantic == MB_MORPH_POSITION) {
+    step = position_step;
+  }
+  // Values that no grid can number, such as a stray UV of 1e30, are kept as they are.
+  if (semantic != MB_JOINTS &&
+      (options.lossless || (encoding == MB_ENCODING_GRID && semantic != MB_WEIGHTS &&
+                            !fitsGrid(attribute.values, step)))) {
+    encoding = MB_ENCODING_FLOAT;
+    step = 0;
+  }
+  return {{semantic, attribute.index, encoding, 0, semantic == MB_MORPH_POSITION ? 0 : step},
+          step,
+          0,
+          attribute.values.data()};
+}
+
+void quantizeDirection(const float* v, double limit, int32_t* out) {
+  const double length = std::abs(double{v[0]}) + std::abs(v[1]) + std::abs(v[2]);
+  const double scale = length > 0 ? limit / length : 0;
+  const double x = std::abs(v[0]) * scale;
+  const double y = std::abs(v[1]) * scale;
+  const double fold = std::max(-v[2] * scale, 0.0);
+  // Zero counts as positive, as it does in the predictor.
+  out[0] = roundToInt(std::copysign(x + fold, v[0] + 0.0F));
+  out[1] = roundToInt(std::copysign(y + fold, v[1] + 0.0F));
+}
+
+}  // namespace
+
+bool namesAttribute(std::string_view name, MbSemantic semantic, uint32_t index) {
+  if (!name.starts_with(kNames[semantic])) return false;
+  name.remove_prefix(kNames[semantic].size());
+  if (name.empty()) return true;
+  uint32_t named = 0;
+  const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), named);
+  return (semantic == MB_UV || semantic == MB_COLOR) && error == std::errc() &&
+         end == name.data() + name.size() && (named == index || index == MB_NONE);
+}
+
+bool isAttributeName(std::string_view name) {
+  for (uint32_t semantic = 0; semantic < kNames.size(); ++semantic) {
+    if (namesAttribute(name, static_cast<MbSemantic>(semantic), MB_NONE)) return true;
+  }
+  return false;
+}
+
+VertexFormat::VertexFormat(const Mesh& mesh, const BakeOptions& options, float position_step,
+                           uint32_t joint_limit)
+    : mesh_(&mesh), joint_limit_(std::min(joint_limit, 1U << 24)) {
+  for (const Attribute& a : mesh.attributes) {
+    const auto named = [&](const std::string& name) {
+      return namesAttribute(name, a.semantic, a.index);
+    };
+    if (options.attributes.empty() || std::ranges::any_of(options.attributes, named)) {
+      fields_.push_back(describe(a, options, position_step));
+    }
+  }
+  const auto key = [](const Field& f) { return std::pair(f.stored.semantic, f.stored.index); };
+  std::ranges::sort(fields_, {}, key);
+  if (std::ranges::adjacent_find(fields_, {}, key) != fields_.end()) {
+    rejectMesh(mesh, "it has an attribute twice");
+  }
+  for (Field& field : fields_) {
+    field.offset = stride_;
+    stride_ += format::wordCount(field.stored);
+  }
+}
+
+uint32_t VertexFormat::flags() const {
+  uint32_t flags = 0;
+  for (const Field& field : fields_) {
+    if (field.stored.semantic == MB_JOINTS) flags |= MB_MESH_SKINNED;
+    if (field.stored.semantic >= MB_MORPH_POSITION) flags |= MB_MESH_MORPHED;
+  }
+  return flags;
+}
+
+void VertexFormat::quantize(std::span<const uint32_t> vertices, int32_t* words) const {
+  for (const Field& field : fields_) {
+    const auto semantic = static_cast<MbSemantic>(field.stored.semantic);
+    const size_t components = mbComponentCount(semantic);
+    const double scale = field.step > 0 ? 1 / double{field.step} : 0;
+    const double limit = std::round(scale);
+    float poison = 0;  // Stays 0 unless a value is infinite or not a number.
+    int32_t* out = words + field.offset;
+    for (const uint32_t vertex : vertices) {
+      const float* v = field.source + vertex * components;
+      for (size_t k = 0; k < components; ++k) poison += v[k] * 0;
+      if (field.stored.encoding == MB_ENCODING_OCTAHEDRAL) {
+        quantizeDirection(v, limit, out);
+        if (components == 4) out[2] = v[3] < 0 ? -1 : 1;
+      } else if (field.stored.encoding == MB_ENCODING_GRID) {
+        for (size_t k = 0; k < components; ++k) out[k] = roundToInt(v[k] * scale);
+      } else {
+        for (size_t k = 0; k < components; ++k) out[k] = format::orderedBits(v[k]);
+      }
+      if (semantic == MB_JOINTS && !std::all_of(v, v + 4, [&](double joint) {
+            return joint >= 0 && joint + 1 <= joint_limit_;
+          })) {
+        rejectMesh(*mesh_, "a vertex names a joint that its skin does not have");
+      }
+      out += stride_;
+    }
+    if (poison != 0) {
+      rejectMesh(*mesh_,
+                 fmt::format("its attribute '{}' has a non-finite value", kNames[semantic]));
+    }
+  }
+  quantizeWeights(vertices, words);
+}
+
+/// Rounds the running sum over all sets, so that the parts add up to the whole.
+void VertexFormat::quantizeWeights(std::span<const uint32_t> vertices, int32_t* words) const {
+  const auto is_weights = [](const Field& f) {
+    return f.stored.semantic == MB_WEIGHTS && f.stored.encoding == MB_ENCODING_GRID;
+  };
+  const auto first = std::ranges::find_if(fields_, is_weights);
+  const std::span sets(first, std::find_if_not(first, fields_.end(), is_weights));
+  if (sets.empty()) return;
+  for (const uint32_t vertex : vertices) {
+    const auto weight = [&](size_t i) {
+      return std::max(double{sets[i / 4].source[size_t{4} * vertex + i % 4]}, 0.0);
+    };
+    double total = 0;
+    for (size_t i = 0; i < 4 * sets.size(); ++i) total += weight(i);
+    double sum = 0;
+    int32_t given = 0;
+    for (size_t i = 0; i < 4 * sets.size(); ++i) {
+      sum += weight(i);
+      const int32_t due = total > 0 ? roundToInt(sum / total * kWeightSum) : kWeightSum;
+      words[sets[0].offset + i] = due - given;
+      given = due;
+    }
+    words += stride_;
+  }
+}
+
+std::array<float, 4> VertexFormat::decode(const Field& field, const int32_t* vertex_words) {
+  const int32_t* words = vertex_words + field.offset;
+  std::array<float, 4> value = {};
+  for (uint32_t k = 0; k < format::wordCount(field.stored); ++k) {
+    value[k] = field.stored.encoding == MB_ENCODING_FLOAT
+                   ? format::fromOrderedBits(words[k])
+                   : static_cast<float>(words[k]) * field.step;
+  }
+  if (field.stored.encoding != MB_ENCODING_OCTAHEDRAL) return value;
+  const MbFloat3 direction = mbOctahedralToVector(value[0], value[1]);
+  return {direction.x, direction.y, direction.z, value[2] / field.step};
+}
+
+}  // namespace meshbake

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "meshbake/bake.hpp"
+
+namespace meshbake {
+
+/// Whether `name` may stand in BakeOptions::attributes.
+bool isAttributeName(std::string_view name);
+
+/// Whether such a name covers the attribute.
+bool namesAttribute(std::string_view name, MbSemantic semantic, uint32_t index);
+
+/// An attribute other than the position, and its place in a vertex's words.
+struct Field {
+  MbAttribute stored;  ///< With compact_bytes still 0.
+  float step;          ///< The one in force, also where `stored` defers to the mesh's.
+  uint32_t offset;
+  const float* source;
+};
+
+/// Which attributes of a mesh are kept, and how each becomes integers.
+class VertexFormat {
+ public:
+  VertexFormat() = default;
+  /// The mesh must outlive this. Joint indices must be below `joint_limit`.
+  VertexFormat(const Mesh& mesh, const BakeOptions& options, float position_step,
+               uint32_t joint_limit);
+
+  /// In the order of the pack.
+  [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
+  [[nodiscard]] uint32_t stride() const { return stride_; }
+  /// MB_MESH_SKINNED and MB_MESH_MORPHED.
+  [[nodiscard]] uint32_t flags() const;
+
+  /// Writes stride() words for each of the mesh's `vertices`. Throws Error for a value that is not
+  /// finite or does not fit.
+  void quantize(std::span<const uint32_t> vertices, int32_t* words) const;
+
+  /// A field's components as a reader will decode them.
+  static std::array<float, 4> decode(const Field& field, const int32_t* vertex_words);
+
+ private:
+  void quantizeWeights(std::span<const uint32_t> vertices, int32_t* words) const;
+
+  const Mesh* mesh_ = nullptr;
+  std::vector<Field> fields_;
+  uint32_t stride_ = 0;
+  uint32_t joint_limit_ = 0;
+};
+
+}  // namespace meshbake

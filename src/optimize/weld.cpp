@@ -1,0 +1,127 @@
+#include "optimize/weld.hpp"
+
+#include <algorithm>
+
+namespace meshbake {
+namespace {
+
+constexpr size_t kPrefetchDistance = 16;
+constexpr size_t kQuantizeBlock = 256;
+
+Array<uint32_t> gatherCorners(const Mesh& mesh, const Chunks& chunks, size_t chunk) {
+  const size_t begin = chunks.starts[chunk];
+  const size_t count = chunks.starts[chunk + 1] - begin;
+  Array<uint32_t> corners(3 * count);
+  if (chunks.order.empty()) {
+    std::copy_n(mesh.indices.data() + 3 * begin, 3 * count, corners.data());
+    return corners;
+  }
+  const uint32_t* order = chunks.order.data() + begin;
+  for (size_t t = 0; t < count; ++t) {
+    __builtin_prefetch(
+        &mesh.indices[size_t{3} * order[std::min(t + kPrefetchDistance, count - 1)]]);
+    std::memcpy(&corners[3 * t], &mesh.indices[size_t{3} * order[t]], 3 * sizeof(uint32_t));
+  }
+  return corners;
+}
+
+/// Lists the source vertices that the corners use, and makes the corners index that list. A vertex
+/// may be listed twice, which welding mends.
+Array<uint32_t> listVertices(Array<uint32_t>& corners, size_t source_count) {
+  const size_t mask = std::bit_ceil(std::min(corners.size() / 2 + 1, source_count)) - 1;
+  Array<uint32_t> cache(mask + 1, 0);
+  Array<uint32_t> vertices(corners.size() + 1);
+  vertices[0] = corners.empty() ? 0 : corners[0];
+  uint32_t count = corners.empty() ? 0 : 1;
+  for (uint32_t& corner : corners) {
+    // The high bits are folded in for grids whose rows are a power of two apart.
+    uint32_t& entry = cache[(corner + (corner >> 14) * 211) & mask];
+    const uint32_t miss = vertices[entry] != corner ? 1 : 0;
+    vertices[count] = corner;
+    corner = entry += (0 - miss) & (count - entry);
+    count += miss;
+  }
+  vertices.resize(count);
+  return vertices;
+}
+
+/// Where 0 and -0 stay apart, welding does not show that two corners coincide.
+void collapseSignedTwins(const Mesh& mesh, Array<uint32_t>& corners) {
+  for (size_t i = 0; i < corners.size(); i += 3) {
+    const auto at = [&](size_t k) { return sourcePosition(mesh, corners[i + k]); };
+    if (at(0) == at(1) || at(1) == at(2) || at(2) == at(0)) corners[i + 1] = corners[i];
+  }
+}
+
+}  // namespace
+
+Welder::Welder(size_t most_vertices, uint32_t stride, bool signed_zeros)
+    : zero_(signed_zeros ? -0.0F : 0.0F),
+      shift_(64 - static_cast<int>(std::bit_width(2 * most_vertices + 1))),
+      point_table_(size_t{1} << (64 - shift_), MB_NONE),
+      vertex_table_(stride > 0 ? point_table_.size() : 0, MB_NONE),
+      first_vertex_(most_vertices) {
+  patch_.stride = stride;
+  patch_.sources.resize(most_vertices);
+  patch_.point_of.resize(most_vertices);
+  patch_.positions.resize(most_vertices);
+  patch_.words.resize(most_vertices * stride);
+}
+
+Patch Welder::finish() {
+  patch_.sources.resize(point_count_);
+  patch_.point_of.resize(vertex_count_);
+  patch_.positions.resize(vertex_count_);
+  patch_.words.resize(size_t{vertex_count_} * patch_.stride);
+  return std::move(patch_);
+}
+
+WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
+                      const VertexFormat& format, const Precision& precision, float step) {
+  WeldedChunk out;
+  Array<uint32_t>& corners = out.indices = gatherCorners(mesh, chunks, chunk);
+  if (precision.all_exact) collapseSignedTwins(mesh, corners);
+  Array<uint32_t> vertices = listVertices(corners, mesh.vertexCount());
+
+  const size_t stride = format.stride();
+  Welder welder(vertices.size(), format.stride(), precision.all_exact);
+  Array<int32_t> words(std::min(kQuantizeBlock, vertices.size()) * stride);
+  std::array<glm::vec3, kQuantizeBlock> sources;
+  double error = 0;
+  for (size_t begin = 0; begin < vertices.size(); begin += kQuantizeBlock) {
+    const auto block =
+        std::span(vertices).subspan(begin, std::min(kQuantizeBlock, vertices.size() - begin));
+    // Loops of their own let the cache misses of a shuffled mesh overlap.
+    for (size_t i = 0; i < block.size(); ++i) sources[i] = sourcePosition(mesh, block[i]);
+    format.quantize(block, words.data());
+    for (size_t i = 0; i < block.size(); ++i) {
+      block[i] = welder.add(sources[i], words.data() + i * stride, [&] {
+        const glm::vec3 decoded = precision.decoded(sources[i], step);
+        error = std::max(error, lengthSquared(glm::dvec3(decoded) - glm::dvec3(sources[i])));
+        return decoded;
+      });
+    }
+  }
+  out.patch = welder.finish();
+  out.position_error = std::sqrt(error);
+  for (uint32_t& corner : corners) corner = vertices[corner];
+  dropCollapsed(out.patch, corners);
+  return out;
+}
+
+void dropCollapsed(const Patch& patch, Array<uint32_t>& indices) {
+  size_t kept = 0;
+  for (size_t i = 0; i < indices.size(); i += 3) {
+    const uint32_t a = indices[i];
+    const uint32_t b = indices[i + 1];
+    const uint32_t c = indices[i + 2];
+    indices[kept] = a, indices[kept + 1] = b, indices[kept + 2] = c;
+    const uint32_t p = patch.point_of[a];
+    const uint32_t q = patch.point_of[b];
+    const uint32_t r = patch.point_of[c];
+    if (p != q && q != r && r != p) kept += 3;
+  }
+  indices.resize(kept);
+}
+
+}  // namespace meshbake
