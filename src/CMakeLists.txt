@@ -27,7 +27,9 @@ meshbake_sources(meshbake_baker
   base import import/* optimize partition cull lod pack pipeline inspect)
 set_target_properties(meshbake_baker PROPERTIES EXPORT_NAME baker)
 target_compile_features(meshbake_baker PUBLIC cxx_std_20)
-target_compile_definitions(meshbake_baker PRIVATE MESHBAKE_VERSION="${PROJECT_VERSION}")
+# The kernels take eight floats at a time, which instruction sets past AVX2 do no faster.
+target_compile_definitions(meshbake_baker PRIVATE MESHBAKE_VERSION="${PROJECT_VERSION}"
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|(HWY_AVX2-1))")
 target_link_libraries(meshbake_baker
   PUBLIC meshbake::reader
   PRIVATE assimp::assimp draco::draco FastFloat::fast_float fmt::fmt glm::glm-header-only hwy::hwy

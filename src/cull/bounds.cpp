@@ -1,0 +1,159 @@
+// Each part of a record is rounded first and the next part measured from what a reader will
+// unpack, so that rounding can only loosen the bounds.
+
+#include "cull/bounds.hpp"
+
+#include "cull/ball.hpp"
+#include "reader/format.hpp"
+
+namespace meshbake {
+namespace {
+
+using format::kCellBits;
+using format::kConeFieldShift;
+
+/// A cone wider than this culls next to nothing, and has its apex far away.
+constexpr double kLeastCosine = 0.05;
+/// Room for the rounding of floats in a renderer's unpacking and tests.
+constexpr double kRelativeSlack = 0x1p-21;
+constexpr double kCutoffSlack = 0x1p-18;
+
+/// The upper bits of a float, rounded toward +infinity.
+uint32_t roundUp(double value, int dropped_bits) {
+  const auto nearest = static_cast<float>(value + std::abs(value) * 0x1p-23);
+  const uint32_t carry = nearest > 0 ? (1U << dropped_bits) - 1 : 0;
+  return (std::bit_cast<uint32_t>(nearest) + carry) >> dropped_bits;
+}
+
+class BoundsMaker {
+ public:
+  explicit BoundsMaker(const MbMesh& mesh) : mesh_(mesh) {}
+
+  MbCullRecord make(std::span<const uint32_t> vertices, std::span<const uint8_t> corners,
+                    std::span<const glm::vec3> positions, std::span<const float> reaches) {
+    set_.count = 0;
+    for (const uint32_t vertex : vertices) {
+      set_.add(positions[vertex]);
+    }
+    float reach = 0;
+    if (!reaches.empty()) {
+      for (const uint32_t vertex : vertices) reach = std::max(reach, reaches[vertex]);
+    }
+    MbCullRecord record = sphere(reach);
+    if (mesh_.flags == 0) addCone(corners, record);
+    return record;
+  }
+
+ private:
+  [[nodiscard]] MbBounds unpack(const MbCullRecord& record) const {
+    return mbUnpackBounds(record, mesh_.cull_origin, mesh_.cull_scale);
+  }
+
+  /// Moves the vertices to be relative to `center`, and returns a radius code.
+  uint32_t recenter(glm::dvec3 center, double reach) {
+    double most = 0;
+    for (uint32_t i = 0; i < set_.count; ++i) {
+      local_[i] = glm::dvec3(set_.points[i]) - center;
+      most = std::max(most, lengthSquared(local_[i]));
+    }
+    return upperHalfAbove(std::max((std::sqrt(most) + reach) * (1 + kRelativeSlack), 1e-30));
+  }
+
+  MbCullRecord sphere(double reach) {
+    const glm::dvec3 ideal = smallestBallCenter(set_);
+    const glm::dvec3 place =
+        (ideal - glm::dvec3(toVec(mesh_.cull_origin))) / double{mesh_.cull_scale};
+    // How coarsely the centre is stored depends on the radius, which depends on the centre.
+    uint32_t radius = recenter(ideal, reach);
+    for (;;) {
+      const uint32_t shift = format::centerShift(radius, mesh_.cull_scale);
+      const auto cell = [&](double value) {
+        const auto nearest = static_cast<uint32_t>(std::max(value, 0.0) / (1U << shift) + 0.5);
+        return std::min(nearest, format::kCellMask >> shift) << shift;
+      };
+      const MbCullRecord record = {cell(place.x), cell(place.y), cell(place.z), 0};
+      radius = std::max(radius, recenter(toVec(unpack(record).center), reach));
+      if (format::centerShift(radius, mesh_.cull_scale) == shift) {
+        return {record.x, record.y, record.z, radius << 16};
+      }
+    }
+  }
+
+  static void setAxis(glm::vec3 axis, MbCullRecord& record) {
+    axis /= std::abs(axis.x) + std::abs(axis.y) + std::abs(axis.z);
+    const float fold = std::max(-axis.z, 0.0F);
+    const auto field = [&](float value) {
+      constexpr uint32_t kHalf = 1024 >> kConeFieldShift;
+      const float place = (value + std::copysign(fold, value) + 1) * kHalf + 0.5F;
+      return std::min(static_cast<uint32_t>(place), 2 * kHalf - 1) << (kCellBits + kConeFieldShift);
+    };
+    record.y |= field(axis.x);
+    record.z |= field(axis.y);
+  }
+
+  void addCone(std::span<const uint8_t> corners, MbCullRecord& record) {
+    // In doubles, so that even a sliver gets its true normal.
+    normals_.count = 0;
+    for (size_t i = 0; i < corners.size(); i += 3) {
+      const glm::dvec3 a = local_[corners[i]];
+      const glm::dvec3 cross = glm::cross(local_[corners[i + 1]] - a, local_[corners[i + 2]] - a);
+      const double square = lengthSquared(cross);
+      if (square == 0) continue;
+      const glm::dvec3 normal = cross * (1 / std::sqrt(square));
+      depths_[normals_.count] = static_cast<float>(-glm::dot(a, normal));
+      normals_.add(normal);
+    }
+    if (normals_.count == 0) return;
+    const glm::vec3 middle = smallestBallCenter(normals_);
+    if (glm::length(middle) < kLeastCosine) return;
+    MbCullRecord coned = record;
+    setAxis(middle, coned);
+    const MbBounds bounds = unpack(coned);
+    const glm::vec3 axis = toVec(bounds.axis);
+
+    // The apex lies behind every triangle's plane, also after its coordinates are rounded.
+    const auto slack = static_cast<float>(
+        kRelativeSlack * (largest(glm::abs(toVec(bounds.center))) + 4 * bounds.radius));
+    float least = 1;
+    float behind = -bounds.radius;
+    for (uint32_t i = 0; i < normals_.count; ++i) {
+      const float cosine = glm::dot(normals_.points[i], axis);
+      least = std::min(least, cosine);
+      behind = std::max(behind, (depths_[i] + slack) / cosine);
+    }
+    if (least < kLeastCosine) return;
+    const double cosine = least - kRelativeSlack;
+    const double sine = std::sqrt(1 - cosine * cosine) + kCutoffSlack;
+    constexpr uint32_t kCutoffSteps = 2048 >> kConeFieldShift;
+    const uint32_t cutoff = static_cast<uint32_t>(sine * kCutoffSteps) + 1;
+    if (cutoff >= kCutoffSteps) return;
+    coned.x |= cutoff << (kCellBits + kConeFieldShift);
+    coned.w |= roundUp(behind + std::abs(behind) * (kRelativeSlack / kLeastCosine * 2),
+                       16 + format::kApexShift)
+               << format::kApexShift;
+    record = coned;
+  }
+
+  const MbMesh& mesh_;
+  PointSet set_, normals_;
+  std::array<glm::dvec3, format::kMaxMeshletSize> local_;  ///< The vertices, from the centre.
+  std::array<float, format::kMaxMeshletSize> depths_;      ///< Of the centre above each plane.
+};
+
+}  // namespace
+
+uint32_t upperHalfAbove(double value) {
+  return roundUp(value, 16);
+}
+
+Array<MbCullRecord> computeBounds(const Meshlets& meshlets, std::span<const glm::vec3> positions,
+                                  std::span<const float> reaches, const MbMesh& mesh) {
+  BoundsMaker maker(mesh);
+  Array<MbCullRecord> records(meshlets.size());
+  for (size_t m = 0; m < meshlets.size(); ++m) {
+    records[m] = maker.make(meshlets.vertices(m), meshlets.corners(m), positions, reaches);
+  }
+  return records;
+}
+
+}  // namespace meshbake

@@ -1,0 +1,44 @@
+#pragma once
+
+// The steps of the grow strategy, and what passes between them.
+
+#include <vector>
+
+#include "partition/partition.hpp"
+
+namespace meshbake {
+
+struct Surface {
+  std::span<const uint32_t> indices;
+  Array<glm::vec3> positions;  ///< Moved and scaled to a size at which products stay finite.
+  Array<glm::vec3> normals;    ///< Per triangle: of unit length, or zero.
+
+  [[nodiscard]] std::span<const uint32_t, 3> corners(uint32_t triangle) const {
+    return indices.subspan(size_t{3} * triangle).first<3>();
+  }
+};
+
+/// Sets of triangles that each keep the limits of a meshlet.
+struct Clusters {
+  struct Run {
+    uint32_t begin, count;
+    uint32_t vertices;  ///< No fewer than it has.
+  };
+  Array<uint32_t> triangles;
+  std::vector<Run> runs;
+
+  [[nodiscard]] std::span<uint32_t> of(const Run& run) {
+    return {triangles.data() + run.begin, run.count};
+  }
+};
+
+/// Grows clusters over shared vertices, until each is full or has nowhere to go.
+Clusters growClusters(const Surface& surface, const PartitionOptions& options);
+
+/// Fills the clusters that have room with others that are near and face the same way.
+Clusters mergeClusters(const Surface& surface, Clusters clusters, const PartitionOptions& options);
+
+/// Trades triangles between neighbours, for fewer meshlets and vertices and for narrower cones.
+Clusters refineClusters(const Surface& surface, Clusters clusters, const PartitionOptions& options);
+
+}  // namespace meshbake

@@ -1,0 +1,218 @@
+// Packs the clusters that stopped short into full meshlets: the scraps of a connected surface, and
+// the faces, charts and loose parts of one that is not. They share few vertices in any case, so
+// choosing them by direction as well as by distance costs no reuse.
+
+#include <algorithm>
+
+#include "base/tune.hpp"
+#include "partition/clusters.hpp"
+#include "partition/piece_tree.hpp"
+#include "partition/scores.hpp"
+
+namespace meshbake {
+namespace {
+
+Sphere enclose(const Sphere& a, const Sphere& b) {
+  const float distance = glm::length(b.center - a.center);
+  if (distance + b.radius <= a.radius) return a;
+  if (distance + a.radius <= b.radius) return b;
+  const float radius = (distance + a.radius + b.radius) / 2;
+  return {a.center + (b.center - a.center) * ((radius - a.radius) / distance), radius};
+}
+
+Piece join(const Piece& a, const Piece& b) {
+  Piece both = {enclose(a.space, b.space), enclose(a.normals, b.normals), a.vertices + b.vertices,
+                a.triangles + b.triangles};
+  both.normals.radius = std::min(both.normals.radius, 1.0F);
+  return both;
+}
+
+class Merger {
+ public:
+  Merger(const Surface& surface, Clusters clusters, const PartitionOptions& options)
+      : surface_(surface),
+        options_(options),
+        in_(std::move(clusters)),
+        marks_(surface.positions.size(), 0) {
+    out_.triangles.reserve(in_.triangles.size());
+  }
+
+  Clusters run() {
+    std::vector<Sample> samples;
+    for (const Clusters::Run& run : in_.runs) {
+      if (run.vertices + 3 > options_.max_vertices || run.count == options_.max_triangles) {
+        emit(in_.of(run));
+        close(run.vertices);
+        continue;
+      }
+      runs_.push_back(run);
+      pieces_.push_back(describe(run));
+      samples.push_back({pieces_.back().space.center, static_cast<uint32_t>(samples.size())});
+    }
+    if (samples.empty()) return std::move(out_);
+    PieceTree tree(std::move(samples));
+    std::vector<uint32_t> seeds;
+    for (const Sample& seed : tree.items()) seeds.push_back(seed.id);
+    if (TUNE("BIG", 0) == 1)
+      std::ranges::stable_sort(seeds, std::greater(),
+                               [&](uint32_t i) { return pieces_[i].space.radius; });
+    if (TUNE("BIG", 0) == 2)
+      std::ranges::stable_sort(seeds, std::greater(),
+                               [&](uint32_t i) { return pieces_[i].vertices; });
+    if (TUNE("BIG", 0) == 3)
+      std::ranges::stable_sort(seeds, std::less(),
+                               [&](uint32_t i) { return pieces_[i].space.radius; });
+    for (const uint32_t seed : seeds) {
+      if (tree.contains(seed)) fill(tree, seed);
+    }
+    return std::move(out_);
+  }
+
+ private:
+  Piece describe(const Clusters::Run& run) {
+    Box box;
+    Box normal_box;
+    for (const uint32_t triangle : in_.of(run)) {
+      for (const uint32_t vertex : surface_.corners(triangle)) box.add(surface_.positions[vertex]);
+      const glm::vec3 normal = surface_.normals[triangle];
+      if (normal != glm::vec3(0)) normal_box.add(normal);
+    }
+    const glm::vec3 center = box.center();
+    const glm::vec3 axis = normal_box.empty() ? glm::vec3(0) : normal_box.center();
+    float radius = 0;
+    float spread = 0;
+    for (const uint32_t triangle : in_.of(run)) {
+      for (const uint32_t vertex : surface_.corners(triangle)) {
+        radius = std::max(radius, lengthSquared(surface_.positions[vertex] - center));
+      }
+      const glm::vec3 normal = surface_.normals[triangle];
+      spread = std::max(spread, lengthSquared(normal - axis) * lengthSquared(normal));
+    }
+    return {{center, std::sqrt(radius)},
+            {axis, std::min(std::sqrt(spread), 1.0F)},
+            static_cast<float>(run.vertices),
+            static_cast<float>(run.count)};
+  }
+
+  void emit(std::span<const uint32_t> triangles) {
+    out_.triangles.insert(out_.triangles.end(), triangles.begin(), triangles.end());
+  }
+
+  void close(uint32_t vertices) {
+    const uint32_t begin = out_.runs.empty() ? 0 : out_.runs.back().begin + out_.runs.back().count;
+    out_.runs.push_back({begin, static_cast<uint32_t>(out_.triangles.size()) - begin, vertices});
+  }
+
+  /// Fills the pool around the cluster, and returns the radius that the meshlet is likely to have.
+  float gatherPool(PieceTree& tree, const Piece& cluster) {
+    tree.gather(cluster.space.center, static_cast<uint32_t>(TUNE("POOL", 64)), ids_);
+    pool_.count = static_cast<uint32_t>(ids_.size());
+    float vertices = 0;
+    float reach = 0;
+    for (uint32_t i = 0; i < pool_.count; ++i) {
+      const Piece& piece = pieces_[ids_[i]];
+      pool_.set(i, piece);
+      vertices += piece.vertices;
+      reach += lengthSquared(piece.space.center - cluster.space.center);
+    }
+    // On a surface, area goes with the number of vertices.
+    const float share = (static_cast<float>(options_.max_vertices) - cluster.vertices) / vertices;
+    return std::sqrt(cluster.space.radius * cluster.space.radius +
+                     2 * reach / static_cast<float>(pool_.count) * share);
+  }
+
+  void fill(PieceTree& tree, uint32_t seed) {
+    Piece cluster = pieces_[seed];
+    tree.remove(seed);
+    emit(in_.of(runs_[seed]));
+    pool_.count = 0;
+    MergeCosts costs = {};
+    for (;;) {
+      costs.vertex_room = static_cast<float>(options_.max_vertices) - cluster.vertices;
+      costs.triangle_room = static_cast<float>(options_.max_triangles) - cluster.triangles;
+      if (costs.vertex_room < 3 || costs.triangle_room < 1) break;
+      if (pool_.count == 0) {
+        const float radius = gatherPool(tree, cluster);
+        if (pool_.count == 0) break;
+        costs.per_length = 1 / std::max(radius, 1e-15F);
+        costs.per_distance = TUNE("DIST", 0.2) * costs.per_length;
+        costs.per_spread = TUNE("SPREAD", 8) * options_.cone_weight;
+        costs.misfit = TUNE("MISFIT", 0.3);
+      }
+      const uint32_t slot = bestPiece(pool_, cluster, costs);
+      const uint32_t id = ids_[slot];
+      if (pieces_[id].vertices > costs.vertex_room || pieces_[id].triangles > costs.triangle_room) {
+        if (costs.vertex_room >= TUNE("SPLIT", 8)) cluster.vertices += takePart(id, cluster, costs);
+        break;
+      }
+      cluster = join(cluster, pieces_[id]);
+      emit(in_.of(runs_[id]));
+      tree.remove(id);
+      ids_[slot] = ids_[--pool_.count];
+      pool_.set(slot, pieces_[ids_[slot]]);
+    }
+    close(static_cast<uint32_t>(cluster.vertices));
+  }
+
+  /// Marks the triangle's corners, and returns how many were unmarked.
+  uint32_t mark(uint32_t triangle) {
+    uint32_t fresh = 0;
+    for (const uint32_t vertex : surface_.corners(triangle)) {
+      fresh += marks_[vertex] != mark_ ? 1 : 0;
+      marks_[vertex] = mark_;
+    }
+    return fresh;
+  }
+
+  /// Emits as much of a piece as there is room for, from the end nearest to the cluster, and
+  /// returns the vertices that this adds.
+  float takePart(uint32_t id, const Piece& cluster, const MergeCosts& room) {
+    Clusters::Run& run = runs_[id];
+    const std::span triangles = in_.of(run);
+    // Ordering by the farthest corner takes all the triangles among the nearest vertices.
+    std::array<uint64_t, 256> keys;
+    for (size_t i = 0; i < triangles.size(); ++i) {
+      float reach = 0;
+      for (const uint32_t vertex : surface_.corners(triangles[i])) {
+        reach = std::max(reach, lengthSquared(surface_.positions[vertex] - cluster.space.center));
+      }
+      keys[i] = uint64_t{std::bit_cast<uint32_t>(reach)} << 32 | triangles[i];
+    }
+    std::sort(keys.begin(), keys.begin() + run.count);
+    std::transform(keys.begin(), keys.begin() + run.count, triangles.begin(),
+                   [](uint64_t key) { return static_cast<uint32_t>(key); });
+
+    ++mark_;
+    uint32_t count = 0;
+    float added = 0;
+    for (; count + 1 < run.count && static_cast<float>(count) < room.triangle_room; ++count) {
+      const auto fresh = static_cast<float>(mark(triangles[count]));
+      if (added + fresh > room.vertex_room) break;
+      added += fresh;
+    }
+    emit(triangles.first(count));
+    ++mark_;
+    run = {run.begin + count, run.count - count, 0};
+    for (const uint32_t triangle : in_.of(run)) run.vertices += mark(triangle);
+    pieces_[id] = describe(run);
+    return added;
+  }
+
+  const Surface& surface_;
+  const PartitionOptions& options_;
+  Clusters in_, out_;
+  std::vector<Clusters::Run> runs_;  ///< Per piece.
+  std::vector<Piece> pieces_;
+  Pool pool_;
+  std::vector<uint32_t> ids_;  ///< Of the pool's pieces.
+  Array<uint32_t> marks_;
+  uint32_t mark_ = 0;
+};
+
+}  // namespace
+
+Clusters mergeClusters(const Surface& surface, Clusters clusters, const PartitionOptions& options) {
+  return Merger(surface, std::move(clusters), options).run();
+}
+
+}  // namespace meshbake

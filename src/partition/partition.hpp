@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "base/geometry.hpp"
+#include "meshbake/bake.hpp"
+#include "partition/meshlets.hpp"
+
+namespace meshbake {
+
+/// As in BakeOptions.
+struct PartitionOptions {
+  uint32_t max_vertices = 64;
+  uint32_t max_triangles = 126;
+  Strategy strategy = Strategy::kGrow;
+  float cone_weight = 0.25F;
+  bool keep_order = false;
+  bool refine = false;  ///< Trade triangles between neighbouring meshlets afterwards.
+};
+
+/// Splits triangles, each with three different indices, into meshlets. It is meant for a chunk of
+/// up to some 100,000 triangles, and its result does not depend on the CPU.
+Meshlets partition(std::span<const uint32_t> indices, std::span<const glm::vec3> positions,
+                   const PartitionOptions& options);
+
+}  // namespace meshbake
