@@ -1,0 +1,45 @@
+#include "lod/group_mesh.hpp"
+
+#include <algorithm>
+
+namespace meshbake {
+namespace {
+
+/// Numbers the items in order of first use, and lists them. `ids` is MB_NONE before and after.
+Array<uint32_t> renumber(std::span<uint32_t> items, Array<uint32_t>& ids) {
+  Array<uint32_t> used(items.size() + 1);
+  uint32_t count = 0;
+  for (uint32_t& item : items) {
+    used[count] = item;
+    const uint32_t id = ids[item] = std::min(ids[item], count);
+    count += id == count ? 1 : 0;
+    item = id;
+  }
+  used.resize(count);
+  for (const uint32_t item : used) ids[item] = MB_NONE;
+  return used;
+}
+
+template <class T>
+Array<T> pick(std::span<const T> values, std::span<const uint32_t> items, size_t stride = 1) {
+  Array<T> picked(items.size() * stride);
+  for (size_t i = 0; i < items.size(); ++i) {
+    for (size_t k = 0; k < stride; ++k) picked[i * stride + k] = values[items[i] * stride + k];
+  }
+  return picked;
+}
+
+}  // namespace
+
+GroupMesh Extractor::extract(Array<uint32_t> indices, std::span<const uint8_t> flags) {
+  const Array<uint32_t> vertices = renumber(indices, vertex_ids_);
+  Array<uint32_t> point_of = pick<uint32_t>(patch_.point_of, vertices);
+  const Array<uint32_t> points = renumber(point_of, point_ids_);
+  return {{pick<glm::vec3>(patch_.sources, points), std::move(point_of),
+           pick<glm::vec3>(patch_.positions, vertices),
+           pick<int32_t>(patch_.words, vertices, patch_.stride), patch_.stride},
+          std::move(indices),
+          pick(flags, points)};
+}
+
+}  // namespace meshbake

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "pack/batch.hpp"
+
+namespace meshbake {
+
+struct Group {
+  std::vector<uint32_t> meshlets;
+  std::vector<uint32_t> border;  ///< The points on edges that have a triangle on one side only.
+};
+
+/// Splits a batch's meshlets into groups of about `size` that share many vertices.
+std::vector<Group> groupMeshlets(const Batch& batch, size_t size);
+
+}  // namespace meshbake

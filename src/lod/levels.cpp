@@ -1,0 +1,278 @@
+// Builds the hierarchy of Karis et al., "Nanite: A Deep Dive" (2021), in rounds over all meshes:
+// group, lock what groups share, simplify, partition. A group that cannot be simplified is not
+// stored; its meshlets try again among other neighbours in the next round.
+
+#include "lod/levels.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/tune.hpp"
+#include "lod/grouping.hpp"
+#include "lod/simplify.hpp"
+#include "lod/stage.hpp"
+#include "pack/hierarchy.hpp"
+
+namespace meshbake {
+namespace {
+
+/// A mesh whose round keeps more of its triangles than this has stalled. Its groups then double in
+/// size, and after kMostStalls what is left becomes its roots.
+constexpr double kStalledShare = 0.85;
+constexpr uint32_t kMostStalls = 3;
+
+struct MeshState {
+  uint32_t stalls = 0;
+  uint32_t last_round = 0;
+  bool done = false;  ///< Its meshlets are roots.
+};
+
+/// What a stage turns into.
+struct Yield {
+  std::vector<Segment> segments;
+  std::vector<Stage> next;
+  std::vector<uint32_t> next_sources;  ///< Per next stage, one of this stage's groups or MB_NONE.
+  uint32_t group_count = 0;
+};
+
+uint64_t triangleCount(const Meshlets& meshlets) {
+  uint64_t count = 0;
+  for (const MeshletDesc& desc : meshlets.descs) count += desc.primCount;
+  return count;
+}
+
+class LevelBuilder {
+ public:
+  LevelBuilder(const LodInput& input, const BakeOptions& options,
+               const std::function<void(uint64_t)>& advance)
+      : input_(input), options_(options), advance_(advance), meshes_(input.plans.size()) {}
+
+  std::vector<Segment> build(std::vector<Stage> stages) {
+    for (uint32_t round = 0; !stages.empty(); ++round) {
+      judgeMeshes(stages, round);
+      stages = restage(runRound(std::move(stages), round), input_.plans, round, options_.lossless);
+    }
+    for (Segment& segment : segments_)
+      segment.depth = meshes_[segment.mesh].last_round - segment.depth;
+    return std::move(segments_);
+  }
+
+ private:
+  void judgeMeshes(const std::vector<Stage>& stages, uint32_t round) {
+    std::vector<uint64_t> triangles(meshes_.size());
+    std::vector<size_t> meshlets(meshes_.size());
+    for (const Stage& stage : stages) {
+      triangles[stage.batch.mesh] += triangleCount(stage.batch.meshlets);
+      meshlets[stage.batch.mesh] += stage.origins.size();
+    }
+    for (size_t m = 0; m < meshes_.size(); ++m) {
+      if (meshlets[m] == 0) continue;
+      MeshState& mesh = meshes_[m];
+      if (round > 0 && static_cast<double>(triangles[m]) >
+                           kStalledShare * static_cast<double>(last_triangles_[m])) {
+        mesh.stalls = meshlets[m] <= groupSize(mesh) ? kMostStalls : mesh.stalls + 1;
+      }
+      mesh.last_round = round;
+      mesh.done = meshlets[m] == 1 || mesh.stalls == kMostStalls;
+    }
+    last_triangles_ = std::move(triangles);
+  }
+
+  [[nodiscard]] size_t groupSize(const MeshState& mesh) const {
+    // Small meshlets need larger groups, or most of a group's vertices lie on its border.
+    const size_t triangles = std::min(options_.max_triangles, 2 * options_.max_vertices);
+    const size_t size =
+        std::clamp<size_t>(static_cast<size_t>(TUNE("GROUP", 3072)) / triangles, 12, 256);
+    return mesh.done ? size : size << mesh.stalls;
+  }
+
+  [[nodiscard]] uint64_t keyOf(const Batch& batch, uint32_t point) const {
+    return contactKey(input_.plans[batch.mesh].source, hashPosition(batch.patch.sources[point]));
+  }
+
+  std::vector<Stage> runRound(std::vector<Stage> stages, uint32_t round) {
+    std::vector<std::vector<Group>> groups(stages.size());
+    parallelFor(stages.size(), [&](size_t s) {
+      groups[s] = groupMeshlets(stages[s].batch, groupSize(meshes_[stages[s].batch.mesh]));
+    });
+    std::vector<uint32_t> first_owner = {0};
+    size_t border_points = 0;
+    for (const std::vector<Group>& some : groups) {
+      first_owner.push_back(first_owner.back() + static_cast<uint32_t>(some.size()));
+      for (const Group& group : some) border_points += group.border.size();
+    }
+    OwnerTable borders(border_points);
+    parallelFor(stages.size(), [&](size_t s) {
+      for (uint32_t g = 0; g < groups[s].size(); ++g) {
+        for (const uint32_t point : groups[s][g].border) {
+          borders.claim(keyOf(stages[s].batch, point), first_owner[s] + g);
+        }
+      }
+    });
+    std::vector<Yield> yields(stages.size());
+    parallelFor(stages.size(), [&](size_t s) {
+      const Stage stage = std::move(stages[s]);
+      yields[s] = reduce(stage, groups[s], borders);
+      advance_(triangleCount(stage.batch.meshlets));
+    });
+
+    std::vector<Stage> next;
+    for (Yield& yield : yields) {
+      for (size_t i = 0; i < yield.next.size(); ++i) {
+        if (yield.next_sources[i] != MB_NONE) {
+          for (Origin& o : yield.next[i].origins) o.source = group_count_ + yield.next_sources[i];
+        }
+        next.push_back(std::move(yield.next[i]));
+      }
+      for (Segment& segment : yield.segments) {
+        segment.depth = round;
+        segments_.push_back(std::move(segment));
+      }
+      group_count_ += yield.group_count;
+    }
+    return next;
+  }
+
+  /// The group as it stands, with an infinite error.
+  static format::GroupRow describe(const Stage& stage, const Group& group, float& child_error) {
+    std::vector<Sphere> spheres;
+    uint32_t level = 0;
+    child_error = 0;
+    for (const uint32_t m : group.meshlets) {
+      spheres.push_back(stage.origins[m].sphere);
+      child_error = std::max(child_error, stage.origins[m].error);
+      level = std::max(level, stage.origins[m].level);
+    }
+    const Sphere sphere = encloseSpheres(spheres);
+    return {toFloat3(sphere.center), sphere.radius, kInfinity, level,
+            static_cast<uint32_t>(group.meshlets.size())};
+  }
+
+  [[nodiscard]] GroupMesh meshOf(const Stage& stage, const Group& group, const OwnerTable& borders,
+                                 Extractor& extractor, Array<uint8_t>& flags) const {
+    const Meshlets& meshlets = stage.batch.meshlets;
+    size_t size = 0;
+    for (const uint32_t m : group.meshlets) size += meshlets.corners(m).size();
+    Array<uint32_t> indices(size);
+    uint32_t* out = indices.data();
+    for (const uint32_t m : group.meshlets) {
+      const std::span vertices = meshlets.vertices(m);
+      for (const uint8_t corner : meshlets.corners(m)) *out++ = vertices[corner];
+    }
+    for (const uint32_t point : group.border) {
+      const uint64_t key = keyOf(stage.batch, point);
+      flags[point] = borders.shared(key) || input_.contacts.contains(key) ? kLocked : kOnBorder;
+    }
+    GroupMesh mesh = extractor.extract(std::move(indices), flags);
+    for (const uint32_t point : group.border) flags[point] = 0;
+    return mesh;
+  }
+
+  /// The group's meshlets unchanged, over the vertices of `mesh`.
+  static Stage carry(const Stage& stage, const Group& group, GroupMesh mesh) {
+    Stage next = {{stage.batch.mesh, std::move(mesh.patch), {}, {}}, {}};
+    std::array<uint32_t, 256> vertices = {};
+    const uint32_t* index = mesh.indices.data();
+    for (const uint32_t m : group.meshlets) {
+      const std::span corners = stage.batch.meshlets.corners(m);
+      for (const uint8_t corner : corners) vertices[corner] = *index++;
+      next.batch.meshlets.add({vertices.data(), stage.batch.meshlets.descs[m].vertexCount},
+                              corners);
+      next.origins.push_back(stage.origins[m]);
+    }
+    return next;
+  }
+
+  /// Partitions a simplified group, and gives `row` the sphere and the error of the result.
+  [[nodiscard]] Stage replace(uint32_t mesh, Simplified simpler, float child_error,
+                              format::GroupRow& row) const {
+    const MeshPlan& plan = input_.plans[mesh];
+    // Errors add up over the levels. The least one keeps a threshold of 0 at the source.
+    row.error = std::max(child_error + simpler.error, plan.record.position_step / 4) * 1.001F;
+    row.radius += simpler.growth * 1.001F;
+    PartitionOptions options = partitionOptionsFor(plan, options_);
+    if (options.strategy == Strategy::kScan) options.strategy = Strategy::kGrow;
+    Stage next = {{mesh, std::move(simpler.mesh.patch), {}, {}}, {}};
+    next.batch.meshlets = partition(simpler.mesh.indices, next.batch.patch.positions, options);
+    next.origins.assign(next.batch.meshlets.size(),
+                        {{toVec(row.center), row.radius}, row.error, row.level + 1, MB_NONE});
+    return next;
+  }
+
+  [[nodiscard]] Yield reduce(const Stage& stage, std::span<const Group> groups,
+                             const OwnerTable& borders) const {
+    const uint32_t mesh = stage.batch.mesh;
+    Yield yield;
+    std::vector<uint32_t> stored;
+    std::vector<format::GroupRow> rows;
+    Extractor extractor(stage.batch.patch);
+    Array<uint8_t> flags(stage.batch.patch.sources.size(), 0);
+    for (const Group& group : groups) {
+      float child_error = 0;
+      format::GroupRow row = describe(stage, group, child_error);
+      if (!meshes_[mesh].done) {
+        GroupMesh whole = meshOf(stage, group, borders, extractor, flags);
+        std::optional<Simplified> simpler = simplifyGroup(whole, input_.plans[mesh]);
+        yield.next_sources.push_back(simpler ? static_cast<uint32_t>(rows.size()) : MB_NONE);
+        yield.next.push_back(simpler ? replace(mesh, std::move(*simpler), child_error, row)
+                                     : carry(stage, group, std::move(whole)));
+        if (!simpler) continue;
+      }
+      stored.insert(stored.end(), group.meshlets.begin(), group.meshlets.end());
+      rows.push_back(row);
+    }
+    yield.group_count = static_cast<uint32_t>(rows.size());
+    yield.segments = encode(stage, stored, rows);
+    return yield;
+  }
+
+  /// `meshlets` are those of `rows`, in order. A segment holds whole groups.
+  [[nodiscard]] std::vector<Segment> encode(const Stage& stage, std::span<const uint32_t> meshlets,
+                                            std::span<const format::GroupRow> rows) const {
+    std::vector<Segment> segments;
+    while (!rows.empty()) {
+      const size_t capacity = segmentCapacity(stage.batch, meshlets);
+      size_t count = rows[0].meshlet_count;
+      size_t row_count = 1;
+      while (row_count < rows.size() && count + rows[row_count].meshlet_count <= capacity) {
+        count += rows[row_count++].meshlet_count;
+      }
+      Segment segment = encodeSegment(stage.batch, meshlets.first(count),
+                                      input_.plans[stage.batch.mesh], options_);
+      segment.groups.assign(rows.begin(), rows.begin() + static_cast<ptrdiff_t>(row_count));
+      for (const uint32_t m : meshlets.first(count))
+        segment.sources.push_back(stage.origins[m].source);
+      segments.push_back(std::move(segment));
+      meshlets = meshlets.subspan(count);
+      rows = rows.subspan(row_count);
+    }
+    return segments;
+  }
+
+  const LodInput& input_;
+  const BakeOptions& options_;
+  const std::function<void(uint64_t)>& advance_;
+  std::vector<MeshState> meshes_;
+  std::vector<uint64_t> last_triangles_;  ///< Per mesh, in the round before.
+  std::vector<Segment> segments_;
+  uint32_t group_count_ = 0;
+};
+
+}  // namespace
+
+std::vector<Segment> buildLevels(LodInput input, const BakeOptions& options,
+                                 const std::function<void(uint64_t)>& advance) {
+  std::erase_if(input.batches, [](const Batch& batch) { return batch.cull.empty(); });
+  std::vector<Stage> stages(input.batches.size());
+  parallelFor(stages.size(), [&](size_t s) {
+    const Batch& batch = stages[s].batch = std::move(input.batches[s]);
+    const MbMesh& mesh = input.plans[batch.mesh].record;
+    for (const MbCullRecord& record : batch.cull) {
+      const MbBounds bounds = mbUnpackBounds(record, mesh.cull_origin, mesh.cull_scale);
+      stages[s].origins.push_back({{toVec(bounds.center), bounds.radius}, 0, 0, MB_NONE});
+    }
+  });
+  return LevelBuilder(input, options, advance).build(std::move(stages));
+}
+
+}  // namespace meshbake

@@ -1,0 +1,305 @@
+#include "pack/pack_writer.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "base/parallel.hpp"
+#include "optimize/chunks.hpp"
+#include "pack/compress.hpp"
+#include "pack/directory_writer.hpp"
+#include "pack/hierarchy.hpp"
+#include "pack/plain_pages.hpp"
+#include "pack/stream_writer.hpp"
+
+namespace meshbake {
+namespace {
+
+using namespace format;
+
+/// What `info` calls the data in each stream.
+std::string_view streamName(uint32_t stream) {
+  constexpr std::array<std::string_view, kCenterChannel + 1> kChannels = {
+      "position", "normal", "tangent", "uv",    "color",    "joints",
+      "weights",  "morph",  "morph",   "morph", "position", "bounds"};
+  if (stream >= kFirstChannelStream) {
+    return kChannels[(stream - kFirstChannelStream) / kChannelStreams];
+  }
+  if (stream == kExactGaps) return "position";
+  if (stream == kSources) return "lod";
+  return stream < kSources ? "topology" : "bounds";
+}
+
+class PackWriter {
+ public:
+  PackWriter(PackContent content, const BakeOptions& options)
+      : content_(std::move(content)), segments_(content_.segments), options_(options) {}
+
+  Array<uint8_t> write() {
+    directory_.addText(content_.tool_version);
+    directory_.addText(content_.settings);
+    directory_.addScene(content_.scene, content_.plans, content_.frames);
+    addMeshes();
+    orderSegments();
+    cutPages();
+    addSegments();
+    if (options_.lod) addHierarchies();
+
+    const uint32_t flags =
+        (options_.lod ? MB_PACK_LOD : 0) | (options_.lossless ? MB_PACK_LOSSLESS : 0);
+    directory_.table<InfoRow>() = {{flags, options_.max_vertices, options_.max_triangles,
+                                    root_page_count_, content_.source_triangles}};
+    const size_t text_size = directory_.table<char>().size();
+    std::vector<Array<uint8_t>> pages = compressPages();
+    Array<uint8_t> file = directory_.writeFile(pages, options_.effort, false);
+    if (options_.compression == Compression::kZstd) return file;
+
+    directory_.table<char>().resize(text_size);
+    pages = makePlainPages(file);
+    describePlainPages(pages);
+    return directory_.writeFile(pages, options_.effort, true);
+  }
+
+ private:
+  struct Page {
+    size_t begin, end;  ///< In order_.
+    MbCounts counts;
+  };
+
+  std::vector<MeshRow>& meshRows() { return directory_.table<MeshRow>(); }
+  [[nodiscard]] std::span<const uint32_t> segmentsOf(const Page& page) const {
+    return std::span(order_).subspan(page.begin, page.end - page.begin);
+  }
+
+  /// Meshes with equal attributes share one set of them.
+  void addMeshes() {
+    std::vector<std::vector<bool>> compact(content_.plans.size());
+    for (Segment& segment : segments_) {
+      std::vector<bool>& fits = compact[segment.mesh];
+      if (fits.empty()) fits = segment.compact;
+      for (size_t i = 0; i < fits.size(); ++i) fits[i] = fits[i] && segment.compact[i];
+    }
+    std::vector<MbAttribute>& attributes = directory_.table<MbAttribute>();
+    std::map<std::string, uint32_t, std::less<>> known;
+    std::vector<MbAttribute> set;
+    for (size_t m = 0; m < compact.size(); ++m) {
+      const MeshPlan& plan = content_.plans[m];
+      set = {{MB_POSITION, 0, MB_ENCODING_GRID, 0, 0}};
+      for (const Field& field : plan.format.fields()) set.push_back(field.stored);
+      for (size_t i = 0; i < set.size(); ++i) {
+        if (compact[m][i]) set[i].compact_bytes = compactBytes(set[i]);
+      }
+      const auto [entry, fresh] = known.try_emplace(
+          std::string(reinterpret_cast<const char*>(set.data()), set.size() * sizeof(MbAttribute)),
+          attributes.size());
+      if (fresh) attributes.insert(attributes.end(), set.begin(), set.end());
+      const MbMesh& r = plan.record;
+      const size_t targets = (r.flags & MB_MESH_MORPHED) != 0
+                                 ? content_.scene.meshes[plan.source].morph_targets.size()
+                                 : 0;
+      meshRows().push_back({r.flags, entry->second, static_cast<uint32_t>(set.size()),
+                            static_cast<uint32_t>(targets), MB_NONE, r.box_min, r.box_max,
+                            r.position_step, r.position_error});
+    }
+  }
+
+  void orderSegments() {
+    order_.resize(segments_.size());
+    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::sort(order_, {}, [&](uint32_t i) {
+      const Segment& s = segments_[i];
+      return std::tuple(s.depth, meshRows()[s.mesh].first_attribute, s.mesh, i);
+    });
+  }
+
+  void cutPages() {
+    const auto set_of = [&](size_t place) {
+      return meshRows()[segments_[order_[place]].mesh].first_attribute;
+    };
+    for (size_t i = 0; i < order_.size(); ++i) {
+      const Segment& segment = segments_[order_[i]];
+      if (pages_.empty() || set_of(i) != set_of(i - 1) ||
+          pages_.back().counts.triangles + segment.counts.triangles > kChunkTriangles ||
+          pages_.back().counts.vertices + segment.counts.vertices > MB_MAX_PAGE_VERTICES) {
+        pages_.push_back({i, i, {}});
+      }
+      ++pages_.back().end;
+      addCounts(pages_.back().counts, segment.counts);
+      if (segment.depth == 0) root_page_count_ = static_cast<uint32_t>(pages_.size());
+    }
+  }
+
+  void addSegments() {
+    uint32_t last_mesh = 0;
+    for (const uint32_t i : order_) {
+      const Segment& segment = segments_[i];
+      const MbMesh& mesh = content_.plans[segment.mesh].record;
+      SegmentRow row = {segment.mesh - last_mesh,
+                        static_cast<uint32_t>(segment.counts.meshlets),
+                        static_cast<uint32_t>(segment.counts.vertices),
+                        static_cast<uint32_t>(segment.groups.size()),
+                        {}};
+      const double unit = double{kInsetCells} * mesh.cull_scale;
+      for (int axis = 0; axis < 3; ++axis) {
+        const auto inset = [&](double low, double high) {
+          return static_cast<uint16_t>((high - low) / unit);
+        };
+        row.inset[axis] = inset(toVec(mesh.box_min)[axis], segment.box.low[axis]);
+        row.inset[axis + 3] = inset(segment.box.high[axis], toVec(mesh.box_max)[axis]);
+      }
+      directory_.table<SegmentRow>().push_back(row);
+      last_mesh = segment.mesh;
+    }
+    for (const Page& page : pages_) {
+      directory_.table<PageRow>().push_back({0, 0, 0, static_cast<uint32_t>(page.end - page.begin),
+                                             0, static_cast<uint32_t>(page.counts.vertex_indices),
+                                             static_cast<uint32_t>(page.counts.triangles),
+                                             static_cast<uint32_t>(page.counts.triangle_bytes)});
+    }
+  }
+
+  /// Renumbers the groups in the order of the pages, and links them up.
+  void addHierarchies() {
+    std::vector<uint32_t> first_made = {0};
+    for (const Segment& s : segments_) {
+      first_made.push_back(first_made.back() + static_cast<uint32_t>(s.groups.size()));
+    }
+    std::vector<GroupRow>& groups = directory_.table<GroupRow>();
+    std::vector<uint32_t> renumbered(first_made.back());
+    std::vector<uint32_t> page_of_group;
+    std::vector<std::vector<GroupRun>> runs(content_.plans.size());
+    for (uint32_t p = 0; p < pages_.size(); ++p) {
+      for (const uint32_t i : segmentsOf(pages_[p])) {
+        const Segment& s = segments_[i];
+        const auto first = static_cast<uint32_t>(groups.size());
+        std::iota(renumbered.data() + first_made[i], renumbered.data() + first_made[i + 1], first);
+        runs[s.mesh].push_back({first, static_cast<uint32_t>(s.groups.size()), s.depth});
+        groups.insert(groups.end(), s.groups.begin(), s.groups.end());
+      }
+      page_of_group.resize(groups.size(), p);
+    }
+    // A group may replace what was made from it only if that is there to be replaced.
+    std::vector<std::vector<uint32_t>> needs(pages_.size());
+    for (uint32_t p = 0; p < pages_.size(); ++p) {
+      for (const uint32_t i : segmentsOf(pages_[p])) {
+        for (uint32_t& source : segments_[i].sources) {
+          if (source == MB_NONE) continue;
+          source = renumbered[source];
+          std::vector<uint32_t>& need = needs[page_of_group[source]];
+          if (page_of_group[source] != p && (need.empty() || need.back() != p)) need.push_back(p);
+        }
+      }
+    }
+    for (size_t p = 0; p < pages_.size(); ++p) {
+      directory_.table<PageRow>()[p].dependency_count = static_cast<uint32_t>(needs[p].size());
+      for (const uint32_t page : needs[p]) directory_.table<DependencyRow>().push_back({page});
+    }
+    for (size_t m = 0; m < runs.size(); ++m) {
+      meshRows()[m].root_node = appendHierarchy(groups, runs[m], directory_.table<MbNode>());
+    }
+  }
+
+  Frame compressPage(const Page& page, PageRow& row) {
+    ByteWriter sources;
+    uint32_t last = MB_NONE;
+    for (const uint32_t i : segmentsOf(page)) {
+      for (const uint32_t source : segments_[i].sources) {
+        sources.varint(zigzag(source - last));
+        last = source;
+      }
+    }
+    ByteWriter plain;
+    for (uint32_t stream = 0; stream < kStreamCount; ++stream) {
+      size_t size = stream == kSources ? sources.size() : 0;
+      for (const uint32_t i : segmentsOf(page)) size += segments_[i].stream(stream).size();
+      plain.varint(static_cast<uint32_t>(size));
+    }
+    std::array<size_t, kStreamCount> ends = {};
+    for (uint32_t stream = 0; stream < kStreamCount; ++stream) {
+      if (stream == kSources) plain.append(sources.bytes());
+      for (const uint32_t i : segmentsOf(page)) plain.append(segments_[i].stream(stream));
+      ends[stream] = plain.size();
+    }
+    for (const uint32_t i : segmentsOf(page)) segments_[i] = {};
+    Frame frame = compressParts(plain.bytes(), ends, options_.effort);
+    row.bytes = static_cast<uint32_t>(frame.bytes.size());
+    row.plain_bytes = static_cast<uint32_t>(plain.size());
+    row.crc = crc32(frame.bytes);
+    return frame;
+  }
+
+  std::vector<Array<uint8_t>> compressPages() {
+    std::vector<Frame> frames(pages_.size());
+    parallelFor(pages_.size(), [&](size_t p) {
+      frames[p] = compressPage(pages_[p], directory_.table<PageRow>()[p]);
+    });
+    std::vector<Array<uint8_t>> pages;
+    std::array<uint64_t, kStreamCount> totals = {};
+    for (Frame& frame : frames) {
+      for (uint32_t i = 0; i < kStreamCount; ++i) totals[i] += frame.part_bytes[i];
+      pages.push_back(std::move(frame.bytes));
+    }
+    StreamSizes sizes;
+    for (uint32_t i = 0; i < kStreamCount; ++i) sizes[streamName(i)] += totals[i];
+    if (getenv("DUMP"))
+      for (uint32_t i = 0; i < kStreamCount; ++i)
+        if (totals[i])
+          fprintf(stderr, "%u:%s=%.2f ", i, streamName(i).data(),
+                  totals[i] * 8.0 / content_.source_triangles);
+    setStreams(sizes);
+    return pages;
+  }
+
+  void describePlainPages(std::span<const Array<uint8_t>> pages) {
+    directory_.table<InfoRow>()[0].flags |= MB_PACK_UNCOMPRESSED;
+    std::vector<PageRow>& rows = directory_.table<PageRow>();
+    parallelFor(pages.size(), [&](size_t p) {
+      rows[p].bytes = rows[p].plain_bytes = static_cast<uint32_t>(pages[p].size());
+      rows[p].crc = crc32(pages[p]);
+    });
+    StreamSizes sizes;
+    uint32_t mesh = 0;
+    const SegmentRow* segment = directory_.table<SegmentRow>().data();
+    for (const Page& page : pages_) {
+      for (size_t i = page.begin; i < page.end; ++i) mesh += segment++->mesh_delta;
+      const auto set =
+          std::span(directory_.table<MbAttribute>())
+              .subspan(meshRows()[mesh].first_attribute, meshRows()[mesh].attribute_count);
+      const PlainLayout layout = plainLayout(page.counts, options_.lod, set);
+      sizes[streamName(kSeeds)] += layout.cull + layout.attributes - layout.vertex_indices;
+      sizes[streamName(kRadii)] += layout.lod - layout.cull;
+      sizes[streamName(kSources)] += layout.vertex_indices - layout.lod;
+      for (const MbAttribute& a : set) {
+        sizes[streamName(channelStream(a.semantic, 0))] +=
+            padTo(page.counts.vertices * storedBytes(a), 16);
+      }
+    }
+    setStreams(sizes);
+  }
+
+  using StreamSizes = std::map<std::string_view, uint64_t>;
+  void setStreams(const StreamSizes& sizes) {
+    directory_.table<StreamRow>().clear();
+    for (const auto& [name, bytes] : sizes) {
+      if (bytes == 0) continue;
+      directory_.addText(name);
+      directory_.table<StreamRow>().push_back({bytes});
+    }
+  }
+
+  PackContent content_;
+  std::vector<Segment>& segments_;
+  const BakeOptions& options_;
+  Directory directory_;
+  std::vector<uint32_t> order_;  ///< Of the segments in the file.
+  std::vector<Page> pages_;
+  uint32_t root_page_count_ = 0;
+};
+
+}  // namespace
+
+Array<uint8_t> writePack(PackContent content, const BakeOptions& options) {
+  return PackWriter(std::move(content), options).write();
+}
+
+}  // namespace meshbake

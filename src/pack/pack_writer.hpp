@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "pack/segment.hpp"
+
+namespace meshbake {
+
+struct PackContent {
+  const Scene& scene;
+  std::span<const uint32_t> frames;  ///< From findFrames().
+  std::span<const MeshPlan> plans;
+  std::vector<Segment> segments;  ///< A mesh's segments of one depth are in spatial order.
+  std::string tool_version, settings;
+  uint64_t source_triangles;
+};
+
+/// Lays the segments out in pages, coarse to fine, and returns the file.
+Array<uint8_t> writePack(PackContent content, const BakeOptions& options);
+
+}  // namespace meshbake

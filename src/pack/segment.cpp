@@ -1,0 +1,181 @@
+#include "pack/segment.hpp"
+
+#include <algorithm>
+
+#include "optimize/precision.hpp"
+#include "pack/channel_writer.hpp"
+#include "pack/lane_writer.hpp"
+#include "pack/topology_writer.hpp"
+
+namespace meshbake {
+namespace {
+
+using namespace format;
+
+Lane toLane(glm::ivec3 v) {
+  return {static_cast<uint32_t>(v.x), static_cast<uint32_t>(v.y), static_cast<uint32_t>(v.z), 0};
+}
+
+void writeBounds(const Batch& batch, std::span<const uint32_t> chosen, const MbMesh& mesh,
+                 StreamWriters& streams) {
+  ChannelWriter centers(streams, kCenterChannel, chosen.size());
+  MbCullRecord last = {};
+  for (const uint32_t meshlet : chosen) {
+    const MbCullRecord record = batch.cull[meshlet];
+    const bool has_cone = record.x >> kCellBits != 0;
+    streams[kRadii].varint(zigzag((record.w >> 16) - (last.w >> 16)) << 1 | (has_cone ? 1 : 0));
+    const uint32_t shift = centerShift(record.w >> 16, mesh.cull_scale);
+    const auto move = [&](uint32_t from, uint32_t to) {
+      return ((to & kCellMask) >> shift) - ((from & kCellMask) >> shift);
+    };
+    centers.write(kPredicted,
+                  {move(last.x, record.x), move(last.y, record.y), move(last.z, record.z), 0});
+    for (int i = 0; i < kConeBytes && has_cone; ++i) {
+      streams[kCones].byte(static_cast<uint32_t>(coneBits(record) >> (8 * i)));
+    }
+    last = record;
+  }
+  centers.finish();
+}
+
+/// Writes the positions and attributes of a segment whose topology is written.
+class VertexWriter {
+ public:
+  VertexWriter(const Patch& patch, const WrittenTopology& topology, StreamWriters& streams)
+      : patch_(patch),
+        topology_(topology),
+        c_(topology.connectivity),
+        streams_(streams),
+        cells_(c_.point_count + 1),
+        values_(c_.vertex_count + 1),
+        misses_(c_.vertex_count + 1) {
+    misses_[0] = {};
+  }
+
+  /// Returns whether they fit MB_FORMAT_COMPACT.
+  bool writePositions(const MbMesh& mesh, Box& box) {
+    const Lane origin = cells_[0] = originLane(mesh);
+    std::vector<uint32_t> exact;
+    uint32_t reach = 0;
+    for (uint32_t v = 1, point = 1; v <= c_.vertex_count; ++v) {
+      if (c_.vertices[v].point != point) continue;
+      const glm::vec3 p = patch_.positions[topology_.patch_vertices[v]];
+      const glm::ivec3 cell = cellOf(p, mesh.position_step);
+      const glm::vec3 snapped = glm::vec3(cell) * mesh.position_step;
+      const auto offset = [&](int axis) {
+        return static_cast<uint32_t>(orderedBits(p[axis])) - orderedBits(snapped[axis]);
+      };
+      const Lane by = {offset(0), offset(1), offset(2), 0};
+      if ((by.x | by.y | by.z) != 0) {
+        values_[exact.size()] = by;
+        exact.push_back(point);
+      }
+      const Lane local = (cells_[point++] = toLane(cell)) - origin;
+      reach |= local.x | local.y | local.z;
+      box.add(p);
+    }
+    predictParallelogram(c_.points, c_.point_count, cells_.data(), noteMisses(cells_));
+    writeLane(streams_, MB_POSITION, c_.points, cells_.data(), misses_.data(), c_.point_count);
+
+    streams_[kExactGaps].varint(static_cast<uint32_t>(exact.size()));
+    ChannelWriter offsets(streams_, kExactChannel, exact.size());
+    for (size_t i = 0; i < exact.size(); ++i) {
+      streams_[kExactGaps].varint(exact[i] - (i > 0 ? exact[i - 1] : 0) - 1);
+      offsets.write(kPredicted, values_[i]);
+    }
+    offsets.finish();
+    // A shader adds the origin in floats, which hold 24 bits.
+    return exact.empty() && reach <= kCellMask &&
+           largest(glm::abs(toVec(mesh.grid_origin))) < 0x1p24F - kCellMask;
+  }
+
+  /// Returns whether it fits MB_FORMAT_COMPACT.
+  bool writeField(const Field& field) {
+    const bool three = wordCount(field.stored) == 3;
+    Array<NormalSum> sums(field.stored.semantic == MB_NORMAL ? c_.vertex_count + 1 : 0);
+    uint32_t reach = 0;
+    for (uint32_t lane = 0; lane < laneCount(field.stored); ++lane) {
+      values_[0] = {};
+      for (uint32_t v = 1; v <= c_.vertex_count; ++v) {
+        const int32_t* words =
+            &patch_.wordsOf(topology_.patch_vertices[v])[field.offset + 2 * lane];
+        const Lane value = values_[v] = toLane({words[0], words[1], three ? words[2] : 0});
+        reach |= zigzag(value.x) | zigzag(value.y) | zigzag(value.z);
+      }
+      predictAttribute(field.stored, c_, cells_.data(), values_.data(), sums.data(),
+                       noteMisses(values_));
+      writeLane(streams_, field.stored.semantic, c_.vertices, values_.data(), misses_.data(),
+                c_.vertex_count);
+    }
+    return reach <= UINT16_MAX && field.stored.encoding != MB_ENCODING_FLOAT;
+  }
+
+ private:
+  struct MissNoter {
+    const Lane* values;
+    Lane* misses;
+    void operator()(uint32_t i, const Links& /*links*/, Lane prediction) const {
+      misses[i] = values[i] - prediction;
+    }
+  };
+  MissNoter noteMisses(const Array<Lane>& values) { return {values.data(), misses_.data()}; }
+
+  const Patch& patch_;
+  const WrittenTopology& topology_;
+  const Connectivity& c_;
+  StreamWriters& streams_;
+  Array<Lane> cells_, values_, misses_;
+};
+
+}  // namespace
+
+size_t segmentCapacity(const Batch& batch, std::span<const uint32_t> chosen) {
+  const bool few_vertices = batch.patch.vertexCount() <= kMaxSegmentVertices;
+  size_t vertices = 0;
+  size_t triangles = 0;
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    vertices += batch.meshlets.descs[chosen[i]].vertexCount;
+    triangles += batch.meshlets.descs[chosen[i]].primCount;
+    if (triangles > MB_MAX_PAGE_TRIANGLES || (!few_vertices && vertices > kMaxSegmentVertices)) {
+      return i;
+    }
+  }
+  return chosen.size();
+}
+
+Segment encodeSegment(const Batch& batch, std::span<const uint32_t> chosen, const MeshPlan& plan,
+                      const BakeOptions& options) {
+  thread_local StreamWriters kept_streams;
+  StreamWriters& streams = kept_streams;
+  for (ByteWriter& stream : streams) stream.truncate(0);
+
+  Segment segment;
+  segment.mesh = batch.mesh;
+  const WrittenTopology topology =
+      writeTopology(batch.patch, batch.meshlets, chosen, options.keep_order, streams);
+  writeBounds(batch, chosen, plan.record, streams);
+  VertexWriter vertices(batch.patch, topology, streams);
+  segment.compact.push_back(vertices.writePositions(plan.record, segment.box));
+  for (const Field& field : plan.format.fields()) {
+    segment.compact.push_back(vertices.writeField(field));
+  }
+
+  segment.counts.meshlets = chosen.size();
+  segment.counts.vertices = topology.connectivity.vertex_count;
+  for (const uint32_t meshlet : chosen) {
+    const MeshletDesc& desc = batch.meshlets.descs[meshlet];
+    segment.counts.vertex_indices += desc.vertexCount;
+    segment.counts.triangles += desc.primCount;
+    segment.counts.triangle_bytes += padTo(uint64_t{3} * desc.primCount, 4);
+  }
+  for (uint32_t i = 0; i < kStreamCount; ++i) {
+    segment.starts[i + 1] = segment.starts[i] + static_cast<uint32_t>(streams[i].size());
+  }
+  segment.bytes.resize(segment.starts.back());
+  for (uint32_t i = 0; i < kStreamCount; ++i) {
+    std::ranges::copy(streams[i].bytes(), segment.bytes.data() + segment.starts[i]);
+  }
+  return segment;
+}
+
+}  // namespace meshbake

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "pack/batch.hpp"
+#include "reader/format.hpp"
+
+namespace meshbake {
+
+/// Some meshlets of one mesh and their vertices, as streams that are not yet compressed.
+struct Segment {
+  uint32_t mesh = 0;
+  MbCounts counts = {};
+  Box box;
+  std::vector<bool> compact;  ///< Per attribute, whether its values fit MB_FORMAT_COMPACT.
+  Array<uint8_t> bytes;
+  std::array<uint32_t, format::kStreamCount + 1> starts = {};
+
+  // With LOD. Groups are numbered through the segments in the order in which they were made.
+  uint32_t depth = 0;  ///< How many rounds of simplification of its mesh came after it.
+  std::vector<format::GroupRow> groups;
+  std::vector<uint32_t> sources;  ///< Per meshlet, a group or MB_NONE.
+
+  [[nodiscard]] std::span<const uint8_t> stream(uint32_t i) const {
+    return {bytes.data() + starts[i], bytes.data() + starts[i + 1]};
+  }
+};
+
+/// How many of the meshlets `chosen`, from the first, fit in one segment.
+size_t segmentCapacity(const Batch& batch, std::span<const uint32_t> chosen);
+
+/// `chosen` must fit.
+Segment encodeSegment(const Batch& batch, std::span<const uint32_t> chosen, const MeshPlan& plan,
+                      const BakeOptions& options);
+
+}  // namespace meshbake

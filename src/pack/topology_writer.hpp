@@ -1,0 +1,25 @@
+#pragma once
+
+#include "optimize/patch.hpp"
+#include "pack/stream_writer.hpp"
+#include "partition/meshlets.hpp"
+#include "reader/walker.hpp"
+
+namespace meshbake {
+
+/// A segment as a reader will rebuild it. Its vertices are in order of first use, which is the
+/// order in which a GPU fetches them.
+struct WrittenTopology {
+  Array<format::Links> vertex_links, point_links;
+  Array<uint16_t> corners;
+  Array<uint32_t> patch_vertices;  ///< Per vertex of the segment, from 1.
+  format::Connectivity connectivity;
+};
+
+/// Writes the triangles of the meshlets `chosen`, which use at most kMaxSegmentVertices vertices.
+/// Corners may be rotated; triangles are reordered within a meshlet unless `keep_order`.
+WrittenTopology writeTopology(const Patch& patch, const Meshlets& meshlets,
+                              std::span<const uint32_t> chosen, bool keep_order,
+                              StreamWriters& streams);
+
+}  // namespace meshbake

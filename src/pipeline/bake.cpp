@@ -1,0 +1,201 @@
+// Runs the stages in order. A chunk goes through all of them on one thread while it is in cache.
+
+#include "pipeline/bake.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+#include <numeric>
+
+#include "base/parallel.hpp"
+#include "cull/bounds.hpp"
+#include "lod/levels.hpp"
+#include "optimize/contacts.hpp"
+#include "optimize/vertex_cache.hpp"
+#include "optimize/weld.hpp"
+#include "pack/pack_writer.hpp"
+#include "pipeline/options.hpp"
+
+namespace meshbake {
+namespace {
+
+class ProgressMeter {
+ public:
+  ProgressMeter(const Progress& progress, uint64_t total) : progress_(progress), total_(total) {}
+
+  void advance(uint64_t work) {
+    if (!progress_) return;
+    const std::scoped_lock lock(mutex_);
+    done_ = std::min(done_ + work, total_);
+    progress_(static_cast<double>(done_) / static_cast<double>(total_));
+  }
+
+ private:
+  const Progress& progress_;
+  const uint64_t total_;
+  std::mutex mutex_;
+  uint64_t done_ = 0;
+};
+
+class Baker {
+ public:
+  Baker(Partitioner partitioner, const Scene& scene, const BakeOptions& options,
+        const Progress& progress)
+      : partitioner_(partitioner),
+        scene_(scene),
+        options_(options),
+        survey_(surveyScene(scene)),
+        frames_(findFrames(scene)),
+        precision_(choosePrecision(scene, survey_, frames_, options)),
+        meter_(progress, survey_.triangles * (options.lod ? kLodWork : 1)) {}
+
+  BakeResult run() {
+    planMeshes();
+    std::vector<Segment> segments = options_.lod ? bakeLevels() : bakeSource();
+    chunks_ = {};
+    for (const Task& task : tasks_) {
+      float& error = plans_[task.mesh].record.position_error;
+      error = std::max(error, mbFloatFromBits(upperHalfAbove(task.position_error) << 16));
+    }
+    return {writePack({scene_, frames_, plans_, std::move(segments), std::string(version()),
+                       describeOptions(options_), survey_.triangles},
+                      options_),
+            survey_.collapsed, warnings()};
+  }
+
+ private:
+  /// With LOD a triangle is partitioned, simplified, and stands for one more above level 0.
+  static constexpr uint64_t kLodWork = 3;
+
+  struct Task {
+    uint32_t mesh, chunk;
+    double position_error = 0;
+  };
+
+  void planMesh(MeshPlan& plan, Chunks& chunks) const {
+    const Mesh& mesh = scene_.meshes[plan.source];
+    const MeshSurvey& survey = survey_.meshes[plan.source];
+    const float step = precision_.steps[plan.source];
+    plan.format = VertexFormat(mesh, options_, step, survey.joint_limit);
+    Box box = survey.box;  // Rounding keeps order, so this holds exact and snapped positions.
+    box.add({snapToGrid(box.low, step), snapToGrid(box.high, step)});
+    plan.record.flags = survey.flags | plan.format.flags();
+    plan.record.box_min = toFloat3(box.low);
+    plan.record.box_max = toFloat3(box.high);
+    plan.record.position_step = step;
+    format::deriveGrids(plan.record);
+    chunks = cutIntoChunks(mesh, options_.keep_order && options_.strategy == Strategy::kScan);
+  }
+
+  void planMeshes() {
+    for (uint32_t m = 0; m < scene_.meshes.size(); ++m) {
+      if (survey_.meshes[m].triangles > 0) plans_.emplace_back().source = m;
+    }
+    chunks_.resize(plans_.size());
+    parallelFor(plans_.size(), [&](size_t m) { planMesh(plans_[m], chunks_[m]); });
+    for (uint32_t m = 0; m < plans_.size(); ++m) {
+      for (uint32_t c = 0; c < chunks_[m].size(); ++c) tasks_.push_back({m, c});
+    }
+  }
+
+  /// Calls body(task's index, its batch), largest first so that the cores finish together.
+  template <class Body>
+  void forEachBatch(const Body& body) {
+    std::vector<uint32_t> order(tasks_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](uint32_t i) {
+      const std::vector<size_t>& starts = chunks_[tasks_[i].mesh].starts;
+      return std::bit_width(starts[tasks_[i].chunk + 1] - starts[tasks_[i].chunk]);
+    });
+    parallelFor(order.size(), [&](size_t i) { body(order[i], makeBatch(tasks_[order[i]])); });
+  }
+
+  Batch makeBatch(Task& task) {
+    const MeshPlan& plan = plans_[task.mesh];
+    WeldedChunk welded = weldChunk(scene_.meshes[plan.source], chunks_[task.mesh], task.chunk,
+                                   plan.format, precision_, plan.record.position_step);
+    task.position_error = welded.position_error;
+    Batch batch = {task.mesh, std::move(welded.patch), {}, {}};
+    if (!options_.keep_order) {
+      welded.indices = optimizeVertexCache(welded.indices, batch.patch.vertexCount());
+    }
+    if (welded.indices.empty()) return batch;
+    batch.meshlets =
+        partitioner_(welded.indices, batch.patch.positions, partitionOptionsFor(plan, options_));
+    addBounds(batch, plan);
+    meter_.advance(welded.indices.size() / 3);
+    return batch;
+  }
+
+  std::vector<Segment> bakeSource() {
+    std::vector<std::vector<Segment>> made(tasks_.size());
+    forEachBatch([&](size_t task, const Batch& batch) {
+      Array<uint32_t> all(batch.meshlets.size());
+      std::iota(all.begin(), all.end(), 0);
+      for (std::span rest(all); !rest.empty();) {
+        const size_t count = segmentCapacity(batch, rest);
+        made[task].push_back(encodeSegment(batch, rest.first(count), plans_[batch.mesh], options_));
+        rest = rest.subspan(count);
+      }
+    });
+    std::vector<Segment> segments;
+    segments.reserve(made.size());
+    for (std::vector<Segment>& some : made) std::ranges::move(some, std::back_inserter(segments));
+    return segments;
+  }
+
+  std::vector<Segment> bakeLevels() {
+    std::vector<uint32_t> owners(scene_.instances.size());
+    std::iota(owners.begin(), owners.end(), 0);
+    auto keys = findContacts(scene_, survey_, owners, precision_.world_step);
+    for (uint32_t mesh = 0; mesh < keys.size(); ++mesh) {
+      for (uint64_t& key : keys[mesh]) key = contactKey(mesh, key);
+    }
+    const HashSet contacts(keys);
+    std::vector<Batch> batches(tasks_.size());
+    forEachBatch([&](size_t task, Batch batch) { batches[task] = std::move(batch); });
+    chunks_.clear();
+    return buildLevels({std::move(batches), plans_, contacts}, options_,
+                       [&](uint64_t triangles) { meter_.advance(triangles); });
+  }
+
+  [[nodiscard]] std::vector<std::string> warnings() const {
+    std::vector<std::string> found;
+    for (const std::string& name : options_.attributes) {
+      const auto has_it = [&](const MeshPlan& plan) {
+        return std::ranges::any_of(plan.format.fields(), [&](const Field& f) {
+          return namesAttribute(name, static_cast<MbSemantic>(f.stored.semantic), f.stored.index);
+        });
+      };
+      if (namesAttribute(name, MB_POSITION, 0) || std::ranges::any_of(plans_, has_it)) continue;
+      found.push_back(fmt::format("no mesh has the attribute '{}'", name));
+    }
+    return found;
+  }
+
+  Partitioner partitioner_;
+  const Scene& scene_;
+  const BakeOptions& options_;
+  const Survey survey_;
+  const std::vector<uint32_t> frames_;
+  const Precision precision_;
+  ProgressMeter meter_;
+  std::vector<MeshPlan> plans_;
+  std::vector<Chunks> chunks_;  ///< Per plan.
+  std::vector<Task> tasks_;
+};
+
+}  // namespace
+
+BakeResult bakeWith(Partitioner partitioner, const Scene& scene, const BakeOptions& options,
+                    const Progress& progress) {
+  checkOptions(options);
+  return Baker(partitioner, scene, options, progress).run();
+}
+
+BakeResult bake(const Scene& scene, const BakeOptions& options, const Progress& progress) {
+  return bakeWith(partition, scene, options, progress);
+}
+
+}  // namespace meshbake
