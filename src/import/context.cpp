@@ -1,0 +1,112 @@
+#include "import/context.hpp"
+
+#include <algorithm>
+
+#include "import/limits.hpp"
+
+namespace meshbake::import {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Absolute, with links resolved as far as the path exists.
+fs::path realPath(const fs::path& path) {
+  std::error_code error;
+  fs::path real = fs::weakly_canonical(fs::absolute(path), error);
+  if (error) refuse("cannot resolve {}: {}", quote(path.string()), error.message());
+  return real;
+}
+
+bool isUnder(const fs::path& path, const fs::path& folder) {
+  const fs::path relative = path.lexically_relative(folder);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+fs::path defaultRoot(const fs::path& model) {
+  const fs::path folder = realPath(fs::absolute(model).parent_path());
+  const fs::path working = realPath(".");
+  return isUnder(folder, working) ? working : folder;
+}
+
+}  // namespace
+
+Context::Context(const fs::path& path, const ImportOptions& import_options)
+    : file(path), options(import_options), file_bytes_(file.size()) {
+  model.files.push_back(path);
+}
+
+void Context::leaveOut(uint64_t count, std::string_view noun) {
+  if (count > 0)
+    model.left_out.push_back(fmt::format("{} {}{}", count, noun, count > 1 ? "s" : ""));
+}
+
+fs::path Context::locate(std::string_view reference) {
+  std::string spelling(reference);
+  if (spelling.find('\0') != std::string::npos) refuse("{} is not a file name", quote(reference));
+  std::ranges::replace(spelling, '\\', '/');
+  fs::path path = file.path().parent_path() / spelling;
+  if (root_.empty())
+    root_ = options.root.empty() ? defaultRoot(file.path()) : realPath(options.root);
+  if (!isUnder(realPath(path), root_)) {
+    refuse(
+        "{} lies outside the root folder {}; move it inside, or pass --root with a folder that "
+        "holds it",
+        quote(reference), root_.string());
+  }
+  if (located_.insert(path).second) model.files.push_back(path);
+  return path;
+}
+
+void Context::charge(uint64_t bytes) {
+  const uint64_t limit = kDecodedAllowance + kDecodedRatio * file_bytes_;
+  if (bytes > limit || (decoded_bytes_ += bytes) > limit) {
+    refuse(
+        "the data would decode to more than {} MiB, the limit for a file of this size; "
+        "it is probably damaged, so export it again",
+        limit >> 20);
+  }
+}
+
+bool isPresent(const fs::path& path) {
+  std::error_code ignored;
+  return fs::status(path, ignored).type() != fs::file_type::not_found;
+}
+
+std::string readHead(const InputFile& file) {
+  std::string head(std::min<uint64_t>(file.size(), 512), '\0');
+  file.read(0, {reinterpret_cast<uint8_t*>(head.data()), head.size()});
+  return head;
+}
+
+void refusePlaceholder(std::string_view head) {
+  if (head.empty()) refuse("empty file; export or copy it again");
+  if (head.starts_with(kUtf8Mark)) head.remove_prefix(kUtf8Mark.size());
+  if (head.starts_with("version https://git-lfs")) {
+    refuse("this is a Git LFS pointer, not the file itself; run 'git lfs pull'");
+  }
+}
+
+void refuseWideText(std::string_view head) {
+  const bool marked = head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF");
+  const bool alternates = head.size() >= 4 && (head[0] == 0) != (head[1] == 0) &&
+                          (head[0] == 0) == (head[2] == 0) && (head[1] == 0) == (head[3] == 0);
+  if (marked || alternates) refuse("the text is UTF-16; save it as UTF-8");
+}
+
+void checkTriangleCount(uint64_t count) {
+  if (count > kMaxTriangles)
+    refuse("more than the limit of {} triangles; split the model", kMaxTriangles);
+}
+
+void checkInstanceCount(uint64_t count) {
+  if (count > kMaxInstances)
+    refuse("more than the limit of {} instances; split the model", kMaxInstances);
+}
+
+void checkNodeDepth(uint64_t depth) {
+  if (depth > kMaxNodeDepth) {
+    refuse("nodes are nested deeper than the limit of {}; flatten the hierarchy", kMaxNodeDepth);
+  }
+}
+
+}  // namespace meshbake::import

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "base/files.hpp"
+#include "import/refusal.hpp"
+#include "meshbake/import.hpp"
+
+namespace meshbake::import {
+
+/// One import in progress: what every format's reader fills in, and the rules that they share.
+/// Only charge() may be called from several threads.
+class Context {
+ public:
+  Context(const std::filesystem::path& path, const ImportOptions& import_options);
+
+  const InputFile file;
+  const ImportOptions options;
+  ImportedModel model;
+  /// Per mesh and triangle, or empty if the file has none. Group 0 is flat-shaded.
+  std::vector<Array<uint32_t>> smoothing_groups;
+
+  template <class... Args>
+  void warn(fmt::format_string<Args...> format, Args&&... args) {
+    model.warnings.push_back(fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  /// Notes that the pack will lack `count` of `noun`, which is singular.
+  void leaveOut(uint64_t count, std::string_view noun);
+
+  /// The path of a file that the model names, which may not exist. Refuses one outside the root.
+  std::filesystem::path locate(std::string_view reference);
+
+  /// Call before decoding `bytes` of data whose size the file merely claims. Refuses past the
+  /// limit.
+  void charge(uint64_t bytes);
+  /// Raises that limit for a further file of `bytes`.
+  void allowFor(uint64_t bytes) { file_bytes_ += bytes; }
+
+ private:
+  std::filesystem::path root_;
+  std::set<std::filesystem::path> located_;
+  uint64_t file_bytes_;
+  std::atomic<uint64_t> decoded_bytes_ = 0;
+};
+
+/// Whether something is there, be it readable or not.
+bool isPresent(const std::filesystem::path& path);
+
+/// The first bytes of a file: enough to tell its kind.
+std::string readHead(const InputFile& file);
+
+/// Refuses the things that stand in for a file after a failed checkout or download.
+void refusePlaceholder(std::string_view head);
+
+/// Refuses UTF-16 and UTF-32, with or without a byte order mark.
+void refuseWideText(std::string_view head);
+
+inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+
+/// Refuse counts past kMaxTriangles, kMaxInstances and kMaxNodeDepth.
+void checkTriangleCount(uint64_t count);
+void checkInstanceCount(uint64_t count);
+void checkNodeDepth(uint64_t depth);
+
+}  // namespace meshbake::import

@@ -1,0 +1,197 @@
+#include "import/finish.hpp"
+
+#include <fmt/ranges.h>
+
+#include <atomic>
+#include <cmath>
+#include <limits>
+
+#include "import/shading.hpp"
+#include "import/skinning.hpp"
+#include "import/vectors.hpp"
+#include "import/vertices.hpp"
+
+namespace meshbake::import {
+namespace {
+
+/// What happened to a mesh that the user should hear of, as bits.
+enum Finding : uint8_t { kBadNormals = 1, kBadTangents = 2, kBadValues = 4, kNoUvs = 8 };
+
+/// Whether is_bad(record) holds for any record of kWidth floats. It has no early exit, so that it
+/// runs in vectors.
+template <size_t kWidth, class IsBad>
+bool anyRecord(const Array<float>& values, const IsBad& is_bad) {
+  std::atomic<bool> any = false;
+  parallelBlocks(values.size() / kWidth, 4 * kBlockItems, [&](size_t begin, size_t end) {
+    int found = 0;
+    for (size_t i = begin; i < end; ++i) found |= static_cast<int>(is_bad(&values[i * kWidth]));
+    if (found != 0) any = true;
+  });
+  return any;
+}
+
+constexpr auto kIsNotFinite = [](const float* value) {
+  return !(std::abs(*value) <= std::numeric_limits<float>::max());
+};
+
+constexpr auto kHasNoDirection = [](const float* vector) {
+  const float square = vector[0] * vector[0] + vector[1] * vector[1] + vector[2] * vector[2];
+  return static_cast<int>(!(square > 1e-30F)) | static_cast<int>(!(square < 1e30F));
+};
+
+void checkPositions(const Mesh& mesh) {
+  if (!anyRecord<1>(mesh.positions, kIsNotFinite)) return;
+  const auto bad =
+      std::ranges::find_if(mesh.positions, [](float value) { return !std::isfinite(value); });
+  refuse("vertex {} has a non-finite position; delete or move it and export again",
+         (bad - mesh.positions.begin()) / 3);
+}
+
+/// Returns whether any needed it.
+bool repairNormals(Mesh& mesh, const Smoothing& smoothing) {
+  Attribute* normals = findAttribute(mesh, MB_NORMAL);
+  if (normals == nullptr || !anyRecord<3>(normals->values, kHasNoDirection)) return false;
+  for (size_t i = 0; i < normals->values.size(); i += 3) {
+    if (kHasNoDirection(&normals->values[i]) != 0) std::fill_n(&normals->values[i], 3, 0.0F);
+  }
+  const bool used = std::ranges::any_of(mesh.indices, [&](size_t vertex) {
+    return kHasNoDirection(&normals->values[vertex * 3]) != 0;
+  });
+  fillNormals(mesh, smoothing);
+  return used;
+}
+
+/// Returns whether any needed it.
+bool repairTangents(Mesh& mesh) {
+  Attribute* tangents = findAttribute(mesh, MB_TANGENT);
+  const auto is_bad = [](const float* tangent) {
+    return kHasNoDirection(tangent) | static_cast<int>(std::abs(tangent[3]) != 1);
+  };
+  if (tangents == nullptr || !anyRecord<4>(tangents->values, is_bad)) return false;
+  const Attribute* normals = findAttribute(mesh, MB_NORMAL);
+  bool replaced = false;
+  for (size_t vertex = 0; vertex < mesh.vertexCount(); ++vertex) {
+    float* tangent = &tangents->values[vertex * 4];
+    tangent[3] = tangent[3] < 0 ? -1 : 1;
+    if (kHasNoDirection(tangent) == 0) continue;
+    storeVector(normals != nullptr ? perpendicular(vectorAt(normals->values.data(), vertex))
+                                   : glm::dvec3(1, 0, 0),
+                tangent);
+    replaced = true;
+  }
+  return replaced;
+}
+
+/// Zeroes the non-finite values of attributes that are not directions. Returns whether any were.
+bool repairValues(Mesh& mesh) {
+  bool replaced = false;
+  for (Attribute& attribute : mesh.attributes) {
+    if (attribute.semantic == MB_NORMAL || attribute.semantic == MB_TANGENT) continue;
+    if (!anyRecord<1>(attribute.values, kIsNotFinite)) continue;
+    std::ranges::replace_if(
+        attribute.values, [](float value) { return !std::isfinite(value); }, 0.0F);
+    replaced = true;
+  }
+  return replaced;
+}
+
+uint8_t finishMesh(Mesh& mesh, const ImportOptions& options, std::span<const uint32_t> groups,
+                   uint32_t tangent_uv_set) {
+  checkPositions(mesh);
+  uint8_t findings = repairValues(mesh) ? kBadValues : 0;
+  const bool has_uvs = findAttribute(mesh, MB_UV, tangent_uv_set) != nullptr;
+  bool wants_tangents = options.tangents;
+
+  if (options.normals != NormalMode::kKeep) {
+    // Whatever was made for the old normals goes with them.
+    wants_tangents = wants_tangents || findAttribute(mesh, MB_TANGENT) != nullptr;
+    std::erase_if(mesh.attributes, [](const Attribute& old) {
+      return old.semantic == MB_NORMAL || old.semantic == MB_TANGENT ||
+             old.semantic == MB_MORPH_NORMAL || old.semantic == MB_MORPH_TANGENT;
+    });
+    fillNormals(mesh, {options.normals == NormalMode::kFlat ? 0 : options.crease_degrees, groups});
+  } else if (repairNormals(mesh, {groups.empty() ? options.crease_degrees : 180, groups})) {
+    findings |= kBadNormals;
+  }
+  if (repairTangents(mesh)) findings |= kBadTangents;
+
+  if (wants_tangents && findAttribute(mesh, MB_TANGENT) == nullptr) {
+    if (!has_uvs) return findings | kNoUvs;
+    if (findAttribute(mesh, MB_NORMAL) == nullptr)
+      fillNormals(mesh, {options.crease_degrees, groups});
+    generateTangents(mesh, tangent_uv_set);
+  }
+  return findings;
+}
+
+/// For each mesh, the UV set of its normal map.
+std::vector<uint32_t> tangentUvSets(const Scene& scene) {
+  std::vector<uint32_t> sets(scene.meshes.size());
+  for (const Instance& instance : scene.instances) {
+    for (const Texture& texture : scene.materials[instance.material].textures) {
+      if (texture.slot == "normal") sets[instance.mesh] = texture.uv_set;
+    }
+  }
+  return sets;
+}
+
+void checkTransforms(const Scene& scene) {
+  const auto check = [](const Matrix& matrix, std::string_view name, size_t index) {
+    if (std::ranges::all_of(matrix, [](double value) {
+          return std::abs(value) <= std::numeric_limits<float>::max();
+        }))
+      return;
+    refuse("{} has a non-finite transform; reset it and export again", label("node", name, index));
+  };
+  for (size_t i = 0; i < scene.instances.size(); ++i)
+    check(scene.instances[i].matrix, scene.instances[i].name, i);
+  for (const Skin& skin : scene.skins) {
+    for (size_t i = 0; i < skin.joints.size(); ++i) {
+      check(skin.joints[i].rest, skin.joints[i].name, i);
+      check(skin.joints[i].inverse_bind, skin.joints[i].name, i);
+    }
+  }
+}
+
+/// One warning per kind of finding, however many meshes have it.
+void report(Context& context, std::span<const uint8_t> findings, Finding kind,
+            std::string_view text) {
+  const auto has_it = [&](uint8_t found) { return (found & kind) != 0; };
+  const auto count = std::ranges::count_if(findings, has_it);
+  if (count == 0) return;
+  const auto first = static_cast<size_t>(std::ranges::find_if(findings, has_it) - findings.begin());
+  context.warn("{}{}: {}", label("mesh", context.model.scene.meshes[first].name, first),
+               andMore(static_cast<size_t>(count)), text);
+}
+
+}  // namespace
+
+void finishScene(Context& context) {
+  Scene& scene = context.model.scene;
+  if (scene.instances.empty()) {
+    const auto& others = context.model.left_out;
+    refuse("no triangles{}{}; export the model as a polygon mesh", others.empty() ? "" : ", only ",
+           fmt::join(others, ", "));
+  }
+  checkInstanceCount(scene.instances.size());
+  checkTransforms(scene);
+  checkJoints(scene);
+
+  const std::vector<uint32_t> uv_sets = tangentUvSets(scene);
+  std::vector<uint8_t> findings(scene.meshes.size());
+  context.smoothing_groups.resize(scene.meshes.size());
+  parallelFor(scene.meshes.size(), [&](size_t i) {
+    Mesh& mesh = scene.meshes[i];
+    within([&] { return label("mesh", mesh.name, i); },
+           [&] {
+             findings[i] =
+                 finishMesh(mesh, context.options, context.smoothing_groups[i], uv_sets[i]);
+           });
+  });
+  report(context, findings, kBadNormals, "missing, zero or non-finite normals were regenerated");
+  report(context, findings, kBadTangents, "zero or non-finite tangents were replaced");
+  report(context, findings, kBadValues, "non-finite attribute values were set to 0");
+  report(context, findings, kNoUvs, "no tangents were generated, for lack of UVs");
+}
+
+}  // namespace meshbake::import

@@ -1,0 +1,13 @@
+#pragma once
+
+// One reader per format. Each fills the context's model, leaving out meshes with no triangles, or
+// throws Refusal.
+
+#include "import/context.hpp"
+
+namespace meshbake::import {
+
+void readObj(Context& context);
+void readGltf(Context& context);  ///< Text or binary, whatever the extension says.
+
+}  // namespace meshbake::import

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "import/gltf/buffers.hpp"
+
+namespace meshbake::import::gltf {
+
+enum ComponentType : uint32_t {
+  kByte = 5120,
+  kUnsignedByte = 5121,
+  kShort = 5122,
+  kUnsignedShort = 5123,
+  kInt = 5124,  ///< Not glTF, but exporters and Draco use it.
+  kUnsignedInt = 5125,
+  kFloat = 5126,
+};
+
+/// Typed elements, checked to lie within their bytes. Any number of threads may read them.
+struct Accessor {
+  struct Sparse {
+    uint64_t count = 0;
+    ComponentType index_type = kUnsignedInt;
+    Bytes indices;
+    Bytes values;
+  };
+
+  uint64_t count = 0;
+  uint32_t components = 1;
+  ComponentType type = kFloat;
+  bool normalized = false;
+  std::optional<View> view;  ///< With its stride filled in. Without one, elements are zero.
+  Sparse sparse = {};
+
+  /// `width` floats per element, no fewer than `components`; the rest are 1.
+  [[nodiscard]] Array<float> readFloats(uint32_t width) const;
+  [[nodiscard]] Array<uint32_t> readIndices() const;
+};
+
+class Accessors {
+ public:
+  Accessors(Context& context, Json root, Buffers& buffers)
+      : context_(context), buffers_(buffers), list_(root["accessors"].items()) {}
+
+  [[nodiscard]] uint32_t indexOf(Json index) const { return index.index(list_.size()); }
+
+  /// Checks an accessor and opens its buffers. It must have `least` to `most` components.
+  Accessor open(uint32_t index, uint32_t least, uint32_t most);
+
+  /// Reads at once one that must have `components`.
+  Array<float> read(Json index, uint32_t components);
+
+ private:
+  Context& context_;
+  Buffers& buffers_;
+  std::vector<Json> list_;
+};
+
+}  // namespace meshbake::import::gltf

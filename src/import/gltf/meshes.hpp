@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "import/gltf/accessor.hpp"
+#include "import/gltf/materials.hpp"
+
+namespace meshbake::import::gltf {
+
+/// Adds a file's primitives to the scene as nodes come to use them. They are checked and sized
+/// one by one, then all read in parallel.
+class Meshes {
+ public:
+  struct Primitive {
+    uint32_t mesh;  ///< In the scene.
+    uint32_t material;
+    bool skinned;
+  };
+
+  Meshes(Context& context, Json root, Buffers& buffers, Accessors& accessors);
+
+  [[nodiscard]] size_t count() const { return list_.size(); }
+
+  /// The triangle primitives of a glTF mesh. `weights` are the node's morph weights, if any.
+  const std::vector<Primitive>& use(uint32_t mesh, Json weights);
+
+  /// Fills in the scene's meshes.
+  void read();
+
+ private:
+  /// The accessor behind one attribute.
+  struct Stream {
+    MbSemantic semantic;
+    uint32_t index;
+    uint32_t accessor;
+    uint32_t draco_id;  ///< Or MB_NONE.
+    auto operator<=>(const Stream&) const = default;
+  };
+
+  /// All that decides a mesh's content. Primitives that agree on it are one mesh.
+  struct Recipe {
+    std::vector<Stream> streams;  ///< Sorted, so the position is first.
+    uint32_t indices = MB_NONE;
+    uint32_t draco_view = MB_NONE;
+    uint32_t mode = 0;
+    std::vector<UvTransform> uv_transforms;
+    auto operator<=>(const Recipe&) const = default;
+  };
+
+  struct Plan {
+    const Recipe* recipe;
+    std::vector<Accessor> streams;
+    std::optional<Accessor> indices;
+    std::optional<Bytes> draco;
+    /// It draws a small part of its vertices, which other primitives are likely to share.
+    bool partial = false;
+  };
+
+  /// Whole accessors that partial plans pick from, by accessor and width.
+  using Pool = std::map<std::pair<uint32_t, uint32_t>, Array<float>>;
+
+  std::optional<Primitive> add(Json mesh, Json primitive, Json weights);
+  void addStreams(Json attributes, Json draco_ids, uint32_t target, Recipe& recipe);
+  std::optional<Plan> makePlan(const Recipe& recipe, Json draco);
+  Pool readPool();
+  void readMesh(const Plan& plan, const Pool& pool, Mesh& mesh) const;
+
+  Context& context_;
+  Buffers& buffers_;
+  Accessors& accessors_;
+  Materials materials_;
+  std::vector<Json> list_;
+  std::vector<std::optional<std::vector<Primitive>>> primitives_;
+  std::map<Recipe, uint32_t> by_recipe_;  ///< MB_NONE if it has no triangles.
+  std::vector<Plan> plans_;               ///< One per mesh of the scene.
+  uint64_t triangle_count_ = 0;
+  uint64_t line_sets_ = 0;
+  uint64_t point_sets_ = 0;
+  std::set<std::string> unknown_attributes_;
+};
+
+}  // namespace meshbake::import::gltf

@@ -1,0 +1,30 @@
+#pragma once
+
+// From the Phong materials of OBJ and FBX to the scene's, which follow glTF.
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+
+#include "meshbake/scene.hpp"
+
+namespace meshbake::import {
+
+/// The roughness whose highlight is as wide as that of a Blinn-Phong exponent.
+inline float roughnessOfShininess(float exponent) {
+  return std::sqrt(std::sqrt(2 / (std::max(exponent, 0.0F) + 2)));
+}
+
+/// A texture whose offset and scale were given for UVs with their origin at the bottom left.
+inline Texture textureWithVUp(std::string_view slot, std::string_view uri,
+                              std::array<float, 2> offset, std::array<float, 2> scale) {
+  return {std::string(slot), std::string(uri), 0, {offset[0], 1 - scale[1] - offset[1]}, scale, 0};
+}
+
+inline void inferAlphaMode(Material& material) {
+  const bool has_map = std::ranges::any_of(
+      material.textures, [](const Texture& texture) { return texture.slot == "opacity"; });
+  material.alpha_mode = has_map || material.base_color[3] < 1 ? MB_ALPHA_BLEND : MB_ALPHA_OPAQUE;
+}
+
+}  // namespace meshbake::import

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace meshbake::import {
+
+/// Cuts polygons into triangles by clipping ears. Keep one per thread: it reuses its memory.
+class Triangulator {
+ public:
+  /// The n - 2 triangles of a polygon of n >= 3 `vertices`, as indices into `vertices`, with its
+  /// winding. They tile it exactly if it is flat and does not cross itself; it may be concave, and
+  /// have holes that are joined to its outline. The result lasts until the next call.
+  std::span<const uint32_t> triangulate(const float* positions, std::span<const uint32_t> vertices);
+
+ private:
+  struct Point {
+    double x, y;
+    bool operator==(const Point&) const = default;
+  };
+  struct Box {
+    float low_x, low_y, high_x, high_y;
+    bool operator==(const Box&) const = default;
+  };
+  struct Corner {
+    Point at;
+    uint32_t previous, next;
+    uint32_t ticket;   ///< Its latest place in queue_; earlier ones are stale.
+    uint32_t blocker;  ///< Its place in blockers_, if it has one.
+  };
+
+  void project(const float* positions, std::span<const uint32_t> vertices);
+  void indexBlockers();
+  void refitLeaf(size_t leaf);
+  void unblock(uint32_t corner);
+  [[nodiscard]] double turn(uint32_t corner) const;
+  [[nodiscard]] bool isBlocked(uint32_t corner);
+  void enqueue(uint32_t corner);
+  void clip(uint32_t corner);
+  uint32_t nextEar();
+
+  std::vector<Corner> corners_;
+  std::vector<uint32_t> queue_;  ///< Corners to try as ears, from head_ on.
+  size_t head_ = 0;
+  /// Corners that failed, by how well they would serve if no ear is left: flat, convex, reflex.
+  std::array<std::vector<uint32_t>, 3> failed_;
+  /// The corners that are not convex, which alone can lie inside an ear, and a binary tree of boxes
+  /// over them. Neighbours on an outline are close in space, so it needs no sorting.
+  std::vector<Point> blockers_;
+  std::vector<Box> boxes_;
+  size_t leaf_count_ = 0;
+  int64_t steps_left_ = 0;
+  std::vector<uint32_t> triangles_;
+};
+
+}  // namespace meshbake::import

@@ -1,0 +1,26 @@
+#pragma once
+
+// Generating normals and tangents. Both split vertices where they must, and keep triangle order.
+
+#include <span>
+
+#include "meshbake/scene.hpp"
+
+namespace meshbake::import {
+
+struct Smoothing {
+  /// An edge is hard if its faces' normals differ by more than this. At 0 every edge is.
+  float crease_degrees = 180;
+  /// Per triangle, or empty. An edge is also hard between two groups, and all round group 0.
+  std::span<const uint32_t> groups;
+};
+
+/// Gives a normal to each corner whose normal is missing or zero: the mean of the faces that it
+/// reaches without crossing a hard edge, weighted by their angles.
+void fillNormals(Mesh& mesh, const Smoothing& smoothing);
+
+/// Adds tangents as MikkTSpace defines them (Mikkelsen, "Simulation of Wrinkled Surfaces
+/// Revisited", 2008). The mesh must have normals and that UV set.
+void generateTangents(Mesh& mesh, uint32_t uv_set);
+
+}  // namespace meshbake::import

@@ -1,0 +1,34 @@
+#pragma once
+
+// Words and numbers in text formats. Nothing here depends on the locale.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace meshbake::import {
+
+inline std::string_view asText(std::span<const uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+std::string lowerCase(std::string_view text);
+
+/// Without white space at either end.
+std::string_view trim(std::string_view text);
+
+/// Removes the first word, or line, from `text` and returns it.
+std::string_view takeWord(std::string_view& text);
+std::string_view takeLine(std::string_view& text);
+
+/// The line up to a # that stands alone. One inside a name is part of it: 3ds Max writes
+/// "Material #25".
+std::string_view withoutComment(std::string_view line);
+
+/// The number that the whole word spells. Takes a plus sign, a decimal comma, and the ways that C
+/// libraries print infinities and NaNs.
+std::optional<double> parseNumber(std::string_view word);
+
+}  // namespace meshbake::import
