@@ -1,13 +1,18 @@
 #include "base/files.hpp"
 
 #include <fcntl.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <string>
 #include <system_error>
 
+#include "base/descriptor.hpp"
 #include "base/parallel.hpp"
 #include "meshbake/error.hpp"
 
@@ -22,7 +27,99 @@ std::string lastError() {
   return std::generic_category().message(errno);
 }
 
+std::atomic<int> temporary_count = 0;
+std::atomic<int> pending_signal = 0;
+
+void endIfSignalled() {
+  if (const int number = pending_signal; number != 0 && temporary_count == 0) {
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+  }
+}
+
+/// A free name beside a file. While it lives the guarded signals wait, and it is removed after.
+class TemporaryName {
+ public:
+  explicit TemporaryName(const std::filesystem::path& folder) {
+    uint64_t random = 0;  // Process IDs repeat among the machines that share a folder.
+    if (getrandom(&random, sizeof(random), 0) < 0) fail(folder, "cannot write: " + lastError());
+    path_ = folder / (".meshbake-" + std::to_string(random) + ".tmp");
+    ++temporary_count;
+  }
+  ~TemporaryName() {
+    unlink(path_.c_str());
+    --temporary_count;
+    endIfSignalled();
+  }
+  [[nodiscard]] const char* get() const { return path_.c_str(); }
+
+ private:
+  std::string path_;
+};
+
+/// Writes all the bytes. It closes only a duplicate, since NFS reports a full disk at a close.
+bool writeAll(const Descriptor& file, std::span<const uint8_t> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(file.get(), bytes.data(), bytes.size());
+    if (count < 0) return false;
+    bytes = bytes.subspan(static_cast<size_t>(count));
+  }
+  return close(dup(file.get())) == 0;
+}
+
+void replaceFile(const std::filesystem::path& path, std::span<const uint8_t> bytes, bool exists) {
+  const auto check = [&](bool done) {
+    if (!done) fail(path, "cannot write: " + lastError());
+  };
+  const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
+  // A file with no name leaves nothing behind even if the process is killed.
+  if (const Descriptor file(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)); file) {
+    check(writeAll(file, bytes));
+    const std::string self = "/proc/self/fd/" + std::to_string(file.get());
+    const auto link = [&](const char* name) {
+      return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (!exists && link(path.c_str())) return;
+    if (const TemporaryName name(folder); link(name.get())) {
+      check(rename(name.get(), path.c_str()) == 0);
+      return;
+    }
+  }
+  // Network file systems have no such files.
+  const TemporaryName name(folder);
+  const Descriptor file(open(name.get(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  check(file && writeAll(file, bytes) && rename(name.get(), path.c_str()) == 0);
+}
+
+bool holds(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
+  if (bytes.empty() || stampOf(path.c_str()).size != bytes.size()) return false;
+  constexpr size_t kBlock = 1 << 18;
+  std::atomic<bool> same = true;
+  try {
+    const InputFile file(path);
+    parallelBlocks(bytes.size(), kBlock, [&](size_t begin, size_t end) {
+      if (!same) return;
+      Array<uint8_t> block(end - begin);
+      file.read(begin, block);
+      if (asText(block) != asText(bytes.subspan(begin, end - begin))) same = false;
+    });
+  } catch (const Error&) {
+    return false;
+  }
+  return same;
+}
+
 }  // namespace
+
+FileStamp stampOf(const char* path) {
+  struct stat status = {};
+  if (stat(path, &status) != 0) return {};
+  const auto nanoseconds = [](timespec time) {
+    return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+  };
+  return {std::max<uint64_t>(status.st_ino, 1), static_cast<uint64_t>(status.st_size),
+          nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+}
 
 InputFile::InputFile(std::filesystem::path path)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
@@ -59,19 +156,42 @@ Array<uint8_t> readFile(const std::filesystem::path& path) {
 }
 
 void writeFile(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
-  const std::string temporary = path.string() + "." + std::to_string(gettid()) + ".tmp";
-  const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  if (descriptor < 0) fail(path, "cannot write: " + lastError());
-  while (!bytes.empty()) {
-    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
-    if (count < 0) break;
-    bytes = bytes.subspan(static_cast<size_t>(count));
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  const fs::file_status status = fs::status(path, absent);
+  if (!fs::exists(status)) {
+    replaceFile(path, bytes, false);
+  } else if (fs::is_regular_file(status)) {
+    replaceFile(fs::is_symlink(path, absent) ? fs::canonical(path) : path, bytes, true);
+  } else if (const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+             !file || !writeAll(file, bytes)) {
+    fail(path, "cannot write: " + lastError());
   }
-  if (close(descriptor) != 0 || !bytes.empty() || rename(temporary.c_str(), path.c_str()) != 0) {
-    const std::string cause = lastError();
-    unlink(temporary.c_str());
-    fail(path, "cannot write: " + cause);
+}
+
+bool updateFile(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
+  if (holds(path, bytes)) return false;
+  writeFile(path, bytes);
+  return true;
+}
+
+void makeFolders(const std::filesystem::path& path) {
+  std::error_code error;
+  if (!path.empty()) std::filesystem::create_directories(path, error);
+  if (error) fail(path, "cannot make the folder: " + error.message());
+}
+
+void guardWritesFromSignals() {
+  const auto defer = [](int number) {
+    pending_signal = number;
+    // Whoever blocks on a pipe or a terminal holds no temporary file, so this never waits long.
+    endIfSignalled();
+  };
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    // nohup and shells ignore some for us.
+    if (std::signal(number, defer) == SIG_IGN) std::signal(number, SIG_IGN);
   }
+  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 }  // namespace meshbake

@@ -3,10 +3,26 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <string>
+#include <string_view>
 
 #include "meshbake/array.hpp"
 
 namespace meshbake {
+
+/// What changes whenever a file does. All zeros for a file that does not exist.
+struct FileStamp {
+  uint64_t inode = 0;
+  uint64_t size = 0;
+  int64_t modified = 0;  ///< Nanoseconds since 1970; programs can set it.
+  int64_t changed = 0;   ///< The same, but only the system sets it.
+
+  [[nodiscard]] bool exists() const { return inode != 0; }
+  bool operator==(const FileStamp&) const = default;
+};
+
+/// Follows links.
+FileStamp stampOf(const char* path);
 
 /// A regular file open for reading. Every failure is an Error that names the file and the cause.
 class InputFile {
@@ -30,7 +46,25 @@ class InputFile {
 
 Array<uint8_t> readFile(const std::filesystem::path& path);
 
-/// Writes a temporary file beside `path` and renames it, so that `path` is always whole.
+/// Writes a temporary file beside `path` and renames it, so that `path` is always whole. A link is
+/// followed, and a device or pipe is written in place.
 void writeFile(const std::filesystem::path& path, std::span<const uint8_t> bytes);
+
+/// The same, unless the file holds these bytes already. Returns whether it wrote.
+bool updateFile(const std::filesystem::path& path, std::span<const uint8_t> bytes);
+
+/// Makes a folder and those above it, if they are missing.
+void makeFolders(const std::filesystem::path& path);
+
+/// Makes SIGINT, SIGTERM and SIGHUP end the process only when no temporary file of writeFile() is
+/// left, and a file size limit an error rather than a signal.
+void guardWritesFromSignals();
+
+inline std::span<const uint8_t> asBytes(std::string_view text) {
+  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
+}
+inline std::string_view asText(std::span<const uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 }  // namespace meshbake

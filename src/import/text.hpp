@@ -8,11 +8,9 @@
 #include <string>
 #include <string_view>
 
-namespace meshbake::import {
+#include "base/files.hpp"
 
-inline std::string_view asText(std::span<const uint8_t> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
+namespace meshbake::import {
 
 std::string lowerCase(std::string_view text);
 
