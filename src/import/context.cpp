@@ -5,30 +5,8 @@
 #include "import/limits.hpp"
 
 namespace meshbake::import {
-namespace {
 
 namespace fs = std::filesystem;
-
-/// Absolute, with links resolved as far as the path exists.
-fs::path realPath(const fs::path& path) {
-  std::error_code error;
-  fs::path real = fs::weakly_canonical(fs::absolute(path), error);
-  if (error) refuse("cannot resolve {}: {}", quote(path.string()), error.message());
-  return real;
-}
-
-bool isUnder(const fs::path& path, const fs::path& folder) {
-  const fs::path relative = path.lexically_relative(folder);
-  return !relative.empty() && *relative.begin() != "..";
-}
-
-fs::path defaultRoot(const fs::path& model) {
-  const fs::path folder = realPath(fs::absolute(model).parent_path());
-  const fs::path working = realPath(".");
-  return isUnder(folder, working) ? working : folder;
-}
-
-}  // namespace
 
 Context::Context(const fs::path& path, const ImportOptions& import_options)
     : file(path), options(import_options), file_bytes_(file.size()) {
@@ -45,13 +23,12 @@ fs::path Context::locate(std::string_view reference) {
   if (spelling.find('\0') != std::string::npos) refuse("{} is not a file name", quote(reference));
   std::ranges::replace(spelling, '\\', '/');
   fs::path path = file.path().parent_path() / spelling;
-  if (root_.empty())
-    root_ = options.root.empty() ? defaultRoot(file.path()) : realPath(options.root);
-  if (!isUnder(realPath(path), root_)) {
+  if (!root_) root_.emplace(file.path(), options.root);
+  if (!root_->holds(path)) {
     refuse(
         "{} lies outside the root folder {}; move it inside, or pass --root with a folder that "
         "holds it",
-        quote(reference), root_.string());
+        quote(reference), root_->folder().string());
   }
   if (located_.insert(path).second) model.files.push_back(path);
   return path;

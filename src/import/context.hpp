@@ -2,12 +2,14 @@
 
 #include <atomic>
 #include <filesystem>
+#include <optional>
 #include <set>
 #include <string_view>
 #include <vector>
 
 #include "base/files.hpp"
 #include "import/refusal.hpp"
+#include "import/root.hpp"
 #include "meshbake/import.hpp"
 
 namespace meshbake::import {
@@ -42,7 +44,7 @@ class Context {
   void allowFor(uint64_t bytes) { file_bytes_ += bytes; }
 
  private:
-  std::filesystem::path root_;
+  std::optional<Root> root_;
   std::set<std::filesystem::path> located_;
   uint64_t file_bytes_;
   std::atomic<uint64_t> decoded_bytes_ = 0;
