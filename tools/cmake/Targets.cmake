@@ -8,6 +8,17 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
+set(MESHBAKE_SANITIZE "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
+if(MESHBAKE_SANITIZE)
+  add_compile_options(-fsanitize=${MESHBAKE_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${MESHBAKE_SANITIZE})
+endif()
+
+# For a TARGET that spends little time in its own code, and so is compiled for a quick build.
+function(meshbake_quick_build target)
+  target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O1>")
+endfunction()
+
 # Gives TARGET the project's flags, and as sources every .cpp file in the folders that follow.
 function(meshbake_sources target)
   list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
