@@ -123,12 +123,13 @@ SettingsFile::SettingsFile(std::string_view text, std::string_view name) {
   }
 }
 
-void SettingsFile::applyTo(Settings& settings, std::string_view relative_path) const {
-  top_.applyTo(settings);
+std::vector<const SettingsLayer*> SettingsFile::layersFor(std::string_view relative_path) const {
+  std::vector<const SettingsLayer*> layers = {&top_};
   const auto matches = [&](const std::string& glob) { return matchesGlob(glob, relative_path); };
   for (const Override& entry : overrides_) {
-    if (std::ranges::any_of(entry.patterns, matches)) entry.layer.applyTo(settings);
+    if (std::ranges::any_of(entry.patterns, matches)) layers.push_back(&entry.layer);
   }
+  return layers;
 }
 
 SettingsResolver::SettingsResolver(SettingsLayer flags, fs::path root,
@@ -137,43 +138,53 @@ SettingsResolver::SettingsResolver(SettingsLayer flags, fs::path root,
   if (file) given_ = file->empty() ? nullptr : load((working_folder_ / *file).lexically_normal());
 }
 
-std::shared_ptr<const SettingsResolver::Found> SettingsResolver::load(const fs::path& path) const {
+const SettingsResolver::Source* SettingsResolver::load(const fs::path& path) {
+  if (const auto known = sources_.find(path); known != sources_.end()) return &known->second;
   const fs::path shown = path.lexically_proximate(working_folder_);
-  if (InputFile(shown).size() > kMaxFileBytes) {
+  if (stampOf(path.c_str()).size > kMaxFileBytes) {
     refuse(shown.native(), 1, "a settings file may hold at most 1 MiB");
   }
-  const Array<uint8_t> bytes = readFile(shown);
-  return std::make_shared<Found>(
-      path, SettingsFile(std::string(bytes.begin(), bytes.end()), shown.native()));
+  SettingsFile content(asText(readFile(path)), shown.native());
+  return &sources_.emplace(path, Source{path, std::move(content)}).first->second;
 }
 
-std::shared_ptr<const SettingsResolver::Found> SettingsResolver::nearestTo(const fs::path& folder) {
-  if (const auto known = by_folder_.find(folder); known != by_folder_.end()) return known->second;
-  std::shared_ptr<const Found> found;
-  if (std::error_code unreadable; fs::exists(folder / kSettingsFileName, unreadable)) {
-    found = load(folder / kSettingsFileName);
-  } else if (folder.has_relative_path()) {
-    found = nearestTo(folder.parent_path());
-  }
-  return by_folder_[folder] = found;
+const SettingsResolver::Source* SettingsResolver::sourceFor(const fs::path& folder) {
+  if (given_) return *given_;
+  const auto holdsOne = [](const fs::path& place) {
+    return stampOf((place / kSettingsFileName).c_str()).exists();
+  };
+  fs::path place = folder;
+  while (place.has_relative_path() && !holdsOne(place)) place = place.parent_path();
+  if (!holdsOne(place)) place = working_folder_;
+  return holdsOne(place) ? load(place / kSettingsFileName) : nullptr;
 }
 
-SettingsResolver::Resolved SettingsResolver::resolve(const fs::path& model) {
-  const fs::path path = (working_folder_ / model).lexically_normal();
-  std::shared_ptr<const Found> found = given_ ? *given_ : nearestTo(path.parent_path());
-  if (!found && !given_) {
-    found = nearestTo(working_folder_);
-    if (found && found->path.parent_path() != working_folder_) found = nullptr;
+const ModelSettings& SettingsResolver::resolve(std::string_view model) {
+  const std::string_view spelled = folderOf(model);
+  auto known = folders_.find(spelled);
+  if (known == folders_.end()) {
+    const fs::path folder = (working_folder_ / spelled).lexically_normal().parent_path();
+    Folder found{sourceFor(folder), ""};
+    if (found.source != nullptr && folder != found.source->path.parent_path()) {
+      found.prefix = folder.lexically_relative(found.source->path.parent_path()) / "";
+    }
+    known = folders_.emplace(spelled, found).first;
   }
-  Resolved result;
-  if (found) {
-    found->content.applyTo(result.settings,
-                           path.lexically_relative(found->path.parent_path()).native());
-    result.file = found->path.lexically_proximate(working_folder_);
+  const auto& [source, prefix] = known->second;
+  std::vector<const SettingsLayer*> layers;
+  if (source != nullptr) {
+    layers = source->content.layersFor(prefix + std::string(model.substr(spelled.size())));
   }
-  flags_.applyTo(result.settings);
-  result.settings.import.root = root_;
-  return result;
+  const auto [place, is_new] = resolved_.try_emplace(std::move(layers));
+  ModelSettings& settings = place->second;
+  if (is_new) {
+    for (const SettingsLayer* layer : place->first) layer->applyTo(settings);
+    flags_.applyTo(settings);
+    settings.import.root = root_;
+    settings.text = packSettingsText(settings);
+    if (source != nullptr) settings.file = source->path;
+  }
+  return settings;
 }
 
 }  // namespace meshbake

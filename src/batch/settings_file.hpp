@@ -1,11 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "batch/settings.hpp"
@@ -24,8 +23,8 @@ class SettingsFile {
   /// Throws Error of kind kUsage with `name` and the line.
   SettingsFile(std::string_view text, std::string_view name);
 
-  /// Applies the top level, then each override that matches, in the file's order.
-  void applyTo(Settings& settings, std::string_view relative_path) const;
+  /// The layers that apply to a model: the top level, then each override that matches.
+  [[nodiscard]] std::vector<const SettingsLayer*> layersFor(std::string_view relative_path) const;
 
  private:
   struct Override {
@@ -36,6 +35,11 @@ class SettingsFile {
   std::vector<Override> overrides_;
 };
 
+struct ModelSettings : Settings {
+  std::string file;  ///< The meshbake.toml that they come from, if any.
+  std::string text;  ///< See packSettingsText().
+};
+
 /// Finds each model's settings: the defaults, then its meshbake.toml, then the flags. That file is
 /// the nearest at or above the model's folder, or else the one in the working folder.
 class SettingsResolver {
@@ -44,25 +48,28 @@ class SettingsResolver {
   SettingsResolver(SettingsLayer flags, std::filesystem::path root,
                    const std::optional<std::filesystem::path>& file);
 
-  struct Resolved {
-    Settings settings;
-    std::filesystem::path file;  ///< Empty if there is none.
-  };
-  Resolved resolve(const std::filesystem::path& model);
+  /// Models with the same settings share one object, which lives as long as this.
+  const ModelSettings& resolve(std::string_view model);
 
  private:
-  struct Found {
+  struct Source {
     std::filesystem::path path;  ///< Absolute.
     SettingsFile content;
   };
-  std::shared_ptr<const Found> load(const std::filesystem::path& path) const;
-  std::shared_ptr<const Found> nearestTo(const std::filesystem::path& folder);
+  struct Folder {
+    const Source* source = nullptr;
+    std::string prefix;  ///< Its path from the source's folder, with a slash.
+  };
+  const Source* load(const std::filesystem::path& path);
+  const Source* sourceFor(const std::filesystem::path& folder);
 
   SettingsLayer flags_;
   std::filesystem::path root_;
   std::filesystem::path working_folder_ = std::filesystem::current_path();
-  std::optional<std::shared_ptr<const Found>> given_;
-  std::unordered_map<std::string, std::shared_ptr<const Found>> by_folder_;
+  std::optional<const Source*> given_;
+  std::map<std::string, Source> sources_;
+  std::map<std::string, Folder, std::less<>> folders_;
+  std::map<std::vector<const SettingsLayer*>, ModelSettings> resolved_;
 };
 
 }  // namespace meshbake

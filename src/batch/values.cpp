@@ -104,6 +104,10 @@ std::string formatCount(uint64_t count) {
   return fmt::format("{}", fmt::group_digits(count));
 }
 
+std::string formatCount(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
+}
+
 std::string formatBytes(uint64_t bytes) {
   if (bytes < 1000) return fmt::format("{} B", bytes);
   double value = static_cast<double>(bytes) / 1000;

@@ -22,11 +22,18 @@ size_t parseChoice(std::string_view text, std::string_view choices);
 
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// A path up to and with its last slash. A batch handles paths as strings, which is much quicker.
+inline std::string_view folderOf(std::string_view path) {
+  return path.substr(0, path.rfind('/') + 1);
+}
+
 /// The one of `names`, which must not be empty, that takes the fewest edits to reach from `word`.
 std::string_view nearest(std::string_view word, std::span<const std::string_view> names);
 
 /// As `1,234,567`.
 std::string formatCount(uint64_t count);
+/// As `1 model` or `2 models`.
+std::string formatCount(uint64_t count, std::string_view noun);
 /// As `812 B` or `1.23 MB`, in thousands.
 std::string formatBytes(uint64_t bytes);
 

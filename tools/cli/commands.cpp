@@ -15,7 +15,7 @@ Command completionsCommand();
 
 std::vector<Command> allCommands() {
   std::vector<Command> commands;
-  // commands.push_back(bakeCommand());
+  commands.push_back(bakeCommand());
 
   // commands.push_back(infoCommand());
   // commands.push_back(verifyCommand());
@@ -23,6 +23,9 @@ std::vector<Command> allCommands() {
 
   // commands.push_back(previewCommand());
 
+  // commands.push_back(tuneCommand());
+  commands.push_back(diffCommand());
+  // commands.push_back(mergeCommand());
   commands.push_back(completionsCommand());
   return commands;
 }

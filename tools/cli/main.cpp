@@ -1,10 +1,13 @@
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <optional>
 
+#include "base/files.hpp"
 #include "command.hpp"
 #include "help.hpp"
+#include "meshbake/bake.hpp"
 #include "meshbake/error.hpp"
 #include "meshbake/threads.hpp"
 #include "terminal.hpp"
@@ -19,7 +22,7 @@ int run(std::span<const char* const> words) {
   }
   std::string_view name = words[0];
   if (name == "--version") {
-    fmt::print("meshbake {}\n", MESHBAKE_VERSION);
+    fmt::print("meshbake {}\n", version());
     return 0;
   }
   const bool help = name == "help" || name == "--help" || name == "-h";
@@ -45,6 +48,7 @@ int run(std::span<const char* const> words) {
   setQuiet(arguments->flag("quiet"));
   std::optional<ThreadLimit> limit;
   if (arguments->has("jobs")) limit.emplace(arguments->count("jobs", 1, 1, 1024));
+  guardWritesFromSignals();
   leave(command->run(*arguments));
 }
 
@@ -53,6 +57,9 @@ int run(std::span<const char* const> words) {
 
 int main(int argc, char** argv) {
   using namespace meshbake;
+  // Each chunk of a mesh allocates and frees a few megabytes, which should not go back to the system.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   auto kind = ErrorKind::kInputOutput;
   try {
     cli::leave(cli::run(std::span(argv, argc).subspan(1)));

@@ -49,7 +49,7 @@ SettingsResolver settingsResolver(const Arguments& arguments) {
 }
 
 Settings settingsFor(const Arguments& arguments, const std::filesystem::path& model) {
-  return settingsResolver(arguments).resolve(model).settings;
+  return settingsResolver(arguments).resolve(model.native());
 }
 
 }  // namespace meshbake::cli

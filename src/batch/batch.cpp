@@ -1,0 +1,213 @@
+#include "batch/batch.hpp"
+
+#include <fmt/format.h>
+#include <malloc.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <future>
+
+#include "batch/record.hpp"
+#include "batch/values.hpp"
+#include "batch/workers.hpp"
+#include "meshbake/threads.hpp"
+
+namespace meshbake {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Generous estimates of memory and time: about twice, and a hundred times, what is usual.
+constexpr uint64_t kBytesPerFileByte = 8;
+constexpr uint64_t kBytesPerTriangle = 160;
+constexpr double kBaseSeconds = 60;
+constexpr double kSecondsPerByte = 2e-7;
+/// A model that needs less goes on without asking, and gains nothing from more cores.
+constexpr uint64_t kSmallBytes = 4 << 20;
+/// After a model that needed more, a worker hands its heap back, since the budget counts it as free.
+constexpr uint64_t kTrimmedBytes = 64 << 20;
+
+Demand demandOf(uint64_t bytes, bool parallel, const BatchOptions& options) {
+  return {bytes, parallel && bytes > kSmallBytes,
+          options.timeout_seconds.value_or(kBaseSeconds + kSecondsPerByte * bytes)};
+}
+
+uint64_t bytesToBake(const Scene& scene, const BakeOptions& options) {
+  uint64_t bytes = 0;
+  for (const Mesh& mesh : scene.meshes) {
+    bytes += mesh.triangleCount() * kBytesPerTriangle;
+    for (const Attribute& attribute : mesh.attributes) bytes += 4 * sizeof(float) * attribute.values.size();
+  }
+  return options.lod ? 2 * bytes : bytes;
+}
+
+Digest digestOf(const ModelSettings& settings) {
+  const Budgets& budgets = settings.budgets;
+  return meshbake::digestOf(record(settings.text, settings.import.root.native(),
+                                   budgets.triangles.value_or(UINT64_MAX),
+                                   budgets.bytes.value_or(UINT64_MAX), budgets.fill.value_or(0),
+                                   budgets.position_error.value_or(-1)));
+}
+
+/// Like parallelFor(), on threads that are gone afterwards, so that the process may fork.
+void forEachBeforeFork(size_t count, unsigned cores, const std::function<void(size_t)>& body) {
+  const size_t parts = std::clamp<size_t>(count / 500, 1, cores);
+  const auto runPart = [&](size_t part) {
+    for (size_t i = count * part / parts; i < count * (part + 1) / parts; ++i) body(i);
+  };
+  std::vector<std::future<void>> others;
+  for (size_t part = 1; part < parts; ++part) {
+    others.push_back(std::async(std::launch::async, runPart, part));
+  }
+  runPart(0);
+  for (std::future<void>& other : others) other.get();
+}
+
+}  // namespace
+
+bool hasDirectReader(std::string_view model) {
+  const fs::path extension = fs::path(model).extension();
+  return std::ranges::any_of(std::array{".obj", ".gltf", ".glb"}, [&](const char* known) {
+    return strcasecmp(extension.c_str(), known) == 0;
+  });
+}
+
+Digest Batch::ledgerKey() const {
+  return digestOf(record(toolIdentity(), fs::current_path().native(), options_.name,
+                         static_cast<bool>(options_.context.draw_thumbnail)));
+}
+
+void Batch::loadLedger() {
+  const ThreadLimit before_fork(1);
+  const std::optional<Array<uint8_t>> bytes = options_.context.cache->load(ledgerKey());
+  if (!bytes) return;
+  std::string_view rest = asText(*bytes);
+  size_t count = 0;
+  take(rest, count);
+  outcomes_.resize(std::min(count, rest.size()));
+  settings_.resize(outcomes_.size());
+  for (size_t i = 0; i < outcomes_.size(); ++i) {
+    take(rest, settings_[i]);
+    take(rest, outcomes_[i]);
+  }
+}
+
+// It holds only successes, so every run tries a failed model again.
+void Batch::storeLedger() const {
+  std::string text = record(static_cast<size_t>(std::ranges::count_if(outcomes_, &Outcome::succeeded)));
+  for (size_t i = 0; i < outcomes_.size(); ++i) {
+    if (!outcomes_[i].succeeded()) continue;
+    put(text, settings_[i]);
+    put(text, outcomes_[i]);
+  }
+  try {
+    options_.context.cache->store(ledgerKey(), std::move(text));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): each baked model has warned of it.
+  }
+}
+
+bool Batch::isCurrent(size_t job) const {
+  const Outcome& outcome = outcomes_[job];
+  return !outcome.files.empty() && areUnchanged(outcome.files) &&
+         (!outcome.succeeded() || stampOf(outcome.output.c_str()) == outcome.output_stamp);
+}
+
+std::optional<Digest> Batch::survey(Plan plan) {
+  if (!baked_ && outcomes_.empty() && options_.context.cache) loadLedger();
+  jobs_ = std::move(plan.jobs);
+
+  // Both lists are in the order of their outputs.
+  std::vector<Outcome> known = std::exchange(outcomes_, std::vector<Outcome>(jobs_.size()));
+  const std::vector<Digest> known_settings = std::exchange(settings_, std::vector<Digest>(jobs_.size()));
+  if (known.size() != jobs_.size()) baked_ = false;
+  for (size_t i = 0, k = 0; i < jobs_.size(); ++i) {
+    const Job& job = jobs_[i];
+    const bool as_before = i > 0 && job.settings == jobs_[i - 1].settings;
+    settings_[i] = as_before ? settings_[i - 1] : digestOf(*job.settings);
+    while (k < known.size() && known[k].output < job.output) ++k;
+    if (k < known.size() && known[k].output == job.output && known[k].input == job.input &&
+        known_settings[k] == settings_[i]) {
+      outcomes_[i] = std::move(known[k++]);
+      outcomes_[i].seconds = 0;
+      if (outcomes_[i].succeeded()) outcomes_[i].status = Status::kCached;
+    }
+  }
+
+  std::vector<uint8_t> current(jobs_.size());
+  forEachBeforeFork(jobs_.size(), options_.cores, [&](size_t i) { current[i] = isCurrent(i); });
+  stale_.clear();
+  std::string stamps;
+  for (size_t i = 0; i < jobs_.size(); ++i) {
+    if (current[i] != 0) continue;
+    stale_.push_back(i);
+    if (!options_.watch) continue;
+    put(stamps, stampOf(jobs_[i].input.c_str()));
+    for (const StampedFile& file : outcomes_[i].files) put(stamps, stampOf(file.path.c_str()));
+  }
+  if (baked_ && stale_.empty()) return std::nullopt;
+  return digestOf(stamps);
+}
+
+void Batch::bake() {
+  baked_ = true;
+  if (stale_.empty()) return;
+  std::vector<Demand> demands;
+  std::vector<StampedFile> models;
+  for (const size_t i : stale_) {
+    const std::string& input = jobs_[i].input;
+    models.push_back({input, stampOf(input.c_str())});
+    demands.push_back(
+        demandOf(kBytesPerFileByte * models.back().stamp.size, hasDirectReader(input), options_));
+  }
+  size_t done = 0;
+  const auto finish = [&](size_t task, Outcome outcome) {
+    if (options_.on_outcome) options_.on_outcome(outcome, static_cast<double>(++done) / stale_.size());
+    outcomes_[stale_[task]] = std::move(outcome);
+  };
+
+  WorkerPool pool;
+  pool.cores = options_.cores;
+  pool.memory_bytes = options_.memory_bytes;
+  pool.work = [&](size_t task, const Reserve& reserve) {
+    const Job& job = jobs_[stale_[task]];
+    BakeContext context = options_.context;
+    uint64_t bytes = demands[task].bytes;
+    context.on_imported = [&](const Scene& scene) {
+      bytes = std::max(bytes, bytesToBake(scene, job.settings->bake));
+      if (bytes > kSmallBytes) reserve(demandOf(bytes, true, options_));
+    };
+    const Outcome outcome = ModelBake(job, context).run();
+    if (bytes > kTrimmedBytes) malloc_trim(0);
+    return record(outcome);
+  };
+  pool.on_result = [&](size_t task, std::string_view result) {
+    Outcome outcome;
+    take(result, outcome);
+    finish(task, std::move(outcome));
+  };
+  pool.on_loss = [&](size_t task, std::string_view cause) {
+    const Job& job = jobs_[stale_[task]];
+    Outcome outcome = failure(job, fmt::format("{}: the bake {}", job.input, cause));
+    outcome.files = {models[task]};
+    finish(task, std::move(outcome));
+  };
+  pool.run(demands);
+  if (options_.context.cache) storeLedger();
+}
+
+void Batch::watchNeighboursOfFailures() {
+  for (Outcome& outcome : outcomes_) {
+    if (outcome.status != Status::kFailed) continue;
+    const std::string folder = fmt::format("{}.", folderOf(outcome.input));
+    outcome.files.resize(1);
+    outcome.files.push_back({folder, stampOf(folder.c_str())});
+    std::error_code unreadable;
+    for (const fs::path& path : fs::directory_iterator(folder, unreadable)) {
+      if (path.extension() == ".bin" || path.extension() == ".mtl" || fs::is_directory(path, unreadable)) {
+        outcome.files.push_back({path, stampOf(path.c_str())});
+      }
+    }
+  }
+}
+
+}  // namespace meshbake

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "batch/model_bake.hpp"
+
+namespace meshbake {
+
+struct BatchOptions {
+  /// Tells this batch from others that share its working folder and cache.
+  std::string name;
+  BakeContext context;
+  bool watch = false;  ///< Whether the digest of Batch::survey() is wanted.
+  unsigned cores = 1;
+  uint64_t memory_bytes = UINT64_MAX;
+  /// For each of a model's import and bake. Without it, the time grows with the model's size.
+  std::optional<double> timeout_seconds;
+  /// Called as each model that needed work ends, with the share of such models that are done.
+  std::function<void(const Outcome&, double share)> on_outcome;
+};
+
+/// Whether a model is read by our own parsers, which use all cores, rather than through Assimp.
+bool hasDirectReader(std::string_view model);
+
+/// The models of a plan and what is known of each. With a cache, that is kept from run to run, so
+/// that a model whose files keep their stamps is not even read.
+class Batch {
+ public:
+  explicit Batch(BatchOptions options) : options_(std::move(options)) {}
+
+  /// Takes the plan, whose settings must outlive the next bake(), and finds what needs work.
+  /// Returns nothing if all is as after the last bake(). Otherwise it returns a digest that stays
+  /// the same only while the files of those models do.
+  std::optional<Digest> survey(Plan plan);
+
+  /// Bakes what survey() found, in worker processes.
+  void bake();
+
+  /// Makes a failed model need work again when a file beside it changes, for it may have failed
+  /// before it could tell which of them it needs.
+  void watchNeighboursOfFailures();
+
+  [[nodiscard]] std::span<const Job> jobs() const { return jobs_; }
+  /// One per job.
+  [[nodiscard]] std::span<const Outcome> outcomes() const { return outcomes_; }
+
+ private:
+  [[nodiscard]] Digest ledgerKey() const;
+  void loadLedger();
+  void storeLedger() const;
+  [[nodiscard]] bool isCurrent(size_t job) const;
+
+  BatchOptions options_;
+  std::vector<Job> jobs_;
+  std::vector<Outcome> outcomes_;
+  std::vector<Digest> settings_;  ///< Of what each outcome was baked with.
+  std::vector<size_t> stale_;
+  bool baked_ = false;  ///< Whether bake() has run with these models.
+};
+
+}  // namespace meshbake

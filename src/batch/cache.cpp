@@ -1,0 +1,106 @@
+#include "batch/cache.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/descriptor.hpp"
+#include "base/files.hpp"
+#include "base/parallel.hpp"
+#include "batch/record.hpp"
+#include "batch/values.hpp"
+#include "meshbake/error.hpp"
+
+namespace meshbake {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kFolderCount = 16;
+constexpr std::string_view kExtension = ".mlcache";
+
+uint64_t bytesOnDisk(uint64_t size) {
+  constexpr uint64_t kBlock = 4096;
+  return divideUp(size, kBlock) * kBlock;
+}
+
+/// What ends an entry. It covers the key, so an entry under another's name counts as damaged.
+std::string checksum(const Digest& key, std::string_view content) {
+  return record(digestOf(record(key, digestOf(content))));
+}
+
+}  // namespace
+
+std::string Cache::pathOf(const Digest& key) const {
+  return fmt::format("{}/{:x}/{:016x}{:016x}{}", folder_, key[0] % kFolderCount, key[0], key[1],
+                     kExtension);
+}
+
+std::optional<Array<uint8_t>> Cache::load(const Digest& key) const {
+  const std::string path = pathOf(key);
+  const uint64_t size = stampOf(path.c_str()).size;
+  if (size < sizeof(Digest) || size > cap_) return std::nullopt;
+  Array<uint8_t> bytes;
+  try {
+    bytes = readFile(path);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  const std::string_view content = asText(bytes).substr(0, bytes.size() - sizeof(Digest));
+  if (asText(bytes).substr(content.size()) != checksum(key, content)) return std::nullopt;
+  bytes.resize(content.size());
+  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);  // Marks it as used.
+  return bytes;
+}
+
+void Cache::store(const Digest& key, std::string content) const {
+  content += checksum(key, content);
+  if (bytesOnDisk(content.size()) > cap_) return;
+  const std::string path = pathOf(key);
+  makeFolders(folderOf(path));
+  writeFile(path, asBytes(content));
+  account(bytesOnDisk(content.size()));
+}
+
+// A file holds the total, so that only a cache that may be full is listed. A replaced entry counts
+// twice until then.
+void Cache::account(uint64_t added_bytes) const {
+  const std::string path = folder_ + "/meshbake-cache-size";
+  const Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!file && added_bytes == 0) return;
+  flock(file.get(), LOCK_EX);
+  std::array<uint64_t, 2> stored = {};  // The total and its complement, which shows damage.
+  const bool known =
+      pread(file.get(), &stored, sizeof(stored), 0) == sizeof(stored) && stored[0] == ~stored[1];
+  uint64_t total = stored[0] + added_bytes;
+  if (!known || total > cap_) total = evict();
+  if (known && total == stored[0]) return;
+  stored = {total, ~total};
+  if (pwrite(file.get(), &stored, sizeof(stored), 0) < 0) unlink(path.c_str());
+}
+
+uint64_t Cache::evict() const {
+  std::vector<std::pair<FileStamp, fs::path>> entries;
+  uint64_t total = 0;
+  for (int i = 0; i < kFolderCount; ++i) {
+    std::error_code absent;
+    for (const auto& entry : fs::directory_iterator(fmt::format("{}/{:x}", folder_, i), absent)) {
+      if (!entry.path().native().ends_with(kExtension)) continue;
+      entries.emplace_back(stampOf(entry.path().c_str()), entry.path());
+      total += bytesOnDisk(entries.back().first.size);
+    }
+  }
+  std::ranges::sort(entries, {}, [](const auto& entry) { return entry.first.modified; });
+  // Leaving a tenth free keeps listings rare.
+  for (size_t i = 0; i < entries.size() && total > cap_ - cap_ / 10; ++i) {
+    unlink(entries[i].second.c_str());
+    total -= bytesOnDisk(entries[i].first.size);
+  }
+  return total;
+}
+
+}  // namespace meshbake

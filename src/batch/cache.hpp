@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "batch/digest.hpp"
+#include "meshbake/array.hpp"
+
+namespace meshbake {
+
+/// A folder of checksummed entries that any number of processes may share. Past its cap, those
+/// used longest ago are removed. It touches no file that it did not name.
+class Cache {
+ public:
+  Cache(std::string folder, uint64_t cap_bytes) : folder_(std::move(folder)), cap_(cap_bytes) {}
+
+  /// Nothing if the entry is absent or damaged.
+  [[nodiscard]] std::optional<Array<uint8_t>> load(const Digest& key) const;
+
+  /// Throws Error if the folder cannot be written.
+  void store(const Digest& key, std::string content) const;
+
+  /// Applies the cap, which may be lower than it was, to a cache that can be written.
+  void trim() const { account(0); }
+
+ private:
+  [[nodiscard]] std::string pathOf(const Digest& key) const;
+  void account(uint64_t added_bytes) const;
+  /// Returns the bytes that remain.
+  [[nodiscard]] uint64_t evict() const;
+
+  std::string folder_;
+  uint64_t cap_;
+};
+
+}  // namespace meshbake

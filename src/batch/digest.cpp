@@ -1,0 +1,30 @@
+#include "batch/digest.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <vector>
+
+#include "base/files.hpp"
+#include "base/parallel.hpp"
+
+namespace meshbake {
+
+Digest digestOf(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return {hash.low64, hash.high64};
+}
+
+Digest digestOfFile(const std::filesystem::path& path) {
+  constexpr size_t kBlock = 1 << 18;
+  const InputFile file(path);
+  std::vector<Digest> digests(divideUp(file.size(), kBlock));
+  parallelBlocks(file.size(), kBlock, [&](size_t begin, size_t end) {
+    Array<uint8_t> block(end - begin);
+    file.read(begin, block);
+    digests[begin / kBlock] = digestOf(asText(block));
+  });
+  return digestOf({reinterpret_cast<const char*>(digests.data()), digests.size() * sizeof(Digest)});
+}
+
+}  // namespace meshbake

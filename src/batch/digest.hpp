@@ -1,0 +1,21 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+namespace meshbake {
+
+/// 128 bits of XXH3: proof against accident, not against forgery.
+using Digest = std::array<uint64_t, 2>;
+
+Digest digestOf(std::string_view bytes);
+
+/// Reads the file in blocks, on all cores. Throws Error if it cannot.
+Digest digestOfFile(const std::filesystem::path& path);
+
+/// The version and a hash of the sources, so that two builds share a cache only if they bake alike.
+std::string_view toolIdentity();
+
+}  // namespace meshbake

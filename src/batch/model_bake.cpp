@@ -1,0 +1,242 @@
+#include "batch/model_bake.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+
+#include "batch/record.hpp"
+#include "batch/values.hpp"
+#include "import/root.hpp"
+#include "meshbake/reader.hpp"
+
+namespace meshbake {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The clock that stamps files: a change from now on is stamped with at least this.
+int64_t fileClock() {
+  timespec now = {};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
+/// Under the model's key lies its entry, or only `files` if it has references. The whole entry
+/// then lies under a key that covers those too.
+struct Entry {
+  std::vector<std::string> files;  ///< From the model's folder, so that the entry serves any folder.
+  std::vector<std::string> warnings, left_out;
+  uint64_t dropped_triangles = 0;
+  std::string_view pack;
+
+  static auto members(auto& self) {
+    return std::tie(self.files, self.warnings, self.left_out, self.dropped_triangles, self.pack);
+  }
+};
+
+std::string naming(const std::string& model, std::string_view message) {
+  if (message.starts_with(model)) return std::string(message);
+  return fmt::format("{}: {}", model, message);
+}
+
+}  // namespace
+
+Outcome failure(const Job& job, std::string message) {
+  Outcome outcome;
+  outcome.input = job.input;
+  outcome.output = job.output;
+  outcome.errors = {std::move(message)};
+  return outcome;
+}
+
+Outcome ModelBake::run() {
+  const auto start = std::chrono::steady_clock::now();
+  outcome_.input = job_.input;
+  outcome_.output = job_.output;
+  const auto fail = [&](ErrorKind kind, std::string_view message) {
+    outcome_.status = Status::kFailed;
+    outcome_.error_kind = kind;
+    outcome_.errors = {naming(job_.input, message)};
+  };
+  try {
+    try {
+      produce();
+    } catch (const Error&) {
+      refuseChangedFiles();  // A file that is being saved looks cut off.
+      throw;
+    }
+    deliver();
+  } catch (const Error& error) {
+    fail(error.kind(), error.what());
+  } catch (const std::bad_alloc&) {
+    model_ = {};
+    fail(ErrorKind::kInputOutput, "out of memory; free some, lower -j, or split the model");
+  } catch (const std::exception& error) {
+    fail(ErrorKind::kInputOutput, error.what());
+  }
+  outcome_.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return std::move(outcome_);
+}
+
+void ModelBake::produce() {
+  stampFiles({&job_.input, 1});
+  if (!job_.error.empty()) throw Error(ErrorKind::kInputOutput, job_.error);
+  Digest model_key = {};
+  if (context_.cache) {
+    // Meshes and material files may be named after the model.
+    const std::string name = job_.input.substr(folderOf(job_.input).size());
+    model_key =
+        digestOf(record(toolIdentity(), job_.settings->text, name, digestOfFile(job_.input)));
+    if (loadFromCache(model_key)) {
+      outcome_.status = Status::kCached;
+      refuseChangedFiles();
+      return;
+    }
+  }
+  importSteadily();
+  const Digest key = context_.cache ? referencesKey(model_key) : model_key;
+  if (context_.on_imported) context_.on_imported(model_.scene);
+  BakeResult result = bake(model_.scene, job_.settings->bake, context_.progress);
+  refuseChangedFiles();
+
+  outcome_.status = Status::kBaked;
+  outcome_.warnings = std::move(model_.warnings);
+  std::ranges::move(result.warnings, std::back_inserter(outcome_.warnings));
+  outcome_.left_out = std::move(model_.left_out);
+  outcome_.dropped_triangles = result.dropped_triangles;
+  storage_ = std::move(result.pack);
+  pack_ = storage_;
+  if (context_.cache) storeInCache(model_key, key);
+}
+
+// Which files a model refers to is known only once they have been read. If one may have changed in
+// between, they are read again, now with their stamps taken first.
+void ModelBake::importSteadily() {
+  const int64_t start = fileClock();
+  std::vector<std::string> paths;
+  for (int round = 0; round < 2; ++round) {
+    model_ = {};
+    model_ = importModel(job_.input, job_.settings->import);
+    if (std::ranges::equal(paths, model_.files, {}, {}, &fs::path::native)) return;
+    if (round == 1) refuseChangedFiles();
+    paths.assign(model_.files.begin(), model_.files.end());
+    stampFiles(paths);
+    if (!changedSince(start)) return;
+  }
+}
+
+/// The model comes first, and keeps the stamp that it has.
+void ModelBake::stampFiles(std::span<const std::string> paths) {
+  outcome_.files.resize(std::min<size_t>(outcome_.files.size(), 1));
+  for (const std::string& path : paths.subspan(outcome_.files.size())) {
+    outcome_.files.push_back({path, stampOf(path.c_str())});
+  }
+}
+
+bool ModelBake::changedSince(int64_t time) const {
+  return std::ranges::any_of(std::span(outcome_.files).subspan(1), [&](const StampedFile& file) {
+    if (file.stamp.exists()) return file.stamp.changed >= time;
+    return stampOf(fmt::format("{}.", folderOf(file.path)).c_str()).changed >= time;
+  });
+}
+
+void ModelBake::refuseChangedFiles() const {
+  for (const StampedFile& file : outcome_.files) {
+    if (areUnchanged({&file, 1})) continue;
+    throw Error(ErrorKind::kInputOutput,
+                file.path + ": changed during the bake; bake again once it is saved");
+  }
+}
+
+Digest ModelBake::referencesKey(const Digest& model_key) const {
+  if (outcome_.files.size() == 1) return model_key;
+  const import::Root root(job_.input, job_.settings->import.root);
+  std::string text = record(model_key);
+  for (const StampedFile& file : std::span(outcome_.files).subspan(1)) {
+    if (!root.holds(file.path)) {
+      put(text, "outside");
+    } else if (!file.stamp.exists()) {
+      put(text, "absent");
+    } else {
+      try {
+        put(text, digestOfFile(file.path));
+      } catch (const Error&) {
+        put(text, "unreadable");
+      }
+    }
+  }
+  return digestOf(text);
+}
+
+bool ModelBake::loadFromCache(const Digest& model_key) {
+  Entry entry;
+  const auto load = [&](const Digest& key) {
+    std::optional<Array<uint8_t>> bytes = context_.cache->load(key);
+    if (!bytes) return false;
+    storage_ = std::move(*bytes);
+    std::string_view rest = asText(storage_);
+    take(rest, entry);
+    return !entry.files.empty();
+  };
+  if (!load(model_key)) return false;
+  if (const std::vector<std::string> files = entry.files; files.size() > 1) {
+    std::vector<std::string> paths = files;
+    for (std::string& path : paths) path = fs::path(job_.input).parent_path() / path;
+    stampFiles(paths);
+    if (!load(referencesKey(model_key)) || entry.files != files) return false;
+  }
+  outcome_.warnings = entry.warnings;
+  outcome_.left_out = entry.left_out;
+  outcome_.dropped_triangles = entry.dropped_triangles;
+  pack_ = asBytes(entry.pack);
+  return true;
+}
+
+void ModelBake::storeInCache(const Digest& model_key, const Digest& key) {
+  const std::string folder = fs::path(job_.input).parent_path() / "";
+  Entry entry;
+  for (const fs::path& path : model_.files) {
+    entry.files.push_back(path.native().substr(path.native().starts_with(folder) ? folder.size() : 0));
+  }
+  try {
+    if (key != model_key) context_.cache->store(model_key, record(entry));
+    entry.warnings = outcome_.warnings;
+    entry.left_out = outcome_.left_out;
+    entry.dropped_triangles = outcome_.dropped_triangles;
+    entry.pack = asText(pack_);
+    context_.cache->store(key, record(entry));
+  } catch (const Error& error) {
+    outcome_.warnings.push_back(fmt::format("not cached: {}", error.what()));
+  }
+}
+
+void ModelBake::deliver() {
+  Pack pack;
+  if (const MbResult result = pack.open(pack_); result != MB_OK) {
+    throw Error(ErrorKind::kInputOutput, mbResultText(result));
+  }
+  outcome_.pack = summarize(pack.info());
+  if (context_.draw_thumbnail) outcome_.thumbnail = asText(context_.draw_thumbnail(pack_));
+
+  // Were such a pack written, Make would find it up to date and let the next build pass.
+  for (const std::string& broken : brokenBudgets(outcome_.pack, job_.settings->budgets)) {
+    outcome_.errors.push_back(fmt::format("{}: {}", job_.input, broken));
+    outcome_.status = Status::kOverBudget;
+    outcome_.error_kind = ErrorKind::kCheckFailed;
+  }
+  if (!outcome_.errors.empty()) return;
+
+  const FileStamp old = stampOf(job_.output.c_str());
+  for (const StampedFile& file : outcome_.files) {
+    if (!old.exists() || file.stamp != old) continue;
+    throw Error(ErrorKind::kUsage,
+                fmt::format("the output {} would replace the input {}", job_.output, file.path));
+  }
+  if (context_.make_folders && !old.exists()) makeFolders(folderOf(job_.output));
+  updateFile(job_.output, pack_);
+  outcome_.output_stamp = stampOf(job_.output.c_str());
+}
+
+}  // namespace meshbake

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "batch/cache.hpp"
+#include "batch/outcome.hpp"
+#include "batch/plan.hpp"
+#include "meshbake/bake.hpp"
+#include "meshbake/import.hpp"
+
+namespace meshbake {
+
+/// What all the models of one run share.
+struct BakeContext {
+  std::optional<Cache> cache;
+  bool make_folders = false;
+  /// Makes a PNG file of a pack. Without it, outcomes have no thumbnails.
+  std::function<Array<uint8_t>(std::span<const uint8_t>)> draw_thumbnail;
+  Progress progress;
+  /// Called between import and bake.
+  std::function<void(const Scene&)> on_imported;
+};
+
+/// One model's way from its files, or the cache, to its pack on disk. This holds the large arrays,
+/// so a process that is about to end can skip freeing them.
+class ModelBake {
+ public:
+  ModelBake(const Job& job, const BakeContext& context) : job_(job), context_(context) {}
+
+  /// Throws nothing: a failure is an outcome, and leaves the old pack as it was.
+  Outcome run();
+
+ private:
+  void produce();
+  void importSteadily();
+  void stampFiles(std::span<const std::string> paths);
+  [[nodiscard]] bool changedSince(int64_t time) const;
+  void refuseChangedFiles() const;
+  [[nodiscard]] Digest referencesKey(const Digest& model_key) const;
+  bool loadFromCache(const Digest& model_key);
+  void storeInCache(const Digest& model_key, const Digest& key);
+  void deliver();
+
+  const Job& job_;
+  const BakeContext& context_;
+  Outcome outcome_;
+  ImportedModel model_;
+  Array<uint8_t> storage_;
+  std::span<const uint8_t> pack_;  ///< Within storage_.
+};
+
+/// A failed outcome for a job.
+Outcome failure(const Job& job, std::string message);
+
+}  // namespace meshbake

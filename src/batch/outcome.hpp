@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/files.hpp"
+#include "batch/settings.hpp"
+#include "meshbake/error.hpp"
+
+namespace meshbake {
+
+/// What a pack's directory tells, so it costs no decoding.
+struct PackSummary {
+  uint64_t bytes = 0;
+  uint64_t triangles = 0;  ///< As stored, of level 0.
+  uint64_t vertices = 0;   ///< Over all levels, like the meshlets and the fills.
+  uint64_t meshlets = 0;
+  uint64_t meshes = 0;
+  uint64_t instances = 0;
+  double fill = 0;  ///< Mean triangles per meshlet, in percent of the limit.
+  double vertex_fill = 0;
+  double position_error = 0;  ///< The largest, in mesh units.
+};
+
+PackSummary summarize(const MbInfo& info);
+
+/// A sentence for each budget that the pack breaks, with the value, the limit and a remedy.
+std::vector<std::string> brokenBudgets(const PackSummary& pack, const Budgets& budgets);
+
+struct StampedFile {
+  std::string path;
+  FileStamp stamp;
+
+  static auto members(auto& self) { return std::tie(self.path, self.stamp); }
+};
+
+/// Whether every file is as it was when it was stamped.
+bool areUnchanged(std::span<const StampedFile> files);
+
+enum class Status : uint8_t {
+  kBaked,
+  kCached,      ///< The pack came from the cache, or was up to date.
+  kOverBudget,  ///< No pack was written.
+  kFailed,
+};
+
+/// What became of one model.
+struct Outcome {
+  std::string input, output;
+  Status status = Status::kFailed;
+  ErrorKind error_kind = ErrorKind::kInputOutput;
+  std::vector<std::string> errors;  ///< The failure, or the broken budgets. Each names the model.
+  std::vector<std::string> warnings;
+  std::vector<std::string> left_out;
+  PackSummary pack;
+  uint64_t dropped_triangles = 0;
+  double seconds = 0;
+  std::string thumbnail;  ///< A PNG file, if one was asked for.
+  /// The model, then each file that it read or looked for. While these and the output keep their
+  /// stamps, a bake with the same settings would change nothing.
+  std::vector<StampedFile> files;
+  FileStamp output_stamp;
+
+  [[nodiscard]] bool succeeded() const { return status <= Status::kCached; }
+
+  static auto members(auto& self) {
+    return std::tie(self.input, self.output, self.status, self.error_kind, self.errors,
+                    self.warnings, self.left_out, self.pack, self.dropped_triangles, self.seconds,
+                    self.thumbnail, self.files, self.output_stamp);
+  }
+};
+
+struct Totals {
+  uint64_t baked = 0, cached = 0, over_budget = 0, failed = 0;
+  uint64_t triangles = 0, meshlets = 0, bytes = 0;  ///< Of the packs that were written.
+
+  /// 1 if a model failed, else 3 if one is over a budget, else 0.
+  [[nodiscard]] int exitCode() const;
+  /// As `5 models: 3 baked, 1 cached, 1 failed`.
+  [[nodiscard]] std::string text() const;
+};
+
+Totals total(std::span<const Outcome> outcomes);
+
+}  // namespace meshbake

@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "batch/report.hpp"
+#include "batch/values.hpp"
+
+namespace meshbake {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kVersion = 1;
+constexpr std::string_view kStatuses = "baked|cached|over-budget|failed";
+
+/// Calls visit(key, member) for each field of a model, for writing and reading alike.
+void forEachField(auto& outcome, const auto& visit) {
+  visit("input", outcome.input);
+  visit("output", outcome.output);
+  visit("errors", outcome.errors);
+  visit("warnings", outcome.warnings);
+  visit("left_out", outcome.left_out);
+  visit("seconds", outcome.seconds);
+  if (outcome.status == Status::kFailed) return;
+  visit("bytes", outcome.pack.bytes);
+  visit("triangles", outcome.pack.triangles);
+  visit("dropped_triangles", outcome.dropped_triangles);
+  visit("vertices", outcome.pack.vertices);
+  visit("meshlets", outcome.pack.meshlets);
+  visit("meshes", outcome.pack.meshes);
+  visit("instances", outcome.pack.instances);
+  visit("fill_percent", outcome.pack.fill);
+  visit("vertex_fill_percent", outcome.pack.vertex_fill);
+  visit("position_error", outcome.pack.position_error);
+}
+
+}  // namespace
+
+std::string_view statusName(Status status) {
+  return split(kStatuses, '|').at(static_cast<size_t>(status));
+}
+
+std::string jsonReport(std::span<const Outcome> outcomes) {
+  Json models = Json::array();
+  for (const Outcome& outcome : outcomes) {
+    Json& model = models.emplace_back(Json{{"status", statusName(outcome.status)}});
+    forEachField(outcome, [&](const char* key, const auto& member) { model[key] = member; });
+  }
+  const Totals totals = total(outcomes);
+  Json report = {{"version", kVersion},
+                 {"tool_version", version()},
+                 {"totals",
+                  {{"baked", totals.baked},
+                   {"cached", totals.cached},
+                   {"over_budget", totals.over_budget},
+                   {"failed", totals.failed},
+                   {"triangles", totals.triangles},
+                   {"meshlets", totals.meshlets},
+                   {"bytes", totals.bytes}}}};
+  report["models"] = std::move(models);
+  return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::vector<Outcome> readJsonReport(const std::filesystem::path& path) {
+  const Array<uint8_t> bytes = readFile(path);
+  const auto refuse = [&](std::string_view cause) {
+    throw Error(ErrorKind::kInputOutput, fmt::format("{}: {}", path.native(), cause));
+  };
+  std::vector<Outcome> outcomes;
+  int found_version = 0;
+  try {
+    // An ordered object copies its values as it grows, which recurses through any depth of nesting.
+    const auto report = nlohmann::json::parse(asText(bytes));
+    report.at("version").get_to(found_version);
+    if (found_version == kVersion) {
+      for (const auto& model : report.at("models")) {
+        Outcome& outcome = outcomes.emplace_back();
+        outcome.status =
+            static_cast<Status>(parseChoice(model.at("status").get<std::string>(), kStatuses));
+        forEachField(outcome, [&](const char* key, auto& member) { model.at(key).get_to(member); });
+      }
+    }
+  } catch (const nlohmann::json::exception& error) {
+    refuse(fmt::format("not a report of meshbake: {:.200}", error.what()));
+  } catch (const Error& error) {
+    refuse(fmt::format("not a report of meshbake: {}", error.what()));
+  }
+  if (found_version != kVersion) {
+    refuse(fmt::format("a report of version {}, where {} is known", found_version, kVersion));
+  }
+  return outcomes;
+}
+
+}  // namespace meshbake

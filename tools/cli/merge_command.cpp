@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/parallel.hpp"
+#include "batch/plan.hpp"
+#include "batch/report.hpp"
+#include "command.hpp"
+#include "report_options.hpp"
+#include "terminal.hpp"
+
+namespace meshbake::cli {
+namespace {
+
+void drawPacksAtHand(std::vector<Outcome>& outcomes) {
+  parallelFor(outcomes.size(), [&](size_t i) {
+    Outcome& outcome = outcomes[i];
+    if (!outcome.succeeded() || stampOf(outcome.output.c_str()).size != outcome.pack.bytes) return;
+    try {
+      outcome.thumbnail = asText(drawThumbnail(readFile(outcome.output)));
+    } catch (const Error& error) {
+      printWarning(fmt::format("{}: no thumbnail: {}", outcome.output, error.what()));
+    }
+  });
+}
+
+int run(const Arguments& arguments) {
+  for (const char* option : {"report", "junit", "html"}) refuseSourceName(arguments.text(option));
+  std::vector<Outcome> outcomes;
+  for (const std::string& path : arguments.operands()) {
+    std::ranges::move(readJsonReport(path), std::back_inserter(outcomes));
+  }
+  std::ranges::stable_sort(outcomes, {}, &Outcome::output);
+  const auto repeat = std::ranges::adjacent_find(outcomes, [](const Outcome& a, const Outcome& b) {
+    // Names that are not UTF-8 may have come out alike.
+    return a.output == b.output && a.output.find("\ufffd") == std::string::npos;
+  });
+  if (repeat != outcomes.end()) {
+    failUsage(fmt::format("{}: in two of the reports; merge each shard once", repeat->output));
+  }
+  if (arguments.has("html")) drawPacksAtHand(outcomes);
+  writeReports(arguments, outcomes);
+  for (const Outcome& outcome : outcomes) std::ranges::for_each(outcome.errors, printError);
+  const Totals totals = total(outcomes);
+  if (!isQuiet()) fmt::print("{}\n", totals.text());
+  return totals.exitCode();
+}
+
+}  // namespace
+
+Command mergeCommand() {
+  return {"merge",
+          "Join the JSON reports of shards, and exit as one bake of them all would",
+          "REPORT...",
+          withReports({}),
+          {{"shard-1.json shard-2.json --report all.json --html all.html",
+            "Write one report, and a page with thumbnails of the packs that are at hand"}},
+          run};
+}
+
+}  // namespace meshbake::cli
