@@ -21,6 +21,8 @@ foreach(package assimp draco FastFloat fmt glm hwy meshoptimizer nlohmann_json s
   find_package(${package} CONFIG REQUIRED GLOBAL)
 endforeach()
 
+find_package(ZLIB REQUIRED GLOBAL)
+
 add_library(meshbake_baker STATIC)
 add_library(meshbake::baker ALIAS meshbake_baker)
 meshbake_sources(meshbake_baker
@@ -33,7 +35,7 @@ target_compile_definitions(meshbake_baker PRIVATE MESHBAKE_VERSION="${PROJECT_VE
 target_link_libraries(meshbake_baker
   PUBLIC meshbake::reader
   PRIVATE assimp::assimp draco::draco FastFloat::fast_float fmt::fmt glm::glm-header-only hwy::hwy
-          meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json simdjson::simdjson TBB::tbb
+          meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json simdjson::simdjson TBB::tbb ZLIB::ZLIB
           zstd::libzstd)
 
 add_subdirectory(batch)

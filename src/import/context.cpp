@@ -86,4 +86,15 @@ void checkNodeDepth(uint64_t depth) {
   }
 }
 
+void checkAttributeCount(uint64_t count) {
+  if (count > kMaxAttributes)
+    refuse("more than the limit of {} attributes and morph targets; export fewer", kMaxAttributes);
+}
+
+void refuseNonTree(std::string_view node) {
+  refuse(
+      "{} has two parents or lies on a cycle, but nodes must form a tree; export the model again",
+      node);
+}
+
 }  // namespace meshbake::import

@@ -25,6 +25,7 @@ class Context {
   ImportedModel model;
   /// Per mesh and triangle, or empty if the file has none. Group 0 is flat-shaded.
   std::vector<Array<uint32_t>> smoothing_groups;
+  bool smoothing_groups_are_masks = false;  ///< See Smoothing.
 
   template <class... Args>
   void warn(fmt::format_string<Args...> format, Args&&... args) {
@@ -64,9 +65,13 @@ void refuseWideText(std::string_view head);
 
 inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
-/// Refuse counts past kMaxTriangles, kMaxInstances and kMaxNodeDepth.
+/// Refuse counts past kMaxTriangles, kMaxInstances, kMaxAttributes and kMaxNodeDepth.
 void checkTriangleCount(uint64_t count);
 void checkInstanceCount(uint64_t count);
+void checkAttributeCount(uint64_t count);
 void checkNodeDepth(uint64_t depth);
+
+/// Refuses a node that has two parents, or is in or below a cycle.
+[[noreturn]] void refuseNonTree(std::string_view node);
 
 }  // namespace meshbake::import

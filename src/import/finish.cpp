@@ -95,8 +95,12 @@ bool repairValues(Mesh& mesh) {
   return replaced;
 }
 
-uint8_t finishMesh(Mesh& mesh, const ImportOptions& options, std::span<const uint32_t> groups,
+uint8_t finishMesh(Mesh& mesh, const Context& context, std::span<const uint32_t> groups,
                    uint32_t tangent_uv_set) {
+  const ImportOptions& options = context.options;
+  const auto smoothing = [&](float degrees) {
+    return Smoothing{degrees, groups, context.smoothing_groups_are_masks};
+  };
   checkPositions(mesh);
   uint8_t findings = repairValues(mesh) ? kBadValues : 0;
   const bool has_uvs = findAttribute(mesh, MB_UV, tangent_uv_set) != nullptr;
@@ -109,8 +113,8 @@ uint8_t finishMesh(Mesh& mesh, const ImportOptions& options, std::span<const uin
       return old.semantic == MB_NORMAL || old.semantic == MB_TANGENT ||
              old.semantic == MB_MORPH_NORMAL || old.semantic == MB_MORPH_TANGENT;
     });
-    fillNormals(mesh, {options.normals == NormalMode::kFlat ? 0 : options.crease_degrees, groups});
-  } else if (repairNormals(mesh, {groups.empty() ? options.crease_degrees : 180, groups})) {
+    fillNormals(mesh, smoothing(options.normals == NormalMode::kFlat ? 0 : options.crease_degrees));
+  } else if (repairNormals(mesh, smoothing(groups.empty() ? options.crease_degrees : 180))) {
     findings |= kBadNormals;
   }
   if (repairTangents(mesh)) findings |= kBadTangents;
@@ -118,7 +122,7 @@ uint8_t finishMesh(Mesh& mesh, const ImportOptions& options, std::span<const uin
   if (wants_tangents && findAttribute(mesh, MB_TANGENT) == nullptr) {
     if (!has_uvs) return findings | kNoUvs;
     if (findAttribute(mesh, MB_NORMAL) == nullptr)
-      fillNormals(mesh, {options.crease_degrees, groups});
+      fillNormals(mesh, smoothing(options.crease_degrees));
     generateTangents(mesh, tangent_uv_set);
   }
   return findings;
@@ -182,11 +186,9 @@ void finishScene(Context& context) {
   context.smoothing_groups.resize(scene.meshes.size());
   parallelFor(scene.meshes.size(), [&](size_t i) {
     Mesh& mesh = scene.meshes[i];
-    within([&] { return label("mesh", mesh.name, i); },
-           [&] {
-             findings[i] =
-                 finishMesh(mesh, context.options, context.smoothing_groups[i], uv_sets[i]);
-           });
+    within(
+        [&] { return label("mesh", mesh.name, i); },
+        [&] { findings[i] = finishMesh(mesh, context, context.smoothing_groups[i], uv_sets[i]); });
   });
   report(context, findings, kBadNormals, "missing, zero or non-finite normals were regenerated");
   report(context, findings, kBadTangents, "zero or non-finite tangents were replaced");

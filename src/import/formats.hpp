@@ -9,5 +9,8 @@ namespace meshbake::import {
 
 void readObj(Context& context);
 void readGltf(Context& context);  ///< Text or binary, whatever the extension says.
+void readFbx(Context& context);
+void readPly(Context& context);
+void readStl(Context& context);
 
 }  // namespace meshbake::import

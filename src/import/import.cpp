@@ -16,8 +16,12 @@ struct Format {
   void (*read)(import::Context&);
 };
 
-constexpr std::array<Format, 3> kFormats = {
-    {{".obj", import::readObj}, {".gltf", import::readGltf}, {".glb", import::readGltf}}};
+constexpr std::array<Format, 6> kFormats = {{{".obj", import::readObj},
+                                             {".gltf", import::readGltf},
+                                             {".glb", import::readGltf},
+                                             {".fbx", import::readFbx},
+                                             {".ply", import::readPly},
+                                             {".stl", import::readStl}}};
 
 const Format* formatOf(const std::filesystem::path& path) {
   const auto* found =

@@ -10,15 +10,28 @@
 
 namespace meshbake::import {
 
+/// The name of the material of faces that have none.
+inline constexpr std::string_view kDefaultMaterial = "default";
+
+inline Material defaultMaterial() {
+  Material material;
+  material.name = kDefaultMaterial;
+  return material;
+}
+
 /// The roughness whose highlight is as wide as that of a Blinn-Phong exponent.
 inline float roughnessOfShininess(float exponent) {
   return std::sqrt(std::sqrt(2 / (std::max(exponent, 0.0F) + 2)));
 }
 
-/// A texture whose offset and scale were given for UVs with their origin at the bottom left.
+/// A texture whose transform was given for UVs with their origin at the bottom left.
 inline Texture textureWithVUp(std::string_view slot, std::string_view uri,
-                              std::array<float, 2> offset, std::array<float, 2> scale) {
-  return {std::string(slot), std::string(uri), 0, {offset[0], 1 - scale[1] - offset[1]}, scale, 0};
+                              std::array<float, 2> offset, std::array<float, 2> scale,
+                              float radians = 0) {
+  const std::array<float, 2> flipped = {
+      static_cast<float>(offset[0] - std::sin(double{radians}) * scale[1]),
+      static_cast<float>(1 - std::cos(double{radians}) * scale[1] - offset[1])};
+  return {std::string(slot), std::string(uri), 0, flipped, scale, radians};
 }
 
 inline void inferAlphaMode(Material& material) {

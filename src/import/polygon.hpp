@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "meshbake/scene.hpp"
+
 namespace meshbake::import {
 
 /// Cuts polygons into triangles by clipping ears. Keep one per thread: it reuses its memory.
@@ -54,5 +56,10 @@ class Triangulator {
   int64_t steps_left_ = 0;
   std::vector<uint32_t> triangles_;
 };
+
+/// Fills the mesh's indices, in parallel. Polygon i is `corners` from starts[i] to starts[i + 1].
+/// Returns how many it skipped for having fewer than three corners.
+size_t triangulateMesh(Mesh& mesh, std::span<const uint32_t> corners,
+                       std::span<const uint32_t> starts);
 
 }  // namespace meshbake::import

@@ -163,7 +163,9 @@ void fillNormals(Mesh& mesh, const Smoothing& smoothing) {
         std::cos(std::min(smoothing.crease_degrees, 180.0F) * std::numbers::pi / 180) - 1e-5;
     const auto is_smooth = [&](uint32_t a, uint32_t b) {
       const auto groups = smoothing.groups;
-      if (!groups.empty() && (groups[a] != groups[b] || groups[a] == 0)) return false;
+      if (!groups.empty() &&
+          ((groups[a] & groups[b]) == 0 || (!smoothing.masks && groups[a] != groups[b])))
+        return false;
       return glm::dot(faces[a], faces[b]) >= least_cosine || faces[a] == glm::vec4(0) ||
              faces[b] == glm::vec4(0);
     };

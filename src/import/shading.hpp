@@ -13,6 +13,8 @@ struct Smoothing {
   float crease_degrees = 180;
   /// Per triangle, or empty. An edge is also hard between two groups, and all round group 0.
   std::span<const uint32_t> groups;
+  /// Whether groups are sets of bits, as in FBX: faces that share a bit are in one group.
+  bool masks = false;
 };
 
 /// Gives a normal to each corner whose normal is missing or zero: the mean of the faces that it

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "import/refusal.hpp"
+
 namespace meshbake::import {
 namespace {
 
@@ -41,6 +43,22 @@ IndexRange rangeOf(std::span<const uint32_t> indices) {
   return serialRange(ends);
 }
 
+void checkIndices(std::span<const uint32_t> indices, size_t vertex_count) {
+  const uint32_t greatest = rangeOf(indices).greatest;
+  if (!indices.empty() && greatest >= vertex_count) {
+    refuse("index out of range: {}, where there are {} vertices; export the model again", greatest,
+           vertex_count);
+  }
+}
+
+Array<uint32_t> countingIndices(size_t count) {
+  Array<uint32_t> indices(count);
+  parallelBlocks(count, 8 * kBlockItems, [&](size_t begin, size_t end) {
+    std::iota(indices.data() + begin, indices.data() + end, static_cast<uint32_t>(begin));
+  });
+  return indices;
+}
+
 Array<float> gather(std::span<const float> values, size_t width, std::span<const uint32_t> from) {
   Array<float> out(from.size() * width);
   const auto copy = width == 2   ? gatherRecords<2>
@@ -48,6 +66,16 @@ Array<float> gather(std::span<const float> values, size_t width, std::span<const
                                  : gatherRecords<4>;
   copy(values.data(), from, out.data());
   return out;
+}
+
+void gatherVertices(const Mesh& source, std::span<const uint32_t> picked, Mesh& mesh) {
+  mesh.positions = gather(source.positions, 3, picked);
+  mesh.attributes.resize(source.attributes.size());
+  for (size_t i = 0; i < mesh.attributes.size(); ++i) {
+    const Attribute& from = source.attributes[i];
+    mesh.attributes[i] = {from.semantic, from.index,
+                          gather(from.values, mbComponentCount(from.semantic), picked)};
+  }
 }
 
 Array<uint32_t> compactIndices(std::span<uint32_t> indices) {
@@ -82,10 +110,7 @@ void setCornerAttribute(Mesh& mesh, Attribute attribute) {
   std::erase_if(mesh.attributes,
                 [&](const Attribute& old) { return old.semantic == attribute.semantic; });
   mesh.indices = std::move(indices);
-  mesh.positions = gather(mesh.positions, 3, sources);
-  for (Attribute& other : mesh.attributes) {
-    other.values = gather(other.values, mbComponentCount(other.semantic), sources);
-  }
+  gatherVertices(mesh, sources, mesh);
   mesh.attributes.push_back(std::move(attribute));
 }
 

@@ -34,8 +34,17 @@ struct IndexRange {
 };
 IndexRange rangeOf(std::span<const uint32_t> indices);
 
+/// Refuses an index that is not below `vertex_count`.
+void checkIndices(std::span<const uint32_t> indices, size_t vertex_count);
+
+/// 0, 1, 2 and so on.
+Array<uint32_t> countingIndices(size_t count);
+
 /// Record `from[i]` of `values` for each i. A record is `width` floats: 2, 3 or 4.
 Array<float> gather(std::span<const float> values, size_t width, std::span<const uint32_t> from);
+
+/// Gives `mesh` the `picked` vertices of `source`, which may be the same mesh.
+void gatherVertices(const Mesh& source, std::span<const uint32_t> picked, Mesh& mesh);
 
 /// Gives corners that are the `same` one vertex, in order of first use: fills `indices` with each
 /// corner's vertex and returns each vertex's first corner.

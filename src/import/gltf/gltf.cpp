@@ -172,12 +172,7 @@ class SceneReader {
     for (uint32_t node = 0; node < nodes_.size(); ++node) {
       for (const Json item : nodes_[node]["children"].items()) {
         const uint32_t child = item.index(nodes_.size());
-        if (parents_[child] != MB_NONE) {
-          refuse(
-              "{} has two parents or is part of a cycle, but nodes must form a tree; export the "
-              "model again",
-              nodeLabel(child));
-        }
+        if (parents_[child] != MB_NONE) refuseNonTree(nodeLabel(child));
         parents_[child] = node;
       }
     }
@@ -188,9 +183,8 @@ class SceneReader {
     if (order_.size() == nodes_.size()) return;
     std::vector<bool> reached(nodes_.size());
     for (const uint32_t node : order_) reached[node] = true;
-    refuse("{} is in or below a cycle of nodes, but nodes must form a tree; export the model again",
-           nodeLabel(static_cast<uint32_t>(std::find(reached.begin(), reached.end(), false) -
-                                           reached.begin())));
+    refuseNonTree(nodeLabel(
+        static_cast<uint32_t>(std::find(reached.begin(), reached.end(), false) - reached.begin())));
   }
 
   void visit(uint32_t node, const glm::dmat4& parent, uint32_t depth) {

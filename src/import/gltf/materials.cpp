@@ -4,6 +4,7 @@
 #include <map>
 
 #include "import/gltf/uri.hpp"
+#include "import/materials.hpp"
 #include "import/refusal.hpp"
 #include "import/vertices.hpp"
 
@@ -94,7 +95,7 @@ Material Materials::read(Json json) const {
     return static_cast<float>(value.number(fallback));
   };
   Material material;
-  material.name = json ? json["name"].name() : "default";
+  material.name = json ? json["name"].name() : kDefaultMaterial;
   const Json pbr = json["pbrMetallicRoughness"];
   pbr["baseColorFactor"].readNumbers(material.base_color);
   material.metallic = factor(pbr["metallicFactor"], 1);

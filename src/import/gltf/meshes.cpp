@@ -56,14 +56,6 @@ Array<uint32_t> toTriangleList(uint32_t mode, Array<uint32_t> indices) {
   return list;
 }
 
-Array<uint32_t> countingIndices(size_t count) {
-  Array<uint32_t> indices(count);
-  parallelBlocks(count, 8 * kBlockItems, [&](size_t begin, size_t end) {
-    std::iota(indices.data() + begin, indices.data() + end, static_cast<uint32_t>(begin));
-  });
-  return indices;
-}
-
 std::vector<MorphTarget> morphTargets(Json mesh, size_t count, Json node_weights) {
   std::vector<MorphTarget> targets(count);
   if (count == 0) return targets;
@@ -101,10 +93,7 @@ void Meshes::addStreams(Json attributes, Json draco_ids, uint32_t target, Recipe
     const Json id = draco_ids[name];
     recipe.streams.push_back({kind->first, kind->second, accessors_.indexOf(accessor),
                               id ? id.index(MB_NONE) : MB_NONE});
-    if (recipe.streams.size() > kMaxAttributes) {
-      refuse("more than the limit of {} attributes and morph targets; export fewer",
-             kMaxAttributes);
-    }
+    checkAttributeCount(recipe.streams.size());
   }
 }
 
@@ -218,10 +207,7 @@ void Meshes::readMesh(const Plan& plan, const Pool& pool, Mesh& mesh) const {
   mesh.indices = draco ? draco->indices()
                        : toTriangleList(recipe.mode, plan.indices ? plan.indices->readIndices()
                                                                   : countingIndices(vertex_count));
-  if (const uint32_t greatest = rangeOf(mesh.indices).greatest; greatest >= vertex_count) {
-    refuse("index out of range: {}, where there are {} vertices; export the model again", greatest,
-           vertex_count);
-  }
+  checkIndices(mesh.indices, vertex_count);
   const Array<uint32_t> picked = plan.partial ? compactIndices(mesh.indices) : Array<uint32_t>();
 
   mesh.attributes.reserve(recipe.streams.size() - 1);

@@ -5,41 +5,11 @@
 
 #include "base/parallel.hpp"
 #include "import/limits.hpp"
+#include "import/origin.hpp"
 #include "import/refusal.hpp"
 
 namespace meshbake::import::obj {
 namespace {
-
-/// The median of a sample of the positions, if moving it to zero rounds them far less.
-std::array<double, 3> chooseOrigin(std::span<const Block> blocks, size_t count) {
-  constexpr double kFarOff = 256;
-  constexpr double kLeastGain = 16;
-  const size_t stride = 3 * (count / 512 + 1);
-  std::array<std::vector<double>, 3> samples;
-  size_t at = 0;
-  for (const Block& block : blocks) {
-    for (; at < block.positions.size(); at += stride) {
-      for (size_t axis = 0; axis < 3; ++axis) samples[axis].push_back(block.positions[at + axis]);
-    }
-    at -= block.positions.size();
-  }
-  std::array<double, 3> origin = {};
-  const auto rounding = [](double value) { return std::abs(value - static_cast<float>(value)); };
-  for (size_t axis = 0; axis < 3 && count > 0; ++axis) {
-    std::vector<double>& values = samples[axis];
-    const auto middle = values.begin() + std::ssize(values) / 2;
-    std::ranges::nth_element(values, middle);
-    const double median = std::round(*middle);
-    double before = 0;
-    double after = 0;
-    for (const double value : values) {
-      before += rounding(value);
-      after += rounding(value - median);
-    }
-    if (std::abs(median) >= kFarOff && before > kLeastGain * after) origin[axis] = median;
-  }
-  return origin;
-}
 
 void addPaint(std::span<const Block> blocks, Lists& lists) {
   std::vector<uint32_t> colors;  // Of consecutive comments, which may span blocks.
@@ -107,17 +77,15 @@ Lists joinLists(std::span<const Block> blocks) {
     lists.values[list].resize((total + 1) * kWidths[list]);
     std::fill_n(&lists.values[list][total * kWidths[list]], kWidths[list], 0.0F);
   }
-  const std::array<double, 3> origin = lists.origin = chooseOrigin(blocks, lists.count(kPositions));
+  std::vector<std::span<const double>> runs(blocks.size());
+  std::ranges::transform(blocks, runs.begin(), &Block::positions);
+  lists.origin = chooseOrigin(runs);
   parallelFor(blocks.size(), [&](size_t i) {
     const Block& block = blocks[i];
     const auto place = [&](List list) {
       return &lists.values[list][lists.starts[i][list] * kWidths[list]];
     };
-    float* out = place(kPositions);
-    for (size_t k = 0; k < block.positions.size(); k += 3) {
-      for (size_t axis = 0; axis < 3; ++axis)
-        out[k + axis] = static_cast<float>(block.positions[k + axis] - origin[axis]);
-    }
+    moveToOrigin(block.positions, lists.origin, place(kPositions));
     std::ranges::copy(block.uvs, place(kUvs));
     std::ranges::copy(block.normals, place(kNormals));
   });

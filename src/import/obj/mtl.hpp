@@ -14,7 +14,4 @@ std::vector<Material> parseMtl(std::string_view text);
 /// mtllib statements. A library or a material that is missing is a warning.
 void loadMaterials(Context& context, const std::vector<std::string>& libraries);
 
-/// The name of the material of faces that name none.
-inline constexpr std::string_view kDefaultMaterial = "default";
-
 }  // namespace meshbake::import::obj

@@ -6,6 +6,7 @@
 
 #include "import/formats.hpp"
 #include "import/limits.hpp"
+#include "import/materials.hpp"
 #include "import/obj/lists.hpp"
 #include "import/obj/mtl.hpp"
 #include "import/polygon.hpp"

@@ -1,0 +1,115 @@
+#include "import/fbx/deformers.hpp"
+
+#include <cmath>
+
+#include "import/skinning.hpp"
+#include "import/vertices.hpp"
+
+namespace meshbake::import::fbx {
+namespace {
+
+/// Calls visit(control point, values) for each entry of a list that gives some of the points
+/// `width` values each.
+template <class Visit>
+void forEachListed(Context& context, const Object& object, std::string_view values_name,
+                   size_t width, size_t point_count, const Visit& visit) {
+  const Array<int32_t> indices = readArray<int32_t>(context, (*object.record)["Indexes"]);
+  const Array<float> values = readArray<float>(context, (*object.record)[values_name]);
+  if (values.size() != indices.size() * width)
+    refuse("deformer {} has lists of unequal length; export the model again", quote(object.name()));
+  for (size_t i = 0; i < indices.size(); ++i) {
+    // Exporters leave entries behind for points that were deleted.
+    if (const auto point = static_cast<size_t>(indices[i]); point < point_count)
+      visit(point, &values[i * width]);
+  }
+}
+
+glm::dmat4 bindMatrix(Context& context, const Object& cluster) {
+  const Array<double> values = readArray<double>(context, (*cluster.record)["Transform"]);
+  Matrix matrix = kIdentity;
+  if (values.size() != matrix.size())
+    refuse("deformer {} has no bind matrix; bind the skin and export again", quote(cluster.name()));
+  std::ranges::copy(values, matrix.begin());
+  return toGlm(matrix);
+}
+
+}  // namespace
+
+std::vector<Cluster> addSkin(Context& context, const Object& geometry, size_t point_count,
+                             std::span<const uint32_t> points, Mesh& mesh) {
+  std::vector<Cluster> clusters;
+  const std::vector<const Object*> skins = geometry.sourcesOf("Deformer", "Skin");
+  if (skins.empty()) return clusters;
+  context.charge((point_count + points.size()) * 16 * sizeof(float));
+  Influences influences(point_count);
+  std::vector<bool> weighted(point_count);
+  for (const Object* skin : skins) {
+    for (const Object* cluster : skin->sourcesOf("Deformer", "Cluster")) {
+      const std::vector<const Object*> nodes = cluster->sourcesOf("Model");
+      if (nodes.empty()) continue;
+      forEachListed(context, *cluster, "Weights", 1, point_count,
+                    [&](size_t point, const float* weight) {
+                      if (!(*weight > 0 && *weight < 1e30F)) return;
+                      influences.add(point, static_cast<float>(clusters.size()), *weight);
+                      weighted[point] = true;
+                    });
+      clusters.push_back({nodes[0], bindMatrix(context, *cluster)});
+    }
+  }
+  if (clusters.empty()) return clusters;
+  const size_t own_node = clusters.size();
+  for (const uint32_t point : points) {
+    if (weighted[point]) continue;
+    weighted[point] = true;
+    influences.add(point, static_cast<float>(own_node), 1);
+    clusters.resize(own_node + 1, {nullptr, glm::dmat4(1)});
+  }
+  if (clusters.size() > UINT16_MAX)
+    refuse("more than the limit of {} joints; split the mesh", UINT16_MAX);
+  Mesh by_point;
+  influences.store(by_point);
+  for (const Attribute& attribute : by_point.attributes) {
+    mesh.attributes.push_back(
+        {attribute.semantic, attribute.index, gather(attribute.values, 4, points)});
+  }
+  return clusters;
+}
+
+size_t addBlendShapes(Context& context, const Object& geometry, size_t point_count,
+                      std::span<const uint32_t> points, Mesh& mesh) {
+  size_t left_out = 0;
+  Array<float> offsets;
+  for (const Object* deformer : geometry.sourcesOf("Deformer", "BlendShape")) {
+    for (const Object* channel : deformer->sourcesOf("Deformer", "BlendShapeChannel")) {
+      const std::vector<const Object*> shapes = channel->sourcesOf("Geometry", "Shape");
+      if (shapes.empty()) continue;
+      left_out += shapes.size() - 1;
+      const auto target = static_cast<uint32_t>(mesh.morph_targets.size());
+      for (const auto& [semantic, list] :
+           {std::pair(MB_MORPH_POSITION, "Vertices"), std::pair(MB_MORPH_NORMAL, "Normals")}) {
+        const bool is_normal = semantic == MB_MORPH_NORMAL;
+        if (is_normal && ((*shapes.back()->record)[list].length() == 0 ||
+                          findAttribute(mesh, MB_NORMAL) == nullptr))
+          continue;
+        offsets.assign(point_count * 3, 0);
+        forEachListed(context, *shapes.back(), list, 3, point_count,
+                      [&](size_t point, const float* offset) {
+                        std::copy_n(offset, 3, &offsets[point * 3]);
+                      });
+        // Most exporters write zeros for the normals.
+        if (is_normal && std::ranges::all_of(offsets, [](float value) { return value == 0; }))
+          continue;
+        context.charge(std::max(point_count, points.size()) * 3 * sizeof(float));
+        mesh.attributes.push_back({semantic, target, gather(offsets, 3, points)});
+        checkAttributeCount(mesh.attributes.size() + 1);
+      }
+      const double percent =
+          channel->number("DeformPercent", (*channel->record)["DeformPercent"].value().number);
+      mesh.morph_targets.push_back(
+          {channel->name(), std::abs(percent) < 1e30 ? static_cast<float>(percent / 100) : 0});
+    }
+  }
+  return left_out;
+}
+
+}  // namespace meshbake::import::fbx

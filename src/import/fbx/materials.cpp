@@ -1,0 +1,143 @@
+#include "import/fbx/materials.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+#include "import/limits.hpp"
+#include "import/materials.hpp"
+#include "import/text.hpp"
+
+namespace meshbake::import::fbx {
+namespace {
+
+/// "Maya|TEX_color_map" and "3dsMax|Parameters|base_color_map" become "color" and "basecolor".
+std::string plainName(std::string_view property) {
+  std::string name = lowerCase(property.substr(property.rfind('|') + 1));
+  if (name.starts_with("tex_")) name.erase(0, 4);
+  if (name.ends_with("_map")) name.resize(name.size() - 4);
+  std::erase(name, '_');
+  return name;
+}
+
+std::string_view slotOf(std::string_view property) {
+  static constexpr auto kSlots = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"diffusecolor", "baseColor"},
+       {"basecolor", "baseColor"},
+       {"color", "baseColor"},
+       {"normalmap", "normal"},
+       {"normal", "normal"},
+       {"normalcamera", "normal"},
+       {"norm", "normal"},
+       {"bump", "bump"},
+       {"emissivecolor", "emissive"},
+       {"emissioncolor", "emissive"},
+       {"emitcolor", "emissive"},
+       {"emissive", "emissive"},
+       {"transparentcolor", "opacity"},
+       {"transparencyfactor", "opacity"},
+       {"opacity", "opacity"},
+       {"specularcolor", "specular"},
+       {"ambientcolor", "ambient"},
+       {"shininessexponent", "shininess"},
+       {"roughness", "roughness"},
+       {"specularroughness", "roughness"},
+       {"metallic", "metallic"},
+       {"metalness", "metallic"},
+       {"ao", "occlusion"},
+       {"displacementcolor", "displacement"}});
+  const std::string name = plainName(property);
+  const auto* found =
+      std::ranges::find_if(kSlots, [&](const auto& entry) { return entry.first == name; });
+  return found == kSlots.end() ? shortName(property) : found->second;
+}
+
+float finite(double value) {
+  return std::abs(value) < 1e30 ? static_cast<float>(value) : 0;
+}
+
+float fraction(double value) {
+  return std::clamp(finite(value), 0.0F, 1.0F);
+}
+
+void storeColor(const glm::dvec3& color, std::span<float> out) {
+  for (int i = 0; i < 3; ++i) out[static_cast<size_t>(i)] = finite(color[i]);
+}
+
+bool isEmbedded(const Object& video) {
+  return video.type() == "Video" && !(*video.record)["Content"].text().empty();
+}
+
+void addTexture(const Object& object, std::string_view slot,
+                std::span<const std::string_view> uv_names, Material& material) {
+  const Record& record = *object.record;
+  std::string_view path = record["RelativeFilename"].text();
+  if (path.empty()) path = record["FileName"].text();
+  const bool embedded = std::ranges::any_of(
+      object.sources, [](const Object::Link& link) { return isEmbedded(*link.object); });
+  if (path.empty() && !embedded) return;
+  const glm::dvec3 offset = object.vector("Translation", 0);
+  const glm::dvec3 scale = object.vector("Scaling", 1);
+  Texture texture =
+      textureWithVUp(slot, fmt::format("{}{}", embedded ? "#" : "", shortName(path)),
+                     {finite(offset.x), finite(offset.y)}, {finite(scale.x), finite(scale.y)},
+                     finite(object.vector("Rotation", 0).z * std::numbers::pi / 180));
+  const auto set = std::ranges::find(uv_names, object.property("UVSet").text(Object::kFirstValue));
+  if (set != uv_names.end()) texture.uv_set = static_cast<uint32_t>(set - uv_names.begin());
+  material.textures.push_back(std::move(texture));
+}
+
+/// The physically based materials of Maya and 3ds Max keep their factors under their own names.
+void readVendorFactors(const Object& object, Material& material) {
+  for (const Record& entry : (*object.record)["Properties70"].children) {
+    const std::string_view key = entry.text();
+    if (key.find('|') == std::string_view::npos || key.ends_with("_map") ||
+        entry.values.size() <= Object::kFirstValue)
+      continue;
+    const std::string name = plainName(key);
+    const auto value = [&](size_t i) { return entry.value(Object::kFirstValue + i).number; };
+    if (name == "basecolor") storeColor({value(0), value(1), value(2)}, material.base_color);
+    if (name == "metallic" || name == "metalness") material.metallic = fraction(value(0));
+    if (name == "roughness" || name == "specularroughness") material.roughness = fraction(value(0));
+  }
+}
+
+}  // namespace
+
+Material readMaterial(const Document& document, const Object& object,
+                      std::span<const std::string_view> uv_names) {
+  Material material;
+  material.name = object.name();
+  storeColor(object.vector("DiffuseColor", 0.8) * object.number("DiffuseFactor", 1),
+             material.base_color);
+  storeColor(object.vector("EmissiveColor", 0) * object.number("EmissiveFactor", 1),
+             material.emissive);
+  const glm::dvec3 clear =
+      object.vector("TransparentColor", 0) * object.number("TransparencyFactor", 0);
+  material.base_color[3] =
+      fraction(object.number("Opacity", 1 - (clear.x + clear.y + clear.z) / 3));
+
+  const float shininess = finite(object.number("ShininessExponent", object.number("Shininess", 0)));
+  if (document.root()["FBXHeaderExtension"]["Creator"].text().starts_with("Blender")) {
+    // Blender stores its own two factors in Phong's places.
+    material.roughness = fraction(1 - std::sqrt(std::max(shininess, 0.0F)) / 10);
+    material.metallic = fraction(object.number("ReflectionFactor", 0));
+  } else if (lowerCase((*object.record)["ShadingModel"].text()) != "lambert") {
+    material.roughness = roughnessOfShininess(shininess);
+  }
+  readVendorFactors(object, material);
+
+  for (const auto& [source, property] : object.sources) {
+    if (source->type() == "Texture") addTexture(*source, slotOf(property), uv_names, material);
+    if (source->type() != "LayeredTexture") continue;
+    for (const Object* layer : source->sourcesOf("Texture"))
+      addTexture(*layer, slotOf(property), uv_names, material);
+  }
+  inferAlphaMode(material);
+  return material;
+}
+
+size_t countEmbeddedImages(const Document& document) {
+  return static_cast<size_t>(std::ranges::count_if(document.objects(), isEmbedded));
+}
+
+}  // namespace meshbake::import::fbx
