@@ -1,2 +1,5 @@
 add_subdirectory(cli)
 add_subdirectory(sample)
+if(MESHBAKE_TESTS)
+  add_subdirectory(bench)
+endif()

@@ -10,6 +10,7 @@
 namespace meshbake {
 
 /// All but bits_per_triangle are of level 0. R is half the diagonal of the scene's box.
+/// vertices_per_triangle, radius and cone_culled count a mesh once per instance, as it is drawn.
 struct Figures {
   uint64_t triangles = 0;  ///< As stored: a mesh with several instances counts once.
   uint64_t meshlets = 0;

@@ -66,13 +66,24 @@ struct UnpackedPack {
   Array<MbFloat3> positions;
   /// Mesh by mesh, each attribute but the position in the mesh's order. See attributeValues().
   Array<float> attribute_values;
-  /// For each of MbInfo::segments, where its first meshlet went.
-  std::vector<uint32_t> segment_meshlets;
+  /// For each of MbInfo::segments, where its first meshlet and its first vertex went.
+  std::vector<uint32_t> segment_meshlets, segment_vertices;
 
+  [[nodiscard]] std::span<const uint32_t> vertices(const MbMeshletDesc& meshlet) const {
+    return {vertex_indices.data() + meshlet.vertexBegin, meshlet.vertexCount};
+  }
   /// The index in `positions` of a meshlet's corner, 0 to 3 * primCount.
   [[nodiscard]] uint32_t corner(const MbMeshletDesc& meshlet, uint32_t index) const {
     return vertex_indices[size_t{meshlet.vertexBegin} +
                           primitive_indices[size_t{meshlet.primBegin} + index]];
+  }
+  /// Calls `visit(a, b, c)` with the indices in `positions` of each triangle of a meshlet.
+  template <class Visit>
+  void forEachTriangle(size_t meshlet, const Visit& visit) const {
+    const MbMeshletDesc desc = meshlets[meshlet];
+    for (uint32_t i = 0; i < 3 * desc.primCount; i += 3) {
+      visit(corner(desc, i), corner(desc, i + 1), corner(desc, i + 2));
+    }
   }
   /// Whether a meshlet is of level 0, the source.
   [[nodiscard]] bool isSource(size_t meshlet) const {

@@ -61,14 +61,13 @@ Eyes spreadEyes(const glm::dvec3& center, double distance) {
 }
 
 struct Drawn {
-  double meshlets = 0, triangles = 0, radius = 0, culled = 0;
+  double meshlets = 0, vertices = 0, triangles = 0, radius = 0, culled = 0;
 };
 
 Drawn drawInstance(const MbInstance& instance, const UnpackedPack& unpacked, const Eyes& eyes) {
   const glm::dmat4 matrix = toMatrix(instance.matrix);
   const glm::dmat4 inverse = glm::inverse(matrix);
-  const double scale =
-      std::max({glm::length(matrix[0]), glm::length(matrix[1]), glm::length(matrix[2])});
+  const double scale = largestScale(matrix);
   std::array<MbFloat3, kEyeCount> local_eyes;
   std::ranges::transform(eyes, local_eyes.begin(), [&](const glm::dvec3& eye) {
     return toFloat(inverse * glm::dvec4(eye, 1));
@@ -80,6 +79,7 @@ Drawn drawInstance(const MbInstance& instance, const UnpackedPack& unpacked, con
     const MbBounds& bounds = unpacked.bounds[m];
     const double triangles = unpacked.meshlets[m].primCount;
     drawn.meshlets += 1;
+    drawn.vertices += unpacked.meshlets[m].vertexCount;
     drawn.triangles += triangles;
     drawn.radius += bounds.radius * scale;
     if (bounds.cutoff > 1) continue;
@@ -105,7 +105,6 @@ Figures measure(const MbInfo& info, const UnpackedPack& unpacked) {
   const double meshlets = figures.meshlets;
   figures.vertex_fill = vertices / meshlets / info.max_vertices;
   figures.triangle_fill = triangles / meshlets / info.max_triangles;
-  figures.vertices_per_triangle = vertices / triangles;
   figures.bits_per_triangle = 8.0 * info.file_bytes / triangles;
 
   const std::span instances(info.instances, info.instance_count);
@@ -117,10 +116,11 @@ Figures measure(const MbInfo& info, const UnpackedPack& unpacked) {
               [&](size_t i) { drawn[i] = drawInstance(instances[i], unpacked, eyes); });
   Drawn sum;
   for (const Drawn& one : drawn) {
-    sum = {sum.meshlets + one.meshlets, sum.triangles + one.triangles, sum.radius + one.radius,
-           sum.culled + one.culled};
+    sum = {sum.meshlets + one.meshlets, sum.vertices + one.vertices, sum.triangles + one.triangles,
+           sum.radius + one.radius, sum.culled + one.culled};
   }
   if (scene_radius > 0) figures.radius = sum.radius / sum.meshlets / scene_radius;
+  figures.vertices_per_triangle = sum.vertices / sum.triangles;
   figures.cone_culled = sum.culled / kEyeCount / sum.triangles;
   return figures;
 }

@@ -14,10 +14,10 @@ uint32_t componentCount(const MbAttribute& attribute) {
   return mbComponentCount(static_cast<MbSemantic>(attribute.semantic));
 }
 
-/// Sizes the arrays and gives each segment its place. Returns the segments' first vertices.
-std::vector<uint32_t> layOut(const Pack& pack, UnpackedPack& out) {
+/// Sizes the arrays and gives each segment its place.
+void layOut(const Pack& pack, UnpackedPack& out) {
   const MbInfo& info = pack.info();
-  std::vector<uint32_t> segment_vertices(info.segment_count);
+  out.segment_vertices.resize(info.segment_count);
   out.segment_meshlets.resize(info.segment_count);
   UnpackedMesh next;
   for (const MbMesh& mesh : pack.meshes()) {
@@ -25,7 +25,7 @@ std::vector<uint32_t> layOut(const Pack& pack, UnpackedPack& out) {
     for (const uint32_t s :
          std::span(info.segment_refs + mesh.first_segment_ref, mesh.segment_count)) {
       out.segment_meshlets[s] = next.first_meshlet;
-      segment_vertices[s] = next.first_vertex;
+      out.segment_vertices[s] = next.first_vertex;
       next.first_meshlet += info.segments[s].meshlet_count;
       next.first_vertex += info.segments[s].vertex_count;
     }
@@ -42,15 +42,14 @@ std::vector<uint32_t> layOut(const Pack& pack, UnpackedPack& out) {
   out.primitive_indices.resize(info.counts.triangle_bytes);
   out.positions.resize(next.first_vertex);
   out.attribute_values.resize(next.first_value);
-  return segment_vertices;
 }
 
 /// Decodes pages on one thread. Indices and triangles stay in page order and go straight to their
 /// place; meshlets and vertices pass through here on their way into mesh order.
 class PageUnpacker {
  public:
-  PageUnpacker(const PackFile& file, std::span<const uint32_t> segment_vertices, UnpackedPack& out)
-      : file_(file), segment_vertices_(segment_vertices), out_(out), decoder_(file.pack()) {}
+  PageUnpacker(const PackFile& file, UnpackedPack& out)
+      : file_(file), out_(out), decoder_(file.pack()) {}
 
   void unpackPage(uint32_t index) {
     const MbPage& page = file_.pack().pages()[index];
@@ -98,7 +97,7 @@ class PageUnpacker {
   void placeMeshlets(uint32_t index) {
     const MbSegment& segment = file_.info().segments[index];
     const MbMesh& mesh = file_.info().meshes[segment.mesh];
-    const uint32_t shift = segment_vertices_[index] - segment.first_vertex;
+    const uint32_t shift = out_.segment_vertices[index] - segment.first_vertex;
     for (uint32_t i = 0; i < segment.meshlet_count; ++i) {
       const uint32_t from = segment.first_meshlet + i;
       const uint32_t to = out_.segment_meshlets[index] + i;
@@ -115,7 +114,7 @@ class PageUnpacker {
   void placeVertices(uint32_t index) {
     const MbSegment& segment = file_.info().segments[index];
     const UnpackedMesh& mesh = out_.meshes[segment.mesh];
-    const size_t first = segment_vertices_[index];
+    const size_t first = out_.segment_vertices[index];
     std::copy_n(static_cast<const MbFloat3*>(attributes_[0].data) + segment.first_vertex,
                 segment.vertex_count, out_.positions.data() + first);
     float* to = out_.attribute_values.data() + mesh.first_value;
@@ -128,7 +127,6 @@ class PageUnpacker {
   }
 
   const PackFile& file_;
-  std::span<const uint32_t> segment_vertices_;
   UnpackedPack& out_;
   Decoder decoder_;
   Array<uint8_t> bytes_;
@@ -149,10 +147,10 @@ UnpackedPack unpack(const PackFile& file) {
                 file.name() + ": too large for 32-bit offsets; decode it by pages with the reader");
   }
   UnpackedPack out;
-  const std::vector<uint32_t> segment_vertices = layOut(file.pack(), out);
+  layOut(file.pack(), out);
   const size_t pages_per_task = info.page_count / (size_t{8} * threadCount()) + 1;
   parallelBlocks(info.page_count, pages_per_task, [&](size_t begin, size_t end) {
-    PageUnpacker unpacker(file, segment_vertices, out);
+    PageUnpacker unpacker(file, out);
     for (size_t page = begin; page < end; ++page) unpacker.unpackPage(static_cast<uint32_t>(page));
   });
   return out;

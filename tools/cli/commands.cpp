@@ -17,9 +17,9 @@ std::vector<Command> allCommands() {
   std::vector<Command> commands;
   commands.push_back(bakeCommand());
 
-  // commands.push_back(infoCommand());
-  // commands.push_back(verifyCommand());
-  // commands.push_back(unpackCommand());
+  commands.push_back(infoCommand());
+  commands.push_back(verifyCommand());
+  commands.push_back(unpackCommand());
 
   // commands.push_back(previewCommand());
 

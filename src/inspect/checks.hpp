@@ -1,0 +1,67 @@
+#pragma once
+
+// What the parts of verify() share.
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <map>
+#include <mutex>
+
+#include "meshbake/verify.hpp"
+
+namespace meshbake {
+
+/// The pack under test, and its findings. Any thread may report.
+class Checks {
+ public:
+  Checks(const Pack& checked, const UnpackedPack& decoded) : pack(checked), unpacked(decoded) {}
+
+  /// `mesh` may be MB_NONE. Of a rule's reports, the one with the lowest mesh and then the lowest
+  /// `item` is kept, so that the result does not depend on the threads.
+  template <class... Arguments>
+  void report(Rule rule, uint32_t mesh, uint64_t item, fmt::format_string<Arguments...> format,
+              Arguments&&... arguments) {
+    add(rule, {mesh, item}, format.get(), fmt::make_format_args(arguments...));
+  }
+
+  [[nodiscard]] std::vector<Finding> findings() const;
+
+  const Pack& pack;
+  const UnpackedPack& unpacked;
+
+ private:
+  using Place = std::pair<uint32_t, uint64_t>;
+  void add(Rule rule, Place place, fmt::string_view format, fmt::format_args arguments);
+
+  std::mutex mutex_;
+  std::map<Rule, std::pair<Place, Finding>> findings_;
+};
+
+// Each of these may assume that the meshlets' indices are in range.
+void checkLod(Checks& checks);
+void checkSource(Checks& checks, const Scene& source);
+void checkTriangles(Checks& checks, uint32_t mesh, const Mesh& source);
+
+/// Whether a bake keeps a triangle: no two of its corners coincide.
+bool isKept(const Mesh& mesh, size_t triangle);
+
+/// Folds a value into a hash. Sums of such hashes stand for multisets.
+inline uint64_t foldHash(uint64_t hash, uint64_t value) {
+  constexpr uint64_t kGolden = 0x9E3779B97F4A7C15;
+  hash = ((hash + 1) * kGolden) ^ value;
+  hash = (hash ^ (hash >> 32)) * kGolden;
+  hash = (hash ^ (hash >> 29)) * kGolden;
+  return hash ^ (hash >> 32);
+}
+
+/// The same for both zeros.
+inline uint64_t hashPoint(MbFloat3 p) {
+  const auto bits = [](float value) -> uint64_t { return std::bit_cast<uint32_t>(value + 0.0F); };
+  return foldHash(foldHash(0, bits(p.x) << 32 | bits(p.y)), bits(p.z));
+}
+
+/// Vertices and triangles per task.
+inline constexpr size_t kCheckBlock = size_t{1} << 15;
+
+}  // namespace meshbake

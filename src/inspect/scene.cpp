@@ -1,0 +1,141 @@
+// Turns a pack back into a Scene.
+
+#include <algorithm>
+
+#include "base/parallel.hpp"
+#include "inspect/geometry.hpp"
+#include "meshbake/export.hpp"
+
+namespace meshbake {
+namespace {
+
+Material toMaterial(const MbInfo& info, const MbMaterial& from) {
+  Material material = {from.name,
+                       std::to_array(from.base_color),
+                       std::to_array(from.emissive),
+                       from.metallic,
+                       from.roughness,
+                       from.alpha_cutoff,
+                       static_cast<MbAlphaMode>(from.alpha_mode),
+                       from.double_sided != 0,
+                       {}};
+  for (const MbTexture& t : std::span(info.textures + from.first_texture, from.texture_count)) {
+    material.textures.push_back(
+        {t.slot, t.uri, t.uv_set, std::to_array(t.offset), std::to_array(t.scale), t.rotation});
+  }
+  return material;
+}
+
+Array<float> gather(std::span<const float> values, size_t width, std::span<const uint32_t> kept) {
+  Array<float> out(width * kept.size());
+  parallelBlocks(kept.size(), 1 << 16, [&](size_t begin, size_t end) {
+    for (size_t v = begin; v < end; ++v) {
+      for (size_t k = 0; k < width; ++k) out[width * v + k] = values[width * kept[v] + k];
+    }
+  });
+  return out;
+}
+
+/// Gives `mesh` the triangles of the meshlets and the vertices that they use.
+void fillMesh(const Pack& pack, const UnpackedPack& unpacked, uint32_t index,
+              std::span<const uint32_t> meshlets, Mesh& mesh) {
+  const UnpackedMesh& placed = unpacked.meshes[index];
+  Array<uint32_t> renumbered(placed.vertex_count, MB_NONE);
+  Array<uint32_t> kept;
+  kept.reserve(placed.vertex_count);
+  std::vector<size_t> first_corners = {0};
+  for (const uint32_t m : meshlets) {
+    const MbMeshletDesc& meshlet = unpacked.meshlets[m];
+    first_corners.push_back(first_corners.back() + size_t{3} * meshlet.primCount);
+    for (const uint32_t vertex : unpacked.vertices(meshlet)) {
+      uint32_t& number = renumbered[vertex - placed.first_vertex];
+      if (number != MB_NONE) continue;
+      number = static_cast<uint32_t>(kept.size());
+      kept.push_back(vertex - placed.first_vertex);
+    }
+  }
+  mesh.indices.resize(first_corners.back());
+  parallelBlocks(meshlets.size(), 512, [&](size_t begin, size_t end) {
+    for (size_t m = begin; m < end; ++m) {
+      const MbMeshletDesc meshlet = unpacked.meshlets[meshlets[m]];
+      for (uint32_t i = 0; i < 3 * meshlet.primCount; ++i) {
+        mesh.indices[first_corners[m] + i] =
+            renumbered[unpacked.corner(meshlet, i) - placed.first_vertex];
+      }
+    }
+  });
+  for (const MbAttribute& attribute : pack.attributes(pack.meshes()[index])) {
+    const auto semantic = static_cast<MbSemantic>(attribute.semantic);
+    Array<float> values = gather(attributeValues(pack, unpacked, index, semantic, attribute.index),
+                                 mbComponentCount(semantic), kept);
+    if (semantic == MB_POSITION) {
+      mesh.positions = std::move(values);
+    } else {
+      mesh.attributes.push_back({semantic, attribute.index, std::move(values)});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<uint32_t> selectMeshlets(const Pack& pack, const UnpackedPack& unpacked, uint32_t mesh,
+                                     std::optional<double> error) {
+  const auto selected = [&](uint32_t meshlet) {
+    if (!error || unpacked.lod.empty()) return unpacked.isSource(meshlet);
+    const LodRecord record = lodRecord(pack, unpacked.lod[meshlet]);
+    return record.own.error <= *error &&
+           (record.parent.error > *error || std::isinf(record.parent.error));
+  };
+  std::vector<uint32_t> meshlets;
+  const UnpackedMesh& placed = unpacked.meshes[mesh];
+  for (uint32_t m = placed.first_meshlet; m < placed.first_meshlet + placed.meshlet_count; ++m) {
+    if (selected(m)) meshlets.push_back(m);
+  }
+  return meshlets;
+}
+
+Scene describeScene(const Pack& pack) {
+  const MbInfo& info = pack.info();
+  Scene scene;
+  scene.meshes.reserve(info.mesh_count);
+  for (const MbMesh& from : pack.meshes()) {
+    Mesh& mesh = scene.meshes.emplace_back();
+    mesh.name = from.name;
+    for (const MbMorphTarget& target :
+         std::span(info.morph_targets + from.first_morph_target, from.morph_target_count)) {
+      mesh.morph_targets.push_back({target.name, target.weight});
+    }
+  }
+  for (const MbMaterial& from : pack.materials()) scene.materials.push_back(toMaterial(info, from));
+  for (const MbSkin& from : pack.skins()) {
+    Skin& skin = scene.skins.emplace_back(Skin{from.name, {}});
+    for (const MbJoint& j : std::span(info.joints + from.first_joint, from.joint_count)) {
+      skin.joints.push_back(
+          {j.name, j.parent, std::to_array(j.inverse_bind), std::to_array(j.rest)});
+    }
+  }
+  scene.instances.reserve(info.instance_count);
+  for (const MbInstance& i : pack.instances()) {
+    scene.instances.push_back({i.name, i.mesh, i.material, i.skin, std::to_array(i.matrix)});
+  }
+  return scene;
+}
+
+Scene unpackScene(const PackFile& file, std::optional<double> error) {
+  const UnpackedPack unpacked = unpack(file);
+  Scene scene = describeScene(file.pack());
+  std::vector<double> scales(scene.meshes.size(), std::numeric_limits<double>::min());
+  for (const Instance& instance : scene.instances) {
+    scales[instance.mesh] =
+        std::max(scales[instance.mesh], largestScale(toMatrix(instance.matrix.data())));
+  }
+  parallelFor(scene.meshes.size(), [&](size_t m) {
+    const auto mesh = static_cast<uint32_t>(m);
+    const std::optional<double> mesh_error = error ? *error / scales[m] : error;
+    fillMesh(file.pack(), unpacked, mesh, selectMeshlets(file.pack(), unpacked, mesh, mesh_error),
+             scene.meshes[m]);
+  });
+  return scene;
+}
+
+}  // namespace meshbake

@@ -1,0 +1,189 @@
+// Whole processes on generated inputs: awkward, many, and large ones. These need no models.
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/parallel.hpp"
+#include "bench.hpp"
+#include "generate.hpp"
+#include "meshbake/threads.hpp"
+
+namespace meshbake::bench {
+namespace {
+
+using enum Better;
+
+constexpr size_t kMillion = 1'000'000;
+
+/// A generated mesh in the scratch folder, where it replaces the last one of its format.
+struct Input {
+  Input(const Bench& bench, Mesh mesh, const std::string& format)
+      : triangles(mesh.triangleCount()),
+        path(bench.scratch("generated." + format)),
+        pack(bench.scratch("generated.mlpk")) {
+    writeModel(sceneOf(std::move(mesh)), path);
+  }
+
+  [[nodiscard]] Words bake(bool lod) const {
+    Words words = {"bake", path, "-o", pack};
+    if (lod) words.emplace_back("--lod");
+    return words;
+  }
+
+  double triangles;
+  std::string path, pack;
+};
+
+}  // namespace
+
+void awkwardSection(Bench& bench) {
+  const size_t triangles = bench.scaled(kMillion);
+  Table table = {"Awkward inputs",
+                 fmt::format("{} triangles each, from GLB, with `-j1`.", triangles),
+                 {{"ns per triangle", 0},
+                  {"Of the first", 2, kLower},
+                  {"With `--lod`", 0},
+                  {"Of the first", 2, kLower},
+                  {"Triangles per meshlet", 1}}};
+  table.first_column = "Input";
+  for (const Generator& generator : awkwardInputs()) {
+    const bool first = table.rows.empty();
+    if (!first && generator.name.find(bench.filter) == std::string::npos) continue;
+    const Input input(bench, generator.make(triangles), "glb");
+    const auto cost = [&](bool lod) {
+      return 1e9 * bench.serial(bench.meshbake(input.bake(lod), 1)) / input.triangles;
+    };
+    const double lod = bench.quick ? NAN : cost(true);
+    const double plain = cost(false);
+    table.rows.push_back({std::string(generator.name),
+                          {plain, first ? 1 : plain / table.rows[0].values[0], lod,
+                           first ? 1 : lod / table.rows[0].values[2],
+                           input.triangles / PackFile(input.pack).info().counts.meshlets}});
+  }
+  table.print();
+}
+
+void objectsSection(Bench& bench) {
+  Table table = {"Many objects",
+                 "Objects of 18 triangles, each with a mesh of its own, with `-j1`.",
+                 {{"OBJ, ms", 0}, {"µs per object", 1}, {"GLB, ms", 0}, {"µs per object", 1}}};
+  table.first_column = "Objects";
+  for (const size_t full_count : {2'000, 20'000, 200'000}) {
+    const size_t count = bench.scaled(full_count);
+    const Scene scene = manyObjects(count);
+    Row& row = table.rows.emplace_back(Row{std::to_string(count), {}});
+    for (const std::string& model : {bench.scratch("objects.obj"), bench.scratch("objects.glb")}) {
+      writeModel(scene, model);
+      const double seconds =
+          bench.serial(bench.meshbake({"bake", model, "-o", bench.scratch("out.mlpk")}, 1));
+      row.values.insert(row.values.end(), {1e3 * seconds, 1e6 * seconds / count});
+    }
+  }
+  table.print();
+}
+
+void scaleSection(Bench& bench) {
+  const unsigned threads = threadCount();
+  Table table = {"Large meshes",
+                 fmt::format("One scan-like mesh from GLB on {} threads. Time in ns and peak "
+                             "memory in bytes, per triangle.",
+                             threads),
+                 {{"Time", 0},
+                  {"Growth", 2},
+                  {"Memory", 0},
+                  {"Time, `--lod`", 0},
+                  {"Growth", 2},
+                  {"Memory, `--lod`", 0},
+                  {"Time, `verify --source`", 0},
+                  {"Memory, `verify --source`", 0}}};
+  table.first_column = "Triangles";
+  for (const size_t millions : {1, 10, 100}) {
+    const Input input(bench, scanLike(bench.scaled(millions * kMillion)), "glb");
+    const int runs = millions == 1 ? bench.runs : 1;
+    Row& row = table.rows.emplace_back(Row{fmt::format("{}", input.triangles), {}});
+    const auto add = [&](const Words& words, bool with_growth) {
+      const Cost cost = bench.meshbake(words, threads, runs);
+      const size_t column = row.values.size();
+      row.values.push_back(1e9 * cost.seconds / input.triangles);
+      if (with_growth) row.values.push_back(row.values[column] / table.rows[0].values[column]);
+      row.values.push_back(cost.peak_bytes / input.triangles);
+    };
+    add(input.bake(false), true);
+    const std::string plain_pack = bench.scratch("plain.mlpk");
+    std::filesystem::rename(input.pack, plain_pack);
+    add(input.bake(true), true);
+    add({"verify", plain_pack, "--source", input.path}, false);
+  }
+  table.print();
+}
+
+void threadsSection(Bench& bench) {
+  const size_t triangles = bench.scaled(20 * kMillion);
+  Table table = {
+      "Threads",
+      fmt::format("One scan-like mesh of {} triangles, reading and writing included.", triangles),
+      {}};
+  table.first_column = "Threads";
+  std::vector<unsigned> counts;
+  for (unsigned count = 1; count < threadCount(); count *= 2) counts.push_back(count);
+  counts.push_back(threadCount());
+  for (const unsigned count : counts) table.rows.push_back({std::to_string(count), {}});
+  const Input obj(bench, scanLike(triangles), "obj");
+  const Input glb(bench, scanLike(triangles), "glb");
+  for (const auto& [title, words] : {std::pair("OBJ", obj.bake(false)),
+                                     {"GLB", glb.bake(false)},
+                                     {"GLB with `--lod`", glb.bake(true)}}) {
+    const size_t column = table.columns.size();
+    table.columns.insert(table.columns.end(), {{fmt::format("{}, s", title), 2}, {"Speed-up", 1}});
+    for (size_t r = 0; r < counts.size(); ++r) {
+      std::vector<double>& values = table.rows[r].values;
+      values.push_back(bench.meshbake(words, counts[r], r == 0 ? 1 : bench.runs).seconds);
+      values.push_back(table.rows[0].values[column] / values[column]);
+    }
+  }
+  table.print();
+}
+
+void batchSection(Bench& bench) {
+  const std::filesystem::path assets = bench.scratch("assets");
+  const std::filesystem::path theirs = bench.scratch("baseline");
+  std::filesystem::create_directories(theirs);
+  std::vector<std::filesystem::path> models(bench.scaled(10'000));
+  for (size_t i = 0; i < models.size(); ++i) {
+    models[i] = assets / fmt::format("set{}/model{}.{}", i / 100, i, i % 2 == 0 ? "obj" : "glb");
+    std::filesystem::create_directories(models[i].parent_path());
+  }
+  parallelFor(models.size(), [&](size_t i) {
+    Mesh mesh = scanLike(size_t{18} << (i % 9));
+    for (float& value : mesh.positions) value *= 1 + 1e-3F * i;  // No two files are the same.
+    writeModel(sceneOf(std::move(mesh)), models[i]);
+  });
+
+  const unsigned threads = threadCount();
+  const double baseline =
+      costOf(1, [&] {
+        parallelFor(models.size(), [&](size_t i) {
+          runProgram(Bench::baselineCommand(models[i], theirs / models[i].stem()));
+        });
+      }).seconds;
+  const Words words = {
+      "bake", assets, "-o", bench.scratch("packs"), "--cache", bench.scratch("cache")};
+  const double cold = bench.meshbake(words, threads, 1).seconds;
+  const double unchanged = bench.meshbake(words, threads).seconds;
+  const std::string pack = bench.scratch("out.mlpk");
+  const double tiny = bench.meshbake({"bake", models[0], "-o", pack}, threads, 20).seconds;
+  const double their_tiny = costOfProgram(20, Bench::baselineCommand(models[0], pack)).seconds;
+  Table{"Batch",
+        fmt::format("{} OBJ and GLB models of 18 to 4,608 triangles, with a cache. The baseline "
+                    "runs once per file, {} at a time.",
+                    models.size(), threads),
+        {{"Baseline, ms", 1}, {"meshbake, ms", 1}, {"Speed-up", 2}, {"Of the cold time, %", 1}},
+        {{"Cold", {1e3 * baseline, 1e3 * cold, baseline / cold, NAN}},
+         {"Nothing changed", {NAN, 1e3 * unchanged, NAN, 100 * unchanged / cold}},
+         {"One tiny model", {1e3 * their_tiny, 1e3 * tiny, their_tiny / tiny, NAN}}},
+        "Run"}
+      .print();
+}
+
+}  // namespace meshbake::bench

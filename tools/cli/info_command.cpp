@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "command.hpp"
+#include "meshbake/export.hpp"
+#include "terminal.hpp"
+
+namespace meshbake::cli {
+namespace {
+
+std::string attributeList(const MbInfo& info) {
+  std::set<std::pair<uint32_t, uint32_t>> present;
+  for (const MbAttribute& a : std::span(info.attributes, info.attribute_count)) {
+    if (a.semantic < MB_MORPH_POSITION) present.emplace(a.semantic, a.index);
+  }
+  std::vector<std::string> names;
+  names.reserve(present.size() + 1);
+  for (const auto& [semantic, index] : present) {
+    names.push_back(attributeLabel({semantic, index, 0, 0, 0}));
+  }
+  if (info.morph_target_count > 0) {
+    names.push_back(formatCount(info.morph_target_count, "morph target"));
+  }
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+void printSummary(const PackFile& file) {
+  const MbInfo& info = file.info();
+  const auto line = [](std::string_view key, const std::string& value) {
+    fmt::print("{:<16}{}\n", key, printable(value));
+  };
+  float error = 0;
+  for (const MbMesh& mesh : file.pack().meshes()) error = std::max(error, mesh.position_error);
+  uint32_t levels = 0;
+  for (const MbGroup& group : file.pack().groups()) levels = std::max(levels, group.level + 1);
+  const double meshlets = std::max<uint64_t>(1, info.counts.meshlets);
+
+  fmt::print("{}\n", styled(Style::kBold, printable(file.name())));
+  line("Format", fmt::format("{}.{}, written by meshbake {}", info.version_major,
+                             info.version_minor, info.tool_version));
+  line("Scene", fmt::format("{} {}, {}, {}, {}", formatCount(info.mesh_count),
+                            info.mesh_count == 1 ? "mesh" : "meshes",
+                            formatCount(info.instance_count, "instance"),
+                            formatCount(info.material_count, "material"),
+                            formatCount(info.skin_count, "skin")));
+  line("Triangles", formatCount(info.source_triangles));
+  if ((info.flags & MB_PACK_LOD) != 0) {
+    line("LOD", fmt::format("{} with {} in all, in {}", formatCount(levels, "level"),
+                            formatCount(info.counts.triangles, "triangle"),
+                            formatCount(info.group_count, "group")));
+  }
+  line("Meshlets",
+       fmt::format("{}, with on average {:.1f} of {} vertices and {:.1f} of {} triangles",
+                   formatCount(info.counts.meshlets), info.counts.vertex_indices / meshlets,
+                   info.max_vertices, info.counts.triangles / meshlets, info.max_triangles));
+  line("Vertices", fmt::format("{} ({})", formatCount(info.counts.vertices), attributeList(info)));
+  line("Position error", fmt::format("at most {:.3g}, in mesh units", error));
+  line("Size",
+       fmt::format("{} in {}", formatBytes(info.file_bytes), formatCount(info.page_count, "page")));
+  line("Settings", info.settings);
+}
+
+void printStreams(const MbInfo& info) {
+  std::vector<std::vector<std::string>> rows = {{"Stream", "Bytes", "Bits per triangle", "Share"}};
+  const auto add = [&](const std::string& name, uint64_t bytes) {
+    rows.push_back(
+        {name, formatCount(bytes),
+         fmt::format("{:.2f}", 8.0 * bytes / std::max<uint64_t>(1, info.source_triangles)),
+         fmt::format("{:.1f}%", 100.0 * bytes / info.file_bytes)});
+  };
+  uint64_t rest = info.file_bytes - info.directory_end;
+  for (const MbStream& stream : std::span(info.streams, info.stream_count)) {
+    if (stream.bytes > 0) add(printable(stream.name), stream.bytes);
+    rest -= std::min(rest, stream.bytes);
+  }
+  if (rest > 0) add("page headers and padding", rest);
+  add("directory", info.directory_end);
+  add("total", info.file_bytes);
+  fmt::print("\n");
+  printTable(rows);
+}
+
+int run(const Arguments& arguments) {
+  const PackFile file(arguments.operands()[0]);
+  if (arguments.flag("json")) {
+    fmt::print("{}", describeJson(file.pack()));
+  } else {
+    printSummary(file);
+    printStreams(file.info());
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command infoCommand() {
+  return {"info",
+          "Show what a pack holds and where its bytes go, from its directory alone",
+          "PACK",
+          {{"json", "", "Print JSON, with every mesh, instance, material and skin"}},
+          {{"model.mlpk", "Counts, precision, and bits per triangle by stream"},
+           {"model.mlpk --json", "The same and the whole scene, for scripts"}},
+          run};
+}
+
+}  // namespace meshbake::cli

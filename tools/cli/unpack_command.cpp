@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include <strings.h>
+
+#include "base/files.hpp"
+#include "command.hpp"
+#include "meshbake/export.hpp"
+#include "terminal.hpp"
+
+namespace meshbake::cli {
+namespace {
+
+void writeGlb(const PackFile& file, const std::string& path, std::optional<double> error) {
+  if (error && (file.info().flags & MB_PACK_LOD) == 0) {
+    failUsage(file.name() + " has no LOD for --error to cut; bake it with --lod");
+  }
+  const Scene scene = unpackScene(file, error);
+  writeFile(path, encodeGlb(scene));
+  uint64_t triangles = 0;
+  for (const Mesh& mesh : scene.meshes) triangles += mesh.triangleCount();
+  if (!isQuiet()) fmt::print("{}: {}\n", printable(path), formatCount(triangles, "triangle"));
+}
+
+int run(const Arguments& arguments) {
+  const bool raw = arguments.has("raw");
+  if (raw == arguments.has("output")) failUsage("give either -o FILE.glb or --raw DIR");
+  const std::string output = arguments.text(raw ? "raw" : "output");
+  std::optional<double> error;
+  if (arguments.has("error")) error = arguments.number("error", 0);
+  if (raw && error) failUsage("--error goes with -o; --raw writes every level");
+  if (!raw && strcasecmp(std::filesystem::path(output).extension().c_str(), ".glb") != 0) {
+    failUsage("-o writes binary glTF, so name a file that ends in .glb, not " + output);
+  }
+  std::error_code absent;
+  if (std::filesystem::equivalent(arguments.operands()[0], output, absent)) {
+    failUsage(output + " is the pack itself; name another output");
+  }
+
+  const PackFile file(arguments.operands()[0]);
+  if (!raw) {
+    writeGlb(file, output, error);
+    return 0;
+  }
+  writeRaw(file, output);
+  if (!isQuiet()) {
+    fmt::print("{}: {} in {}\n", printable(output),
+               formatCount(file.info().counts.triangles, "triangle"),
+               formatCount(file.info().counts.meshlets, "meshlet"));
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command unpackCommand() {
+  return {"unpack",
+          "Decode a pack into a glTF model, or into plain arrays",
+          "PACK",
+          {{"output", "FILE", "Write a .glb with the scene and every attribute", 'o'},
+           {"raw", "DIR", "Write little-endian arrays and scene.json into this folder"},
+           {"error", "E",
+            "With -o and a pack with LOD: the coarsest cut within this error, in world units"}},
+          {{"model.mlpk -o unpacked.glb", "Look at what an engine will get, in any glTF viewer"},
+           {"model.mlpk --raw arrays/", "Buffers for an engine that links no reader"}},
+          run};
+}
+
+}  // namespace meshbake::cli

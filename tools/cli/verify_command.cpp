@@ -1,0 +1,49 @@
+#include <fmt/format.h>
+
+#include <optional>
+
+#include "command.hpp"
+#include "meshbake/error.hpp"
+#include "meshbake/import.hpp"
+#include "meshbake/verify.hpp"
+#include "settings_options.hpp"
+#include "terminal.hpp"
+
+namespace meshbake::cli {
+namespace {
+
+int run(const Arguments& arguments) {
+  const PackFile file(arguments.operands()[0]);
+  const std::string model = arguments.text("source");
+  std::optional<Scene> source;
+  if (arguments.has("source")) {
+    source = importModel(model, settingsFor(arguments, model).import).scene;
+  }
+  const std::vector<Finding> findings = verify(file, source ? &*source : nullptr);
+  for (const Finding& finding : findings) printError(file.name() + ": " + describe(finding));
+  if (!findings.empty()) return static_cast<int>(ErrorKind::kCheckFailed);
+  if (!isQuiet()) {
+    fmt::print("{}: {}: {} in {}{}\n", printable(file.name()), styled(Style::kGreen, "ok"),
+               formatCount(file.info().counts.triangles, "triangle"),
+               formatCount(file.info().counts.meshlets, "meshlet"),
+               source ? ", matching " + printable(model) : "");
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command verifyCommand() {
+  return {"verify",
+          "Check a pack's meshlets, bounds, cones and LOD, and compare it with its source",
+          "PACK",
+          withSettings({{"source", "MODEL",
+                         "Check that the pack has this model's scene and each of its triangles "
+                         "once, within the stated error"}},
+                       {SettingGroup::kAttributes}),
+          {{"model.mlpk", "Check the pack alone"},
+           {"model.mlpk --source model.glb", "Also check that it is a faithful bake of the model"}},
+          run};
+}
+
+}  // namespace meshbake::cli
