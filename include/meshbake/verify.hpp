@@ -24,7 +24,7 @@ enum class Rule : uint8_t {
   kValues,           ///< Numbers are finite; skin weights are not negative and sum to one.
   kTotals,           ///< The stated number of source triangles is that of level 0.
   kLodOrder,         ///< Toward the root, errors and levels grow and spheres nest.
-  kLodBorder,        ///< What replaces a group keeps the edges that it shares with its neighbours.
+  kLodBorder,        ///< Every cut of a closed mesh is closed.
   kLodPages,         ///< The root pages, and a page with its dependencies, are a complete model.
   kLodNodes,         ///< A mesh's nodes lead to each of its groups once, and bound them.
   kSourceScene,      ///< Meshes, instances, materials and skins are the source's.

@@ -61,7 +61,7 @@ inline uint64_t hashPoint(MbFloat3 p) {
   return foldHash(foldHash(0, bits(p.x) << 32 | bits(p.y)), bits(p.z));
 }
 
-/// Vertices and triangles per task.
-inline constexpr size_t kCheckBlock = size_t{1} << 15;
+inline constexpr size_t kCheckBlock = size_t{1} << 15;  ///< Vertices or triangles per task.
+inline constexpr size_t kCheckMeshlets = 256;           ///< Meshlets per task.
 
 }  // namespace meshbake

@@ -8,11 +8,10 @@
 #include "base/parallel.hpp"
 #include "inspect/checks.hpp"
 #include "inspect/geometry.hpp"
+#include "reader/format.hpp"
 
 namespace meshbake {
 namespace {
-
-constexpr uint32_t kMaxMeshletSize = 256;
 
 /// Checks the meshlets and vertices that one mesh has in one page.
 class SegmentChecker {
@@ -214,9 +213,9 @@ class SegmentChecker {
   const MbSegment& segment_;
   const MbMesh& mesh_;
   uint32_t first_meshlet_, first_vertex_, mesh_first_vertex_;
-  std::vector<std::span<const float>> morphs_;      ///< The whole mesh's position deltas.
-  std::vector<uint32_t> last_user_;                 ///< Per vertex of the segment, a meshlet.
-  std::array<glm::dvec3, kMaxMeshletSize> points_;  ///< Of the meshlet in hand.
+  std::vector<std::span<const float>> morphs_;  ///< The whole mesh's position deltas.
+  std::vector<uint32_t> last_user_;             ///< Per vertex of the segment, a meshlet.
+  std::array<glm::dvec3, format::kMaxMeshletSize> points_;  ///< Of the meshlet in hand.
 };
 
 void checkInstances(Checks& checks) {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <utility>
 
 #include "base/parallel.hpp"
 #include "inspect/checks.hpp"
 #include "inspect/geometry.hpp"
+#include "reader/format.hpp"
 
 namespace meshbake {
 namespace {
@@ -54,86 +54,45 @@ void checkOrder(Checks& checks, uint32_t m) {
   }
 }
 
-template <class Visit>
-void forEachSegment(const Pack& pack, const MbMesh& mesh, const Visit& visit) {
-  parallelFor(mesh.segment_count, [&](size_t i) {
-    const uint32_t s = pack.info().segment_refs[mesh.first_segment_ref + i];
-    visit(i, s, pack.info().segments[s]);
-  });
-}
-
-/// The sorted hashes of the positions on the open borders of level 0: those around which the
-/// triangles' edges do not cancel.
-std::vector<uint64_t> openBorders(const Checks& checks, const MbMesh& mesh,
-                                  std::span<const uint64_t> keys) {
-  using Balance = std::pair<uint64_t, uint64_t>;  // A position, and edges out less edges in.
-  const UnpackedPack& unpacked = checks.unpacked;
-  std::vector<std::vector<Balance>> unsettled(mesh.segment_count);
-  forEachSegment(checks.pack, mesh, [&](size_t i, uint32_t s, const MbSegment& segment) {
-    const uint32_t first = unpacked.segment_vertices[s];
-    std::vector<uint64_t> sums(segment.vertex_count);
-    for (uint32_t m = 0; m < segment.meshlet_count; ++m) {
-      const size_t meshlet = size_t{unpacked.segment_meshlets[s]} + m;
-      if (!unpacked.isSource(meshlet)) continue;
-      unpacked.forEachTriangle(meshlet, [&](uint32_t a, uint32_t b, uint32_t c) {
-        sums[a - first] += keys[b] - keys[c];
-        sums[b - first] += keys[c] - keys[a];
-        sums[c - first] += keys[a] - keys[b];
-      });
-    }
-    for (uint32_t v = 0; v < segment.vertex_count; ++v) {
-      if (sums[v] != 0) unsettled[i].emplace_back(keys[first + v], sums[v]);
-    }
-  });
-  std::vector<Balance> all;
-  for (const std::vector<Balance>& part : unsettled)
-    all.insert(all.end(), part.begin(), part.end());
-  std::ranges::sort(all);
-  std::vector<uint64_t> open;
-  uint64_t sum = 0;
-  for (size_t i = 0; i < all.size(); ++i) {
-    sum += all[i].second;
-    if (i + 1 < all.size() && all[i + 1].first == all[i].first) continue;
-    if (std::exchange(sum, 0) != 0) open.push_back(all[i].first);
-  }
-  return open;
-}
-
 /// An edge counts a number that changes sign with its direction, so the sum over some triangles
-/// depends on their outline alone. A group and its replacement must have the same sum. Edges that
-/// touch an open border count nothing, since no neighbour holds such a border in place.
+/// depends on their outline alone, and is zero for a closed surface.
+uint64_t outlineOf(const UnpackedPack& unpacked, const MbMeshletDesc& meshlet) {
+  std::array<uint64_t, format::kMaxMeshletSize> keys;
+  std::ranges::transform(unpacked.vertices(meshlet), keys.begin(),
+                         [&](uint32_t vertex) { return hashPoint(unpacked.positions[vertex]); });
+  const uint8_t* corners = &unpacked.primitive_indices[meshlet.primBegin];
+  const auto edge = [&](uint32_t from, uint32_t to) {
+    const uint64_t a = keys[corners[from]];
+    const uint64_t b = keys[corners[to]];
+    return a * std::rotl(b, 32) - b * std::rotl(a, 32);
+  };
+  uint64_t sum = 0;
+  for (uint32_t i = 0; i < 3 * meshlet.primCount; i += 3) {
+    sum += edge(i, i + 1) + edge(i + 1, i + 2) + edge(i + 2, i);
+  }
+  return sum;
+}
+
+/// Every cut of a closed mesh is closed if each group has the outline of its replacement. An open
+/// mesh is not held to this, since its own borders are simplified too.
 void checkBorders(Checks& checks) {
   const UnpackedPack& unpacked = checks.unpacked;
-  Array<uint64_t> keys(unpacked.positions.size());
-  parallelBlocks(keys.size(), kCheckBlock, [&](size_t begin, size_t end) {
-    for (size_t v = begin; v < end; ++v) keys[v] = hashPoint(unpacked.positions[v]);
+  const std::span groups = checks.pack.groups();
+  std::vector<std::atomic<uint64_t>> changes(groups.size());
+  std::vector<std::atomic<uint64_t>> openings(unpacked.meshes.size());
+  parallelBlocks(unpacked.lod.size(), kCheckMeshlets, [&](size_t begin, size_t end) {
+    for (size_t m = begin; m < end; ++m) {
+      const MbMeshletLod lod = unpacked.lod[m];
+      const uint64_t outline = outlineOf(unpacked, unpacked.meshlets[m]);
+      changes[lod.group] += outline;
+      (lod.source == MB_NONE ? openings[groups[lod.group].mesh] : changes[lod.source]) -= outline;
+    }
   });
-  const auto edge = [&](uint32_t a, uint32_t b) { return keys[a] * keys[b] * (keys[a] - keys[b]); };
-  std::vector<std::atomic<uint64_t>> balances(checks.pack.groups().size());
-  parallelFor(unpacked.meshes.size(), [&](size_t index) {
-    const MbMesh& mesh = checks.pack.meshes()[index];
-    const std::vector<uint64_t> open = openBorders(checks, mesh, keys);
-    forEachSegment(checks.pack, mesh, [&](size_t /*i*/, uint32_t s, const MbSegment& segment) {
-      for (uint64_t& key :
-           std::span(keys).subspan(unpacked.segment_vertices[s], segment.vertex_count)) {
-        if (std::ranges::binary_search(open, key)) key = 0;
-      }
-      for (uint32_t m = 0; m < segment.meshlet_count; ++m) {
-        const size_t meshlet = size_t{unpacked.segment_meshlets[s]} + m;
-        uint64_t outline = 0;
-        unpacked.forEachTriangle(meshlet, [&](uint32_t a, uint32_t b, uint32_t c) {
-          outline += edge(a, b) + edge(b, c) + edge(c, a);
-        });
-        balances[unpacked.lod[meshlet].group] += outline;
-        if (!unpacked.isSource(meshlet)) balances[unpacked.lod[meshlet].source] -= outline;
-      }
-    });
-  });
-  for (size_t g = 0; g < balances.size(); ++g) {
-    const MbGroup& group = checks.pack.groups()[g];
-    if (balances[g] == 0 || std::isinf(group.error)) continue;
+  for (size_t g = 0; g < groups.size(); ++g) {
+    const MbGroup& group = groups[g];
+    if (changes[g] == 0 || openings[group.mesh] != 0 || std::isinf(group.error)) continue;
     checks.report(Rule::kLodBorder, group.mesh, g,
-                  "group {} of level {} and its replacement have different borders", g,
+                  "replacing group {} of level {} opens a crack in a closed surface", g,
                   group.level);
   }
 }
@@ -184,7 +143,7 @@ void checkNodes(Checks& checks) {
 }  // namespace
 
 void checkLod(Checks& checks) {
-  parallelBlocks(checks.unpacked.lod.size(), 512, [&](size_t begin, size_t end) {
+  parallelBlocks(checks.unpacked.lod.size(), kCheckMeshlets, [&](size_t begin, size_t end) {
     for (size_t m = begin; m < end; ++m) checkOrder(checks, static_cast<uint32_t>(m));
   });
   checkBorders(checks);

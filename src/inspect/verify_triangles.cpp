@@ -73,8 +73,6 @@ class TriangleChecker {
   }
 
  private:
-  static constexpr size_t kBlockMeshlets = 256;
-
   [[nodiscard]] MbFloat3 snapped(MbFloat3 p) const {
     const auto snap = [step = mesh_.position_step](double value) {
       return static_cast<float>(std::rint(value / step)) * step;
@@ -137,7 +135,7 @@ class TriangleChecker {
 
   [[nodiscard]] size_t blockCount(bool is_source) const {
     return is_source ? divideUp(source_.triangleCount(), kCheckBlock)
-                     : divideUp(placed_.meshlet_count, kBlockMeshlets);
+                     : divideUp(placed_.meshlet_count, kCheckMeshlets);
   }
 
   /// Corners count from the mesh's first vertex on both sides.
@@ -151,9 +149,9 @@ class TriangleChecker {
       }
       return;
     }
-    const size_t end = std::min<size_t>(placed_.meshlet_count, (block + 1) * kBlockMeshlets);
+    const size_t end = std::min<size_t>(placed_.meshlet_count, (block + 1) * kCheckMeshlets);
     const uint32_t first = placed_.first_vertex;
-    for (size_t m = block * kBlockMeshlets; m < end; ++m) {
+    for (size_t m = block * kCheckMeshlets; m < end; ++m) {
       if (!checks_.unpacked.isSource(placed_.first_meshlet + m)) continue;
       checks_.unpacked.forEachTriangle(placed_.first_meshlet + m, [&](auto a, auto b, auto c) {
         visit(Corners{a - first, b - first, c - first});
