@@ -24,7 +24,8 @@ constexpr double kBaseSeconds = 60;
 constexpr double kSecondsPerByte = 2e-7;
 /// A model that needs less goes on without asking, and gains nothing from more cores.
 constexpr uint64_t kSmallBytes = 4 << 20;
-/// After a model that needed more, a worker hands its heap back, since the budget counts it as free.
+/// After a model that needed more, a worker hands its heap back, since the budget counts it as
+/// free.
 constexpr uint64_t kTrimmedBytes = 64 << 20;
 
 Demand demandOf(uint64_t bytes, bool parallel, const BatchOptions& options) {
@@ -36,17 +37,10 @@ uint64_t bytesToBake(const Scene& scene, const BakeOptions& options) {
   uint64_t bytes = 0;
   for (const Mesh& mesh : scene.meshes) {
     bytes += mesh.triangleCount() * kBytesPerTriangle;
-    for (const Attribute& attribute : mesh.attributes) bytes += 4 * sizeof(float) * attribute.values.size();
+    for (const Attribute& attribute : mesh.attributes)
+      bytes += 4 * sizeof(float) * attribute.values.size();
   }
   return options.lod ? 2 * bytes : bytes;
-}
-
-Digest digestOf(const ModelSettings& settings) {
-  const Budgets& budgets = settings.budgets;
-  return meshbake::digestOf(record(settings.text, settings.import.root.native(),
-                                   budgets.triangles.value_or(UINT64_MAX),
-                                   budgets.bytes.value_or(UINT64_MAX), budgets.fill.value_or(0),
-                                   budgets.position_error.value_or(-1)));
 }
 
 /// Like parallelFor(), on threads that are gone afterwards, so that the process may fork.
@@ -82,23 +76,15 @@ void Batch::loadLedger() {
   const std::optional<Array<uint8_t>> bytes = options_.context.cache->load(ledgerKey());
   if (!bytes) return;
   std::string_view rest = asText(*bytes);
-  size_t count = 0;
-  take(rest, count);
-  outcomes_.resize(std::min(count, rest.size()));
-  settings_.resize(outcomes_.size());
-  for (size_t i = 0; i < outcomes_.size(); ++i) {
-    take(rest, settings_[i]);
-    take(rest, outcomes_[i]);
-  }
+  take(rest, outcomes_);
 }
 
 // It holds only successes, so every run tries a failed model again.
 void Batch::storeLedger() const {
-  std::string text = record(static_cast<size_t>(std::ranges::count_if(outcomes_, &Outcome::succeeded)));
-  for (size_t i = 0; i < outcomes_.size(); ++i) {
-    if (!outcomes_[i].succeeded()) continue;
-    put(text, settings_[i]);
-    put(text, outcomes_[i]);
+  std::string text =
+      record(static_cast<size_t>(std::ranges::count_if(outcomes_, &Outcome::succeeded)));
+  for (const Outcome& outcome : outcomes_) {
+    if (outcome.succeeded()) put(text, outcome);
   }
   try {
     options_.context.cache->store(ledgerKey(), std::move(text));
@@ -108,36 +94,38 @@ void Batch::storeLedger() const {
 
 bool Batch::isCurrent(size_t job) const {
   const Outcome& outcome = outcomes_[job];
-  return !outcome.files.empty() && areUnchanged(outcome.files) &&
+  return outcome.settings == jobs_[job].settings->digest && areUnchanged(outcome.files) &&
          (!outcome.succeeded() || stampOf(outcome.output.c_str()) == outcome.output_stamp);
+}
+
+// Both lists are in the order of their outputs, and nearly always hold the same models.
+void Batch::matchOutcomesToJobs() {
+  const auto same = [](const Job& job, const Outcome& outcome) {
+    return job.output == outcome.output && job.input == outcome.input;
+  };
+  if (!std::ranges::equal(jobs_, outcomes_, same)) {
+    baked_ = false;
+    std::vector<Outcome> known = std::exchange(outcomes_, std::vector<Outcome>(jobs_.size()));
+    for (size_t i = 0, k = 0; i < jobs_.size(); ++i) {
+      while (k < known.size() && known[k].output < jobs_[i].output) ++k;
+      if (k < known.size() && same(jobs_[i], known[k])) outcomes_[i] = std::move(known[k++]);
+    }
+  }
 }
 
 std::optional<Digest> Batch::survey(Plan plan) {
   if (!baked_ && outcomes_.empty() && options_.context.cache) loadLedger();
   jobs_ = std::move(plan.jobs);
 
-  // Both lists are in the order of their outputs.
-  std::vector<Outcome> known = std::exchange(outcomes_, std::vector<Outcome>(jobs_.size()));
-  const std::vector<Digest> known_settings = std::exchange(settings_, std::vector<Digest>(jobs_.size()));
-  if (known.size() != jobs_.size()) baked_ = false;
-  for (size_t i = 0, k = 0; i < jobs_.size(); ++i) {
-    const Job& job = jobs_[i];
-    const bool as_before = i > 0 && job.settings == jobs_[i - 1].settings;
-    settings_[i] = as_before ? settings_[i - 1] : digestOf(*job.settings);
-    while (k < known.size() && known[k].output < job.output) ++k;
-    if (k < known.size() && known[k].output == job.output && known[k].input == job.input &&
-        known_settings[k] == settings_[i]) {
-      outcomes_[i] = std::move(known[k++]);
-      outcomes_[i].seconds = 0;
-      if (outcomes_[i].succeeded()) outcomes_[i].status = Status::kCached;
-    }
-  }
+  matchOutcomesToJobs();
 
   std::vector<uint8_t> current(jobs_.size());
   forEachBeforeFork(jobs_.size(), options_.cores, [&](size_t i) { current[i] = isCurrent(i); });
   stale_.clear();
   std::string stamps;
   for (size_t i = 0; i < jobs_.size(); ++i) {
+    outcomes_[i].seconds = 0;
+    if (outcomes_[i].succeeded()) outcomes_[i].status = Status::kCached;
     if (current[i] != 0) continue;
     stale_.push_back(i);
     if (!options_.watch) continue;
@@ -161,7 +149,9 @@ void Batch::bake() {
   }
   size_t done = 0;
   const auto finish = [&](size_t task, Outcome outcome) {
-    if (options_.on_outcome) options_.on_outcome(outcome, static_cast<double>(++done) / stale_.size());
+    if (options_.on_outcome)
+      options_.on_outcome(outcome, static_cast<double>(++done) / stale_.size());
+    outcome.settings = jobs_[stale_[task]].settings->digest;
     outcomes_[stale_[task]] = std::move(outcome);
   };
 
@@ -203,7 +193,8 @@ void Batch::watchNeighboursOfFailures() {
     outcome.files.push_back({folder, stampOf(folder.c_str())});
     std::error_code unreadable;
     for (const fs::path& path : fs::directory_iterator(folder, unreadable)) {
-      if (path.extension() == ".bin" || path.extension() == ".mtl" || fs::is_directory(path, unreadable)) {
+      if (path.extension() == ".bin" || path.extension() == ".mtl" ||
+          fs::is_directory(path, unreadable)) {
         outcome.files.push_back({path, stampOf(path.c_str())});
       }
     }

@@ -50,6 +50,7 @@ class Batch {
 
  private:
   [[nodiscard]] Digest ledgerKey() const;
+  void matchOutcomesToJobs();
   void loadLedger();
   void storeLedger() const;
   [[nodiscard]] bool isCurrent(size_t job) const;
@@ -57,7 +58,6 @@ class Batch {
   BatchOptions options_;
   std::vector<Job> jobs_;
   std::vector<Outcome> outcomes_;
-  std::vector<Digest> settings_;  ///< Of what each outcome was baked with.
   std::vector<size_t> stale_;
   bool baked_ = false;  ///< Whether bake() has run with these models.
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "batch/digest.hpp"
 #include "batch/settings.hpp"
 #include "meshbake/error.hpp"
 
@@ -63,13 +64,14 @@ struct Outcome {
   /// stamps, a bake with the same settings would change nothing.
   std::vector<StampedFile> files;
   FileStamp output_stamp;
+  Digest settings = {};  ///< ModelSettings::digest.
 
   [[nodiscard]] bool succeeded() const { return status <= Status::kCached; }
 
   static auto members(auto& self) {
     return std::tie(self.input, self.output, self.status, self.error_kind, self.errors,
                     self.warnings, self.left_out, self.pack, self.dropped_triangles, self.seconds,
-                    self.thumbnail, self.files, self.output_stamp);
+                    self.thumbnail, self.files, self.output_stamp, self.settings);
   }
 };
 

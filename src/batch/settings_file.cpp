@@ -15,6 +15,7 @@
 #pragma pop_macro("NDEBUG")
 
 #include "base/files.hpp"
+#include "batch/record.hpp"
 #include "batch/values.hpp"
 #include "meshbake/error.hpp"
 
@@ -182,6 +183,11 @@ const ModelSettings& SettingsResolver::resolve(std::string_view model) {
     flags_.applyTo(settings);
     settings.import.root = root_;
     settings.text = packSettingsText(settings);
+    const Budgets& budgets = settings.budgets;
+    settings.digest =
+        digestOf(record(settings.text, root_.native(), budgets.triangles.value_or(UINT64_MAX),
+                        budgets.bytes.value_or(UINT64_MAX), budgets.fill.value_or(0),
+                        budgets.position_error.value_or(-1)));
     if (source != nullptr) settings.file = source->path;
   }
   return settings;

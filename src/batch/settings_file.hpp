@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "batch/digest.hpp"
 #include "batch/settings.hpp"
 
 namespace meshbake {
@@ -36,8 +37,9 @@ class SettingsFile {
 };
 
 struct ModelSettings : Settings {
-  std::string file;  ///< The meshbake.toml that they come from, if any.
-  std::string text;  ///< See packSettingsText().
+  std::string file;    ///< The meshbake.toml that they come from, if any.
+  std::string text;    ///< See packSettingsText().
+  Digest digest = {};  ///< Of all that bears on a bake's outcome, so the budgets and the root too.
 };
 
 /// Finds each model's settings: the defaults, then its meshbake.toml, then the flags. That file is
