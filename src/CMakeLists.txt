@@ -17,11 +17,9 @@ if(NOT MESHBAKE_BAKER)
   return()
 endif()
 
-foreach(package assimp draco FastFloat fmt glm hwy meshoptimizer nlohmann_json simdjson TBB)
+foreach(package assimp draco FastFloat fmt glm hwy libdeflate meshoptimizer nlohmann_json simdjson TBB)
   find_package(${package} CONFIG REQUIRED GLOBAL)
 endforeach()
-
-find_package(ZLIB REQUIRED GLOBAL)
 
 add_library(meshbake_baker STATIC)
 add_library(meshbake::baker ALIAS meshbake_baker)
@@ -35,7 +33,8 @@ target_compile_definitions(meshbake_baker PRIVATE MESHBAKE_VERSION="${PROJECT_VE
 target_link_libraries(meshbake_baker
   PUBLIC meshbake::reader
   PRIVATE assimp::assimp draco::draco FastFloat::fast_float fmt::fmt glm::glm-header-only hwy::hwy
-          meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json simdjson::simdjson TBB::tbb ZLIB::ZLIB
+          meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json simdjson::simdjson TBB::tbb
+          libdeflate::libdeflate_shared
           zstd::libzstd)
 
 add_subdirectory(batch)

@@ -21,3 +21,5 @@ endfunction()
 
 meshbake_test(stages FOLDERS base optimize partition cull lod pack pipeline
   LIBRARIES meshoptimizer::meshoptimizer hwy::hwy)
+
+add_subdirectory(fuzz)

@@ -17,6 +17,7 @@ dependencies:
   - fmt=12.2.0
   - glm=1.0.3
   - indicators=2.3
+  - libdeflate=1.26
   - libhwy=1.4.0
   - meshoptimizer=1.0.1
   - nlohmann_json=3.12.0
@@ -24,7 +25,6 @@ dependencies:
   - tbb-devel=2023.1.0
   - tomlplusplus=3.3.0
   - xxhash=0.8.3
-  - zlib=1.3.2
   - zstd=1.5.7
   # Preview
   - glfw=3.5.1

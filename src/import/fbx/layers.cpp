@@ -80,15 +80,11 @@ void writeLayer(Context& context, const Record& layer, const LayerKind& kind, in
                 const Polygons& polygons, RecordWriter& out) {
   const Array<int32_t> indices = mapByCorner(context, layer, kind, polygons);
   const Record& values = layer[kind.values];
-  context.charge((values.length() + polygons.points.size() * kind.width) * sizeof(double));
+  context.charge(polygons.points.size() * kind.width * sizeof(float));
   out.open(kind.element).integer(number);
   out.open("MappingInformationType").text("ByPolygonVertex").close();
   out.open("ReferenceInformationType").text(indices.empty() ? "Direct" : "IndexToDirect").close();
-  if (const char type = values.value().element; type == 'd' || type == 'f') {
-    out.open(kind.values).array(values.value()).close();
-  } else {
-    out.open(kind.values).array(readArray<float>(context, values)).close();
-  }
+  out.open(kind.values).array(readArray<float>(context, values)).close();
   if (!indices.empty()) out.open(kind.indices).array(indices).close();
   out.close();
   out.open("Layer").integer(number).open("LayerElement");

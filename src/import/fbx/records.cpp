@@ -1,10 +1,11 @@
 #include "import/fbx/records.hpp"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <memory>
 #include <utility>
 
 #include "import/text.hpp"
@@ -250,18 +251,25 @@ T narrow(In value) {
   return static_cast<T>(value);
 }
 
+/// libdeflate takes a third of the time of the zlib that Assimp would use.
+void inflate(std::string_view in, void* out, size_t size) {
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
+      decompressor(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!decompressor) throw std::bad_alloc();
+  if (libdeflate_zlib_decompress(decompressor.get(), in.data(), in.size(), out, size, nullptr) !=
+      LIBDEFLATE_SUCCESS) {
+    refuseDamaged("an array does not decompress");
+  }
+}
+
 template <class In, class T>
 void decodeBinary(const Value& array, Array<T>& out) {
   Array<In> other(std::is_same_v<In, T> ? 0 : out.size());
-  auto* target = std::is_same_v<In, T> ? reinterpret_cast<Bytef*>(out.data())
-                                       : reinterpret_cast<Bytef*>(other.data());
-  const auto* source = reinterpret_cast<const Bytef*>(array.bytes.data());
-  uLongf size = out.size() * sizeof(In);
-  if (!array.deflated) {
-    std::memcpy(target, source, size);
-  } else if (uncompress(target, &size, source, array.bytes.size()) != Z_OK ||
-             size != out.size() * sizeof(In)) {
-    refuseDamaged("an array does not decompress");
+  void* target = std::is_same_v<In, T> ? static_cast<void*>(out.data()) : other.data();
+  if (array.deflated) {
+    inflate(array.bytes, target, out.size() * sizeof(In));
+  } else {
+    std::memcpy(target, array.bytes.data(), array.bytes.size());
   }
   std::ranges::transform(other, out.begin(), narrow<T, In>);
 }
@@ -396,23 +404,17 @@ RecordWriter& RecordWriter::text(std::string_view value) {
   return addValue('S', value, static_cast<uint32_t>(value.size()));
 }
 
-RecordWriter& RecordWriter::array(const Value& binary_array) {
-  return addValue(binary_array.element, binary_array.bytes,
-                  static_cast<uint32_t>(binary_array.integer), uint32_t{binary_array.deflated},
-                  static_cast<uint32_t>(binary_array.bytes.size()));
+template <class T>
+RecordWriter& RecordWriter::array(const Array<T>& values) {
+  const std::string_view bytes(reinterpret_cast<const char*>(values.data()),
+                               values.size() * sizeof(T));
+  constexpr uint32_t kNotDeflated = 0;
+  return addValue(std::is_integral_v<T> ? 'i' : 'f', bytes, static_cast<uint32_t>(values.size()),
+                  kNotDeflated, static_cast<uint32_t>(bytes.size()));
 }
 
-RecordWriter& RecordWriter::array(std::span<const int32_t> values) {
-  return array({.element = 'i',
-                .integer = std::ssize(values),
-                .bytes = {reinterpret_cast<const char*>(values.data()), values.size_bytes()}});
-}
-
-RecordWriter& RecordWriter::array(std::span<const float> values) {
-  return array({.element = 'f',
-                .integer = std::ssize(values),
-                .bytes = {reinterpret_cast<const char*>(values.data()), values.size_bytes()}});
-}
+template RecordWriter& RecordWriter::array(const Array<int32_t>&);
+template RecordWriter& RecordWriter::array(const Array<float>&);
 
 Array<uint8_t> RecordWriter::finish() {
   bytes_.resize(bytes_.size() + kWideHeaderBytes, 0);

@@ -55,9 +55,9 @@ class RecordWriter {
   RecordWriter& integer(int32_t value);
   RecordWriter& id(int64_t value);
   RecordWriter& text(std::string_view value);
-  RecordWriter& array(const Value& binary_array);
-  RecordWriter& array(std::span<const int32_t> values);
-  RecordWriter& array(std::span<const float> values);
+  /// Of int32_t or float.
+  template <class T>
+  RecordWriter& array(const Array<T>& values);
 
   Array<uint8_t> finish();
 

@@ -35,7 +35,7 @@ size_t takeNumbers(std::string_view& text, std::span<float> values) {
   for (size_t i = 0; i < values.size(); ++i) {
     std::string_view rest = text;
     const std::optional<double> number = parseNumber(takeWord(rest));
-    if (!number || !std::isfinite(static_cast<float>(*number))) return i;
+    if (!number || !(std::abs(*number) < 1e30)) return i;
     values[i] = static_cast<float>(*number);
     text = rest;
   }

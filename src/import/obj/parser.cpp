@@ -18,8 +18,12 @@
 namespace meshbake::import::obj {
 namespace {
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+constexpr size_t kWindowBytes = 128;  // So that small inputs have several blocks.
+#else
 /// Small enough that a block's text and results stay in a core's cache.
 constexpr size_t kWindowBytes = size_t{128} << 10;
+#endif
 
 /// Statements of the format that say nothing about polygons.
 constexpr auto kIgnored = std::to_array<std::string_view>(
@@ -120,7 +124,7 @@ class BlockParser {
 
   /// Reads the block's text, sets end_ and returns its start.
   const char* load(size_t window) {
-    constexpr size_t kLookAhead = 1024;
+    constexpr size_t kLookAhead = kWindowBytes / 32;
     offset_ = window * kWindowBytes;
     text_.clear();
     text_.reserve(std::min<uint64_t>(kWindowBytes + kLookAhead, file_.size()) + kTextPadding);

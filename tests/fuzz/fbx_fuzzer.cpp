@@ -1,0 +1,6 @@
+#include "fuzz/model.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  meshbake::test::fuzzModel("model.fbx", data, size);
+  return 0;
+}
