@@ -38,3 +38,4 @@ target_link_libraries(meshbake_baker
           zstd::libzstd)
 
 add_subdirectory(batch)
+add_subdirectory(preview)

@@ -23,3 +23,9 @@ meshbake_test(stages FOLDERS base optimize partition cull lod pack pipeline
   LIBRARIES meshoptimizer::meshoptimizer hwy::hwy)
 
 add_subdirectory(fuzz)
+
+find_package(PNG REQUIRED)
+meshbake_test(preview FOLDERS preview LIBRARIES meshbake::preview PNG::PNG)
+add_dependencies(test_preview meshbake)
+target_compile_definitions(test_preview PRIVATE
+  MESHBAKE_GLSLC="${MESHBAKE_GLSLC}" MESHBAKE_VULKAN_DATA="${Vulkan_INCLUDE_DIR}/../share/vulkan")

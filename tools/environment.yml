@@ -34,7 +34,6 @@ dependencies:
   - libvulkan-loader=1.4.341.0
   - mesa-lavapipe=26.2.3
   - shaderc=2026.3
-  - vulkan-memory-allocator=3.3.0
   # Tests
   - catch2=3.16.0
   - vulkan-validation-layers=1.4.341.0

@@ -8,6 +8,7 @@ target_compile_options(meshbake PRIVATE -ffunction-sections)
 target_link_options(meshbake PRIVATE LINKER:--gc-sections LINKER:--as-needed)
 target_link_libraries(meshbake PRIVATE
   meshbake_batch
+  meshbake::preview
   cxxopts::cxxopts
   nlohmann_json::nlohmann_json)
 
@@ -16,3 +17,5 @@ set_source_files_properties(delay_assimp.cpp PROPERTIES
   COMPILE_DEFINITIONS MESHBAKE_ASSIMP_LIBRARY="$<TARGET_SONAME_FILE_NAME:assimp::assimp>")
 target_link_libraries(meshbake PRIVATE
   meshbake::baker $<TARGET_NAME_IF_EXISTS:draco::draco_static> ${CMAKE_DL_LIBS})
+
+add_dependencies(meshbake meshbake_window)

@@ -21,7 +21,7 @@ std::vector<Command> allCommands() {
   commands.push_back(verifyCommand());
   commands.push_back(unpackCommand());
 
-  // commands.push_back(previewCommand());
+  commands.push_back(previewCommand());
 
   // commands.push_back(tuneCommand());
   commands.push_back(diffCommand());

@@ -1,0 +1,200 @@
+#include "preview/frame.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <limits>
+
+#include "base/parallel.hpp"
+#include "meshbake/error.hpp"
+
+namespace meshbake::preview {
+namespace {
+
+static_assert(static_cast<uint32_t>(View::kLevel) == shared::kViewLevel);
+
+constexpr size_t kInstanceBlock = 128;
+
+/// A camera made ready for many instances.
+struct Lens {
+  glm::dmat3 axes;
+  glm::dvec3 eye;
+  glm::dvec2 scale;  ///< From view space to clip space, whose y points down.
+  double near_distance;
+
+  Lens(const Camera& camera, Size size)
+      : axes(camera.axes()),
+        eye(camera.eye()),
+        scale(2 * focalLength(size) / glm::dvec2(size.width, -1.0 * size.height)),
+        near_distance(camera.nearDistance()) {}
+
+  [[nodiscard]] shared::ClipRows rows(const glm::dmat4& matrix) const {
+    const auto row = [&](const glm::dvec3& axis) {
+      return glm::vec4(axis * glm::dmat3(matrix), dot(axis, glm::dvec3(matrix[3]) - eye));
+    };
+    return {row(axes[0] * scale.x), row(axes[1] * scale.y), row(-axes[2])};
+  }
+};
+
+/// `threshold` is that of mbErrorShows() for a matrix that scales evenly; negative for full detail.
+shared::Instance viewInstance(const Model& model, const Placement& placement, const Lens& draw,
+                              const Lens& cull, double threshold) {
+  shared::Instance result = model.meshFields(placement.instance->mesh);
+  const glm::dmat4 matrix = placement.matrix();
+  result.draw = draw.rows(matrix);
+  result.cull = cull.rows(matrix);
+  result.flags |= placement.sides;
+  const float* color = model.info().materials[placement.instance->material].base_color;
+  result.color = {color[0], color[1], color[2]};
+
+  // Cofactors turn normals properly even where the matrix flattens the mesh and has no inverse.
+  const glm::dmat3 linear(matrix);
+  const glm::dmat3 cofactors(cross(linear[1], linear[2]), cross(linear[2], linear[0]),
+                             cross(linear[0], linear[1]));
+  const glm::dvec3 scales(length(linear[0]), length(linear[1]), length(linear[2]));
+  const double largest = std::max({scales.x, scales.y, scales.z, 1e-100});
+  const double sign = (placement.sides & shared::kMirrored) != 0 ? -1 : 1;
+  const glm::dmat3 normals = transpose(draw.axes) * cofactors * (sign / (largest * largest));
+  result.normal_x = normals[0];
+  result.normal_y = normals[1];
+  result.normal_z = normals[2];
+
+  const glm::dvec3 eye =
+      (cull.eye - glm::dvec3(matrix[3])) * cofactors / dot(linear[0], cofactors[0]);
+  const bool has_eye = length(eye) < 1e18;  // Its square must fit a float.
+  if (has_eye) result.eye = mbFloat3(eye.x, eye.y, eye.z);
+  if (!has_eye) result.flags |= shared::kSingular;
+
+  // At worst, the error lies along the most stretched axis and the distance along the least.
+  const double evenness = std::min({scales.x, scales.y, scales.z}) / largest;
+  result.lod_threshold = has_eye && threshold > 0 ? threshold * evenness : -1;
+  result.lod_near = std::clamp(cull.near_distance / largest, 1e-30, 1e30);
+  return result;
+}
+
+class StretchFinder {
+ public:
+  StretchFinder(const Model& model, bool culls, std::vector<Stretch>& out)
+      : model_(model), culls_(culls), out_(out) {}
+
+  /// Returns how many meshlets it added.
+  uint64_t add(uint32_t index, const shared::Instance& instance) {
+    const MbInfo& info = model_.info();
+    const uint32_t mesh = model_.placements()[index].instance->mesh;
+    uint64_t meshlets = 0;
+    const auto append = [&](const auto& part) {
+      meshlets += part.meshlet_count;
+      Stretch* last = out_.empty() ? nullptr : &out_.back();
+      if (last != nullptr && last->instance == index && last->page == part.page &&
+          last->first_meshlet + last->meshlet_count == part.first_meshlet) {
+        last->meshlet_count += part.meshlet_count;
+      } else {
+        out_.push_back({index, part.page, part.first_meshlet, part.meshlet_count});
+      }
+    };
+    if (model_.hasLod()) {
+      for (const uint32_t group : selectGroups(mesh, instance)) append(info.groups[group]);
+    } else {
+      const MbMesh& entry = info.meshes[mesh];
+      for (uint32_t i = 0; i < entry.segment_count; ++i) {
+        append(info.segments[info.segment_refs[entry.first_segment_ref + i]]);
+      }
+    }
+    return meshlets;
+  }
+
+ private:
+  std::span<const uint32_t> selectGroups(uint32_t mesh, const shared::Instance& instance) {
+    const auto& [x, y, w] = instance.cull;
+    const std::array planes = {w + x, w - x, w + y, w - y};
+    // A GPU may round otherwise, so it gets a few groups too many and has the last word.
+    constexpr float kSlack = 0.999F;
+    const MbView view = {instance.eye, instance.lod_near, instance.lod_threshold * kSlack,
+                         &planes[0].x, culls_ ? 4U : 0U};
+    const auto select = [&] {
+      return mbSelectGroups(model_.file().pack().get(), mesh, &view, groups_.data(),
+                            groups_.size());
+    };
+    const uint32_t count = select();
+    if (count > groups_.size()) {
+      groups_.resize(2 * count);
+      select();
+    }
+    std::sort(groups_.begin(), groups_.begin() + count);
+    return {groups_.data(), count};
+  }
+
+  const Model& model_;
+  bool culls_;
+  std::vector<Stretch>& out_;
+  std::vector<uint32_t> groups_ = std::vector<uint32_t>(256);
+};
+
+shared::Uniforms uniformsOf(const Model& model, const Settings& settings) {
+  const Camera& camera = settings.camera;
+  const glm::dvec2 cosine = cos(glm::dvec2(camera.yaw, -camera.pitch) / 2.0);
+  const glm::dvec2 sine = sin(glm::dvec2(camera.yaw, -camera.pitch) / 2.0);
+  return {.view_to_world = glm::vec4(cosine.x * sine.y, sine.x * cosine.y, -sine.x * sine.y,
+                                     cosine.x * cosine.y),
+          .half_size = glm::vec2(settings.size.width, settings.size.height) / 2.0F,
+          .focal_length = static_cast<float>(focalLength(settings.size)),
+          .near_distance = static_cast<float>(camera.nearDistance()),
+          .view = static_cast<uint32_t>(settings.view),
+          .culling = (settings.culling.frustum ? shared::kCullFrustum : 0) |
+                     (settings.culling.cone ? shared::kCullCone : 0),
+          .max_triangles = model.info().max_triangles,
+          .coarse_depth = settings.coarse_shading
+                              ? static_cast<float>(settings.frozen.value_or(camera).distance)
+                              : std::numeric_limits<float>::max()};
+}
+
+}  // namespace
+
+Frame prepareFrame(const Model& model, const Settings& settings) {
+  const Lens draw(settings.camera, settings.size);
+  const Lens cull(settings.frozen.value_or(settings.camera), settings.size);
+  const double threshold = settings.pixel_error / focalLength(settings.size);
+  const std::span placements = model.placements();
+
+  Frame frame{.uniforms = uniformsOf(model, settings)};
+  frame.instances.resize(placements.size());
+  std::vector<std::vector<Stretch>> found(divideUp(placements.size(), kInstanceBlock));
+  std::atomic<uint64_t> meshlets = 0;
+  parallelBlocks(placements.size(), kInstanceBlock, [&](size_t begin, size_t end) {
+    StretchFinder finder(model, settings.culling.frustum, found[begin / kInstanceBlock]);
+    uint64_t added = 0;
+    for (size_t i = begin; i < end && meshlets + added <= kMaxFrameMeshlets; ++i) {
+      frame.instances[i] = viewInstance(model, placements[i], draw, cull, threshold);
+      added += finder.add(i, frame.instances[i]);
+    }
+    meshlets += added;
+  });
+  if (meshlets > kMaxFrameMeshlets) {
+    throw Error(ErrorKind::kUsage,
+                fmt::format("{}: more than {} meshlets in one picture; {}", model.file().name(),
+                            kMaxFrameMeshlets,
+                            model.hasLod() ? "raise --pixel-error" : "bake it with --lod"));
+  }
+
+  std::vector<uint8_t> needed(model.info().page_count);
+  for (const std::vector<Stretch>& block : found) {
+    frame.stretches.insert(frame.stretches.end(), block.begin(), block.end());
+    for (const Stretch& stretch : block) needed[stretch.page] = 1;
+  }
+  for (uint32_t page = 0; page < needed.size(); ++page) {
+    if (needed[page] == 0) continue;
+    frame.pages.push_back(page);
+    frame.page_slots += model.pageSlots(page);
+  }
+  return frame;
+}
+
+bool isInCut(const Model& model, const shared::Instance& instance, const shared::Meshlet& meshlet) {
+  const auto shows = [&](uint32_t group) { return errorShows(instance, model.groups()[group]); };
+  return !model.hasLod() || (shows(meshlet.lod.group) &&
+                             (meshlet.lod.source == MB_NONE || !shows(meshlet.lod.source)));
+}
+
+}  // namespace meshbake::preview

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "preview/camera.hpp"
+
+namespace meshbake::preview {
+
+/// What the colours mean. The values are those of the kView constants of shaders/shared.h.
+enum class View : uint8_t { kShaded, kMeshlets, kNormals, kUv, kFill, kCone, kLevel };
+inline constexpr std::array kViewNames = {"shaded", "meshlets", "normals", "uv",
+                                          "fill",   "cone",     "level"};
+
+/// How a GPU draws, in the order of preference.
+enum class Path : uint8_t {
+  kTask,     ///< A task shader culls and launches mesh shaders.
+  kMesh,     ///< A compute pass culls, and mesh shaders draw what it lists.
+  kCluster,  ///< A compute pass culls and writes a draw per cluster for the vertex pipeline.
+  kIndexed,  ///< Plain indexed draws, with no culling.
+};
+inline constexpr std::array kPathNames = {"task", "mesh", "cluster", "indexed"};
+
+inline const char* nameOf(View view) {
+  return kViewNames.at(static_cast<size_t>(view));
+}
+inline const char* nameOf(Path path) {
+  return kPathNames.at(static_cast<size_t>(path));
+}
+inline bool usesMeshShaders(Path path) {
+  return path == Path::kTask || path == Path::kMesh;
+}
+
+struct Culling {
+  bool frustum = true;
+  bool cone = true;
+  bool triangles = true;  ///< Only mesh shaders can.
+  bool operator==(const Culling&) const = default;
+};
+inline constexpr Culling kNoCulling = {false, false, false};
+
+/// Everything that decides a picture of a model.
+struct Settings {
+  Size size;
+  Camera camera;
+  std::optional<Camera> frozen;  ///< Culls and chooses levels in place of `camera`.
+  View view = View::kShaded;
+  Culling culling;
+  float pixel_error = 1;  ///< How far LOD may move the surface on screen; 0 is full detail.
+
+  // The CPU rasterizer ignores the rest.
+  Path path = Path::kTask;
+  bool barycentric = false;     ///< On mesh-shader paths, fetch attributes per fragment.
+  bool coarse_shading = false;  ///< On the cluster path, shade 2x2 beyond the camera's target.
+  uint64_t memory_budget = 0;   ///< Bytes of decoded pages on the GPU; 0 is as much as it takes.
+
+  bool operator==(const Settings&) const = default;
+};
+
+/// What a device can do beyond the cluster and indexed paths.
+struct Abilities {
+  bool mesh_shaders = false;  ///< With task shaders.
+  bool barycentrics = false;
+  bool shading_rate = false;
+};
+
+struct Tally {
+  uint64_t meshlets = 0, triangles = 0;
+};
+
+struct FrameStats {
+  /// With LOD, groups that are out of view never reach the GPU and are in no tally.
+  Tally drawn, outside_frustum, facing_away;
+  uint64_t single_triangles = 0;  ///< Those of `drawn` that the mesh shader culled.
+  double gpu_milliseconds = 0;
+  double cpu_milliseconds = 0;  ///< Choosing what the GPU tests, without loading pages.
+  float pixel_error = 0;        ///< Above the setting if the memory budget demands it.
+  uint32_t loaded_pages = 0;
+  uint64_t loaded_bytes = 0;
+};
+
+}  // namespace meshbake::preview

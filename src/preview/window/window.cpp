@@ -1,0 +1,162 @@
+#include "preview/window/window.hpp"
+
+#define GLFW_INCLUDE_NONE
+#include <GLFW/glfw3.h>
+#include <imgui.h>
+#include <imgui_impl_glfw.h>
+#include <imgui_impl_vulkan.h>
+
+#include "meshbake/error.hpp"
+#include "preview/window/widgets.hpp"
+
+namespace meshbake::preview {
+namespace {
+
+[[noreturn]] void failGlfw(const std::string& action) {
+  const char* cause = nullptr;
+  glfwGetError(&cause);
+  throw Error(ErrorKind::kNoDevice, "cannot " + action + " (" + (cause ? cause : "no cause given") +
+                                        "); -o IMAGE.png needs no display");
+}
+
+class ImGuiPanel final : public Panel {
+ public:
+  ImGuiPanel(GLFWwindow* window, const PanelTarget& target)
+      : window_(window), format_(target.format) {
+    ImGui::CreateContext();
+    ImGui::GetIO().IniFilename = nullptr;
+    ImGui::GetIO().Fonts->AddFontDefaultVector();
+    ImGuiStyle& style = ImGui::GetStyle();
+    style.FontSizeBase = 14;
+    style.WindowRounding = style.FrameRounding = 4;
+    style.FontScaleDpi = ImGui_ImplGlfw_GetContentScaleForWindow(window);
+    style.ScaleAllSizes(style.FontScaleDpi);
+    ImGui_ImplGlfw_InitForVulkan(window, true);
+
+    ImGui_ImplVulkan_InitInfo info = {.ApiVersion = VK_API_VERSION_1_3,
+                                      .Instance = target.instance,
+                                      .PhysicalDevice = target.adapter,
+                                      .Device = target.device,
+                                      .QueueFamily = target.queue_family,
+                                      .Queue = target.queue,
+                                      .DescriptorPoolSize = 16,
+                                      .MinImageCount = 2,
+                                      .ImageCount = 2,
+                                      .UseDynamicRendering = true};
+    info.PipelineInfoMain.PipelineRenderingCreateInfo = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
+        .colorAttachmentCount = 1,
+        .pColorAttachmentFormats = &format_};
+    ImGui_ImplVulkan_Init(&info);
+  }
+
+  ~ImGuiPanel() override {
+    ImGui_ImplVulkan_Shutdown();
+    ImGui_ImplGlfw_Shutdown();
+    ImGui::DestroyContext();
+  }
+
+  Input update(PanelState& state) override {
+    awaitEvents();
+    int width = 0;
+    int height = 0;
+    glfwGetFramebufferSize(window_, &width, &height);
+    Input input{.closes = glfwWindowShouldClose(window_) != 0,
+                .size = {static_cast<uint32_t>(width), static_cast<uint32_t>(height)}};
+    ImGui_ImplVulkan_NewFrame();
+    ImGui_ImplGlfw_NewFrame();
+    ImGui::NewFrame();
+    if (!ImGui::GetIO().WantCaptureMouse) readMouse(input);
+    showWidgets(state, input);
+    ImGui::Render();
+    return input;
+  }
+
+  void draw(VkCommandBuffer commands) override {
+    ImGui_ImplVulkan_RenderDrawData(ImGui::GetDrawData(), commands);
+  }
+
+ private:
+  /// Dear ImGui takes a few frames to work off a burst of events. After that, we mostly sleep.
+  void awaitEvents() {
+    constexpr double kNap = 0.2;
+    if (busy_frames_ > 0) {
+      --busy_frames_;
+      glfwPollEvents();
+      return;
+    }
+    const double start = glfwGetTime();
+    glfwWaitEventsTimeout(kNap);
+    if (glfwGetTime() - start < kNap) busy_frames_ = 3;
+  }
+
+  static void readMouse(Input& input) {
+    const ImGuiIO& io = ImGui::GetIO();
+    const auto pixels = [&](ImVec2 it) {
+      return glm::dvec2(it.x * io.DisplayFramebufferScale.x, it.y * io.DisplayFramebufferScale.y);
+    };
+    const bool is_left = ImGui::IsMouseDragging(ImGuiMouseButton_Left);
+    if (ImGui::IsMouseDragging(ImGuiMouseButton_Right) ||
+        ImGui::IsMouseDragging(ImGuiMouseButton_Middle) || (is_left && io.KeyShift)) {
+      input.pan = pixels(io.MouseDelta);
+    } else if (is_left) {
+      input.orbit = pixels(io.MouseDelta);
+    }
+    input.zoom = io.MouseWheel;
+    const ImVec2 drag = ImGui::GetMouseDragDelta(ImGuiMouseButton_Left);
+    if (ImGui::IsMouseReleased(ImGuiMouseButton_Left) && drag.x == 0 && drag.y == 0) {
+      input.click = max(pixels(io.MousePos), 0.0);
+    }
+  }
+
+  GLFWwindow* window_;
+  VkFormat format_;
+  int busy_frames_ = 3;
+};
+
+struct GlfwLibrary {
+  GlfwLibrary() {
+    if (glfwInit() == GLFW_FALSE) failGlfw("reach a display");
+  }
+  ~GlfwLibrary() { glfwTerminate(); }  // Closes the window as well.
+};
+
+class GlfwWindow final : public Window {
+ public:
+  GlfwWindow(const char* title, int width, int height) {
+    glfwWindowHint(GLFW_CLIENT_API, GLFW_NO_API);
+    window_ = glfwCreateWindow(width, height, title, nullptr, nullptr);
+    if (window_ == nullptr) failGlfw("open a window");
+  }
+
+  [[nodiscard]] std::vector<const char*> instanceExtensions() const override {
+    uint32_t count = 0;
+    const char** names = glfwGetRequiredInstanceExtensions(&count);
+    if (names == nullptr) failGlfw("find a Vulkan driver for this display");
+    return {names, names + count};
+  }
+
+  VkSurfaceKHR createSurface(VkInstance instance) override {
+    VkSurfaceKHR surface = nullptr;
+    if (glfwCreateWindowSurface(instance, window_, nullptr, &surface) != VK_SUCCESS) {
+      failGlfw("draw to the window");
+    }
+    return surface;
+  }
+
+  std::unique_ptr<Panel> createPanel(const PanelTarget& target) override {
+    return std::make_unique<ImGuiPanel>(window_, target);
+  }
+
+ private:
+  GlfwLibrary library_;
+  GLFWwindow* window_;
+};
+
+}  // namespace
+
+Window* meshbakeOpenWindow(const char* title, uint32_t width, uint32_t height) {
+  return new GlfwWindow(title, static_cast<int>(width), static_cast<int>(height));
+}
+
+}  // namespace meshbake::preview

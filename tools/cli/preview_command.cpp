@@ -1,0 +1,257 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/files.hpp"
+#include "command.hpp"
+#include "meshbake/error.hpp"
+#include "preview/benchmark.hpp"
+#include "preview/rasterizer.hpp"
+#include "preview/viewer.hpp"
+#include "settings_options.hpp"
+#include "terminal.hpp"
+
+namespace meshbake::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using preview::Adapter;
+using preview::Model;
+using preview::Path;
+
+constexpr uint64_t kMaxSide = 16384;
+
+std::string choicesOf(const auto& names) {
+  return fmt::format("{}", fmt::join(names, "|"));
+}
+
+/// Opens a pack or bakes a model, and adds the files that it read to `files`.
+Model load(const Arguments& arguments, std::vector<fs::path>& files) {
+  const fs::path input = arguments.operands()[0];
+  const auto copies = arguments.count("copies", 1, 1, preview::kMaxPlacements);
+  if (!isModelFile(input)) return Model(PackFile(input), copies);
+  const Settings settings = settingsFor(arguments, input);
+  const ImportedModel model = importModel(input, settings.import);
+  files = model.files;
+  BakeResult baked = bake(model.scene, settings.bake);
+  for (const auto& warnings : {model.warnings, baked.warnings}) {
+    for (const std::string& warning : warnings) printWarning(input.string() + ": " + warning);
+  }
+  return Model(PackFile(std::move(baked.pack), input.string()), copies);
+}
+
+Model load(const Arguments& arguments) {
+  std::vector<fs::path> files;
+  return load(arguments, files);
+}
+
+preview::Size sizeOf(const Arguments& arguments) {
+  const std::string text =
+      arguments.text("size", arguments.flag("bench") ? "1920x1080" : "1280x720");
+  const auto sides = split(text, 'x');
+  try {
+    if (sides.size() == 2) {
+      return {static_cast<uint32_t>(parseCount(sides[0], 1, kMaxSide)),
+              static_cast<uint32_t>(parseCount(sides[1], 1, kMaxSide))};
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the message below says it all.
+  }
+  failUsage(fmt::format("--size takes WIDTHxHEIGHT, each from 1 to {}, not '{}'", kMaxSide, text));
+}
+
+/// All but the camera's place and the path.
+preview::Settings settingsOf(const Arguments& arguments) {
+  preview::Settings settings{
+      .size = sizeOf(arguments),
+      .view = static_cast<preview::View>(arguments.choice("view")),
+      .culling = arguments.flag("no-cull") ? preview::kNoCulling : preview::Culling{},
+      .pixel_error = static_cast<float>(arguments.number("pixel-error", 1, 0, 1e6)),
+      .barycentric = arguments.flag("barycentric"),
+      .coarse_shading = arguments.flag("coarse-shading"),
+      .memory_budget = arguments.bytes("memory-budget", 0)};
+  preview::Camera& camera = settings.camera;
+  camera.yaw = glm::radians(arguments.number("yaw", glm::degrees(camera.yaw), -360, 360));
+  camera.pitch = glm::radians(arguments.number("pitch", glm::degrees(camera.pitch), -90, 90));
+  return settings;
+}
+
+preview::Settings framed(const Arguments& arguments, const Model& model) {
+  preview::Settings settings = settingsOf(arguments);
+  settings.camera.frame(model.box(), settings.size);
+  settings.camera.distance /= arguments.number("zoom", 1, 1e-3, 1e6);
+  return settings;
+}
+
+preview::Settings framedFor(const Arguments& arguments, const Adapter& adapter,
+                            const Model& model) {
+  preview::Settings settings = framed(arguments, model);
+  const Path best = settings.coarse_shading ? Path::kCluster : adapter.bestPath();
+  settings.path = static_cast<Path>(arguments.choice("path", static_cast<size_t>(best)));
+  checkSupport(adapter, settings);
+  if (settings.barycentric && !usesMeshShaders(settings.path)) {
+    failUsage("--barycentric needs the task or the mesh path");
+  }
+  if (settings.coarse_shading && settings.path != Path::kCluster) {
+    failUsage("--coarse-shading needs the cluster path");
+  }
+  if (!arguments.flag("bench")) {
+    printNote(fmt::format("drawing on {} by the {} path", adapter.name, nameOf(settings.path)));
+  }
+  return settings;
+}
+
+std::string cullingText(const preview::Settings& settings) {
+  const preview::Culling& culling = settings.culling;
+  if (settings.barycentric) return "all, barycentric";
+  if (culling.triangles) return "+ triangles";
+  if (culling.cone) return "+ cone";
+  return culling.frustum ? "frustum" : "none";
+}
+
+void printBenchmark(const Arguments& arguments, const preview::Device& device, const Model& model) {
+  const preview::Settings base = framedFor(arguments, device.adapter(), model);
+  preview::Benchmark benchmark(device, model, base.size);
+  fmt::print("{}, {}x{}: {} triangles in {} instances\n", printable(device.adapter().name),
+             base.size.width, base.size.height, formatCount(instancedTriangles(model)),
+             formatCount(model.placements().size()));
+
+  std::vector<std::vector<std::string>> rows = {{"Path", "Culling", "Outside ms", "Inside ms",
+                                                 "Mean ms", "Worst ms", "Speed", "CPU ms",
+                                                 "Rasterized"}};
+  double first = 0;
+  const auto add = [&](const char* path, const std::string& what, const preview::TourTime& time) {
+    const auto ms = [](double value) { return fmt::format("{:.2f}", value); };
+    if (first == 0) first = time.milliseconds();
+    rows.push_back({path, what, ms(time.outside_milliseconds), ms(time.inside_milliseconds),
+                    ms(time.milliseconds()), ms(time.worst_milliseconds),
+                    fmt::format("{:.2f}x", first / time.milliseconds()), ms(time.cpu_milliseconds),
+                    formatCount(static_cast<uint64_t>(time.triangles))});
+  };
+  for (const preview::Settings& variant : benchmark.variants(base)) {
+    if (arguments.has("path") && variant.path != base.path) continue;
+    add(nameOf(variant.path), cullingText(variant), benchmark.time(variant));
+  }
+  if (!model.hasLod() || base.pixel_error == 0) return printTable(rows);
+
+  const auto [time, difference] = benchmark.compareWithFullDetail(base);
+  add(nameOf(base.path), "full detail", time);
+  printTable(rows);
+  fmt::print(
+      "At a pixel error of {}, colours differ from full detail by {:.2f} of 255 levels on "
+      "average,\nand by more than {} in {:.2f}% of the pixels.\n",
+      base.pixel_error, difference.mean, preview::kVisibleLevels, 100 * difference.changed);
+}
+
+fs::path outputOf(const Arguments& arguments) {
+  const fs::path input = arguments.operands()[0];
+  fs::path output = arguments.text("output", input.filename().replace_extension(".png").string());
+  std::string extension = output.extension().string();
+  std::ranges::transform(extension, extension.begin(), [](uint8_t c) { return std::tolower(c); });
+  if (!extension.empty() && extension != ".png") {
+    failUsage(
+        fmt::format("{}: the picture is a PNG, so its name must end in .png", output.string()));
+  }
+  std::error_code absent;
+  if (fs::equivalent(input, output, absent)) failUsage(output.string() + " is also the input");
+  return output;
+}
+
+void save(const fs::path& output, const preview::Image& image) {
+  writeFile(output, encodePng(image));
+  printNote(fmt::format("wrote {} ({}x{})", output.string(), image.size.width, image.size.height));
+}
+
+void runOnGpu(const Arguments& arguments, const preview::DeviceRequest& request) {
+  if (arguments.flag("bench")) {
+    const Model model = load(arguments);
+    printBenchmark(arguments, preview::Device(request), model);
+  } else if (arguments.has("output")) {
+    const fs::path output = outputOf(arguments);
+    const Model model = load(arguments);
+    const preview::Device device(request);
+    const preview::Settings settings = framedFor(arguments, device.adapter(), model);
+    preview::Renderer renderer(device);
+    renderer.setModel(model);
+    const float error = renderer.draw(settings, preview::Counting::kOff).pixel_error;
+    if (error > settings.pixel_error) {
+      printWarning(fmt::format("to fit the memory, the pixel error was raised to {:.1f}", error));
+    }
+    save(output, renderer.read());
+  } else {
+    const fs::path input = arguments.operands()[0];
+    preview::runViewer({.title = input.filename().string() + " - meshbake",
+                        .size = sizeOf(arguments),
+                        .device = request,
+                        .files = {input},
+                        .load = [&](auto& files) { return load(arguments, files); },
+                        .first_settings =
+                            [&](const Adapter& adapter, const Model& model) {
+                              return framedFor(arguments, adapter, model);
+                            }});
+  }
+}
+
+int runPreview(const Arguments& arguments) {
+  settingsOf(arguments);  // Wrong usage is reported before any work.
+  if (arguments.has("bench") && arguments.has("output")) failUsage("--bench writes no picture");
+  if (!arguments.flag("vk")) {
+    for (const char* name : {"path", "barycentric", "coarse-shading", "memory-budget", "device",
+                             "validate", "bench"}) {
+      if (arguments.has(name)) failUsage(fmt::format("--{} needs --vk", name));
+    }
+    const fs::path output = outputOf(arguments);
+    const Model model = load(arguments);
+    save(output, rasterize(model, framed(arguments, model)));
+    return 0;
+  }
+
+  bool is_valid = true;
+  preview::DeviceRequest request{.name = arguments.text("device")};
+  if (arguments.flag("validate")) {
+    request.on_validation_message = [&](std::string_view message) {
+      is_valid = false;
+      printError(message);
+    };
+  }
+  runOnGpu(arguments, request);
+  return is_valid ? 0 : static_cast<int>(ErrorKind::kCheckFailed);
+}
+
+}  // namespace
+
+Command previewCommand() {
+  constexpr std::string_view kVulkan = "With --vk";
+  return {
+      .name = "preview",
+      .summary = "Draw a pack or a model, to a picture or in a window",
+      .operands = "PACK|MODEL",
+      .options = withSettings({
+          {"vk", "", "Draw with Vulkan: in a window, unless there is -o or --bench"},
+          {"output", "FILE", "The PNG to write (default without --vk: NAME.png here)", 'o'},
+          {"size", "WxH", "In pixels (default 1280x720; for --bench 1920x1080)"},
+          {"view", choicesOf(preview::kViewNames), "What the colours show (default shaded)"},
+          {"yaw", "DEGREES", "Turns the camera about the model; 0 looks from +Z (default 26)"},
+          {"pitch", "DEGREES", "Raises the camera (default 20)"},
+          {"zoom", "FACTOR", "How much nearer than where all is in view (default 1)"},
+          {"no-cull", "", "Draw every meshlet; the picture stays the same"},
+          {"pixel-error", "PIXELS",
+           "How far LOD may move the surface; 0 is the source (default 1)"},
+          {"copies", "N", "Repeat the scene in a square field"},
+          {"path", choicesOf(preview::kPathNames), "How to draw (default: the device's best)", 0,
+           kVulkan},
+          {"barycentric", "", "Fetch attributes in the fragment shader", 0, kVulkan},
+          {"coarse-shading", "", "Give clusters beyond the target a 2x2 shading rate", 0, kVulkan},
+          {"memory-budget", "SIZE", "The most GPU memory for pages, such as 64MB", 0, kVulkan},
+          {"device", "NAME", "A part of the name of the device to use", 0, kVulkan},
+          {"validate", "", "Run Vulkan's validation layers; exit 3 if they object", 0, kVulkan},
+          {"bench", "", "Time each path over a fixed camera tour", 0, kVulkan},
+      }),
+      .examples = {{"model.mlpk --view meshlets -o meshlets.png", "A picture, with no GPU"},
+                   {"--vk model.glb --lod", "A window that follows each new export"},
+                   {"--vk model.mlpk --bench --copies 25", "Frame times on this GPU"}},
+      .run = runPreview};
+}
+
+}  // namespace meshbake::cli
