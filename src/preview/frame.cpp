@@ -47,7 +47,7 @@ shared::Instance viewInstance(const Model& model, const Placement& placement, co
   result.cull = cull.rows(matrix);
   result.flags |= placement.sides;
   const float* color = model.info().materials[placement.instance->material].base_color;
-  result.color = {color[0], color[1], color[2]};
+  result.color = clamp(glm::vec3(color[0], color[1], color[2]), 0.0F, 1.0F);
 
   // Cofactors turn normals properly even where the matrix flattens the mesh and has no inverse.
   const glm::dmat3 linear(matrix);

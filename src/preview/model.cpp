@@ -79,6 +79,7 @@ Model::Model(PackFile file, uint32_t copies) : file_(std::move(file)) {
     fields.grid_origin = mesh.grid_origin;
     fields.position_step = mesh.position_step;
     meshes_.push_back(fields);
+    has_colors_ |= fields.color_at != 0;
   }
   for (const MbGroup& group : pack.groups()) {
     groups_.push_back({.center = group.center, .radius = group.radius, .error = group.error});

@@ -34,6 +34,7 @@ class Model {
   [[nodiscard]] const PackFile& file() const { return file_; }
   [[nodiscard]] const MbInfo& info() const { return file_.info(); }
   [[nodiscard]] bool hasLod() const { return (info().flags & MB_PACK_LOD) != 0; }
+  [[nodiscard]] bool hasColors() const { return has_colors_; }
   [[nodiscard]] const Box& box() const { return box_; }
   /// Ordered by their sides, so that the rasterizer's state changes at most four times.
   [[nodiscard]] std::span<const Placement> placements() const { return placements_; }
@@ -51,6 +52,7 @@ class Model {
   void place(uint32_t copies);
 
   PackFile file_;
+  bool has_colors_ = false;
   Box box_;
   std::vector<Placement> placements_;
   std::vector<shared::Group> groups_;

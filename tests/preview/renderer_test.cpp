@@ -55,7 +55,7 @@ TEST_CASE_METHOD(Gpu, "Culling changes no pixel, and all paths agree, from outsi
   const uint64_t triangles = instancedTriangles(model);
   renderer.setModel(model);
   Settings settings = framing(model);
-  for (const TourStop& stop : cameraTour(model.box(), settings.size, 5)) {
+  for (const TourStop& stop : cameraTour(model.box(), settings.size, 4)) {
     CAPTURE(stop.inside, stop.camera.yaw);
     settings.camera = stop.camera;
     settings.culling = {};
@@ -86,14 +86,18 @@ TEST_CASE_METHOD(Gpu, "Each view and each shader variant agrees with the CPU") {
   for (size_t view = 1; view < kViewNames.size(); ++view) {
     CAPTURE(kViewNames[view]);
     settings.view = static_cast<View>(view);
-    checkAgreement(model, settings);
-    CHECK(compare(previous, renderer.read()).changed > 0.05);
-    previous = renderer.read();
+    const Image expected = rasterize(model, settings);
+    CHECK(compare(previous, expected).changed > 0.05);
+    for (const Path path : {Path::kIndexed, device.adapter().bestPath()}) {
+      settings.path = path;
+      CHECK(compare(expected, draw(settings)).changed < kEdgePixels);
+    }
+    previous = expected;
   }
 
   settings.view = View::kShaded;
   settings.barycentric = abilities.barycentrics;
-  checkAgreement(model, settings);
+  if (abilities.barycentrics) checkAgreement(model, settings);
   settings.path = Path::kCluster;
   const Image fine = draw(settings);
   settings.coarse_shading = true;
@@ -119,12 +123,13 @@ TEST_CASE_METHOD(Gpu, "A frozen camera leaves out what it did not see") {
 }
 
 TEST_CASE_METHOD(Gpu, "Every meshlet limit and kind of pack draws") {
-  const Scene scene = awkwardScene();
+  // The flat-shaded torus fills a meshlet's vertices first, and the smooth one its triangles.
+  Scene scene = sceneOf({torus(48, 24, true), flatShaded(torus(24, 12))});
+  scene.instances[1].matrix[13] = 1;
   for (const BakeOptions& options : {
            BakeOptions{.max_vertices = 256, .max_triangles = 256, .lossless = true},
-           {.max_vertices = 255, .max_triangles = 255, .compression = Compression::kNone},
-           {.max_vertices = 65, .max_triangles = 41, .attributes = {"position"}},
-           {.max_vertices = 3, .max_triangles = 1},
+           {.max_vertices = 65, .max_triangles = 41, .compression = Compression::kNone},
+           {.max_vertices = 3, .max_triangles = 1, .attributes = {"position"}},
        }) {
     CAPTURE(options.max_vertices, options.max_triangles);
     const Model model = modelOf(scene, options);

@@ -25,11 +25,10 @@ std::function<void()> xdotool(const std::string& words) {
   return [words] { REQUIRE(run({"sh", "-c", "xdotool " + words}).exit_code == 0); };
 }
 
-/// The pause lets the window see the press where it happened.
 std::function<void()> drag(int button) {
   const std::string id = std::to_string(button);
-  return xdotool("mousemove 700 300 mousedown " + id + " sleep 0.1 mousemove 730 310 sleep 0.1 " +
-                 "mousemove 760 320 sleep 0.1 mouseup " + id);
+  return xdotool("mousemove 700 300 mousedown " + id + " mousemove 730 310 " +
+                 "mousemove 760 320 mouseup " + id);
 }
 
 std::vector<Step> steps(const std::filesystem::path& file) {
@@ -91,7 +90,7 @@ TEST_CASE("The window opens, resizes, takes input and follows its file") {
     const auto now = std::chrono::steady_clock::now();
     if (begun == 0 || script[begun - 1].has_effect(before, state)) {
       before = state;
-      deadline = now + std::chrono::seconds(60);
+      deadline = now + std::chrono::seconds(30);
       script[begun++].act();
     }
     if (now > deadline) FAIL("no effect of: " << script[begun - 1].name);

@@ -7,9 +7,10 @@
 #endif
 
 #include "bindings.glsl"
+#include "varyings.glsl"
 
 layout(location = 0) out vec3 normal;
-layout(location = 1) out vec3 paint;
+layout(location = 1) out PAINT paint;
 
 void main() {
   Cluster cluster = clusters.at[gl_InstanceIndex];
@@ -17,7 +18,7 @@ void main() {
   uint vertex = gl_VertexIndex * instance.stride;
   gl_Position = clipPosition(instance, vertex);
   normal = loadNormal(pool, instance, vertex);
-  paint = loadPaint(pool, uniforms, instance, loadMeshlet(cluster.meshlet), vertex);
+  paint = encodePaint(loadPaint(pool, uniforms, instance, loadMeshlet(cluster.meshlet), vertex));
 #if SHADING_RATE
   gl_PrimitiveShadingRateEXT = int(cluster.shading_rate);
 #endif

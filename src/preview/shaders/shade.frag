@@ -1,18 +1,14 @@
 #version 460
 
-// With BARYCENTRIC, attributes are fetched here, for the pixels that need them.
-
-#if BARYCENTRIC
-#extension GL_EXT_fragment_shader_barycentric : require
-#endif
-
 #include "bindings.glsl"
+#include "varyings.glsl"
 
-#if BARYCENTRIC
+#if VARYINGS == BARYCENTRIC
+#extension GL_EXT_fragment_shader_barycentric : require
 layout(location = 0) pervertexEXT in uvec3 source[];
 #else
 layout(location = 0) in vec3 normal;
-layout(location = 1) in vec3 paint;
+layout(location = 1) in PAINT paint;
 #endif
 
 layout(location = 0) out vec4 color;
@@ -21,7 +17,7 @@ void main() {
   // The division matters where a fragment covers several pixels.
   vec2 slope = vec2(dFdx(gl_FragCoord.w) / dFdx(gl_FragCoord.x),
                     dFdy(gl_FragCoord.w) / dFdy(gl_FragCoord.y));
-#if BARYCENTRIC
+#if VARYINGS == BARYCENTRIC
   Instance instance = instances.at[source[0].y];
   Meshlet meshlet = loadMeshlet(source[0].z);
   vec3 normal = vec3(0), paint = vec3(0);
@@ -32,5 +28,5 @@ void main() {
 #endif
   vec3 facing = normal == vec3(0) ? faceNormal(uniforms, gl_FragCoord.xy, gl_FragCoord.w, slope)
                                   : (gl_FrontFacing ? normal : -normal);
-  color = vec4(shade(uniforms, facing, paint), 1);
+  color = vec4(shade(uniforms, facing, decodePaint(paint)), 1);
 }

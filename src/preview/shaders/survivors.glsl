@@ -1,4 +1,4 @@
-// Tests a run of meshlets with one workgroup. It uses no subgroup operation, so any size will do.
+// Tests a run of meshlets with one workgroup. Subgroups may be of any size.
 
 layout(local_size_x = kRunMeshlets) in;
 

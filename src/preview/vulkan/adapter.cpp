@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -81,7 +82,9 @@ void readLimits(const Api& vk, Adapter& adapter) {
   vk.GetPhysicalDeviceProperties2(adapter.handle, &all);
   adapter.limits = all.properties.limits;
   adapter.max_buffer_bytes = std::min(v11.maxMemoryAllocationSize, v13.maxBufferSize);
-  adapter.mesh_group_size = std::clamp(mesh.maxPreferredMeshWorkGroupInvocations, 32U, 128U);
+  adapter.mesh_group_size =
+      std::bit_floor(std::clamp(mesh.maxPreferredMeshWorkGroupInvocations, 32U, 128U));
+  adapter.mesh_subgroups = std::max(adapter.mesh_group_size / v13.minSubgroupSize, 1U);
   // Our mesh shaders vote, which Vulkan guarantees for compute shaders alone.
   adapter.abilities.mesh_shaders &=
       (v11.subgroupSupportedStages & VK_SHADER_STAGE_MESH_BIT_EXT) != 0 &&

@@ -21,6 +21,7 @@ struct Adapter {
   uint32_t queue_family = 0;
   uint32_t timestamp_bits = 0;  ///< 0 if the queue has no timestamps.
   uint32_t mesh_group_size = 0;
+  uint32_t mesh_subgroups = 0;  ///< The most in a workgroup of that size.
   uint64_t max_buffer_bytes = 0;
   VkPhysicalDeviceLimits limits{};
   VkPhysicalDeviceMemoryProperties memory{};

@@ -16,7 +16,7 @@ class Stages {
       : device_(device),
         variant_(variant),
         constants_{device.adapter().mesh_group_size, variant.has_lod, variant.counts,
-                   variant.culls_triangles} {
+                   variant.culls_triangles, device.adapter().mesh_subgroups} {
     for (uint32_t id = 0; id < entries_.size(); ++id) entries_[id] = {id, id * 4, 4};
   }
   Stages(const Stages&) = delete;
@@ -43,11 +43,14 @@ class Stages {
   [[nodiscard]] std::span<const VkPipelineShaderStageCreateInfo> infos() const { return infos_; }
 
  private:
+  static constexpr uint32_t kConstants = 5;
+
   const Device& device_;
   Variant variant_;
-  std::array<uint32_t, 4> constants_;
-  std::array<VkSpecializationMapEntry, 4> entries_{};
-  VkSpecializationInfo specialization_ = {4, entries_.data(), sizeof constants_, constants_.data()};
+  std::array<uint32_t, kConstants> constants_;
+  std::array<VkSpecializationMapEntry, kConstants> entries_{};
+  VkSpecializationInfo specialization_ = {kConstants, entries_.data(), sizeof constants_,
+                                          constants_.data()};
   std::vector<Owned<VkShaderModule>> modules_;
   std::vector<VkPipelineShaderStageCreateInfo> infos_;
 };
@@ -68,9 +71,11 @@ VkPipeline makeCompute(const Device& device, VkPipelineLayout layout, Program pr
 VkPipeline makeGraphics(const Device& device, VkPipelineLayout layout, Program program,
                         const Variant& variant) {
   Stages stages(device, variant);
-  const std::string suffix = variant.barycentric ? "_barycentric" : "";
+  std::string suffix = variant.smooth_paint ? "_SMOOTH_PAINT" : "_FLAT_PAINT";
+  if (variant.barycentric) suffix = "_BARYCENTRIC";
   if (program == Program::kVertex) {
-    stages.add(VK_SHADER_STAGE_VERTEX_BIT, variant.shading_rate ? "vertex_rate" : "vertex");
+    stages.add(VK_SHADER_STAGE_VERTEX_BIT,
+               (variant.shading_rate ? "vertex_with_rate" : "vertex") + suffix);
   } else if (program == Program::kMesh) {
     stages.add(VK_SHADER_STAGE_MESH_BIT_EXT, "mesh" + suffix);
   } else {
@@ -144,7 +149,9 @@ VkPipeline makeGraphics(const Device& device, VkPipelineLayout layout, Program p
 Variant partFor(Program program, Variant variant) {
   if (program == Program::kCull) return {.has_lod = variant.has_lod, .counts = variant.counts};
   if (program == Program::kCompact) return {};
-  if (program == Program::kVertex) return {.shading_rate = variant.shading_rate};
+  if (program == Program::kVertex) {
+    return {.smooth_paint = variant.smooth_paint, .shading_rate = variant.shading_rate};
+  }
   if (program == Program::kMesh) variant.has_lod = false;
   variant.shading_rate = false;
   return variant;

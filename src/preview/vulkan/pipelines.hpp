@@ -26,6 +26,7 @@ struct Variant {
   bool has_lod = false;
   bool counts = false;
   bool culls_triangles = false;
+  bool smooth_paint = false;  ///< With the next, chooses among those of shaders/varyings.glsl.
   bool barycentric = false;
   bool shading_rate = false;
   auto operator<=>(const Variant&) const = default;

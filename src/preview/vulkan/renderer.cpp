@@ -302,6 +302,8 @@ FrameStats Renderer::draw(const Settings& settings, Counting counting) {
                            .has_lod = model_->hasLod(),
                            .counts = counting == Counting::kOn,
                            .culls_triangles = settings.culling.triangles,
+                           .smooth_paint = settings.view == View::kUv ||
+                                           (settings.view == View::kShaded && model_->hasColors()),
                            .barycentric = settings.barycentric,
                            .shading_rate = settings.coarse_shading};
   resize(settings.size);

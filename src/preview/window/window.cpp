@@ -26,12 +26,12 @@ class ImGuiPanel final : public Panel {
     ImGui::CreateContext();
     ImGui::GetIO().IniFilename = nullptr;
     ImGui::GetIO().Fonts->AddFontDefaultVector();
+    ImGui_ImplGlfw_InitForVulkan(window, true);
     ImGuiStyle& style = ImGui::GetStyle();
     style.FontSizeBase = 14;
     style.WindowRounding = style.FrameRounding = 4;
     style.FontScaleDpi = ImGui_ImplGlfw_GetContentScaleForWindow(window);
     style.ScaleAllSizes(style.FontScaleDpi);
-    ImGui_ImplGlfw_InitForVulkan(window, true);
 
     ImGui_ImplVulkan_InitInfo info = {.ApiVersion = VK_API_VERSION_1_3,
                                       .Instance = target.instance,
@@ -95,16 +95,22 @@ class ImGuiPanel final : public Panel {
     const auto pixels = [&](ImVec2 it) {
       return glm::dvec2(it.x * io.DisplayFramebufferScale.x, it.y * io.DisplayFramebufferScale.y);
     };
-    const bool is_left = ImGui::IsMouseDragging(ImGuiMouseButton_Left);
-    if (ImGui::IsMouseDragging(ImGuiMouseButton_Right) ||
-        ImGui::IsMouseDragging(ImGuiMouseButton_Middle) || (is_left && io.KeyShift)) {
+    // When frames are slow, a drag's last movement arrives together with its release.
+    const auto is_dragged = [&](ImGuiMouseButton button) {
+      const double moved = distance(pixels(io.MousePos), pixels(io.MouseClickedPos[button]));
+      return ImGui::IsMouseDragging(button) ||
+             (ImGui::IsMouseReleased(button) && moved > io.MouseDragThreshold);
+    };
+    const bool is_left = is_dragged(ImGuiMouseButton_Left);
+    if (is_dragged(ImGuiMouseButton_Right) || is_dragged(ImGuiMouseButton_Middle) ||
+        (is_left && io.KeyShift)) {
       input.pan = pixels(io.MouseDelta);
     } else if (is_left) {
       input.orbit = pixels(io.MouseDelta);
     }
     input.zoom = io.MouseWheel;
     const ImVec2 drag = ImGui::GetMouseDragDelta(ImGuiMouseButton_Left);
-    if (ImGui::IsMouseReleased(ImGuiMouseButton_Left) && drag.x == 0 && drag.y == 0) {
+    if (ImGui::IsMouseReleased(ImGuiMouseButton_Left) && !is_left && drag.x == 0 && drag.y == 0) {
       input.click = max(pixels(io.MousePos), 0.0);
     }
   }
