@@ -22,6 +22,9 @@ endfunction()
 meshbake_test(stages FOLDERS base optimize partition cull lod pack pipeline
   LIBRARIES meshoptimizer::meshoptimizer hwy::hwy)
 
+meshbake_test(import FOLDERS import
+  LIBRARIES assimp::assimp glm::glm-header-only meshoptimizer::meshoptimizer)
+
 add_subdirectory(fuzz)
 
 find_package(PNG REQUIRED)

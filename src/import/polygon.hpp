@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "import/point_tree.hpp"
 #include "meshbake/scene.hpp"
 
 namespace meshbake::import {
@@ -18,27 +19,19 @@ class Triangulator {
   std::span<const uint32_t> triangulate(const float* positions, std::span<const uint32_t> vertices);
 
  private:
-  struct Point {
-    double x, y;
-    bool operator==(const Point&) const = default;
-  };
-  struct Box {
-    float low_x, low_y, high_x, high_y;
-    bool operator==(const Box&) const = default;
-  };
+  using Point = PointTree::Point;
   struct Corner {
     Point at;
     uint32_t previous, next;
-    uint32_t ticket;   ///< Its latest place in queue_; earlier ones are stale.
-    uint32_t blocker;  ///< Its place in blockers_, if it has one.
+    uint32_t ticket;  ///< Its latest place in queue_; earlier ones are stale.
+    bool blocks;      ///< Whether it is in blockers_.
   };
 
   void project(const float* positions, std::span<const uint32_t> vertices);
   void indexBlockers();
-  void refitLeaf(size_t leaf);
   void unblock(uint32_t corner);
   [[nodiscard]] double turn(uint32_t corner) const;
-  [[nodiscard]] bool isBlocked(uint32_t corner);
+
   void enqueue(uint32_t corner);
   void clip(uint32_t corner);
   uint32_t nextEar();
@@ -48,12 +41,9 @@ class Triangulator {
   size_t head_ = 0;
   /// Corners that failed, by how well they would serve if no ear is left: flat, convex, reflex.
   std::array<std::vector<uint32_t>, 3> failed_;
-  /// The corners that are not convex, which alone can lie inside an ear, and a binary tree of boxes
-  /// over them. Neighbours on an outline are close in space, so it needs no sorting.
-  std::vector<Point> blockers_;
-  std::vector<Box> boxes_;
-  size_t leaf_count_ = 0;
-  int64_t steps_left_ = 0;
+  /// The corners that are not convex, which alone can lie inside an ear.
+  PointTree blockers_;
+
   std::vector<uint32_t> triangles_;
 };
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <glm/common.hpp>
 #include <numbers>
+#include <numeric>
 
 #include "import/vectors.hpp"
 #include "import/vertices.hpp"
@@ -217,7 +218,7 @@ void generateTangents(Mesh& mesh, uint32_t uv_set) {
   };
   Attribute tangents = {MB_TANGENT, 0, Array<float>(mesh.indices.size() * 4)};
   const auto store = [&](uint32_t corner, const glm::dvec4& sum) {
-    const glm::dvec3 tangent = unitOrZero(sum);
+    const glm::dvec3 tangent = unitOrZero(glm::dvec3(sum));
     float* out = &tangents.values[size_t{corner} * 4];
     storeVector(tangent == glm::dvec3(0) ? perpendicular(normal_at(corner)) : tangent, out);
     out[3] = sum.w < 0 ? -1 : 1;

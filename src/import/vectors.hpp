@@ -6,6 +6,7 @@
 #include <glm/geometric.hpp>
 #include <glm/mat4x4.hpp>
 
+#include "base/geometry.hpp"
 #include "meshbake/scene.hpp"
 
 namespace meshbake::import {
@@ -17,12 +18,6 @@ inline glm::dvec3 vectorAt(const float* values, size_t index, size_t stride = 3)
 
 inline void storeVector(const glm::dvec3& vector, float* out) {
   for (int axis = 0; axis < 3; ++axis) out[axis] = static_cast<float>(vector[axis]);
-}
-
-/// Of unit length, or zero if `vector` has no direction.
-inline glm::dvec3 unitOrZero(const glm::dvec3& vector) {
-  const double length = glm::length(vector);
-  return length > 0 ? vector / length : glm::dvec3(0);
 }
 
 /// Some unit vector at right angles to `normal`, which is not zero.

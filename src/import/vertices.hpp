@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <numeric>
 #include <span>
 #include <vector>
 
 #include "base/parallel.hpp"
 #include "meshbake/scene.hpp"
+#include "meshbake/threads.hpp"
 
 namespace meshbake::import {
 
@@ -46,6 +46,10 @@ Array<float> gather(std::span<const float> values, size_t width, std::span<const
 /// Gives `mesh` the `picked` vertices of `source`, which may be the same mesh.
 void gatherVertices(const Mesh& source, std::span<const uint32_t> picked, Mesh& mesh);
 
+/// Takes, for each corner, the first corner of its vertex, and leaves the vertex's number instead.
+/// Returns each vertex's first corner.
+Array<uint32_t> numberVertices(std::span<uint32_t> indices);
+
 /// Gives corners that are the `same` one vertex, in order of first use: fills `indices` with each
 /// corner's vertex and returns each vertex's first corner.
 ///
@@ -57,47 +61,31 @@ Array<uint32_t> mergeCorners(std::span<uint32_t> indices, size_t slot_count, con
                              const Same& same) {
   const size_t count = indices.size();
   Array<uint32_t> owners(slot_count);
-  parallelBlocks(slot_count, 16 * kBlockItems, [&](size_t begin, size_t end) {
-    std::fill(owners.data() + begin, owners.data() + end, MB_NONE);
-  });
-  parallelBlocks(count, kBlockItems, [&](size_t begin, size_t end) {
-    for (auto corner = static_cast<uint32_t>(begin); corner < end; ++corner) {
-      const std::atomic_ref<uint32_t> owner(owners[slot_of(corner)]);
-      uint32_t seen = owner.load(std::memory_order_relaxed);
-      while (corner < seen &&
-             !owner.compare_exchange_weak(seen, corner, std::memory_order_relaxed)) {
+  if (count <= kBlockItems || threadCount() == 1) {
+    for (auto corner = static_cast<uint32_t>(count); corner-- > 0;)
+      owners[slot_of(corner)] = corner;
+  } else {
+    parallelBlocks(slot_count, 16 * kBlockItems, [&](size_t begin, size_t end) {
+      std::fill(owners.data() + begin, owners.data() + end, MB_NONE);
+    });
+    parallelBlocks(count, kBlockItems, [&](size_t begin, size_t end) {
+      for (auto corner = static_cast<uint32_t>(begin); corner < end; ++corner) {
+        const std::atomic_ref<uint32_t> owner(owners[slot_of(corner)]);
+        uint32_t seen = owner.load(std::memory_order_relaxed);
+        while (corner < seen &&
+               !owner.compare_exchange_weak(seen, corner, std::memory_order_relaxed)) {
+        }
       }
-    }
-  });
-
-  Array<uint32_t> leaders(count);
-  std::vector<uint32_t> starts(divideUp(count, kBlockItems) + 1);
+    });
+  }
   parallelBlocks(count, kBlockItems, [&](size_t begin, size_t end) {
-    uint32_t fresh = 0;
     for (auto corner = static_cast<uint32_t>(begin); corner < end; ++corner) {
       const uint32_t owner = owners[slot_of(corner)];
-      leaders[corner] = same(owner, corner) ? owner : corner;
-      fresh += leaders[corner] == corner ? 1 : 0;
-    }
-    starts[begin / kBlockItems + 1] = fresh;
-  });
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-
-  Array<uint32_t> first_corners(starts.back());
-  parallelBlocks(count, kBlockItems, [&](size_t begin, size_t end) {
-    uint32_t vertex = starts[begin / kBlockItems];
-    for (auto corner = static_cast<uint32_t>(begin); corner < end; ++corner) {
-      if (leaders[corner] != corner) continue;
-      first_corners[vertex] = corner;
-      indices[corner] = vertex++;
+      indices[corner] = same(owner, corner) ? owner : corner;
     }
   });
-  parallelBlocks(count, kBlockItems, [&](size_t begin, size_t end) {
-    for (size_t corner = begin; corner < end; ++corner) {
-      if (leaders[corner] != corner) indices[corner] = indices[leaders[corner]];
-    }
-  });
-  return first_corners;
+  owners = Array<uint32_t>();
+  return numberVertices(indices);
 }
 
 /// Renumbers `indices` from 0, leaving no gaps, and returns the old number of each new one.

@@ -1,9 +1,6 @@
 #include "import/fbx/meshes.hpp"
-
 #include <assimp/scene.h>
-
 #include <bit>
-#include <cstring>
 #include <map>
 
 #include "import/assimp/assimp.hpp"
@@ -36,12 +33,14 @@ Array<uint32_t> mergeByPoint(const aiMesh& source, const Polygons& polygons,
       vertices, polygons.point_count * kWays,
       [&](uint32_t i) { return polygons.points[i] * kWays + (hashes[i] >> 30); },
       [&](size_t a, size_t b) {
-        return a == b || (hashes[a] == hashes[b] &&
-                          std::ranges::all_of(channels, [&](const Channel& channel) {
-                            return std::equal(channel.values + a * channel.stride,
-                                              channel.values + (a + 1) * channel.stride,
-                                              channel.values + b * channel.stride);
-                          }));
+        uint32_t difference = 0;
+        for (const Channel& channel : channels) {
+          for (size_t k = 0; k < channel.stride; ++k) {
+            difference |= std::bit_cast<uint32_t>(channel.values[a * channel.stride + k]) ^
+                          std::bit_cast<uint32_t>(channel.values[b * channel.stride + k]);
+          }
+        }
+        return difference == 0;
       });
 }
 

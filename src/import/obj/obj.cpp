@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <unordered_map>
 
 #include "import/formats.hpp"

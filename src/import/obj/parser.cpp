@@ -39,6 +39,10 @@ bool isBlank(char c) {
   return static_cast<uint8_t>(c) <= ' ' && !isLineEnd(c);
 }
 
+bool endsWord(char c) {
+  return static_cast<uint8_t>(c) <= ' ' || c == '\\';
+}
+
 /// The first line end in `text` that surely ends a statement, whatever came before `text`.
 size_t firstCut(std::string_view text) {
   char last = '\\';
@@ -174,7 +178,7 @@ class BlockParser {
 
   static std::string_view wordAt(const char* at) {
     const char* end = at + 1;
-    while (static_cast<uint8_t>(*end) > ' ' && *end != '\\') ++end;
+    while (!endsWord(*end)) ++end;
     return {at, end};
   }
 
@@ -285,10 +289,10 @@ class BlockParser {
     while (nextWord(at)) {
       at = reference<kPositions>(at);
       if (*at == '/') {
-        if (*++at != '/' && *at > ' ') at = reference<kUvs>(at);
-        if (*at == '/' && *++at > ' ') at = reference<kNormals>(at);
+        if (*++at != '/' && !endsWord(*at)) at = reference<kUvs>(at);
+        if (*at == '/' && !endsWord(*++at)) at = reference<kNormals>(at);
       }
-      if (*at > ' ' && *at != '\\' && *at != '#') refuse("{} is not an index", quote(wordAt(at)));
+      if (!endsWord(*at) && *at != '#') refuse("{} is not an index", quote(wordAt(at)));
     }
     const size_t size = corners_[kPositions].size() - first;
     if (at >= end_ && ends_file_) checkLastFace(at, first);
@@ -370,13 +374,13 @@ class BlockParser {
   /// Reads one statement, or skips what comes before one.
   const char* statement(const char* at) {
     statement_ = at;
-    if (at[0] == 'f' && isBlank(at[1])) {
+    if (at[0] == 'f' && endsWord(at[1])) {
       at = face(at + 1);
-    } else if (at[0] == 'v' && static_cast<uint8_t>(at[1]) <= ' ') {
+    } else if (at[0] == 'v' && endsWord(at[1])) {
       at = vertex(at + 1);
-    } else if (at[0] == 'v' && at[1] == 't' && isBlank(at[2])) {
+    } else if (at[0] == 'v' && at[1] == 't' && endsWord(at[2])) {
       at = uv(at + 2);
-    } else if (at[0] == 'v' && at[1] == 'n' && isBlank(at[2])) {
+    } else if (at[0] == 'v' && at[1] == 'n' && endsWord(at[2])) {
       at = normal(at + 2);
     } else if (static_cast<uint8_t>(*at) <= ' ') {
       if (*at == 0 && std::all_of(at, at + 16, [](char c) { return c == 0; })) {
