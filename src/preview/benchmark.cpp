@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.hpp"
 #include "meshbake/error.hpp"
 
 namespace meshbake::preview {
@@ -83,6 +84,20 @@ Benchmark::FullDetail Benchmark::compareWithFullDetail(const Settings& settings)
     result.difference.changed += difference.changed / tour_.size();
   }
   return result;
+}
+
+TourTime timePack(const Device& device, std::span<const uint8_t> pack) {
+  constexpr uint64_t kBusyTriangles = 20'000'000;
+  constexpr uint64_t kMostInstances = 100'000;
+  const Adapter& adapter = device.adapter();
+  const auto open = [&] { return PackFile(Array<uint8_t>(pack.begin(), pack.end())); };
+  Model model(open());
+  if (!adapter.isSoftware()) {
+    model = Model(open(), std::min(divideUp(kBusyTriangles, instancedTriangles(model)),
+                                   divideUp(kMostInstances, model.placements().size())));
+  }
+  const Size size = adapter.isSoftware() ? Size{480, 270} : Size{1920, 1080};
+  return Benchmark(device, model, size).time({.path = adapter.bestPath()});
 }
 
 uint64_t instancedTriangles(const Model& model) {

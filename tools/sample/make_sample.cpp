@@ -194,18 +194,15 @@ class Glb {
 };
 
 Shape knot() {
-  constexpr double kRing = 0.92;
   const auto spine = [](double t) {
-    const double radius = kRing + 0.38 * std::cos(3 * t * kTurn);
-    return dvec3(radius * std::sin(2 * t * kTurn), -radius * std::cos(2 * t * kTurn),
-                 0.38 * std::sin(3 * t * kTurn));
+    const double a = t * kTurn;
+    return 0.44 * dvec3(std::sin(a) + 2 * std::sin(2 * a), std::cos(a) - 2 * std::cos(2 * a),
+                        -std::sin(3 * a));
   };
   const auto tube = [&](double u, double v) {
     const dvec3 along = normalize(spine(v + 1e-3) - spine(v - 1e-3));
-    // The knot winds round a ring, and the way out from that ring is never along the knot.
-    const dvec3 outward = spine(v) - kRing * normalize(spine(v) * dvec3(1, 1, 0));
-    const dvec3 side = normalize(cross(along, outward));
-    const double radius = 0.22 + 0.025 * std::cos((4 * u - 6 * v) * kTurn);
+    const dvec3 side = normalize(cross(along, dvec3(0, 0, 1)));
+    const double radius = 0.22 + 0.025 * std::cos((4 * u + 15 * v) * kTurn);
     const dvec3 section = around(radius, 0, u);
     return spine(v) + side * section.z + cross(along, side) * section.x;
   };
@@ -252,7 +249,7 @@ int main(int argc, char** argv) try {
   single("Inlay", glaze, Shape().lathe(64, {{1.9, 0}, {1.86, 0.03}, {1.5, 0.03}, {1.46, 0}}), 0);
   single("Pedestal", marble,
          Shape().lathe(40, {{1, 0}, {1, 0.14}, {0.6, 0.24}, {0.45, 0.5}, {0.6, 0.6}, {0, 0.6}}), 0);
-  single("Knot", gold, knot(), 2.1);
+  single("Knot", gold, knot(), 2.12);
 
   const size_t pillar = glb.mesh("Column", marble, column());
   const size_t ball = glb.mesh("Ball", glaze, Shape().ring(24, 12, 0, 0.19, 0.19));

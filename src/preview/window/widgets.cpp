@@ -93,10 +93,11 @@ void showCounts(const FrameStats& stats) {
   row("", "Meshlets", "Triangles");
   row("Drawn", countText(stats.drawn.meshlets),
       countText(stats.drawn.triangles - stats.single_triangles));
-  row("Out of view", countText(stats.outside_frustum.meshlets),
+  row("Culled", "", "");
+  row("  frustum", countText(stats.outside_frustum.meshlets),
       countText(stats.outside_frustum.triangles));
-  row("Cone culled", countText(stats.facing_away.meshlets), countText(stats.facing_away.triangles));
-  row("Singly culled", "", countText(stats.single_triangles));
+  row("  cone", countText(stats.facing_away.meshlets), countText(stats.facing_away.triangles));
+  row("  singly", "", countText(stats.single_triangles));
   ImGui::EndTable();
   text(
       fmt::format("GPU {:.2f} ms   CPU {:.2f} ms", stats.gpu_milliseconds, stats.cpu_milliseconds));
