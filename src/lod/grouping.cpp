@@ -2,10 +2,52 @@
 
 #include <meshoptimizer.h>
 
+#include <algorithm>
 #include <numeric>
+
+#include "optimize/chunks.hpp"
 
 namespace meshbake {
 namespace {
+
+/// meshopt_partitionClusters takes time in the cube of a group's size and the square of a
+/// meshlet's neighbours: minutes for large groups, around a fan's hub, or in a tangle.
+bool suitsMeshoptimizer(const Batch& batch, std::span<const uint32_t> points, size_t size) {
+  constexpr size_t kMostSize = 100;
+  constexpr uint32_t kMostAtPoint = 128;
+  constexpr size_t kMostPairsPerMeshlet = 512;
+  Array<uint32_t> uses(batch.patch.sources.size(), 0);
+  size_t pairs = 0;
+  for (const uint32_t point : points) pairs += uses[point]++;
+  return size <= kMostSize && std::ranges::max(uses) <= kMostAtPoint &&
+         pairs <= kMostPairsPerMeshlet * batch.meshlets.size();
+}
+
+/// Shares the meshlets out among `count` new groups by their places alone.
+void groupByPlace(std::span<Sample> meshlets, size_t count, std::vector<Group>& groups) {
+  if (count == 1) {
+    std::vector<uint32_t>& members = groups.emplace_back().meshlets;
+    for (const Sample& meshlet : meshlets) members.push_back(meshlet.id);
+    std::ranges::sort(members);
+    return;
+  }
+  const size_t first = meshlets.size() * (count / 2) / count;
+  splitSamples(meshlets, first);
+  groupByPlace(meshlets.first(first), count / 2, groups);
+  groupByPlace(meshlets.subspan(first), count - count / 2, groups);
+}
+
+std::vector<Group> groupByPlace(const Batch& batch, size_t size) {
+  std::vector<Sample> samples(batch.meshlets.size());
+  for (uint32_t m = 0; m < samples.size(); ++m) {
+    Box box;
+    for (const uint32_t vertex : batch.meshlets.vertices(m)) box.add(batch.patch.positions[vertex]);
+    samples[m] = {box.center(), m};
+  }
+  std::vector<Group> groups;
+  groupByPlace(samples, (samples.size() + size - 1) / size, groups);
+  return groups;
+}
 
 std::vector<Group> partitionMeshlets(const Batch& batch, size_t size) {
   const Meshlets& meshlets = batch.meshlets;
@@ -16,6 +58,7 @@ std::vector<Group> partitionMeshlets(const Batch& batch, size_t size) {
     for (size_t i = 0; i < points.size(); ++i) {
       points[i] = batch.patch.point_of[meshlets.vertex_indices[i]];
     }
+    if (!suitsMeshoptimizer(batch, points, size)) return groupByPlace(batch, size);
     Array<uint32_t> sizes(meshlets.size());
     for (size_t m = 0; m < sizes.size(); ++m) sizes[m] = meshlets.descs[m].vertexCount;
     count = meshopt_partitionClusters(group_of.data(), points.data(), points.size(), sizes.data(),
