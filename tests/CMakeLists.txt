@@ -25,6 +25,11 @@ meshbake_test(stages FOLDERS base optimize partition cull lod pack pipeline
 meshbake_test(import FOLDERS import
   LIBRARIES assimp::assimp glm::glm-header-only meshoptimizer::meshoptimizer)
 
+find_package(zstd REQUIRED)
+meshbake_test(inspect FOLDERS inspect
+  LIBRARIES glm::glm-header-only nlohmann_json::nlohmann_json zstd::libzstd)
+add_dependencies(test_inspect meshbake)
+
 add_subdirectory(fuzz)
 
 find_package(PNG REQUIRED)

@@ -50,7 +50,7 @@ void PackFile::openDirectory(uint64_t file_bytes) {
     bytes_.resize(end);
     file_->read(0, bytes_);
   }
-  check(pack_.openDirectory(bytes_));
+  check(pack_.openDirectory(std::span(bytes_).first(end)));
   const uint64_t stated = info().file_bytes;
   if (file_bytes < stated) {
     fail(name_, fmt::format("{}: it has {} of its {} bytes", mbResultText(MB_ERROR_TRUNCATED),

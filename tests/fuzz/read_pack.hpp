@@ -1,0 +1,102 @@
+#pragma once
+
+// Reads a pack of unknown content in every way that the reader and the tools offer.
+
+#include <algorithm>
+#include <stdexcept>
+#include <vector>
+
+#include "meshbake/error.hpp"
+#include "meshbake/export.hpp"
+#include "meshbake/verify.hpp"
+
+namespace meshbake::test {
+
+inline void promise(bool kept, const char* what) {
+  if (!kept) throw std::logic_error(what);
+}
+
+/// Decodes a page in the layouts that unpack() does not use, into buffers of the exact size.
+inline MbResult readPage(const Pack& pack, Decoder& decoder, uint32_t index,
+                         std::span<const uint8_t> bytes) {
+  const MbPage& page = pack.pages()[index];
+  std::vector<MbMeshletDesc> meshlets(page.counts.meshlets);
+  std::vector<MbMeshletLod> lod(page.counts.meshlets);
+  std::vector<uint16_t> vertex_indices(page.counts.vertex_indices);
+  std::vector<uint32_t> triangles(page.counts.triangles);
+  std::vector<uint32_t> indices(3 * page.counts.triangles);
+  std::vector<std::vector<uint8_t>> values;
+  std::vector<MbAttributeBuffer> attributes;
+  for (const MbAttribute& a : pack.attributes(page)) {
+    if (a.compact_bytes == 0 || values.size() == 16) continue;
+    attributes.push_back({a.semantic, a.index, MB_FORMAT_COMPACT, a.compact_bytes,
+                          values.emplace_back(a.compact_bytes * page.counts.vertices).data()});
+  }
+  const MbResult result =
+      decoder.decode(index, bytes,
+                     {meshlets.data(), nullptr, lod.data(), vertex_indices.data(), 2,
+                      triangles.data(), MB_TRIANGLES_WORDS, indices.data(), attributes.data(),
+                      static_cast<uint32_t>(attributes.size()), 0, 0, 0});
+  if (result != MB_OK) return result;
+
+  const auto is_vertex = [&](uint32_t v) { return v < page.counts.vertices; };
+  promise(std::ranges::all_of(vertex_indices, is_vertex) && std::ranges::all_of(indices, is_vertex),
+          "a vertex index is out of range");
+  for (const MbMeshletDesc& m : meshlets) {
+    promise(m.vertexCount <= pack.info().max_vertices && m.primCount <= pack.info().max_triangles &&
+                size_t{m.vertexBegin} + m.vertexCount <= vertex_indices.size() &&
+                size_t{m.primBegin} / 4 + m.primCount <= triangles.size(),
+            "a meshlet is out of range");
+    for (const uint32_t word : std::span(triangles).subspan(m.primBegin / 4, m.primCount)) {
+      promise(std::max({word & 1023, word >> 10 & 1023, word >> 20}) < m.vertexCount,
+              "a local index is out of range");
+    }
+  }
+  for (const MbMeshletLod& link : std::span(lod).first(pack.groups().empty() ? 0 : lod.size())) {
+    promise(link.group < pack.groups().size() &&
+                (link.source == MB_NONE || link.source < pack.groups().size()),
+            "a group is out of range");
+  }
+  return MB_OK;
+}
+
+inline void selectDetail(const Pack& pack) {
+  std::vector<uint8_t> needed(pack.pages().size());
+  std::vector<uint32_t> groups(pack.groups().size() / 2);
+  const MbView view = {{0, 0, 0}, 0.1F, 1e-3F, nullptr, 0};
+  for (uint32_t mesh = 0; mesh < pack.meshes().size(); ++mesh) {
+    mbMarkPages(pack.get(), mesh, &view, needed.data());
+    const auto capacity = static_cast<uint32_t>(groups.size());
+    const uint32_t count = mbSelectGroups(pack.get(), mesh, &view, groups.data(), capacity);
+    for (const uint32_t group : std::span(groups).first(std::min(count, capacity))) {
+      promise(group < pack.groups().size(), "a selected group is out of range");
+    }
+  }
+}
+
+/// Returns the reader's verdict. Throws std::logic_error if it accepts what it must not.
+inline MbResult readPack(std::span<const uint8_t> bytes) {
+  const MbMemory memory = {size_t{64} << 20, nullptr, nullptr, nullptr};
+  Pack pack;
+  if (const MbResult result = pack.open(bytes, &memory); result != MB_OK) return result;
+  selectDetail(pack);
+  Decoder decoder(pack);
+  for (uint32_t index = 0; index < pack.pages().size(); ++index) {
+    const MbPage& page = pack.pages()[index];
+    const MbResult result = readPage(pack, decoder, index, bytes.subspan(page.offset, page.size));
+    if (result != MB_OK) return result;
+  }
+
+  const PackFile file(Array<uint8_t>(bytes.begin(), bytes.end()));
+  verify(file);
+  describeJson(pack);
+  const Scene scene = unpackScene(file, 0.01);
+  verify(file, &scene);
+  try {
+    encodeGlb(scene);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): joints in a cycle make no glTF.
+  }
+  return MB_OK;
+}
+
+}  // namespace meshbake::test
