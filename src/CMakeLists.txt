@@ -10,7 +10,7 @@ meshbake_sources(meshbake_reader reader)
 set_target_properties(meshbake_reader PROPERTIES EXPORT_NAME reader POSITION_INDEPENDENT_CODE ON)
 target_include_directories(meshbake_reader PUBLIC ${public_headers})
 target_compile_options(meshbake_reader PRIVATE
-  "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-exceptions;-fno-rtti>")
+  "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-exceptions;-fno-rtti;-fno-fast-math;-fno-math-errno>")
 target_link_libraries(meshbake_reader PRIVATE zstd::libzstd)
 
 if(NOT MESHBAKE_BAKER)

@@ -18,10 +18,12 @@ struct Columns {
   Column<kCapacity> x, y, z;
 
   [[nodiscard]] glm::vec3 operator[](size_t i) const { return {x[i], y[i], z[i]}; }
-  void set(size_t i, glm::vec3 v) {
-    x[i] = v.x;
-    y[i] = v.y;
-    z[i] = v.z;
+  /// From a glm::vec3 or a Float4.
+  template <class Vector>
+  void set(size_t i, const Vector& v) {
+    x[i] = v[0];
+    y[i] = v[1];
+    z[i] = v[2];
   }
 };
 

@@ -31,7 +31,7 @@ void cut(std::span<Sample> samples, std::span<std::span<Sample>> parts, uint32_t
   }
   const size_t half = std::max<size_t>(parts.size() * (4 - skew) / 8, 1);
   const size_t count = samples.size() * half / parts.size();
-  splitSamples(samples, count);
+  splitSamples(samples, count, sparsestAxis(samples));
   parallelFor(2, [&](size_t side) {
     if (side == 0) cut(samples.first(count), parts.first(half), 0);
     if (side == 1) cut(samples.subspan(count), parts.subspan(half), 0);

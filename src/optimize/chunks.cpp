@@ -16,9 +16,9 @@ bool before(const Sample& a, const Sample& b, int axis) {
   return a.place[axis] < b.place[axis] || (a.place[axis] == b.place[axis] && a.id < b.id);
 }
 
-Sample sampleOf(const Mesh& mesh, size_t triangle) {
+[[gnu::always_inline]] inline Sample sampleOf(const Mesh& mesh, size_t triangle) {
   const SourceTriangle t(mesh, triangle);
-  return {t.a + t.b + t.c, static_cast<uint32_t>(triangle)};
+  return {toVec(t.a + t.b + t.c), static_cast<uint32_t>(triangle)};
 }
 
 /// A k-d tree over a sample of the triangles, whose leaves are the chunks.
@@ -58,7 +58,8 @@ class ChunkTree {
     if (count == 1) return;
     const size_t half = count / 2;
     const size_t left = half * kSamplesPerChunk;
-    const int axis = splitSamples(samples, left);
+    const int axis = sparsestAxis(samples);
+    splitSamples(samples, left, axis);
     splits_[first + half] = {samples[left], axis};
     parallelFor(2, [&](size_t side) {
       if (side == 0) build(samples.first(left), first, half);
@@ -71,13 +72,22 @@ class ChunkTree {
 
 }  // namespace
 
-int splitSamples(std::span<Sample> samples, size_t count) {
-  Box box;
-  for (const Sample& sample : samples) box.add(sample.place);
-  const int axis = box.longestAxis();
+int sparsestAxis(std::span<const Sample> samples) {
+  std::array<float, 192> values = {};
+  const size_t count = std::min(samples.size(), values.size());
+  Box middle;
+  for (int axis = 0; axis < 3; ++axis) {
+    for (size_t i = 0; i < count; ++i) values[i] = samples[i * samples.size() / count].place[axis];
+    std::sort(values.data(), values.data() + count);
+    middle.low[axis] = values[count * 3 / 10];
+    middle.high[axis] = values[count * 7 / 10];
+  }
+  return middle.longestAxis();
+}
+
+void splitSamples(std::span<Sample> samples, size_t count, int axis) {
   std::nth_element(samples.begin(), samples.begin() + static_cast<ptrdiff_t>(count), samples.end(),
                    [axis](const Sample& a, const Sample& b) { return before(a, b, axis); });
-  return axis;
 }
 
 Chunks cutIntoChunks(const Mesh& mesh, bool consecutive) {

@@ -28,8 +28,12 @@ struct Sample {
   uint32_t id;
 };
 
-/// Moves the `count` samples that are lowest along the longest side of their box to the front,
-/// and the next lowest right after them. Returns that axis.
-int splitSamples(std::span<Sample> samples, size_t count);
+/// The axis along which the middle samples lie farthest apart, so that a cut through them meets
+/// the least. The longest side of their box would slice a thin layer under a tall stem.
+int sparsestAxis(std::span<const Sample> samples);
+
+/// Moves the `count` samples that are lowest along the axis to the front, and the next lowest
+/// right after them.
+void splitSamples(std::span<Sample> samples, size_t count, int axis);
 
 }  // namespace meshbake

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "base/geometry.hpp"
+#include "base/float4.hpp"
 #include "meshbake/array.hpp"
 #include "meshbake/scene.hpp"
 
@@ -29,17 +29,25 @@ inline glm::vec3 sourcePosition(const Mesh& mesh, size_t vertex) {
 }
 
 struct SourceTriangle {
-  glm::vec3 a, b, c;
+  Float4 a, b, c;
 
-  SourceTriangle(const Mesh& mesh, size_t triangle)
-      : a(sourcePosition(mesh, mesh.indices[3 * triangle])),
-        b(sourcePosition(mesh, mesh.indices[3 * triangle + 1])),
-        c(sourcePosition(mesh, mesh.indices[3 * triangle + 2])) {}
-
-  [[nodiscard]] Box box() const {
-    return {glm::min(a, glm::min(b, c)), glm::max(a, glm::max(b, c))};
+  SourceTriangle(const Mesh& mesh, size_t triangle) {
+    const uint32_t* corners = &mesh.indices[3 * triangle];
+    const float* positions = mesh.positions.data();
+    a = load3(positions + size_t{3} * corners[0]);
+    b = load3(positions + size_t{3} * corners[1]);
+    c = load3(positions + size_t{3} * corners[2]);
   }
-  [[nodiscard]] bool collapsed() const { return a == b || b == c || c == a; }
+
+  [[nodiscard]] Box4 box() const { return {min(a, min(b, c)), max(a, max(b, c))}; }
+
+  /// Whether two corners coincide.
+  [[nodiscard]] bool collapsed() const {
+    // A bit per pair of corners, which survives if they agree in x, y and z.
+    const Int4 same = ((a == b) & 1) | ((b == c) & 2) | ((c == a) & 4);
+    const auto halves = std::bit_cast<std::array<uint64_t, 2>>(same);
+    return (halves[0] & halves[0] >> 32 & halves[1]) != 0;
+  }
 };
 
 }  // namespace meshbake

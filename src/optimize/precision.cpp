@@ -114,8 +114,8 @@ std::vector<std::vector<uint64_t>> findDetails(const Scene& scene, const Survey&
     for (size_t t = run.begin; t < run.end; ++t) {
       const SourceTriangle triangle(scene.meshes[run.mesh], t);
       if (triangle.box().longestSide() >= limit || triangle.collapsed()) continue;
-      for (const glm::vec3 p : {triangle.a, triangle.b, triangle.c}) {
-        details[i].push_back(hashPosition(p));
+      for (const Float4 p : {triangle.a, triangle.b, triangle.c}) {
+        details[i].push_back(hashPosition(toVec(p)));
       }
     }
   });

@@ -81,25 +81,26 @@ void surveyRun(const Mesh& mesh, TriangleRun& run) {
     rejectMesh(mesh, fmt::format("index {} is out of range of its {} vertices", highest,
                                  mesh.vertexCount()));
   }
-  TriangleRun found = run;
-  bool finite = true;
+  Box4 whole;
+  float smallest = kInfinity;
+  Float4 poison = {};  // Stays 0 unless a value is infinite or not a number.
   for (size_t t = run.begin; t < run.end; ++t) {
     const SourceTriangle triangle(mesh, t);
-    const glm::vec3 sum = triangle.a + triangle.b + triangle.c;
-    finite &= std::isfinite(sum.x + sum.y + sum.z);
+    poison += (triangle.a + triangle.b + triangle.c) * 0;
     if (triangle.collapsed()) {
-      ++found.collapsed;
+      ++run.collapsed;
       continue;
     }
-    const Box box = triangle.box();
-    found.box.add(box);
-    found.smallest = std::min(found.smallest, box.longestSide());
+    const Box4 box = triangle.box();
+    whole.add(box);
+    smallest = std::min(smallest, box.longestSide());
   }
-  if (!finite || largest(glm::max(-found.box.low, found.box.high)) > kMaxCoordinate) {
+  run.box = whole.toBox();
+  run.smallest = smallest;
+  if (lengthSquared(poison) != 0 || largest(max(-whole.low, whole.high)) > kMaxCoordinate) {
     rejectMesh(mesh,
                fmt::format("it has a non-finite position, or one beyond {:g}", kMaxCoordinate));
   }
-  run = found;
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/float4.hpp"
 #include "optimize/precision.hpp"
 #include "reader/format.hpp"
 
@@ -65,15 +66,58 @@ Field describe(const Attribute& attribute, const BakeOptions& options, float pos
           attribute.values.data()};
 }
 
-void quantizeDirection(const float* v, double limit, int32_t* out) {
-  const double length = std::abs(double{v[0]}) + std::abs(v[1]) + std::abs(v[2]);
-  const double scale = length > 0 ? limit / length : 0;
-  const double x = std::abs(v[0]) * scale;
-  const double y = std::abs(v[1]) * scale;
-  const double fold = std::max(-v[2] * scale, 0.0);
-  // Zero counts as positive, as it does in the predictor.
-  out[0] = roundToInt(std::copysign(x + fold, v[0] + 0.0F));
-  out[1] = roundToInt(std::copysign(y + fold, v[1] + 0.0F));
+void quantizeDirection(const float* v, float limit, int32_t* out) {
+  // Adding zero makes -0 positive, as it is in the predictor.
+  const Float4 direction = load3(v) + 0.0F;
+  const Int4 sign = std::bit_cast<Int4>(direction) & INT32_MIN;
+  Float4 size = std::bit_cast<Float4>(std::bit_cast<Int4>(direction) ^ sign);
+  size *= limit / std::max(size[0] + size[1] + size[2], 1e-30F);
+  const float fold = std::bit_cast<float>(std::bit_cast<int32_t>(size[2]) & (sign[2] >> 31));
+  const Int4 cell = __builtin_convertvector(
+      std::bit_cast<Float4>(std::bit_cast<Int4>(size + fold + 0.5F) | sign), Int4);
+  out[0] = cell[0];
+  out[1] = cell[1];
+}
+
+/// Calls convert(a vertex's values, its words). Returns whether all the values are finite.
+template <size_t kComponents, class Convert>
+bool convertEach(const Field& field, std::span<const uint32_t> vertices, size_t stride,
+                 int32_t* words, const Convert& convert) {
+  float poison = 0;  // Stays 0 unless a value is infinite or not a number.
+  const float* const source = field.source;
+  words += field.offset;
+  for (const uint32_t vertex : vertices) {
+    const std::span<const float, kComponents> values(source + vertex * kComponents, kComponents);
+    float sum = 0;
+    for (const float value : values) sum += value * 0.25F;
+    poison += sum * 0;
+    convert(values, words);
+    words += stride;
+  }
+  return poison == 0;
+}
+
+template <size_t kComponents>
+bool convertField(const Field& field, std::span<const uint32_t> vertices, size_t stride,
+                  int32_t* words) {
+  const auto each = [&](const auto& convert) {
+    return convertEach<kComponents>(field, vertices, stride, words, convert);
+  };
+  if (field.stored.encoding == MB_ENCODING_FLOAT) {
+    return each([](auto values, int32_t* out) {
+      std::ranges::transform(values, out, format::orderedBits);
+    });
+  }
+  const double scale = 1 / double{field.step};
+  if (kComponents == 2 || field.stored.encoding == MB_ENCODING_GRID) {
+    return each([scale](auto values, int32_t* out) {
+      for (size_t k = 0; k < kComponents; ++k) out[k] = roundToInt(values[k] * scale);
+    });
+  }
+  return each([limit = static_cast<float>(std::round(scale))](auto values, int32_t* out) {
+    quantizeDirection(values.data(), limit, out);
+    if (kComponents == 4) out[2] = values.back() < 0 ? -1 : 1;
+  });
 }
 
 }  // namespace
@@ -129,32 +173,15 @@ uint32_t VertexFormat::flags() const {
 void VertexFormat::quantize(std::span<const uint32_t> vertices, int32_t* words) const {
   for (const Field& field : fields_) {
     const auto semantic = static_cast<MbSemantic>(field.stored.semantic);
-    const size_t components = mbComponentCount(semantic);
-    const double scale = field.step > 0 ? 1 / double{field.step} : 0;
-    const double limit = std::round(scale);
-    float poison = 0;  // Stays 0 unless a value is infinite or not a number.
-    int32_t* out = words + field.offset;
-    for (const uint32_t vertex : vertices) {
-      const float* v = field.source + vertex * components;
-      for (size_t k = 0; k < components; ++k) poison += v[k] * 0;
-      if (field.stored.encoding == MB_ENCODING_OCTAHEDRAL) {
-        quantizeDirection(v, limit, out);
-        if (components == 4) out[2] = v[3] < 0 ? -1 : 1;
-      } else if (field.stored.encoding == MB_ENCODING_GRID) {
-        for (size_t k = 0; k < components; ++k) out[k] = roundToInt(v[k] * scale);
-      } else {
-        for (size_t k = 0; k < components; ++k) out[k] = format::orderedBits(v[k]);
-      }
-      if (semantic == MB_JOINTS && !std::all_of(v, v + 4, [&](double joint) {
-            return joint >= 0 && joint + 1 <= joint_limit_;
-          })) {
-        rejectMesh(*mesh_, "a vertex names a joint that its skin does not have");
-      }
-      out += stride_;
-    }
-    if (poison != 0) {
+    constexpr std::array kConverters = {convertField<2>, convertField<3>, convertField<4>};
+    if (!kConverters[mbComponentCount(semantic) - 2](field, vertices, stride_, words)) {
       rejectMesh(*mesh_,
                  fmt::format("its attribute '{}' has a non-finite value", kNames[semantic]));
+    }
+    for (size_t i = 0; semantic == MB_JOINTS && i < 4 * vertices.size(); ++i) {
+      const double joint = field.source[size_t{4} * vertices[i / 4] + i % 4];
+      if (joint >= 0 && joint + 1 <= joint_limit_) continue;
+      rejectMesh(*mesh_, "a vertex names a joint that its skin does not have");
     }
   }
   quantizeWeights(vertices, words);

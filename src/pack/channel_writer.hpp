@@ -7,7 +7,29 @@
 
 namespace meshbake {
 
-/// Writes one run of at most `count` values to a channel: the inverse of reader::ChannelReader.
+struct ComponentCode {
+  uint32_t mask;
+  uint16_t count, digit;
+};
+
+/// By the code of a residual's width, and by one more than a component's width.
+inline constexpr auto kComponentCodes = [] {
+  std::array<std::array<ComponentCode, 34>, 32> codes = {};
+  for (uint32_t code = 0; code < codes.size(); ++code) {
+    const uint32_t width = code == format::kFullWidth ? 32 : code;
+    for (uint32_t own = 0; own <= width; ++own) {
+      const uint32_t digit =
+          own == 0 ? format::kShapeZero : std::min(width - own, format::kShapeSmall);
+      const format::BitField field = format::kBitFields[digit * 32 + code];
+      codes[code][own + 1] = {field.mask, static_cast<uint16_t>(field.count),
+                              static_cast<uint16_t>(digit)};
+    }
+  }
+  return codes;
+}();
+
+/// Writes one run of at most `count` values to a channel: the inverse of reader::readResiduals().
+template <uint32_t kComponents>
 class ChannelWriter {
  public:
   ChannelWriter(StreamWriters& streams, uint32_t channel, size_t count)
@@ -22,40 +44,44 @@ class ChannelWriter {
     home_[format::kBits].advanceTo(bits_ + (pending_count_ + 7) / 8);
   }
 
-  void distance(uint32_t distance) { home_[format::kDistances].varint(distance - 1); }
-
-  void write(uint32_t mode, format::Lane residual) {
+  [[gnu::always_inline]] void write(uint32_t mode, format::Lane residual) {
     using namespace format;
-    const std::array codes = {zigzag(residual.x), zigzag(residual.y), zigzag(residual.z)};
-    const auto width_of = [](uint32_t code) {
-      return static_cast<uint32_t>(std::bit_width(uint64_t{code} * 2 + 1)) - 1;
-    };
-    const uint32_t width_code = std::min(width_of(codes[0] | codes[1] | codes[2]), kFullWidth);
-    const uint32_t width = width_code + (width_code == kFullWidth ? 1 : 0);
-    uint32_t shape = 0;
-    uint64_t pending = pending_;
-    uint32_t pending_count = pending_count_;
-    uint8_t* bits = bits_;
-    for (uint32_t k = 0, place = 1; k < 3; ++k, place *= 6) {
-      const uint32_t own = width_of(codes[k]);
-      const uint32_t digit = std::min(width - own, kShapeSmall);
-      const uint32_t zero = own == 0 ? UINT32_MAX : 0;
-      const uint32_t count = (width - std::min(digit + 1, kShapeSmall)) & ~zero;
-      shape += place * std::max(digit, zero & kShapeZero);
-      pending |= (codes[k] & ((uint64_t{1} << count) - 1)) << pending_count;
-      pending_count += count;
-      std::memcpy(bits, &pending, sizeof pending);
-      bits += pending_count / 8;
-      pending >>= pending_count & ~7U;
-      pending_count &= 7;
+    const Lane codes = zigzag(residual);
+    const uint32_t third = kComponents == 3 ? codes[2] : 0;
+    if ((codes[0] | codes[1] | third) == 0) {
+      *symbols_++ = static_cast<uint8_t>(mode << 5);
+      return;
     }
-    std::memcpy(bits, &pending, 1);
+    // One more than the width, which spares zero a case of its own.
+    const auto rank = [](uint32_t code) { return std::bit_width(uint64_t{code} * 2 + 1); };
+    const uint32_t width = std::min<uint32_t>(rank(codes[0] | codes[1] | third) - 1, kFullWidth);
+    const auto& row = kComponentCodes[width];
+    uint64_t pending = pending_;
+    uint32_t count = pending_count_;
+    uint8_t* bits = bits_;
+    const auto flush = [&] {
+      std::memcpy(bits, &pending, sizeof pending);
+      bits += count / 8;
+      pending >>= count & ~7U;
+      count &= 7;
+    };
+    const auto put = [&](uint32_t code) {
+      const ComponentCode& component = row[rank(code)];
+      pending |= uint64_t{code & component.mask} << count;
+      count += component.count;
+      return component.digit;
+    };
+    uint32_t shape = put(codes[0]);
+    if (width > kNarrowWidth) flush();
+    shape += 6 * put(codes[1]);
+    if (kComponents == 3 && width > kNarrowWidth) flush();
+    shape += 36 * (kComponents == 3 ? put(third) : kShapeZero);
+    flush();
     pending_ = pending;
-    pending_count_ = pending_count;
+    pending_count_ = count;
     bits_ = bits;
-    *symbols_++ = static_cast<uint8_t>(mode << 5 | width_code);
-    *shapes_ = static_cast<uint8_t>(shape);
-    shapes_ += width != 0 ? 1 : 0;
+    *symbols_++ = static_cast<uint8_t>(mode << 5 | width);
+    *shapes_++ = static_cast<uint8_t>(shape);
   }
 
  private:

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <memory>
 
-#include "base/tune.hpp"
-
 namespace meshbake {
 namespace {
 
@@ -21,12 +19,10 @@ Frame compressParts(std::span<const uint8_t> plain, std::span<const size_t> ends
   ZSTD_CCtx* zstd = context.get();
   if (zstd == nullptr) throw std::bad_alloc();
   ZSTD_CCtx_reset(zstd, ZSTD_reset_session_and_parameters);
-  ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel,
-                         effort == Effort::kMax ? 19 : static_cast<int>(TUNE("ZL", 1)));
+  ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, effort == Effort::kMax ? 19 : 1);
   // The streams are mostly noise with a skewed alphabet, in which short matches cost more than
   // they save.
-  if (effort == Effort::kNormal)
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, static_cast<int>(TUNE("ZM", 7)));
+  if (effort == Effort::kNormal) ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, 7);
   ZSTD_CCtx_setPledgedSrcSize(zstd, plain.size());
 
   Frame frame;

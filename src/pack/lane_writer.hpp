@@ -1,13 +1,15 @@
 #pragma once
 
+#include "meshbake/bake.hpp"
 #include "pack/stream_writer.hpp"
 #include "reader/predict.hpp"
 
 namespace meshbake {
 
 /// Writes values 1 to `count`, choosing for each the cheapest thing to code it from. `misses` holds
-/// value minus prediction for each, and both arrays have an entry 0.
-void writeLane(StreamWriters& streams, uint32_t channel, const format::Links* links,
-               const format::Lane* values, const format::Lane* misses, uint32_t count);
+/// value minus prediction for each, and `values` has an entry 0.
+void writeLane(StreamWriters& streams, uint32_t channel, uint32_t components,
+               const format::Links* links, const format::Lane* values, const format::Lane* misses,
+               uint32_t count, Effort effort);
 
 }  // namespace meshbake

@@ -241,11 +241,6 @@ class PackWriter {
     }
     StreamSizes sizes;
     for (uint32_t i = 0; i < kStreamCount; ++i) sizes[streamName(i)] += totals[i];
-    if (getenv("DUMP"))
-      for (uint32_t i = 0; i < kStreamCount; ++i)
-        if (totals[i])
-          fprintf(stderr, "%u:%s=%.2f ", i, streamName(i).data(),
-                  totals[i] * 8.0 / content_.source_triangles);
     setStreams(sizes);
     return pages;
   }

@@ -13,12 +13,13 @@ namespace {
 using namespace format;
 
 Lane toLane(glm::ivec3 v) {
-  return {static_cast<uint32_t>(v.x), static_cast<uint32_t>(v.y), static_cast<uint32_t>(v.z), 0};
+  return Lane{static_cast<uint32_t>(v.x), static_cast<uint32_t>(v.y), static_cast<uint32_t>(v.z),
+              0};
 }
 
 void writeBounds(const Batch& batch, std::span<const uint32_t> chosen, const MbMesh& mesh,
                  StreamWriters& streams) {
-  ChannelWriter centers(streams, kCenterChannel, chosen.size());
+  ChannelWriter<3> centers(streams, kCenterChannel, chosen.size());
   MbCullRecord last = {};
   for (const uint32_t meshlet : chosen) {
     const MbCullRecord record = batch.cull[meshlet];
@@ -29,7 +30,7 @@ void writeBounds(const Batch& batch, std::span<const uint32_t> chosen, const MbM
       return ((to & kCellMask) >> shift) - ((from & kCellMask) >> shift);
     };
     centers.write(kPredicted,
-                  {move(last.x, record.x), move(last.y, record.y), move(last.z, record.z), 0});
+                  Lane{move(last.x, record.x), move(last.y, record.y), move(last.z, record.z), 0});
     for (int i = 0; i < kConeBytes && has_cone; ++i) {
       streams[kCones].byte(static_cast<uint32_t>(coneBits(record) >> (8 * i)));
     }
@@ -41,22 +42,23 @@ void writeBounds(const Batch& batch, std::span<const uint32_t> chosen, const MbM
 /// Writes the positions and attributes of a segment whose topology is written.
 class VertexWriter {
  public:
-  VertexWriter(const Patch& patch, const WrittenTopology& topology, StreamWriters& streams)
+  VertexWriter(const Patch& patch, const WrittenTopology& topology, Effort effort,
+               StreamWriters& streams)
       : patch_(patch),
         topology_(topology),
         c_(topology.connectivity),
+        effort_(effort),
         streams_(streams),
         cells_(c_.point_count + 1),
         values_(c_.vertex_count + 1),
-        misses_(c_.vertex_count + 1) {
-    misses_[0] = {};
-  }
+        misses_(c_.vertex_count + 1) {}
 
   /// Returns whether they fit MB_FORMAT_COMPACT.
   bool writePositions(const MbMesh& mesh, Box& box) {
     const Lane origin = cells_[0] = originLane(mesh);
     std::vector<uint32_t> exact;
     uint32_t reach = 0;
+    Box4 around;
     for (uint32_t v = 1, point = 1; v <= c_.vertex_count; ++v) {
       if (c_.vertices[v].point != point) continue;
       const glm::vec3 p = patch_.positions[topology_.patch_vertices[v]];
@@ -65,20 +67,21 @@ class VertexWriter {
       const auto offset = [&](int axis) {
         return static_cast<uint32_t>(orderedBits(p[axis])) - orderedBits(snapped[axis]);
       };
-      const Lane by = {offset(0), offset(1), offset(2), 0};
-      if ((by.x | by.y | by.z) != 0) {
-        values_[exact.size()] = by;
+      if (std::bit_cast<glm::ivec3>(p) != std::bit_cast<glm::ivec3>(snapped)) {
+        values_[exact.size()] = Lane{offset(0), offset(1), offset(2), 0};
         exact.push_back(point);
       }
       const Lane local = (cells_[point++] = toLane(cell)) - origin;
-      reach |= local.x | local.y | local.z;
-      box.add(p);
+      reach |= local[0] | local[1] | local[2];
+      around.add(toFloat4(p));
     }
+    box = around.toBox();
     predictParallelogram(c_.points, c_.point_count, cells_.data(), noteMisses(cells_));
-    writeLane(streams_, MB_POSITION, c_.points, cells_.data(), misses_.data(), c_.point_count);
+    writeLane(streams_, MB_POSITION, 3, c_.points, cells_.data(), misses_.data(), c_.point_count,
+              effort_);
 
     streams_[kExactGaps].varint(static_cast<uint32_t>(exact.size()));
-    ChannelWriter offsets(streams_, kExactChannel, exact.size());
+    ChannelWriter<3> offsets(streams_, kExactChannel, exact.size());
     for (size_t i = 0; i < exact.size(); ++i) {
       streams_[kExactGaps].varint(exact[i] - (i > 0 ? exact[i - 1] : 0) - 1);
       offsets.write(kPredicted, values_[i]);
@@ -93,36 +96,37 @@ class VertexWriter {
   bool writeField(const Field& field) {
     const bool three = wordCount(field.stored) == 3;
     Array<NormalSum> sums(field.stored.semantic == MB_NORMAL ? c_.vertex_count + 1 : 0);
-    uint32_t reach = 0;
+    Lane reach = {};
     for (uint32_t lane = 0; lane < laneCount(field.stored); ++lane) {
-      values_[0] = {};
+      values_[0] = Lane{};
       for (uint32_t v = 1; v <= c_.vertex_count; ++v) {
         const int32_t* words =
             &patch_.wordsOf(topology_.patch_vertices[v])[field.offset + 2 * lane];
         const Lane value = values_[v] = toLane({words[0], words[1], three ? words[2] : 0});
-        reach |= zigzag(value.x) | zigzag(value.y) | zigzag(value.z);
+        reach |= zigzag(value);
       }
       predictAttribute(field.stored, c_, cells_.data(), values_.data(), sums.data(),
                        noteMisses(values_));
-      writeLane(streams_, field.stored.semantic, c_.vertices, values_.data(), misses_.data(),
-                c_.vertex_count);
+      writeLane(streams_, field.stored.semantic, three ? 3 : 2, c_.vertices, values_.data(),
+                misses_.data(), c_.vertex_count, effort_);
     }
-    return reach <= UINT16_MAX && field.stored.encoding != MB_ENCODING_FLOAT;
+    return (reach[0] | reach[1] | reach[2]) <= UINT16_MAX &&
+           field.stored.encoding != MB_ENCODING_FLOAT;
   }
 
  private:
   struct MissNoter {
     const Lane* values;
     Lane* misses;
-    void operator()(uint32_t i, const Links& /*links*/, Lane prediction) const {
-      misses[i] = values[i] - prediction;
-    }
+    static bool predicts(uint32_t /*i*/) { return true; }
+    void operator()(uint32_t i, const auto& predict) const { misses[i] = values[i] - predict(); }
   };
   MissNoter noteMisses(const Array<Lane>& values) { return {values.data(), misses_.data()}; }
 
   const Patch& patch_;
   const WrittenTopology& topology_;
   const Connectivity& c_;
+  Effort effort_;
   StreamWriters& streams_;
   Array<Lane> cells_, values_, misses_;
 };
@@ -154,7 +158,7 @@ Segment encodeSegment(const Batch& batch, std::span<const uint32_t> chosen, cons
   const WrittenTopology topology =
       writeTopology(batch.patch, batch.meshlets, chosen, options.keep_order, streams);
   writeBounds(batch, chosen, plan.record, streams);
-  VertexWriter vertices(batch.patch, topology, streams);
+  VertexWriter vertices(batch.patch, topology, options.effort, streams);
   segment.compact.push_back(vertices.writePositions(plan.record, segment.box));
   for (const Field& field : plan.format.fields()) {
     segment.compact.push_back(vertices.writeField(field));

@@ -29,37 +29,43 @@ class MeshletEdges {
     thread_local std::vector<uint16_t> table(size_t{1} << 16);
     uint16_t* const edges = table.data();
     const auto end = static_cast<uint32_t>(corners.size() / 3 * 4);
+    std::fill(keys_.data() + end, keys_.data() + std::max(end, end_), 0);
+    end_ = end;
     for (uint32_t corner = 0, i = 0; corner < end; corner += 4, i += 3) {
       const std::array<uint32_t, 4> p = {points[corners[i]], points[corners[i + 1]],
                                          points[corners[i + 2]], points[corners[i]]};
       for (uint32_t k = 0; k < 3; ++k) {
         vertices_[corner + k] = corners[i + k];
         keys_[corner + k] = static_cast<uint16_t>(p[k] << 8 | p[k + 1]);
-        edges[spread(keys_[corner + k])] = static_cast<uint16_t>(corner + k);
+        edges[keys_[corner + k]] = static_cast<uint16_t>(corner + k);
       }
     }
+    size_t border_size = 0;
     for (uint32_t corner = 0; corner < end; corner += 4) {
       for (uint32_t k = corner; k < corner + 3; ++k) {
         const uint16_t reverse = std::rotl(keys_[k], 8);
-        const uint32_t found = edges[spread(reverse)];
-        const uint32_t real =
-            static_cast<uint32_t>(found < end) & static_cast<uint32_t>(keys_[found] == reverse);
-        across_[k] = static_cast<uint16_t>(kOutside + ((0 - real) & (found - kOutside)));
+        const uint32_t found = edges[reverse];
+        const uint32_t outside = keys_[found] != reverse ? 1 : 0;
+        across_[k] = static_cast<uint16_t>(std::max(found, outside * kOutside));
+        border_[border_size] = static_cast<uint16_t>(k);
+        border_size += outside;
       }
     }
+    border_size_ = border_size;
   }
 
+  /// The corners whose edges have no neighbour.
+  [[nodiscard]] std::span<const uint16_t> border() const { return {border_.data(), border_size_}; }
   [[nodiscard]] uint32_t vertex(uint32_t corner) const { return vertices_[corner]; }
   /// The same edge in the neighbouring triangle, or kOutside.
   [[nodiscard]] uint32_t across(uint32_t corner) const { return across_[corner]; }
 
  private:
-  /// Keeps the rows of the table from falling into the same few cache sets.
-  static uint32_t spread(uint32_t key) { return key ^ (key >> 6 & 0xC0); }
-
-  std::array<uint8_t, kOutside> vertices_;
-  std::array<uint16_t, kOutside> keys_ = {};
-  std::array<uint16_t, kOutside> across_;
+  std::array<uint16_t, kOutside> vertices_;
+  uint32_t end_ = 0;
+  std::array<uint16_t, kOutside> keys_ = {};  ///< An edge's two points; 0 for no edge.
+  std::array<uint16_t, kOutside> across_, border_;
+  size_t border_size_ = 0;
 };
 
 /// The inverse of kWedgePatterns.
@@ -104,12 +110,13 @@ class TopologyWriter {
   }
 
   void finish() {
-    if constexpr (kSeams) {
-      streams_[kSeamOps].append({ops_.data(), written_});
-    } else {
-      for (size_t i = 0; i < written_; i += 2) ops_[i / 2] = ops_[i] | ops_[i + 1] << 4;
-      streams_[kPackedOps].append({ops_.data(), (written_ + 1) / 2});
+    ByteWriter& stream = streams_[kSeams ? kSeamOps : kPackedOps];
+    uint8_t* out = stream.room(written_);
+    const uint16_t* ops = ops_.data();
+    for (size_t i = 0, count = written_; i < count; i += kSeams ? 1 : 2) {
+      *out++ = static_cast<uint8_t>(kSeams ? ops[i] : ops[i] | ops[i + 1] << 4);
     }
+    stream.advanceTo(out);
     out_.connectivity = {walker_.pointCount(), walker_.vertexCount(),    written_,
                          walker_.pointLinks(), out_.vertex_links.data(), out_.corners.data()};
   }
@@ -158,37 +165,38 @@ class TopologyWriter {
 
   /// Starts where it is cheapest: on an open edge, else on the meshlet's border, else anywhere.
   void writeByWalking(uint32_t count) {
-    for (int pass = 0; pass < 3; ++pass) {
-      for (uint32_t corner = 0; corner < 4 * count && written_ < end_; ++corner) {
-        if (corner % 4 == 3 || isDone(corner)) continue;
-        if (pass < 2 && !isDone(mesh_.across(corner))) continue;
-        if (pass == 0 && !isAttached(corner)) continue;
-        writeTriangle(writeSeed(corner), corner, [&](uint32_t to) { return !isDone(to); });
-        while (depth_ > 0) {
-          const Pending top = stack_[--depth_];
-          if (isDone(top.corner)) {
-            ops_[top.op] ^= top.bit;  // It was reached another way, so the push is taken back.
-          } else {
-            writeTriangle(top.gate, top.corner, [&](uint32_t to) { return !isDone(to); });
-          }
+    const auto walk_from = [&](uint32_t corner) {
+      for (Pending next = {writeSeed(corner), corner, 0, 0};; next = stack_[--depth_]) {
+        if (isDone(next.corner)) {
+          ops_[next.op] ^= next.bit;  // It was reached another way, so the push is taken back.
+        } else {
+          writeTriangle(next.gate, next.corner, [&](uint32_t to) { return !isDone(to); });
         }
+        if (depth_ == 0) break;
       }
+    };
+    for (const bool any : {false, true}) {
+      for (const uint32_t corner : mesh_.border()) {
+        if (written_ == end_) return;
+        if (!isDone(corner) && (any || isAttached(corner))) walk_from(corner);
+      }
+    }
+    for (uint32_t t = 0; t < count && written_ < end_; ++t) {
+      if (!isDone(4 * t)) walk_from(4 * t);
     }
   }
 
   void writeInOrder(uint32_t count) {
     for (uint32_t t = 0; t < count; ++t) {
-      const auto follows = [&](uint32_t to) {
-        return to / 4 == t + 1 && !isDone(to) && depth_ == 0;
-      };
+      Pending next = {0, 4 * t + 2, 0, 0};
       if (depth_ > 0) {
-        const Pending top = stack_[--depth_];
-        writeTriangle(top.gate, top.corner, follows);
-        continue;
+        next = stack_[--depth_];
+      } else {
+        while (next.corner % 4 != 0 && !isAttached(next.corner)) --next.corner;
+        next.gate = writeSeed(next.corner);
       }
-      uint32_t corner = 4 * t + 2;
-      while (corner % 4 != 0 && !isAttached(corner)) --corner;
-      writeTriangle(writeSeed(corner), corner, follows);
+      writeTriangle(next.gate, next.corner,
+                    [&](uint32_t to) { return to / 4 == t + 1 && !isDone(to) && depth_ == 0; });
     }
   }
 
@@ -245,6 +253,7 @@ class TopologyWriter {
   }
 
   uint32_t writeSeed(uint32_t corner) {
+    seeded_ = true;
     LocalVertex& a = at(corner);
     LocalVertex& b = at(MeshletEdges::next(corner));
     const auto kind = [&](const LocalVertex& v) {
@@ -270,7 +279,7 @@ class TopologyWriter {
 
   /// `wanted(corner)` says whether to go on to a neighbour.
   template <class Wanted>
-  void writeTriangle(uint32_t gate, uint32_t corner, const Wanted& wanted) {
+  [[gnu::always_inline]] void writeTriangle(uint32_t gate, uint32_t corner, const Wanted& wanted) {
     done_[corner / 4] = 1;
     const uint32_t second = MeshletEdges::next(corner);
     const uint32_t third = MeshletEdges::previous(corner);
@@ -280,6 +289,8 @@ class TopologyWriter {
     const Edge edge = walker_.edge(gate);
     uint32_t wedges = 9 * settle(a, edge.a, [&] { return walker_.addGateStart(edge); });
     wedges += 3 * settle(b, edge.b, [&] { return walker_.addGateEnd(edge, a.id); });
+    const bool new_ends = seeded_ || wedges != 0;
+    seeded_ = false;
     const auto settle_apex = [&](uint16_t predicted) {
       wedges +=
           settle(c, predicted, [&] { return walker_.addApexWedge(predicted, edge, a.id, b.id); });
@@ -317,10 +328,11 @@ class TopologyWriter {
       op |= kPatternOf[wedges] << 4;
       if (kPatternOf[wedges] == kPatternEscape) streams_[kSeeds].byte(wedges);
     }
-    place(a), place(b), place(c);
+    if (new_ends) place(a), place(b);
+    place(c);
     uint16_t* corners = &out_.corners[size_t{3} * written_];
     corners[0] = a.id, corners[1] = b.id, corners[2] = c.id;
-    ops_[written_++] = static_cast<uint8_t>(op);
+    ops_[written_++] = static_cast<uint16_t>(op);
   }
 
   const Patch& patch_;
@@ -332,7 +344,7 @@ class TopologyWriter {
   Walker<kSeams> walker_;
   Array<uint16_t> vertex_ids_;  ///< Per vertex of the patch, its number in the segment or 0.
   Array<PointState> points_;    ///< Per point of the patch.
-  Array<uint8_t> ops_;
+  Array<uint16_t> ops_;         ///< Not bytes, whose stores could alias anything.
   uint32_t written_ = 0;
   uint32_t far_point_ = 0;
 
@@ -341,6 +353,7 @@ class TopologyWriter {
   uint32_t end_ = 0;
   uint32_t placed_ = 0;
   uint32_t depth_ = 0;
+  bool seeded_ = false;  ///< Whether the next triangle's gate is a seed.
   MeshletEdges mesh_;
   std::array<LocalVertex, kMaxMeshletSize> locals_;
   std::array<uint8_t, kMaxMeshletSize> local_points_;

@@ -4,14 +4,15 @@
 
 #include <vector>
 
+#include "base/float4.hpp"
 #include "partition/partition.hpp"
 
 namespace meshbake {
 
 struct Surface {
   std::span<const uint32_t> indices;
-  Array<glm::vec3> positions;  ///< Moved and scaled to a size at which products stay finite.
-  Array<glm::vec3> normals;    ///< Per triangle: of unit length, or zero.
+  Array<Float4> positions;  ///< Moved and scaled to a size at which products stay finite.
+  Array<Float4> normals;    ///< Per triangle: of unit length, or zero.
 
   [[nodiscard]] std::span<const uint32_t, 3> corners(uint32_t triangle) const {
     return indices.subspan(size_t{3} * triangle).first<3>();

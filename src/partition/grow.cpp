@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/tune.hpp"
 #include "optimize/adjacency.hpp"
 #include "partition/clusters.hpp"
 #include "partition/scores.hpp"
@@ -14,11 +13,29 @@ namespace {
 constexpr uint32_t kMostAround = 128;
 constexpr uint16_t kNoSlot = UINT16_MAX;
 
+// A candidate's cost is its squared distance from the centre, times these. They were fitted to the
+// benchmark's models, for few meshlets first, and then small spheres and narrow cones.
+/// By how many triangles it completes: with two or more the border does not lengthen.
+constexpr std::array<float, 4> kGainFactors = {1, 1, 0.05F, 0.017F};
+/// By how many it leaves to others: with none, no other meshlet needs a copy of it.
+constexpr std::array<float, 4> kLeftFactors = {0.03F, 0.7F, 0.55F, 1};
+/// For a single triangle, by how many are left at each end of its edge: a notch or a straight side
+/// is followed by cheap steps, a corner is not.
+constexpr std::array<float, 6> kEndFactors = {1, 0.05F, 0.765F, 0.63F, 1, 1.1F};
+/// For a vertex that an earlier cluster has, and for an end that it has.
+constexpr std::array<float, 2> kSharedFactors = {1, 0.7F};
+constexpr std::array<float, 2> kSharedEndFactors = {1, 1.27F};
+/// For each vertex that joined before it was offered; keeps clusters of long triangles compact.
+constexpr float kLateness = 0.045F;
+/// The cost of normals starts this far toward the rim of the cone so far, and grows at this rate.
+constexpr float kRimShare = 0.7F;
+constexpr float kConeCost = 100;
+
 struct VertexState {
   uint32_t live;   ///< Triangles around it that no cluster has.
   uint16_t slot;   ///< In the frontier.
   uint8_t inside;  ///< 1 if it is in the growing cluster.
-  uint8_t used;    ///< By how many clusters, up to a few.
+  uint8_t used;    ///< 1 if an earlier cluster has it.
 };
 
 struct Candidate {
@@ -55,30 +72,15 @@ class Grower {
   }
   [[nodiscard]] bool hasTriangleRoom() const { return taken_ < triangle_limit_; }
 
-  /// A triangle to start from. Starting in a corner between earlier clusters leaves the fewest
-  /// scraps.
+  /// A triangle to start from. The oldest corner between earlier clusters leaves the fewest scraps.
   uint32_t nextSeed() {
     const auto first_live = [&](uint32_t vertex) {
       while (isTaken(adjacency_.triangles[first_live_[vertex]])) ++first_live_[vertex];
       return adjacency_.triangles[first_live_[vertex]];
     };
-    const int mode = static_cast<int>(TUNE("SEED", 0));
-    if (mode == 0 && seed_ != MB_NONE) return first_live(seed_);
-    for (; corner_head_ < corner_queue_.size(); ++corner_head_) {
-      if (states_[corner_queue_[corner_head_]].live > 0) {
-        if (mode == 2) {
-          uint32_t best = corner_queue_[corner_head_];
-          size_t seen = 0;
-          for (size_t i = corner_head_; i < corner_queue_.size() && seen < TUNE("WIN", 8); ++i) {
-            const uint32_t v = corner_queue_[i];
-            if (states_[v].live == 0) continue;
-            ++seen;
-            if (states_[v].live < states_[best].live) best = v;
-          }
-          return first_live(best);
-        }
-        return first_live(corner_queue_[corner_head_]);
-      }
+    for (; next_junction_ < junctions_.size(); ++next_junction_) {
+      if (states_[junctions_[next_junction_]].live > 0)
+        return first_live(junctions_[next_junction_]);
     }
     if (seed_ != MB_NONE) return first_live(seed_);
     for (; !border_.empty(); border_.pop_back()) {
@@ -92,16 +94,24 @@ class Grower {
     const uint32_t begin = taken_;
     triangle_limit_ = begin + options_.max_triangles;
     vertex_count_ = 0;
-    position_sum_ = normal_sum_ = glm::vec3(0);
+    position_sum_ = normal_sum_ = Float4{};
     take(seed);
     for (const uint32_t vertex : surface_.corners(seed)) {
       if (states_[vertex].slot != kNoSlot) withdraw(states_[vertex].slot);
       admit(vertex);
     }
-    const float cone_cost = TUNE("CONE", 16) * options_.cone_weight;
+    const float cone_cost = kConeCost * options_.cone_weight;
+    float bend = 0;  // The most by which a cosine with the axis fell short of 1.
     while (frontier_.count > 0 && vertex_count_ < options_.max_vertices && hasTriangleRoom()) {
-      const glm::vec3 center = position_sum_ * (1 / static_cast<float>(vertex_count_));
-      const uint32_t slot = bestVertex(frontier_, center, unitOrZero(normal_sum_), cone_cost);
+      Growth growth = {toVec(position_sum_ / static_cast<float>(vertex_count_)), {}, 0, 0};
+      if (cone_cost > 0) {
+        axis_ = unitOrZero(normal_sum_);
+        growth.axis = toVec(axis_);
+        growth.rim = 1 - bend * kRimShare;
+        growth.cone_cost = cone_cost / std::sqrt(bend * kRimShare + 0.02F);
+      }
+      const uint32_t slot = bestVertex(frontier_, growth);
+      bend = std::max(bend, 1 - glm::dot(frontier_.normals[slot], growth.axis));
       const Candidate chosen = candidates_[slot];
       withdraw(slot);
       take(chosen.triangle);
@@ -149,28 +159,33 @@ class Grower {
       lacking_count += in0 + in1 + in2 == 2 ? 1 : 0;
     }
     for (uint32_t i = 0; i < complete_count && hasTriangleRoom(); ++i) take(complete[i]);
-    for (uint32_t i = 0; i < lacking_count; ++i) offer(missing[i], lacking[i]);
+    for (uint32_t i = 0; i < lacking_count; ++i) offer(missing[i], lacking[i], vertex);
   }
 
-  void offer(uint32_t vertex, uint32_t triangle) {
+  void offer(uint32_t vertex, uint32_t triangle, uint32_t admitted) {
     VertexState& state = states_[vertex];
-    glm::vec3 normal = surface_.normals[triangle];
+    Float4 normal = surface_.normals[triangle];
     if (state.slot == kNoSlot) {
       if (frontier_.count == Frontier::kCapacity) return;
       state.slot = static_cast<uint16_t>(frontier_.count++);
       candidates_[state.slot] = {vertex, 0, triangle};
       frontier_.positions.set(state.slot, surface_.positions[vertex]);
     } else {
-      normal = (normal + frontier_.normals[state.slot]) * 0.5F;
+      const Float4 old = surface_.normals[candidates_[state.slot].triangle];
+      if (dot(old - normal, axis_) < 0) normal = old;
     }
     frontier_.normals.set(state.slot, normal);
     const uint32_t gain = ++candidates_[state.slot].gain;
-    const uint32_t left = state.live - gain;
-    float factor = gain == 1 ? 1 : gain == 2 ? TUNE("G2", 0.4) : TUNE("G3", 0.1);
-    if (left == 0) factor *= TUNE("L0", 0.1);
-    if (left == 1) factor *= TUNE("L1", 0.7);
-    if (left == 2) factor *= TUNE("L2", 0.9);
-    if (state.used > 0) factor *= TUNE("USED", 1);
+    float factor = kGainFactors[std::min(gain, 3U)] *
+                   kLeftFactors[std::min(state.live - gain, 3U)] * kSharedFactors[state.used] *
+                   (1 + static_cast<float>(vertex_count_) * kLateness);
+    if (gain == 1) {
+      const uint32_t* c = &corners_[size_t{3} * triangle];
+      for (const uint32_t end : {admitted, c[0] ^ c[1] ^ c[2] ^ vertex ^ admitted}) {
+        factor *=
+            kEndFactors[std::min(states_[end].live, 5U)] * kSharedEndFactors[states_[end].used];
+      }
+    }
     frontier_.factors[state.slot] = factor;
   }
 
@@ -188,18 +203,14 @@ class Grower {
     for (uint32_t i = 0; i < frontier_.count; ++i) states_[candidates_[i].vertex].slot = kNoSlot;
     frontier_.count = 0;
     seed_ = MB_NONE;
-    float best = kInfinity;
+    uint32_t fewest = UINT32_MAX;
     for (const uint32_t vertex : std::span(vertices_).first(vertex_count_)) {
       VertexState& state = states_[vertex];
       state.inside = 0;
       if (state.live == 0) continue;
-      if (state.used > 0)
-        corner_queue_.push_back(vertex);
-      else
-        border_.push_back(vertex);
-      const float cost = static_cast<float>(state.live) - (state.used > 0 ? TUNE("SU", 0) : 0);
+      (state.used > 0 ? junctions_ : border_).push_back(vertex);
       state.used = 1;
-      if (cost < best) best = cost, seed_ = vertex;
+      if (state.live < fewest) fewest = state.live, seed_ = vertex;
     }
   }
 
@@ -215,15 +226,15 @@ class Grower {
 
   uint32_t seed_ = MB_NONE;
   uint32_t cursor_ = 0;
-  std::vector<uint32_t> border_, corner_queue_;
-  size_t corner_head_ = 0;
+  std::vector<uint32_t> border_, junctions_;  ///< Vertices of one earlier cluster, and of several.
+  size_t next_junction_ = 0;
 
   Frontier frontier_;
   std::array<Candidate, Frontier::kCapacity> candidates_;
   std::array<uint32_t, 256> vertices_;
   uint32_t vertex_count_ = 0;
   uint32_t triangle_limit_ = 0;
-  glm::vec3 position_sum_ = {}, normal_sum_ = {};
+  Float4 position_sum_ = {}, normal_sum_ = {}, axis_ = {};
 };
 
 }  // namespace

@@ -34,7 +34,7 @@ class Merger {
         options_(options),
         in_(std::move(clusters)),
         marks_(surface.positions.size(), 0) {
-    out_.triangles.reserve(in_.triangles.size());
+    out_.triangles.resize(in_.triangles.size());
   }
 
   Clusters run() {
@@ -51,61 +51,50 @@ class Merger {
     }
     if (samples.empty()) return std::move(out_);
     PieceTree tree(std::move(samples));
-    std::vector<uint32_t> seeds;
-    for (const Sample& seed : tree.items()) seeds.push_back(seed.id);
-    if (TUNE("BIG", 0) == 1)
-      std::ranges::stable_sort(seeds, std::greater(),
-                               [&](uint32_t i) { return pieces_[i].space.radius; });
-    if (TUNE("BIG", 0) == 2)
-      std::ranges::stable_sort(seeds, std::greater(),
-                               [&](uint32_t i) { return pieces_[i].vertices; });
-    if (TUNE("BIG", 0) == 3)
-      std::ranges::stable_sort(seeds, std::less(),
-                               [&](uint32_t i) { return pieces_[i].space.radius; });
-    for (const uint32_t seed : seeds) {
-      if (tree.contains(seed)) fill(tree, seed);
+    // Largest first, as in packing bins; among equals in the tree's order, which sweeps space.
+    std::vector<std::vector<uint32_t>> by_room(options_.max_vertices);
+    for (const Sample& seed : tree.items()) {
+      by_room[options_.max_vertices - runs_[seed.id].vertices].push_back(seed.id);
+    }
+    for (const std::vector<uint32_t>& seeds : by_room) {
+      for (const uint32_t seed : seeds) {
+        if (tree.contains(seed)) fill(tree, seed);
+      }
     }
     return std::move(out_);
   }
 
  private:
   Piece describe(const Clusters::Run& run) {
-    Box box;
-    Box normal_box;
+    Box4 box;
+    Box4 normal_box;
     for (const uint32_t triangle : in_.of(run)) {
       for (const uint32_t vertex : surface_.corners(triangle)) box.add(surface_.positions[vertex]);
-      const glm::vec3 normal = surface_.normals[triangle];
-      if (normal != glm::vec3(0)) normal_box.add(normal);
+      const Float4 normal = surface_.normals[triangle];
+      if (lengthSquared(normal) > 0) normal_box.add(normal);
     }
-    const glm::vec3 center = box.center();
-    const glm::vec3 axis = normal_box.empty() ? glm::vec3(0) : normal_box.center();
-    float radius = 0;
-    float spread = 0;
-    for (const uint32_t triangle : in_.of(run)) {
-      for (const uint32_t vertex : surface_.corners(triangle)) {
-        radius = std::max(radius, lengthSquared(surface_.positions[vertex] - center));
-      }
-      const glm::vec3 normal = surface_.normals[triangle];
-      spread = std::max(spread, lengthSquared(normal - axis) * lengthSquared(normal));
-    }
-    return {{center, std::sqrt(radius)},
-            {axis, std::min(std::sqrt(spread), 1.0F)},
-            static_cast<float>(run.vertices),
-            static_cast<float>(run.count)};
+    // The true balls lie between those that touch a box's sides and its corners.
+    const auto ball = [](const Box4& b) {
+      const float diagonal = std::sqrt(lengthSquared(b.high - b.low));
+      return Sphere{toVec(b.center()), (diagonal + b.longestSide()) / 4};
+    };
+    Sphere normals = normal_box.low[0] <= 1 ? ball(normal_box) : Sphere{glm::vec3(0), 0};
+    normals.radius = std::min(normals.radius, 1.0F);
+    return {ball(box), normals, static_cast<float>(run.vertices), static_cast<float>(run.count)};
   }
 
   void emit(std::span<const uint32_t> triangles) {
-    out_.triangles.insert(out_.triangles.end(), triangles.begin(), triangles.end());
+    for (const uint32_t triangle : triangles) out_.triangles[emitted_++] = triangle;
   }
 
   void close(uint32_t vertices) {
     const uint32_t begin = out_.runs.empty() ? 0 : out_.runs.back().begin + out_.runs.back().count;
-    out_.runs.push_back({begin, static_cast<uint32_t>(out_.triangles.size()) - begin, vertices});
+    out_.runs.push_back({begin, emitted_ - begin, vertices});
   }
 
   /// Fills the pool around the cluster, and returns the radius that the meshlet is likely to have.
   float gatherPool(PieceTree& tree, const Piece& cluster) {
-    tree.gather(cluster.space.center, static_cast<uint32_t>(TUNE("POOL", 64)), ids_);
+    tree.gather(cluster.space.center, static_cast<uint32_t>(TUNE("POOL", 32)), ids_);
     pool_.count = static_cast<uint32_t>(ids_.size());
     float vertices = 0;
     float reach = 0;
@@ -135,14 +124,12 @@ class Merger {
         const float radius = gatherPool(tree, cluster);
         if (pool_.count == 0) break;
         costs.per_length = 1 / std::max(radius, 1e-15F);
-        costs.per_distance = TUNE("DIST", 0.2) * costs.per_length;
-        costs.per_spread = TUNE("SPREAD", 8) * options_.cone_weight;
-        costs.misfit = TUNE("MISFIT", 0.3);
+        costs.per_spread = TUNE("SPREAD", 10) * options_.cone_weight;
       }
       const uint32_t slot = bestPiece(pool_, cluster, costs);
       const uint32_t id = ids_[slot];
       if (pieces_[id].vertices > costs.vertex_room || pieces_[id].triangles > costs.triangle_room) {
-        if (costs.vertex_room >= TUNE("SPLIT", 8)) cluster.vertices += takePart(id, cluster, costs);
+        if (costs.vertex_room > 3) cluster.vertices += takePart(id, cluster, costs);
         break;
       }
       cluster = join(cluster, pieces_[id]);
@@ -171,10 +158,11 @@ class Merger {
     const std::span triangles = in_.of(run);
     // Ordering by the farthest corner takes all the triangles among the nearest vertices.
     std::array<uint64_t, 256> keys;
+    const Float4 center = toFloat4(cluster.space.center);
     for (size_t i = 0; i < triangles.size(); ++i) {
       float reach = 0;
       for (const uint32_t vertex : surface_.corners(triangles[i])) {
-        reach = std::max(reach, lengthSquared(surface_.positions[vertex] - cluster.space.center));
+        reach = std::max(reach, lengthSquared(surface_.positions[vertex] - center));
       }
       keys[i] = uint64_t{std::bit_cast<uint32_t>(reach)} << 32 | triangles[i];
     }
@@ -201,6 +189,7 @@ class Merger {
   const Surface& surface_;
   const PartitionOptions& options_;
   Clusters in_, out_;
+  uint32_t emitted_ = 0;
   std::vector<Clusters::Run> runs_;  ///< Per piece.
   std::vector<Piece> pieces_;
   Pool pool_;

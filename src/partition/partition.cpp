@@ -25,21 +25,23 @@ class MeshletBuilder {
     return count;
   }
 
-  void add(std::span<const uint32_t, 3> triangle) {
+  void add(std::span<const uint32_t> indices, std::span<const uint32_t> triangles) {
+    uint32_t* const marks = marks_.data();
     const uint32_t base = base_;
-    const uint32_t first_corner = corner_count_;
+    uint8_t* corner = &corners_[corner_count_];
     uint32_t count = vertex_count_;
-    for (uint32_t k = 0; k < 3; ++k) {
-      const uint32_t vertex = triangle[k];
-      const uint32_t old = marks_[vertex];
-      const uint32_t fresh = old < base ? 1 : 0;
-      const uint32_t mark = marks_[vertex] = old + ((0 - fresh) & (base + count - old));
-      vertices_[count] = vertex;
-      count += fresh;
-      corners_[first_corner + k] = static_cast<uint8_t>(mark - base);
+    for (const size_t triangle : triangles) {
+      for (const uint32_t vertex : indices.subspan(3 * triangle).first<3>()) {
+        // An older mark wraps around to more than any count.
+        const uint32_t local = std::min(marks[vertex] - base, count);
+        marks[vertex] = base + local;
+        vertices_[local] = vertex;
+        count = std::max(count, local + 1);
+        *corner++ = static_cast<uint8_t>(local);
+      }
     }
     vertex_count_ = count;
-    corner_count_ = first_corner + 3;
+    corner_count_ += 3 * static_cast<uint32_t>(triangles.size());
   }
 
   void close() {
@@ -58,7 +60,7 @@ class MeshletBuilder {
   Meshlets meshlets_;
   Array<uint32_t> marks_;  ///< Per vertex, its latest place among all vertex indices, from 1.
   uint32_t base_ = 1;
-  std::array<uint32_t, 257> vertices_;
+  std::array<uint32_t, 256> vertices_;
   std::array<uint8_t, size_t{3} * 256> corners_;
   uint32_t vertex_count_ = 0;
   uint32_t corner_count_ = 0;
@@ -73,7 +75,7 @@ Meshlets scan(std::span<const uint32_t> indices, size_t vertex_count,
         builder.verticesWith(triangle) > options.max_vertices) {
       builder.close();
     }
-    builder.add(triangle);
+    builder.add(triangle, std::array{0U});
   }
   return builder.finish();
 }
@@ -99,21 +101,19 @@ Meshlets spatial(std::span<const uint32_t> indices, std::span<const glm::vec3> p
 }
 
 Surface makeSurface(std::span<const uint32_t> indices, std::span<const glm::vec3> positions) {
-  Box box;
-  for (const glm::vec3 p : positions) box.add(p);
+  Surface surface = {indices, Array<Float4>(positions.size()), Array<Float4>(indices.size() / 3)};
+  Float4* const moved = surface.positions.data();
+  Box4 box;
+  for (size_t v = 0; v < positions.size(); ++v) box.add(moved[v] = toFloat4(positions[v]));
   // Large, so that a speck beside a far outlier still has an area that floats can square.
   const float scale = 0x1p20F / std::max(box.longestSide(), 1e-30F);
-  const glm::vec3 origin = glm::clamp(glm::vec3(0), box.low, box.high);
-  Surface surface = {indices, Array<glm::vec3>(positions.size()),
-                     Array<glm::vec3>(indices.size() / 3)};
-  for (size_t v = 0; v < positions.size(); ++v) {
-    surface.positions[v] = (positions[v] - origin) * scale;
-  }
-  for (uint32_t t = 0; t < surface.normals.size(); ++t) {
-    const auto corners = surface.corners(t);
-    const glm::vec3 a = surface.positions[corners[0]];
-    surface.normals[t] = unitOrZero(
-        glm::cross(surface.positions[corners[1]] - a, surface.positions[corners[2]] - a));
+  const Float4 origin = min(max(Float4{}, box.low), box.high);
+  for (Float4& p : surface.positions) p = (p - origin) * scale;
+  const uint32_t* corners = indices.data();
+  for (Float4& normal : surface.normals) {
+    const Float4 a = moved[corners[0]];
+    normal = unitOrZero(cross(moved[corners[1]] - a, moved[corners[2]] - a));
+    corners += 3;
   }
   return surface;
 }
@@ -122,10 +122,11 @@ Meshlets grow(std::span<const uint32_t> indices, std::span<const glm::vec3> posi
               const PartitionOptions& options) {
   const Surface surface = makeSurface(indices, positions);
   Clusters clusters = mergeClusters(surface, growClusters(surface, options), options);
+  if (options.refine) clusters = refineClusters(surface, std::move(clusters), options);
   MeshletBuilder builder(positions.size(), indices.size());
   for (const Clusters::Run& run : clusters.runs) {
     if (options.keep_order) std::ranges::sort(clusters.of(run));
-    for (const uint32_t triangle : clusters.of(run)) builder.add(surface.corners(triangle));
+    builder.add(indices, clusters.of(run));
     builder.close();
   }
   return builder.finish();

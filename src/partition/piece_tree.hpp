@@ -27,16 +27,18 @@ class PieceTree {
   struct Node {
     Box box;
     uint32_t begin = 0, end = 0;
-    uint32_t present = 0;
+    uint32_t present = 0;  ///< Items of a leaf; children of a branch that have any.
+    uint32_t parent = 0;
+    uint32_t children = 0;  ///< The first of the two, or 0 in a leaf.
   };
 
-  void build(uint32_t node, uint32_t begin, uint32_t end);
+  void build(uint32_t node, uint32_t parent, uint32_t begin, uint32_t end);
 
   std::vector<Sample> samples_;
-  std::vector<Node> nodes_;  ///< The root is 1, and the children of n are 2n and 2n + 1.
+  std::vector<Node> nodes_;  ///< The root is first.
   std::vector<uint32_t> leaf_of_;
   std::vector<uint8_t> present_;
-  std::vector<uint64_t> queue_;  ///< A heap of a distance's bits above a node's number.
+  std::vector<uint64_t> queue_;  ///< Each is a distance's bits above a node's number.
 };
 
 }  // namespace meshbake

@@ -10,16 +10,22 @@
 HWY_BEFORE_NAMESPACE();
 namespace meshbake::HWY_NAMESPACE {
 
-uint32_t bestVertexKernel(const Frontier& frontier, const glm::vec3& center, const glm::vec3& axis,
-                          float cone_cost) {
+uint32_t bestVertexKernel(const Frontier& frontier, const Growth& growth) {
   Cheapest cheapest(frontier.count);
   for (size_t i = 0; i < frontier.count; i += hn::Lanes(FloatTag())) {
-    const Floats bend = splat(1 + cone_cost) - splat(cone_cost) * dot(frontier.normals, i, axis);
-    cheapest.offer(distanceSquared(frontier.positions, i, center) * load(frontier.factors, i) *
-                   bend);
+    const Floats beyond =
+        hn::Max(splat(0), splat(growth.rim) - dot(frontier.normals, i, growth.axis));
+    cheapest.offer(distanceSquared(frontier.positions, i, growth.center) *
+                   load(frontier.factors, i) * (splat(1) + splat(growth.cone_cost) * beyond));
   }
   return cheapest.item();
 }
+
+// What a merge costs beside the growth of the sphere and the cone, fitted like grow.cpp's factors.
+constexpr float kPerDistance = 1.2F;
+constexpr float kPerRoomLeft = 0.096F;  ///< Large pieces first, since small ones fill gaps.
+constexpr float kPerRoomWasted = 0.4F;  ///< For room that is too small for a quad.
+constexpr float kPerSplit = 3;
 
 /// Of the smallest ball around two.
 HWY_INLINE Floats mergedRadius(Floats distance, Floats a, Floats b) {
@@ -45,9 +51,11 @@ uint32_t bestPieceKernel(const Pool& pool, const Piece& cluster, const MergeCost
 
     const auto misfit = hn::Or(load(pool.vertices, i) > splat(costs.vertex_room),
                                triangles > splat(costs.triangle_room));
-    cheapest.offer(growth * splat(costs.per_length) + distance * splat(costs.per_distance) +
-                   widening * splat(costs.per_spread) +
-                   hn::IfThenElseZero(misfit, splat(costs.misfit)));
+    const Floats left = hn::Max(splat(costs.vertex_room) - load(pool.vertices, i), splat(0));
+    cheapest.offer((growth + distance * splat(kPerDistance)) * splat(costs.per_length) +
+                   widening * splat(costs.per_spread) + left * splat(kPerRoomLeft) +
+                   hn::IfThenElseZero(left < splat(4), left * splat(kPerRoomWasted)) +
+                   hn::IfThenElseZero(misfit, splat(kPerSplit)));
   }
   return cheapest.item();
 }
@@ -61,9 +69,8 @@ namespace meshbake {
 HWY_EXPORT(bestVertexKernel);
 HWY_EXPORT(bestPieceKernel);
 
-uint32_t bestVertex(const Frontier& frontier, const glm::vec3& center, const glm::vec3& axis,
-                    float cone_cost) {
-  return HWY_DYNAMIC_DISPATCH(bestVertexKernel)(frontier, center, axis, cone_cost);
+uint32_t bestVertex(const Frontier& frontier, const Growth& growth) {
+  return HWY_DYNAMIC_DISPATCH(bestVertexKernel)(frontier, growth);
 }
 
 uint32_t bestPiece(const Pool& pool, const Piece& cluster, const MergeCosts& costs) {

@@ -10,14 +10,20 @@ namespace meshbake {
 struct Frontier {
   static constexpr uint32_t kCapacity = 512;
   Columns<kCapacity> positions = {};
-  Columns<kCapacity> normals = {};  ///< The mean over the triangles that the vertex would complete.
+  Columns<kCapacity> normals = {};  ///< The worst among the triangles that it would complete.
   Column<kCapacity> factors = {};   ///< Lower for a vertex that completes more.
   uint32_t count = 0;
 };
 
-/// The vertex with the least factor * distance^2 * (1 + cone_cost * (1 - normal . axis)).
-uint32_t bestVertex(const Frontier& frontier, const glm::vec3& center, const glm::vec3& axis,
-                    float cone_cost);
+struct Growth {
+  glm::vec3 center, axis;
+  float rim;  ///< The cosine with the axis down to which a normal is free.
+  float cone_cost;
+};
+
+/// The vertex with the least factor * distance^2 * (1 + cone_cost * how far its cosine is below
+/// the rim).
+uint32_t bestVertex(const Frontier& frontier, const Growth& growth);
 
 /// A cluster as the merging step sees it. The radius of the ball around its unit normals is the
 /// sine of its cone's half angle, and 1 if it has no cone.
@@ -28,7 +34,7 @@ struct Piece {
 
 /// The pieces near a cluster that is being filled.
 struct Pool {
-  static constexpr uint32_t kCapacity = 256;
+  static constexpr uint32_t kCapacity = 128;
   Columns<kCapacity> centers = {}, axes = {};
   Column<kCapacity> radii = {}, spreads = {}, vertices = {}, triangles = {};
   uint32_t count = 0;
@@ -44,10 +50,8 @@ struct Pool {
 };
 
 struct MergeCosts {
-  float per_length;    ///< For each unit by which the sphere grows.
-  float per_distance;  ///< For each unit between the centres.
-  float per_spread;    ///< For the cone's widening, in the mean over the triangles.
-  float misfit;        ///< For a piece that is larger than the room.
+  float per_length;  ///< The inverse of the radius that the meshlet is likely to have.
+  float per_spread;  ///< For the cone's widening, in the mean over the triangles.
   float vertex_room, triangle_room;
 };
 

@@ -8,6 +8,27 @@ namespace {
 
 using namespace format;
 
+/// Turns residuals into values, in place, as a predictor calls it.
+struct ValueDecoder {
+  const uint8_t* symbols;  ///< Like the other arrays, from 1.
+  const Links* links;
+  Lane* values;
+  ByteReader& distances;
+  uint32_t distance = 1;
+
+  [[nodiscard]] bool predicts(uint32_t i) const { return symbols[i] >> 5 == kPredicted; }
+
+  void operator()(uint32_t i, const auto& predict) {
+    if (predicts(i)) {
+      values[i] = values[i] + predict();
+      return;
+    }
+    const uint32_t mode = symbols[i] >> 5;
+    if (mode >= kNewEarlierValue) distance = std::min(distances.varint(), i - 1) + 1;
+    values[i] = values[i] + baseOf(mode, i, links, values, distance);
+  }
+};
+
 class PageDecoder {
  public:
   PageDecoder(MbDecoder& decoder, uint32_t page, const MbPageBuffers& buffers)
@@ -60,79 +81,83 @@ class PageDecoder {
   bool decodeSegment(const MbSegment& segment) {
     const MbMesh& mesh = info_.meshes[segment.mesh];
     if (!readTopology(info_, segment, streams_, d_.topology, d_.page, connectivity_)) return false;
-    readBounds(segment, mesh);
-    if (!readPositions(segment, mesh)) return false;
+    if (!readBounds(segment, mesh) || !readPositions(segment, mesh)) return false;
     return std::ranges::all_of(attributes_.subspan(1), [&](const MbAttribute& attribute) {
       return readAttribute(segment, mesh, attribute);
     });
   }
 
-  void readBounds(const MbSegment& segment, const MbMesh& mesh) {
-    ChannelReader<3> centers(streams_, kCenterChannel);
+  bool readBounds(const MbSegment& segment, const MbMesh& mesh) {
+    const Lane* deltas = d_.lanes[0];
+    if (readResiduals(streams_, kCenterChannel, 3, segment.meshlet_count, d_.lanes[0]) == nullptr) {
+      return false;
+    }
     uint32_t radius = 0;
     Lane cell = {};
     for (MbCullRecord& record : std::span(d_.cull + segment.first_meshlet, segment.meshlet_count)) {
       const uint32_t code = streams_[kRadii].varint();
       radius = (radius + unzigzag(code >> 1)) & 0xFFFF;
       const uint32_t shift = centerShift(radius, mesh.cull_scale);
-      const Lane delta = centers.plain();
+      const Lane delta = *deltas++;
       const auto move = [&](uint32_t from, uint32_t by) {
         return (((from >> shift) + by) << shift) & kCellMask;
       };
-      cell = {move(cell.x, delta.x), move(cell.y, delta.y), move(cell.z, delta.z), 0};
-      record = {cell.x, cell.y, cell.z, radius << 16};
+      cell = Lane{move(cell[0], delta[0]), move(cell[1], delta[1]), move(cell[2], delta[2]), 0};
+      record = {cell[0], cell[1], cell[2], radius << 16};
       if ((code & 1) == 0) continue;
       uint64_t cone = 0;
       for (int i = 0; i < kConeBytes; ++i) cone |= uint64_t{streams_[kCones].byte()} << (8 * i);
       addConeBits(record, cone);
     }
-    centers.finish();
+    return true;
   }
 
   /// `predict` runs a predictor with the function that it is given.
-  template <uint32_t kComponents, class Predict>
-  void readLane(uint32_t channel, Lane* values, const Predict& predict) {
-    ChannelReader<kComponents> reader(streams_, channel);
-    Lane* misses = d_.misses;
-    misses[0] = {};
-    predict([&](uint32_t i, const Links& links, Lane prediction) {
-      reader.value(i, links, prediction, values, misses);
-    });
-    reader.finish();
+  template <class Predict>
+  bool readLane(uint32_t channel, uint32_t components, const Links* links, uint32_t count,
+                Lane* values, const Predict& predict) {
+    const uint8_t* symbols = readResiduals(streams_, channel, components, count, values + 1);
+    if (symbols == nullptr) return false;
+    predict(ValueDecoder{symbols - 1, links, values, streams_[channelStream(channel, kDistances)]});
+    return true;
   }
 
   bool readPositions(const MbSegment& segment, const MbMesh& mesh) {
     const Connectivity& c = connectivity_;
     Lane* cells = d_.cells;
     const Lane origin = cells[0] = originLane(mesh);
-    readLane<3>(MB_POSITION, cells,
-                [&](auto code) { predictParallelogram(c.points, c.point_count, cells, code); });
+    const auto predict = [&](auto code) {
+      predictParallelogram(c.points, c.point_count, cells, code);
+    };
+    if (!readLane(MB_POSITION, 3, c.points, c.point_count, cells, predict)) return false;
 
     // Per point, how many floats its exact position lies from its cell's.
     const uint32_t exact_count = streams_[kExactGaps].varint();
     Lane* offsets = d_.lanes[0];
     if (exact_count > 0) {
-      if (attributes_[0].compact_bytes != 0) return false;
+      if (attributes_[0].compact_bytes != 0 || exact_count > c.point_count ||
+          readResiduals(streams_, kExactChannel, 3, exact_count, d_.lanes[1]) == nullptr) {
+        return false;
+      }
       std::fill_n(offsets, c.point_count + 1, Lane{});
-      ChannelReader<3> reader(streams_, kExactChannel);
       uint64_t point = 0;
       for (uint32_t i = 0; i < exact_count; ++i) {
         point += uint64_t{streams_[kExactGaps].varint()} + 1;
         if (point > c.point_count) return false;
-        offsets[point] = reader.plain();
+        offsets[point] = d_.lanes[1][i];
       }
-      reader.finish();
     }
 
     const float step = mesh.position_step;
     const Links* vertices = c.vertices + 1;
     const auto compact = [=](uint32_t i) {
       const Lane cell = cells[vertices[i].point] - origin;
-      return uint64_t{cell.x} | uint64_t{cell.y} << kCellBits | uint64_t{cell.z} << (2 * kCellBits);
+      return uint64_t{cell[0]} | uint64_t{cell[1]} << kCellBits |
+             uint64_t{cell[2]} << (2 * kCellBits);
     };
     const auto on_grid = [=](uint32_t i) {
       const Lane cell = cells[vertices[i].point];
-      return mbFloat3(gridValue(cell.x, step), gridValue(cell.y, step), gridValue(cell.z, step));
+      return mbFloat3(gridValue(cell[0], step), gridValue(cell[1], step), gridValue(cell[2], step));
     };
     const auto exact = [=](uint32_t i) {
       const auto move = [](float from, uint32_t by) {
@@ -140,7 +165,7 @@ class PageDecoder {
       };
       const MbFloat3 p = on_grid(i);
       const Lane by = offsets[vertices[i].point];
-      return mbFloat3(move(p.x, by.x), move(p.y, by.y), move(p.z, by.z));
+      return mbFloat3(move(p.x, by[0]), move(p.y, by[1]), move(p.z, by[2]));
     };
     forEachBuffer(buffers_, attributes_[0], segment.first_vertex,
                   [&](const MbAttributeBuffer& buffer, uint8_t* out) {
@@ -158,19 +183,18 @@ class PageDecoder {
   bool readAttribute(const MbSegment& segment, const MbMesh& mesh, const MbAttribute& attribute) {
     const uint32_t count = connectivity_.vertex_count;
     for (Lane* values : std::span(d_.lanes).first(laneCount(attribute))) {
-      values[0] = {};
+      values[0] = Lane{};
       const auto predict = [&](auto code) {
         predictAttribute(attribute, connectivity_, d_.cells, values, d_.normal_sums, code);
       };
-      if (wordCount(attribute) == 3) {
-        readLane<3>(attribute.semantic, values, predict);
-      } else {
-        readLane<2>(attribute.semantic, values, predict);
+      if (!readLane(attribute.semantic, wordCount(attribute) == 3 ? 3 : 2, connectivity_.vertices,
+                    count, values, predict)) {
+        return false;
       }
       const uint32_t limit = d_.pack->joint_limits[segment.mesh];
       if (attribute.semantic == MB_JOINTS &&
           std::any_of(values + 1, values + 1 + count,
-                      [&](const Lane& j) { return std::max(j.x, j.y) >= limit; })) {
+                      [&](const Lane& j) { return std::max(j[0], j[1]) >= limit; })) {
         return false;
       }
     }

@@ -22,7 +22,7 @@ void allocate(MbDecoder& d) {
     array = d.arena.take<T>(count).data();
   };
   const uint64_t vertices = most.vertices + 1;
-  for (format::Lane*& lane : d.lanes) take(lane, vertices);
+  for (format::Lane*& lane : d.lanes) take(lane, std::max(vertices, most.meshlets));
   if ((info.flags & MB_PACK_UNCOMPRESSED) != 0) return;
 
   d.arena.charge(kZstdContextBytes);
@@ -40,7 +40,6 @@ void allocate(MbDecoder& d) {
   take(d.topology.marks, vertices);
   take(d.topology.corners, 3 * most.triangles);
   take(d.cells, vertices);
-  take(d.misses, vertices);
   take(d.normal_sums, vertices);
 }
 
@@ -61,7 +60,7 @@ MbResult mbCreateDecoder(const MbPack* pack, MbDecoder** decoder) {
   meshbake::reader::Arena arena(pack->arena.memory());
   MbDecoder* made = arena.take<MbDecoder>(1).data();
   if (made == nullptr) return arena.result();
-  *made = {arena, pack, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}};
+  *made = {arena, pack, {}, {}, {}, {}, {}, {}, {}, {}, {}};
   meshbake::reader::allocate(*made);
   MbResult result = made->arena.result();
   if (result == MB_OK && made->plain != nullptr) {

@@ -9,7 +9,7 @@
 struct MbDecoder {
   meshbake::reader::Arena arena;
   const MbPack* pack;
-  std::array<meshbake::format::Lane*, 2> lanes;  ///< Like all per vertex, with one entry more.
+  std::array<meshbake::format::Lane*, 2> lanes;  ///< Per vertex or meshlet, with one entry more.
 
   // The rest is for compressed packs.
   ZSTD_DCtx* zstd;
@@ -19,7 +19,6 @@ struct MbDecoder {
   MbMeshletLod* lod;
   meshbake::reader::TopologyMemory topology;
   meshbake::format::Lane* cells;
-  meshbake::format::Lane* misses;
   meshbake::format::NormalSum* normal_sums;
 };
 

@@ -22,15 +22,15 @@ void writeComponents(uint32_t components, const Lane* first, const Lane* second,
                      size_t stride, uint8_t* out, const Value& value) {
   if (components == 2) {
     writeVertices(out, stride, count,
-                  [&](uint32_t i) { return std::array{value(first[i].x), value(first[i].y)}; });
+                  [&](uint32_t i) { return std::array{value(first[i][0]), value(first[i][1])}; });
   } else if (components == 3) {
     writeVertices(out, stride, count, [&](uint32_t i) {
-      return std::array{value(first[i].x), value(first[i].y), value(first[i].z)};
+      return std::array{value(first[i][0]), value(first[i][1]), value(first[i][2])};
     });
   } else {
     writeVertices(out, stride, count, [&](uint32_t i) {
-      return std::array{value(first[i].x), value(first[i].y), value(second[i].x),
-                        value(second[i].y)};
+      return std::array{value(first[i][0]), value(first[i][1]), value(second[i][0]),
+                        value(second[i][1])};
     });
   }
 }
@@ -105,14 +105,14 @@ void writeAttribute(const MbAttribute& attribute, const MbMesh& mesh, const Lane
   const size_t stride = buffer.stride;
   const float step = attribute.semantic == MB_MORPH_POSITION ? mesh.position_step : attribute.step;
   const auto direction = [&](uint32_t i) {
-    return mbOctahedralToVector(gridValue(first[i].x, step), gridValue(first[i].y, step));
+    return mbOctahedralToVector(gridValue(first[i][0], step), gridValue(first[i][1], step));
   };
   if (buffer.format == MB_FORMAT_COMPACT && words == 2) {
-    writeVertices(out, stride, count, [&](uint32_t i) { return pairOf(first[i].x, first[i].y); });
+    writeVertices(out, stride, count, [&](uint32_t i) { return pairOf(first[i][0], first[i][1]); });
   } else if (buffer.format == MB_FORMAT_COMPACT) {
     writeVertices(out, stride, count, [&](uint32_t i) {
-      return std::array{pairOf(first[i].x, first[i].y),
-                        words == 3 ? pairOf(first[i].z, 0) : pairOf(second[i].x, second[i].y)};
+      return std::array{pairOf(first[i][0], first[i][1]),
+                        words == 3 ? pairOf(first[i][2], 0) : pairOf(second[i][0], second[i][1])};
     });
   } else if (attribute.encoding == MB_ENCODING_GRID) {
     writeComponents(words, first, second, count, stride, out,
@@ -125,7 +125,7 @@ void writeAttribute(const MbAttribute& attribute, const MbMesh& mesh, const Lane
   } else {
     writeVertices(out, stride, count, [&](uint32_t i) {
       const MbFloat3 tangent = direction(i);
-      return std::array{tangent.x, tangent.y, tangent.z, gridValue(first[i].z, 1)};
+      return std::array{tangent.x, tangent.y, tangent.z, gridValue(first[i][2], 1)};
     });
   }
 }

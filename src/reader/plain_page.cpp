@@ -102,8 +102,8 @@ void convertRun(MbDecoder& d, const MbAttribute& a, const MbSegment& segment, co
       const auto word = [&](size_t k) {
         return 2 * k < bytes ? static_cast<uint32_t>(load<int16_t>(stored + i * bytes, k)) : 0;
       };
-      d.lanes[0][i] = {word(0), word(1), word(2), 0};
-      d.lanes[1][i] = {word(2), word(3), 0, 0};
+      d.lanes[0][i] = Lane{word(0), word(1), word(2), 0};
+      d.lanes[1][i] = Lane{word(2), word(3), 0, 0};
     }
     writeAttribute(a, mesh, d.lanes[0], d.lanes[1], count, buffer, out);
   }

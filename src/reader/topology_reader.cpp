@@ -61,19 +61,25 @@ class TopologyReader {
     const uint32_t base = mark_base_;
     uint32_t vertex_count = 0;
     const auto local = [&](uint16_t vertex) {
-      const uint32_t old = marks[vertex];
-      const uint32_t fresh = old < base ? 1 : 0;
-      const uint32_t mark = old + ((0 - fresh) & (base + vertex_count - old));
-      marks[vertex] = mark;
-      vertices[vertex_count] = vertex;
-      vertex_count += fresh;
-      return static_cast<uint8_t>(mark - base);
+      // An older mark wraps around to more than any count.
+      const uint32_t place = std::min(marks[vertex] - base, vertex_count);
+      marks[vertex] = base + place;
+      vertices[place] = vertex;
+      vertex_count = std::max(vertex_count, place + 1);
+      return static_cast<uint16_t>(place);
     };
 
-    std::array<uint32_t, kMaxMeshletSize + 3> stack;
-    uint32_t depth = 0;
-    for (uint32_t t = 0; t < count; ++t, triangles += 3, corners += 3) {
-      const uint32_t gate = depth > 0 ? stack[--depth] : readSeed({vertices, vertex_count});
+    /// A gate, and the places of its ends in the meshlet.
+    struct Pending {
+      uint32_t gate;
+      uint16_t a, b;
+    };
+    std::array<Pending, kMaxMeshletSize + 3> stack;
+    std::array<uint16_t, 3 * kMaxMeshletSize> places;
+    Pending* top = stack.data();
+    for (uint32_t t = 0; t < count; ++t, corners += 3) {
+      const bool seeded = top == stack.data();
+      const uint32_t gate = seeded ? readSeed({vertices, vertex_count}) : (--top)->gate;
       const uint32_t symbol = readSymbol();
       const uint32_t op = symbol & 15;
       const Edge edge = walker_.edge(gate);
@@ -82,22 +88,29 @@ class TopologyReader {
       uint16_t c = 0;
       uint32_t apex_wedge = kSameWedge;
       if (kSeams && symbol >= 16) apex_wedge = readGateWedges(symbol >> 4, edge, a, b);
+      const uint32_t placed = vertex_count;
+      const bool moved = seeded || (kSeams && symbol >= 16);
+      const uint16_t place_a = moved ? local(a) : top->a;
+      const uint16_t place_b = moved ? local(b) : top->b;
       const auto apex = [&](uint16_t predicted) {
         if (apex_wedge == kSameWedge) return predicted;
         if (apex_wedge == kOtherWedge) return readOtherWedge(predicted);
         return hasRoom() ? walker_.addApexWedge(predicted, edge, a, b) : predicted;
       };
 
-      if (op >= kLeft) {
-        if (op >= kRight) {
-          c = apex(walker_.rightOf(edge));
-          walker_.closeRight(gate, a, b, c);
-        } else {
-          c = apex(walker_.leftOf(edge));
-          walker_.closeLeft(gate, a, b, c);
-        }
-        stack[depth] = gate;
-        depth += op & 1;
+      uint16_t place_c = 0;
+      if (op >= kRight) {
+        c = apex(walker_.rightOf(edge));
+        walker_.closeRight(gate, a, b, c);
+        place_c = local(c);
+        *top = {gate, place_a, place_c};
+        top += op & 1;
+      } else if (op >= kLeft) {
+        c = apex(walker_.leftOf(edge));
+        walker_.closeLeft(gate, a, b, c);
+        place_c = local(c);
+        *top = {gate, place_c, place_b};
+        top += op & 1;
       } else {
         uint32_t right = 0;
         if (op < kLocal) {
@@ -105,20 +118,21 @@ class TopologyReader {
           c = walker_.addApexPoint(edge, a, b);
           right = walker_.split(gate, a, b, c, false);
         } else {
-          c = apex(readReference(op & ~3U, {vertices, vertex_count}));
+          c = apex(readReference(op & ~3U, {vertices, placed}));
           right = walker_.split(gate, a, b, c, true);
         }
-        stack[depth] = gate;
-        depth += (op & kPushLeft) >> 1;
-        stack[depth] = right;
-        depth += op & kPushRight;
+        place_c = local(c);
+        *top = {gate, place_a, place_c};
+        top += (op & kPushLeft) >> 1;
+        *top = {right, place_c, place_b};
+        top += op & kPushRight;
       }
       corners[0] = a, corners[1] = b, corners[2] = c;
-      const uint8_t local_a = local(a);
-      const uint8_t local_b = local(b);
-      const uint8_t local_c = local(c);
-      triangles[0] = local_a, triangles[1] = local_b, triangles[2] = local_c;
+      places[size_t{3} * t] = place_a, places[3 * t + 1] = place_b, places[3 * t + 2] = place_c;
     }
+    // Last, because after a store of bytes a compiler must assume that anything has changed.
+    std::transform(places.data(), places.data() + size_t{3} * count, triangles,
+                   [](uint16_t place) { return static_cast<uint8_t>(place); });
     mark_base_ += vertex_count;
     valid_ = valid_ && marks[0] == 0;
     return vertex_count;

@@ -15,6 +15,15 @@
 namespace meshbake::cli {
 namespace {
 
+void prepareHeap() {
+  // Each chunk of a mesh allocates and frees a few megabytes, which should not go back to the
+  // system.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  // Page faults are a tenth of a small bake. Past its first megabytes, the heap gets huge pages.
+  freeBulk(allocateBulk(size_t{28} << 20));
+}
+
 int run(std::span<const char* const> words) {
   if (words.empty()) {
     std::fputs(programHelp().c_str(), stderr);
@@ -57,9 +66,7 @@ int run(std::span<const char* const> words) {
 
 int main(int argc, char** argv) {
   using namespace meshbake;
-  // Each chunk of a mesh allocates and frees a few megabytes, which should not go back to the system.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  cli::prepareHeap();
   auto kind = ErrorKind::kInputOutput;
   try {
     cli::leave(cli::run(std::span(argv, argc).subspan(1)));
