@@ -14,3 +14,5 @@ foreach(source ${fuzzers})
   target_include_directories(${target} PRIVATE .. "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(${target} PRIVATE meshbake::baker fmt::fmt zstd::libzstd)
 endforeach()
+
+target_link_libraries(fuzz_settings PRIVATE meshbake_batch)
