@@ -14,20 +14,8 @@ Command mergeCommand();
 Command completionsCommand();
 
 std::vector<Command> allCommands() {
-  std::vector<Command> commands;
-  commands.push_back(bakeCommand());
-
-  commands.push_back(infoCommand());
-  commands.push_back(verifyCommand());
-  commands.push_back(unpackCommand());
-
-  commands.push_back(previewCommand());
-
-  // commands.push_back(tuneCommand());
-  commands.push_back(diffCommand());
-  // commands.push_back(mergeCommand());
-  commands.push_back(completionsCommand());
-  return commands;
+  return {bakeCommand(), infoCommand(), verifyCommand(), unpackCommand(),     previewCommand(),
+          tuneCommand(), diffCommand(), mergeCommand(),  completionsCommand()};
 }
 
 }  // namespace meshbake::cli
