@@ -11,13 +11,17 @@ set_target_properties(meshbake_reader PROPERTIES EXPORT_NAME reader POSITION_IND
 target_include_directories(meshbake_reader PUBLIC ${public_headers})
 target_compile_options(meshbake_reader PRIVATE
   "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-exceptions;-fno-rtti;-fno-fast-math;-fno-math-errno>")
-target_link_libraries(meshbake_reader PRIVATE zstd::libzstd)
+# Unoptimized, libstdc++'s headers would call into its runtime.
+target_compile_definitions(meshbake_reader PRIVATE _GLIBCXX_NO_ASSERTIONS)
+target_link_libraries(meshbake_reader PRIVATE zstd::libzstd $<$<PLATFORM_ID:Linux>:m>)
 
 if(NOT MESHBAKE_BAKER)
   return()
 endif()
 
-foreach(package assimp draco FastFloat fmt glm hwy libdeflate meshoptimizer nlohmann_json simdjson TBB)
+set(baker_packages
+  assimp draco FastFloat fmt glm hwy libdeflate meshoptimizer nlohmann_json simdjson TBB)
+foreach(package IN LISTS baker_packages)
   find_package(${package} CONFIG REQUIRED GLOBAL)
 endforeach()
 

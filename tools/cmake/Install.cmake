@@ -1,0 +1,48 @@
+# Install rules and the CMake package.
+
+include(CMakePackageConfigHelpers)
+include(CMakeDependentOption)
+
+cmake_dependent_option(MESHBAKE_BUNDLE_LIBRARIES
+  "Install the shared libraries that meshbake needs, for a tree that runs anywhere"
+  OFF MESHBAKE_BAKER OFF)
+
+set(bundled ${MESHBAKE_BUNDLE_LIBRARIES})
+set(private_libraries "${CMAKE_INSTALL_LIBDIR}/meshbake")
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/meshbake")
+
+install(TARGETS meshbake_reader EXPORT meshbakeTargets)
+install(DIRECTORY include/ TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+if(MESHBAKE_BAKER)
+  get_directory_property(baker_packages DIRECTORY src DEFINITION baker_packages)
+  set_target_properties(meshbake PROPERTIES INSTALL_RPATH "$ORIGIN/../${private_libraries}")
+  set_target_properties(meshbake_window PROPERTIES INSTALL_RPATH "$ORIGIN")
+  install(TARGETS meshbake meshbake_baker EXPORT meshbakeTargets)
+  install(TARGETS meshbake_window DESTINATION "${private_libraries}")
+  install(FILES tools/cmake/meshbakeAddPacks.cmake DESTINATION "${package_folder}")
+  install(FILES data/sample.glb DESTINATION "${CMAKE_INSTALL_DATADIR}/meshbake")
+endif()
+
+if(bundled)
+  find_file(MESHBAKE_VULKAN_LOADER libvulkan.so.1 PATH_SUFFIXES lib REQUIRED)
+  # The program opens Assimp and the Vulkan loader at run time, and only meshbake::baker needs the
+  # shared Draco. The Vulkan drivers are the machine's own.
+  install(CODE "
+    set(linked [[$<TARGET_FILE:meshbake>;$<TARGET_FILE:meshbake_window>]])
+    set(unlinked [[${MESHBAKE_VULKAN_LOADER};$<TARGET_SONAME_FILE:assimp::assimp>]]
+                 [[$<TARGET_SONAME_FILE:draco::draco>]])
+    set(program [[${CMAKE_INSTALL_BINDIR}/meshbake]])
+    set(private_libraries [[${private_libraries}]])
+    set(strip [[${CMAKE_STRIP}]])")
+  install(SCRIPT tools/cmake/BundleLibraries.cmake)
+endif()
+
+configure_package_config_file(tools/cmake/meshbakeConfig.cmake.in meshbakeConfig.cmake
+  INSTALL_DESTINATION "${package_folder}" PATH_VARS private_libraries)
+write_basic_package_version_file(meshbakeConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT meshbakeTargets NAMESPACE meshbake:: DESTINATION "${package_folder}")
+install(FILES tools/cmake/Findzstd.cmake "${PROJECT_BINARY_DIR}/meshbakeConfig.cmake"
+  "${PROJECT_BINARY_DIR}/meshbakeConfigVersion.cmake" DESTINATION "${package_folder}")
