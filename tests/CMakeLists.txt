@@ -37,3 +37,10 @@ meshbake_test(preview FOLDERS preview LIBRARIES meshbake::preview PNG::PNG)
 add_dependencies(test_preview meshbake)
 target_compile_definitions(test_preview PRIVATE
   MESHBAKE_GLSLC="${MESHBAKE_GLSLC}" MESHBAKE_VULKAN_DATA="${Vulkan_INCLUDE_DIR}/../share/vulkan")
+
+meshbake_test(cli FOLDERS batch cli LIBRARIES meshbake_batch nlohmann_json::nlohmann_json)
+add_dependencies(test_cli meshbake)
+target_compile_definitions(test_cli PRIVATE
+  MESHBAKE_C_COMPILER="${CMAKE_C_COMPILER}" MESHBAKE_CXX_COMPILER="${CMAKE_CXX_COMPILER}"
+  MESHBAKE_PREFIX_PATH="$<JOIN:${CMAKE_PREFIX_PATH},$<SEMICOLON>>"
+  MESHBAKE_BUNDLES_LIBRARIES=$<BOOL:${MESHBAKE_BUNDLE_LIBRARIES}>)

@@ -1,0 +1,115 @@
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/project.hpp"
+
+namespace meshbake::test {
+namespace {
+
+const std::string kAwkwardName = "<img src=x onerror=\"document.title=1\">&\x01\xff";
+
+/// One model of each status, and one with an awkward name and a warning.
+struct Reported : Project {
+  Reported() {
+    write("assets/small.obj", gridObj(3));
+    write("assets/large.obj", gridObj(30));
+    write("assets/bad.obj", "");
+    write("assets/" + kAwkwardName + ".obj", "mtllib </script>.mtl\nusemtl a\n" + gridObj(8));
+    shell(
+        1,
+        "meshbake bake assets --budget-triangles 1000 --report r.json --junit r.xml --html r.html");
+  }
+};
+
+}  // namespace
+
+TEST_CASE("the JSON report holds each model and survives a merge") {
+  const Reported project;
+  const auto report = nlohmann::json::parse(project.read("r.json"));
+  CHECK(report["version"] == 1);
+  CHECK(report["totals"]["failed"] == 1);
+  CHECK(report["totals"]["triangles"] == 18 + 128);
+  const auto& models = report["models"];
+  REQUIRE(models.size() == 4);
+  CHECK(models[0]["warnings"].size() == 1);
+  CHECK(models[1]["status"] == "failed");
+  CHECK(models[2]["status"] == "over-budget");
+  CHECK(models[2]["triangles"] == 1800);
+  CHECK(models[3]["output"] == "packs/small.mlpk");
+  CHECK(models[3]["bytes"] == project.stamp("packs/small.mlpk").size);
+
+  project.expect(1, {"merge", "r.json", "--report", "merged.json", "--html", "merged.html"});
+  CHECK(project.read("merged.json") == project.read("r.json"));
+  CHECK_THAT(project.read("merged.html"), ContainsSubstring("data:image/png"));
+}
+
+TEST_CASE("what is not a report is refused by name") {
+  Project project;
+  for (const std::string& text : {std::string(), std::string("{}"), std::string(100'000, '['),
+                                  std::string(R"({"version": 2})"),
+                                  std::string(R"({"version": 1, "models": [{"status": "?"}]})")}) {
+    project.write("r.json", text);
+    CHECK(project.expect(1, {"merge", "r.json"}).err.starts_with("error: r.json: "));
+  }
+}
+
+TEST_CASE("a browser shows and sorts the HTML report and parses the JUnit one", "[unsanitized]") {
+  requireProgram("chromium");
+  Reported project;
+  project.write("xml.js", "const xml = " + nlohmann::json(project.read("r.xml")).dump());
+  project.write("driven.html", project.read("r.html") + R"js(<script src="xml.js"></script><script>
+    onload = () => {
+      const all = selector => [...document.querySelectorAll(selector)];
+      const shown = () => all("tbody tr:not([hidden]) b").map(name => name.textContent.substr(7, 3));
+      const click = title => all("button").find(button => button.textContent == title).click();
+      const seen = [document.title, all("img").map(image => image.naturalWidth), shown()];
+      for (const title of ["Triangles", "Triangles", "Model"]) click(title), seen.push(shown());
+      all("input")[0].value = "BUDGET";
+      all("input")[0].dispatchEvent(new Event("input"));
+      const junit = new DOMParser().parseFromString(xml, "text/xml");
+      seen.push(shown(), all(".warning").length, ["parsererror", "testcase", "error", "failure"].map(
+          tag => junit.querySelectorAll(tag).length));
+      document.body.textContent = seen.join("|").replaceAll("<", "");
+    };</script>)js");
+  Words command = {"chromium",
+                   "--headless",
+                   "--disable-gpu",
+                   "--disable-quic",
+                   "--no-first-run",
+                   "--disable-background-networking",
+                   "--disable-component-update",
+                   "--disable-sync",
+                   "--host-resolver-rules=MAP * ~NOTFOUND",
+                   "--user-data-dir=" + (project / "profile").string(),
+                   "--dump-dom",
+                   "file://" + (project / "driven.html").string()};
+  if (geteuid() == 0) command.emplace_back("--no-sandbox");
+  CHECK_THAT(run(command).out,
+             ContainsSubstring("meshbake report|96,96,96|bad,lar,im,sma|lar,im,sma,bad|"
+                               "bad,sma,im,lar|im,bad,lar,sma|lar|1|0,4,1,1"));
+}
+
+TEST_CASE("diff shows what changed between packs and between reports") {
+  Project project;
+  project.writeAssets(3);
+  project.write("assets/a.obj", "o door\n" + gridObj(4));
+  project.shell(0, "meshbake bake assets -o old --report old.json; rm assets/*/model0.obj");
+  project.write("assets/a.obj", "o door\n" + gridObj(8));
+  project.write("assets/b.obj", gridObj(1));
+  project.shell(0, "meshbake bake assets -o new --report new.json --normal-bits 8");
+
+  CHECK_THAT(project.expect(0, {"diff", "old/a.mlpk", "new/a.mlpk"}).out,
+             ContainsSubstring("+300.0%") && ContainsSubstring("~ mesh 'door': 32 triangles") &&
+                 ContainsSubstring("~ setting 'normal-bits': 10 -> 8"));
+  CHECK_THAT(project.expect(3, {"diff", "old.json", "new.json", "--check"}).out,
+             ContainsSubstring("- assets/set 0/model0.obj") &&
+                 ContainsSubstring("+ assets/b.obj") &&
+                 ContainsSubstring("~ assets/a.obj: 32 triangles"));
+  project.expect(0, {"diff", "old/a.mlpk", "old/a.mlpk", "--check"});
+  project.expect(0, {"diff", "old.json", "old.json", "--check"});
+  project.expect(2, {"diff", "old.json", "old/a.mlpk"});
+  project.expect(1, {"diff", "assets/a.obj", "assets/a.obj"});
+}
+
+}  // namespace meshbake::test
