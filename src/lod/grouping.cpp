@@ -84,7 +84,9 @@ std::vector<Group> groupMeshlets(const Batch& batch, size_t size) {
       size_t count = 0;
       for (const uint32_t vertex : batch.meshlets.vertices(m)) {
         points[count] = batch.patch.point_of[vertex];
-        hashes[count] = mixHash(mixHash(1, points[count]), 0);
+        // Not linear, or two gaps in a fan would cancel when their points' numbers add up alike.
+        const uint64_t hash = mixHash(1, points[count]);
+        hashes[count] = mixHash(hash, hash);
         ++count;
       }
       const std::span corners = batch.meshlets.corners(m);
@@ -100,7 +102,7 @@ std::vector<Group> groupMeshlets(const Batch& batch, size_t size) {
     for (const uint32_t m : group.meshlets) {
       for (const uint32_t vertex : batch.meshlets.vertices(m)) {
         const uint32_t point = batch.patch.point_of[vertex];
-        if (balances[point] != 0) group.border.push_back(point);
+        if (balances[point] != 0) group.border.push_back(vertex);
         balances[point] = 0;
       }
     }

@@ -8,7 +8,8 @@ namespace meshbake {
 
 struct Group {
   std::vector<uint32_t> meshlets;
-  std::vector<uint32_t> border;  ///< The points on edges that have a triangle on one side only.
+  /// One vertex for each point on the edges that have a triangle on one side only.
+  std::vector<uint32_t> border;
 };
 
 /// Splits a batch's meshlets into groups of about `size` that share many vertices.

@@ -86,8 +86,8 @@ class LevelBuilder {
     return mesh.done ? size : size << mesh.stalls;
   }
 
-  [[nodiscard]] uint64_t keyOf(const Batch& batch, uint32_t point) const {
-    return contactKey(input_.plans[batch.mesh].source, hashPosition(batch.patch.sources[point]));
+  [[nodiscard]] uint64_t keyOf(const Batch& batch, glm::vec3 position) const {
+    return contactKey(input_.plans[batch.mesh].source, hashPosition(position));
   }
 
   std::vector<Stage> runRound(std::vector<Stage> stages, uint32_t round) {
@@ -104,8 +104,10 @@ class LevelBuilder {
     OwnerTable borders(border_points);
     parallelFor(stages.size(), [&](size_t s) {
       for (uint32_t g = 0; g < groups[s].size(); ++g) {
-        for (const uint32_t point : groups[s][g].border) {
-          borders.claim(keyOf(stages[s].batch, point), first_owner[s] + g);
+        // As decoded, so that a seam whose sides differ by rounding noise stays closed.
+        for (const uint32_t vertex : groups[s][g].border) {
+          const Batch& batch = stages[s].batch;
+          borders.claim(keyOf(batch, batch.patch.positions[vertex]), first_owner[s] + g);
         }
       }
     });
@@ -159,12 +161,15 @@ class LevelBuilder {
       const std::span vertices = meshlets.vertices(m);
       for (const uint8_t corner : meshlets.corners(m)) *out++ = vertices[corner];
     }
-    for (const uint32_t point : group.border) {
-      const uint64_t key = keyOf(stage.batch, point);
-      flags[point] = borders.shared(key) || input_.contacts.contains(key) ? kLocked : kOnBorder;
+    const Patch& patch = stage.batch.patch;
+    for (const uint32_t vertex : group.border) {
+      const uint32_t point = patch.point_of[vertex];
+      const bool locked = borders.shared(keyOf(stage.batch, patch.positions[vertex])) ||
+                          input_.contacts.contains(keyOf(stage.batch, patch.sources[point]));
+      flags[point] = locked ? kLocked : kOnBorder;
     }
     GroupMesh mesh = extractor.extract(std::move(indices), flags);
-    for (const uint32_t point : group.border) flags[point] = 0;
+    for (const uint32_t vertex : group.border) flags[patch.point_of[vertex]] = 0;
     return mesh;
   }
 

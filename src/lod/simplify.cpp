@@ -105,11 +105,13 @@ void protectUvSeams(const Patch& patch, const VertexFormat& format, Array<uint8_
 std::optional<Simplified> simplifyGroup(const GroupMesh& group, const MeshPlan& plan) {
   const Patch& patch = group.patch;
   const Features features(patch, plan.format);
-  // The source's positions, since two points that only quantization joins must stay two.
+  // The source's positions, since two points that only quantization joins must stay two; but
+  // open borders that it joins are a seam, and must move as one.
   Array<glm::vec3> positions(patch.vertexCount());
   Array<uint8_t> locks(patch.vertexCount());
   for (uint32_t v = 0; v < patch.vertexCount(); ++v) {
-    positions[v] = patch.sources[patch.point_of[v]];
+    const bool open = group.flags[patch.point_of[v]] == kOnBorder;
+    positions[v] = open ? patch.positions[v] : patch.sources[patch.point_of[v]];
     locks[v] = (group.flags[patch.point_of[v]] & kLocked) != 0 ? meshopt_SimplifyVertex_Lock : 0;
   }
   const bool free = std::ranges::count(locks, 0) == std::ssize(locks);

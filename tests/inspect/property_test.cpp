@@ -57,6 +57,19 @@ std::vector<Mesh> ball(int side, size_t parts) {
   return meshes;
 }
 
+/// Parts vertices that lie in a plane of the axes by far less than any step, as sin(2 pi) does the
+/// two sides of a globe's seam.
+void addRoundingNoise(Mesh& mesh) {
+  Mesh parted = flatShaded(mesh);
+  for (size_t i = 0; i < parted.positions.size(); ++i) {
+    const float* corner = &parted.positions[i / 9 * 9 + i % 3];
+    const float side = corner[0] + corner[3] + corner[6];
+    if (parted.positions[i] == 0) parted.positions[i] = std::copysign(1e-16F, side);
+  }
+  parted.attributes.clear();
+  mesh = std::move(parted);
+}
+
 struct Cut {
   size_t triangles = 0;
   size_t open_edges = 0;
@@ -124,9 +137,10 @@ TEST_CASE("Every cut of a closed surface is closed and covers it once") {
     CAPTURE(seed);
     RandomScenes random(seed);
     std::vector<Mesh> meshes =
-        ball(seed == 0 ? 64 : 8 + static_cast<int>(random.below(24)), 1 + seed % 3);
+        ball(seed == 3 ? 64 : 8 + 2 * static_cast<int>(random.below(12)), 1 + seed % 3);
     for (Mesh& mesh : meshes) {
       if (seed % 4 == 1) mesh = flatShaded(mesh);
+      if (seed % 6 == 3) addRoundingNoise(mesh);
       if (seed % 4 == 2) mesh = shuffled(mesh, seed);
     }
     const Scene scene = sceneOf(std::move(meshes));
