@@ -11,6 +11,14 @@
 
 namespace meshbake::import {
 
+/// A unit vector, or zero if `v` has no direction.
+template <class Vector>
+Vector unitOrZero(const Vector& v) {
+  const auto square = lengthSquared(v);
+  return square >= std::numeric_limits<decltype(square)>::min() ? v * (1 / glm::sqrt(square))
+                                                                : Vector(0);
+}
+
 inline glm::dvec3 vectorAt(const float* values, size_t index, size_t stride = 3) {
   const float* at = values + index * stride;
   return {at[0], at[1], at[2]};
