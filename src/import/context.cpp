@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "import/limits.hpp"
+#include "import/text.hpp"
 
 namespace meshbake::import {
 
@@ -57,8 +58,7 @@ std::string readHead(const InputFile& file) {
 
 void refusePlaceholder(std::string_view head) {
   if (head.empty()) refuse("empty file; export or copy it again");
-  if (head.starts_with(kUtf8Mark)) head.remove_prefix(kUtf8Mark.size());
-  if (head.starts_with("version https://git-lfs")) {
+  if (withoutUtf8Mark(head).starts_with("version https://git-lfs")) {
     refuse("this is a Git LFS pointer, not the file itself; run 'git lfs pull'");
   }
 }

@@ -63,8 +63,6 @@ void refusePlaceholder(std::string_view head);
 /// Refuses UTF-16 and UTF-32, with or without a byte order mark.
 void refuseWideText(std::string_view head);
 
-inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
-
 /// Refuse counts past kMaxTriangles, kMaxInstances, kMaxAttributes and kMaxNodeDepth.
 void checkTriangleCount(uint64_t count);
 void checkInstanceCount(uint64_t count);

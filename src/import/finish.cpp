@@ -47,18 +47,46 @@ void checkPositions(const Mesh& mesh) {
          (bad - mesh.positions.begin()) / 3);
 }
 
-/// Returns whether any needed it.
-bool repairNormals(Mesh& mesh, const Smoothing& smoothing) {
+/// Regenerates the normals that have no direction. Returns whether a triangle used any.
+bool repairNormals(Mesh& mesh, Smoothing smoothing) {
   Attribute* normals = findAttribute(mesh, MB_NORMAL);
   if (normals == nullptr || !anyRecord<3>(normals->values, kHasNoDirection)) return false;
-  for (size_t i = 0; i < normals->values.size(); i += 3) {
-    if (kHasNoDirection(&normals->values[i]) != 0) std::fill_n(&normals->values[i], 3, 0.0F);
+  std::vector<bool> broken(mesh.vertexCount());
+  for (size_t vertex = 0; vertex < broken.size(); ++vertex) {
+    if (kHasNoDirection(&normals->values[vertex * 3]) == 0) continue;
+    broken[vertex] = true;
+    std::fill_n(&normals->values[vertex * 3], 3, 0.0F);
   }
-  const bool used = std::ranges::any_of(mesh.indices, [&](size_t vertex) {
-    return kHasNoDirection(&normals->values[vertex * 3]) != 0;
-  });
-  fillNormals(mesh, smoothing);
-  return used;
+
+  // They are usually few, so their triangles are repaired apart and get new vertices.
+  Mesh patch;
+  Array<uint32_t> triangles;
+  Array<uint32_t> groups;
+  for (uint32_t triangle = 0; triangle < mesh.triangleCount(); ++triangle) {
+    const uint32_t* corners = &mesh.indices[size_t{triangle} * 3];
+    if (!broken[corners[0]] && !broken[corners[1]] && !broken[corners[2]]) continue;
+    triangles.push_back(triangle);
+    patch.indices.insert(patch.indices.end(), corners, corners + 3);
+    if (!smoothing.groups.empty()) groups.push_back(smoothing.groups[triangle]);
+  }
+  if (!triangles.empty()) {
+    gatherVertices(mesh, compactIndices(patch.indices), patch);
+    smoothing.groups = groups;
+    fillNormals(patch, smoothing);
+    for (size_t i = 0; i < patch.indices.size(); ++i) {
+      mesh.indices[size_t{triangles[i / 3]} * 3 + i % 3] =
+          static_cast<uint32_t>(broken.size()) + patch.indices[i];
+    }
+    mesh.positions.insert(mesh.positions.end(), patch.positions.begin(), patch.positions.end());
+    for (const Attribute& added : patch.attributes) {
+      Array<float>& values = findAttribute(mesh, added.semantic, added.index)->values;
+      values.insert(values.end(), added.values.begin(), added.values.end());
+    }
+  }
+  for (size_t vertex = 0; vertex < broken.size(); ++vertex) {
+    if (broken[vertex]) normals->values[vertex * 3 + 1] = 1;
+  }
+  return !triangles.empty();
 }
 
 /// Returns whether any needed it.

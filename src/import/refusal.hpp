@@ -20,6 +20,10 @@ template <class... Args>
   throw Refusal(fmt::format(format, std::forward<Args>(args)...));
 }
 
+[[noreturn]] inline void refuseTruncated() {
+  refuse("the file is truncated; export or copy it again");
+}
+
 /// Returns body(). If that refuses, place() says where, ahead of the cause.
 template <class Place, class Body>
 decltype(auto) within(const Place& place, const Body& body) {

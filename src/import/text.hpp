@@ -12,6 +12,12 @@
 
 namespace meshbake::import {
 
+inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+
+inline std::string_view withoutUtf8Mark(std::string_view text) {
+  return text.substr(text.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
+}
+
 std::string lowerCase(std::string_view text);
 
 /// Without white space at either end.

@@ -252,6 +252,13 @@ TEST_CASE("PLY is read as text and as binary, and refused when it is cut off") {
     CHECK_THAT(refusalOfText("a.ply", replaced(file, "vertex 4", "vertex 900000000")),
                ContainsSubstring("truncated"));
   }
+  const std::string with_camera = replaced(
+      replaced(text, "element vertex", "element camera 1\nproperty float fov\nelement vertex"),
+      "0 0 0\n", "7\n\n0 0 0 ");
+  checkNear(measure(loadText("a.ply", with_camera).scene).facing, {0, 0, 6});
+  const std::string far =
+      replaced(header, "float x", "double x") + "5e6 0 0\n5e6 1 0\n5e6 1 1\n5e6 0 1\n4 0 1 2 3";
+  CHECK_THAT(refusalOfText("a.ply", far), ContainsSubstring("too far from the origin"));
   CHECK_THAT(refusalOfText("a.ply", replaced(text, "1 2 3", "1 2 4")),
              ContainsSubstring("index out of range"));
   CHECK_THAT(refusalOfText("a.ply", replaced(text, "face 1", "face 0")),

@@ -268,6 +268,18 @@ TEST_CASE("A glTF file that breaks the rules or the limits is refused by name") 
   checkRefused(nested(1001), "nested deeper");
 }
 
+TEST_CASE("Draco's claims are checked before it allocates for them") {
+  // Version 2.2, a mesh, Edgebreaker, and about 268 million each of vertices and faces.
+  const std::vector<uint8_t> stream = {'D', 'R', 'A', 'C', 'O', 2,   2,   1,   1,   0,
+                                       0,   0,   255, 255, 255, 127, 255, 255, 255, 127};
+  checkRefused(Glb()
+                   .add("SCALAR", 1, stream)
+                   .with(meshWith("",
+                                  ",'extensions':{'KHR_draco_mesh_compression':{'bufferView':1,'"
+                                  "attributes':{'POSITION':0}}}")),
+               "would decode to more than");
+}
+
 TEST_CASE("A GLB that is cut off anywhere is refused") {
   const std::string file = Glb().with(meshWith());
   TempFolder folder;

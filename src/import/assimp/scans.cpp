@@ -12,18 +12,15 @@
 #include "import/materials.hpp"
 #include "import/polygon.hpp"
 #include "import/text.hpp"
+#include "import/vectors.hpp"
 #include "import/vertices.hpp"
 
 namespace meshbake::import {
 namespace {
 
-[[noreturn]] void refuseTruncated() {
-  refuse("the file is truncated; export or copy it again");
-}
-
 /// Adds each mesh that has triangles, with one instance and the default material.
-void addMeshes(Context& context, std::span<const uint8_t> bytes, const char* extension) {
-  const AssimpScene source(bytes, extension);
+void addMeshes(Context& context, std::string_view bytes, const char* extension) {
+  const AssimpScene source(asBytes(bytes), extension);
   Scene& scene = context.model.scene;
   scene.materials.push_back(defaultMaterial());
   size_t lines = 0;
@@ -52,6 +49,7 @@ struct PlyProperty {
   size_t count_bytes;  ///< 0 unless it is a list.
   size_t value_bytes;
   std::string_view name;
+  std::string_view declaration;
 };
 
 struct PlyElement {
@@ -86,7 +84,8 @@ PlyHeader readPlyHeader(std::string_view text) {
   PlyHeader header;
   for (;;) {
     if (text.empty()) refuseTruncated();
-    std::string_view line = takeLine(text);
+    const std::string_view whole_line = trim(takeLine(text));
+    std::string_view line = whole_line;
     const std::string_view keyword = takeWord(line);
     const std::string_view first = takeWord(line);
     if (keyword == "end_header") break;
@@ -100,7 +99,8 @@ PlyHeader readPlyHeader(std::string_view text) {
     if (keyword == "property" && !header.elements.empty()) {
       const size_t count_bytes = first == "list" ? plyTypeSize(takeWord(line)) : 0;
       const size_t value_bytes = plyTypeSize(first == "list" ? takeWord(line) : first);
-      header.elements.back().properties.push_back({count_bytes, value_bytes, takeWord(line)});
+      header.elements.back().properties.push_back(
+          {count_bytes, value_bytes, takeWord(line), whole_line});
     }
   }
   if (text.data()[-1] == '\r' && text.starts_with('\n')) text.remove_prefix(1);
@@ -108,43 +108,92 @@ PlyHeader readPlyHeader(std::string_view text) {
   return header;
 }
 
-/// Walks over the values that the header promises. Assimp would make up those that are missing.
-void checkPlyBody(const PlyHeader& header) {
-  std::string_view rest = header.body;
-  const bool ascii = header.format == "ascii";
-  const bool big_endian = header.format == "binary_big_endian";
-  const auto take = [&](size_t bytes) {
-    if (rest.size() < (ascii ? 1 : bytes)) refuseTruncated();
-    const std::string_view value =
-        ascii ? takeWord(rest) : std::exchange(rest, rest.substr(bytes)).substr(0, bytes);
-    if (value.empty()) refuseTruncated();
-    return value;
-  };
-  const auto take_count = [&](size_t bytes) {
-    const std::string_view value = take(bytes);
-    uint64_t count = 0;
-    if (ascii) std::from_chars(value.data(), value.data() + value.size(), count);
-    for (size_t i = 0; !ascii && i < bytes; ++i)
-      count = count << 8 | static_cast<uint8_t>(value[big_endian ? i : bytes - 1 - i]);
-    return count;
-  };
-  for (const PlyElement& element : header.elements) {
+/// Takes the values of one element after another off a file's body.
+class PlyBody {
+ public:
+  explicit PlyBody(const PlyHeader& header)
+      : rest_(header.body),
+        ascii_(header.format == "ascii"),
+        big_endian_(header.format == "binary_big_endian") {}
+
+  /// As in the file but, if it is text, with exactly one line for each item.
+  std::string take(const PlyElement& element) {
     if (element.count > kMaxVertices)
       refuse("more than the limit of {} vertices or faces; split the model", kMaxVertices);
-    if (element.count > 0 && element.properties.empty())
-      refuse("element {} has no properties; export the model again", quote(element.name));
-    for (uint64_t i = 0; i < element.count; ++i) {
+    const char* begin = rest_.data();
+    for (uint64_t i = 0; i < element.count && !element.properties.empty(); ++i) {
       for (const PlyProperty& property : element.properties) {
-        for (uint64_t left = property.count_bytes > 0 ? take_count(property.count_bytes) : 1;
+        for (uint64_t left = property.count_bytes > 0 ? takeCount(property.count_bytes) : 1;
              left > 0; --left)
-          take(property.value_bytes);
+          takeValue(property.value_bytes);
       }
+      if (ascii_) lines_.back() = '\n';
     }
+    return ascii_ ? std::exchange(lines_, {}) : std::string(begin, rest_.data());
   }
+
+ private:
+  std::string_view takeValue(size_t bytes) {
+    const std::string_view value = ascii_ ? takeWord(rest_) : rest_.substr(0, bytes);
+    if (value.size() < (ascii_ ? 1 : bytes)) refuseTruncated();
+    if (ascii_) {
+      (lines_ += value) += ' ';
+    } else {
+      rest_.remove_prefix(bytes);
+    }
+    return value;
+  }
+
+  uint64_t takeCount(size_t bytes) {
+    const std::string_view value = takeValue(bytes);
+    uint64_t count = 0;
+    if (ascii_ &&
+        std::from_chars(value.data(), value.data() + value.size(), count).ec != std::errc()) {
+      refuse("{} is not the length of a list; export the model again", quote(value));
+    }
+    for (size_t i = 0; !ascii_ && i < bytes; ++i)
+      count = count << 8 | static_cast<uint8_t>(value[big_endian_ ? i : bytes - 1 - i]);
+    return count;
+  }
+
+  std::string_view rest_;
+  bool ascii_;
+  bool big_endian_;
+  std::string lines_;
+};
+
+/// A file of the vertices and faces alone, or nothing if it lacks either. Assimp would make up
+/// values that are missing, and lose its place at a blank line or an element that it does not know.
+std::string cleanPly(const PlyHeader& header) {
+  constexpr std::array<std::string_view, 2> kKept = {"vertex", "face"};
+  std::array<std::string, 2> declarations;
+  std::array<std::string, 2> values;
+  PlyBody body(header);
+  for (const PlyElement& element : header.elements) {
+    std::string taken = body.take(element);
+    const auto kind = static_cast<size_t>(std::ranges::find(kKept, element.name) - kKept.begin());
+    if (kind == kKept.size()) continue;
+    values[kind] = std::move(taken);
+    declarations[kind] = fmt::format("element {} {}\n", element.name, element.count);
+    for (const PlyProperty& property : element.properties)
+      (declarations[kind] += property.declaration) += '\n';
+  }
+  if (values[0].empty() || values[1].empty()) return "";
+  return fmt::format("ply\nformat {} 1.0\n{}{}end_header\n{}{}", header.format, declarations[0],
+                     declarations[1], values[0], values[1]);
 }
 
-std::span<const uint8_t> withoutUtf8Mark(std::span<const uint8_t> bytes) {
-  return bytes.subspan(asText(bytes).starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
+/// Assimp rounds doubles to floats, which leaves little of a survey's coordinates.
+void checkPrecision(const Mesh& mesh) {
+  constexpr float kFarthest = 1024;  // In sizes of the model. Floats then keep 13 bits across it.
+  Box box;
+  for (size_t i = 0; i < mesh.vertexCount(); ++i)
+    box.add(glm::vec3(vectorAt(mesh.positions.data(), i)));
+  if (largest(glm::abs(box.center())) > kFarthest * box.longestSide()) {
+    refuse(
+        "it lies too far from the origin to be read exactly from PLY; export it as OBJ, or move it "
+        "to the origin");
+  }
 }
 
 }  // namespace
@@ -152,12 +201,12 @@ std::span<const uint8_t> withoutUtf8Mark(std::span<const uint8_t> bytes) {
 void readPly(Context& context) {
   Array<uint8_t> file = readFile(context.file.path());
   refuseWideText(asText(file));
-  const PlyHeader header = readPlyHeader(asText(withoutUtf8Mark(file)));
-  checkPlyBody(header);
-  bool has_faces = false;
+  const PlyHeader header = readPlyHeader(withoutUtf8Mark(asText(file)));
+  bool has_doubles = false;
   for (const PlyElement& element : header.elements) {
     if (element.count == 0) continue;
-    has_faces = has_faces || element.name == "face";
+    for (const PlyProperty& property : element.properties)
+      has_doubles = has_doubles || (property.name == "x" && property.value_bytes == 8);
     // Assimp keeps one UV per vertex, and only the last triangle of a strip.
     if (element.name == "face" && element.has("texcoord"))
       refuse("UVs per face corner are not supported in PLY; export as OBJ or glTF");
@@ -166,10 +215,14 @@ void readPly(Context& context) {
     if (element.name == "face" && element.has("red"))
       context.model.left_out.emplace_back("face colours");
   }
-  if (!has_faces) return;
   const std::string texture(header.texture);
-  if (header.format == "ascii") file.push_back('\n');  // Assimp loses a last line that has no end.
-  addMeshes(context, withoutUtf8Mark(file), "ply");
+  const std::string clean = cleanPly(header);
+  file = Array<uint8_t>();
+  if (clean.empty()) return;
+  addMeshes(context, clean, "ply");
+  for (const Mesh& mesh : context.model.scene.meshes) {
+    if (has_doubles) checkPrecision(mesh);
+  }
   if (!texture.empty()) context.model.scene.materials[0].textures.push_back({"baseColor", texture});
 }
 
@@ -183,24 +236,25 @@ void readStl(Context& context) {
   const size_t binary_size = kHeaderBytes + count * kTriangleBytes;
 
   // A binary file may begin with "solid" too, but text has no zero in the place of the count.
-  std::span<const uint8_t> bytes = file;
-  const std::string_view text = trim(asText(withoutUtf8Mark(file)));
-  if (binary_size != file.size()) refuseWideText(asText(file));
-  if (binary_size > file.size() &&
-      text.substr(0, kHeaderBytes).find('\0') == std::string_view::npos) {
-    if (!text.starts_with("solid")) refuse("not an STL file; export or download it again");
-    const size_t end = text.rfind("endsolid");
-    if (end == std::string_view::npos || text.find("endfacet", end) != std::string_view::npos)
+  std::string_view bytes = asText(file);
+  std::string lowered;
+  if (binary_size != file.size()) refuseWideText(bytes);
+  if (binary_size != file.size() &&
+      bytes.substr(0, kHeaderBytes).find('\0') == std::string_view::npos) {
+    bytes = trim(withoutUtf8Mark(bytes));
+    if (bytes.starts_with("SOLID")) bytes = lowered = lowerCase(bytes);
+    if (!bytes.starts_with("solid")) refuse("not an STL file; export or download it again");
+    const size_t end = bytes.rfind("endsolid");
+    if (end == std::string_view::npos || bytes.find("endloop", end) != std::string_view::npos)
       refuseTruncated();
-    if (text.find("endfacet") == std::string_view::npos) return;
-    bytes = withoutUtf8Mark(file);
+    if (bytes.find("endfacet") == std::string_view::npos) return;
   } else {
     if (binary_size > file.size()) refuseTruncated();
     // Some tools pad the file, but room for another triangle means that the count is wrong.
     if (file.size() - binary_size >= kTriangleBytes)
       refuse("it holds more triangles than the {} that it claims; export it again", count);
     if (count == 0) return;
-    bytes = bytes.first(binary_size);
+    bytes = bytes.substr(0, binary_size);
   }
   addMeshes(context, bytes, "stl");
   // Many tools write zeros for the facets' normals.

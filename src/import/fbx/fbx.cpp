@@ -127,7 +127,9 @@ class SceneReader {
     leave_out(&Shape::dropped_lines, "line");
     leave_out(&Shape::dropped_layers, "further vertex layer");
     leave_out(&Shape::dropped_in_betweens, "in-between blend shape");
-    context_.leaveOut(document_.count("AnimationStack"), "animation");
+    // Maya and 3ds Max write a take even when nothing moves.
+    if (document_.root()["Objects"]["AnimationCurve"])
+      context_.leaveOut(document_.count("AnimationStack"), "animation");
     context_.leaveOut(countEmbeddedImages(document_), "image");
     context_.leaveOut(document_.count("Model", "Camera"), "camera");
     context_.leaveOut(document_.count("Model", "Light"), "light");

@@ -12,6 +12,8 @@ namespace {
 
 /// Geometries go to Assimp in batches of about this many corners, whose data stays in cache.
 constexpr size_t kBatchCorners = 8192;
+/// What a geometry costs Assimp before its first corner.
+constexpr size_t kCornersPerGeometry = 64;
 
 /// Merges the corners of a control point that agree in every layer. See mergeCorners().
 Array<uint32_t> mergeByPoint(const aiMesh& source, const Polygons& polygons,
@@ -142,7 +144,7 @@ std::vector<Shape> readShapes(Context& context, std::span<const Geometry> geomet
   std::vector<size_t> starts = {0};
   size_t corners = 0;
   for (size_t i = 0; i < geometries.size(); ++i) {
-    corners += (*geometries[i].object->record)["PolygonVertexIndex"].length();
+    corners += kCornersPerGeometry + (*geometries[i].object->record)["PolygonVertexIndex"].length();
     if (corners < kBatchCorners && i + 1 < geometries.size()) continue;
     starts.push_back(i + 1);
     corners = 0;

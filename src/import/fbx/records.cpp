@@ -18,10 +18,6 @@ constexpr int kMaxRecordDepth = 32;
 constexpr uint32_t kWideVersion = 7500;
 constexpr size_t kWideHeaderBytes = 25;
 
-[[noreturn]] void refuseTruncated() {
-  refuse("the file is truncated; export or copy it again");
-}
-
 [[noreturn]] void refuseDamaged(std::string_view detail) {
   refuse("the file is damaged ({}); export or copy it again", detail);
 }
@@ -312,8 +308,7 @@ size_t Record::length() const {
 Record parseRecords(std::string_view file) {
   if (file.starts_with(kBinaryMagic)) return BinaryParser(file).parse();
   refuseWideText(file);
-  if (file.starts_with(kUtf8Mark)) file.remove_prefix(kUtf8Mark.size());
-  return TextParser(file).parse();
+  return TextParser(withoutUtf8Mark(file)).parse();
 }
 
 template <class T>

@@ -1,6 +1,9 @@
 #include "import/gltf/draco.hpp"
 
 #include <draco/compression/decode.h>
+#include <draco/compression/point_cloud/point_cloud_decoder.h>
+#include <draco/core/varint_decoding.h>
+#include <draco/metadata/metadata_decoder.h>
 
 #include "import/vertices.hpp"
 
@@ -9,6 +12,27 @@ namespace {
 
 [[noreturn]] void refuseDamaged(std::string_view detail) {
   refuse("its Draco data is damaged ({}); export the model again", detail);
+}
+
+/// About what the decoder allocates for a vertex or a face.
+constexpr uint64_t kBytesPerElement = 32;
+
+/// The vertices and faces that the stream claims, for which the decoder allocates on trust.
+uint64_t claimedElements(draco::DecoderBuffer buffer) {
+  draco::DracoHeader header = {};
+  if (!draco::PointCloudDecoder::DecodeHeader(&buffer, &header).ok()) refuseDamaged("no header");
+  if (header.version_major != 2 || header.version_minor != 2)
+    refuseDamaged("glTF allows only version 2.2");
+  draco::GeometryMetadata metadata;
+  bool whole = (header.flags & METADATA_FLAG_MASK) == 0 ||
+               draco::MetadataDecoder().DecodeGeometryMetadata(&buffer, &metadata);
+  uint8_t traversal = 0;
+  if (header.encoder_method == draco::MESH_EDGEBREAKER_ENCODING)
+    whole = whole && buffer.Decode(&traversal);
+  std::array<uint32_t, 2> counts = {};
+  for (uint32_t& count : counts) whole = whole && draco::DecodeVarint(&count, &buffer);
+  if (!whole) refuseDamaged("cut off");
+  return uint64_t{counts[0]} + counts[1];
 }
 
 ComponentType componentType(draco::DataType type) {
@@ -34,13 +58,15 @@ ComponentType componentType(draco::DataType type) {
 
 }  // namespace
 
-DracoMesh::DracoMesh(const Bytes& bytes) {
+DracoMesh::DracoMesh(Context& context, const Bytes& bytes) {
   Array<uint8_t> scratch;
   draco::DecoderBuffer buffer;
   buffer.Init(reinterpret_cast<const char*>(bytes.fetch(0, bytes.size, scratch)), bytes.size);
+  context.charge(claimedElements(buffer) * kBytesPerElement);
   auto decoded = draco::Decoder().DecodeMeshFromBuffer(&buffer);
   if (!decoded.ok()) refuseDamaged(decoded.status().error_msg_string());
   mesh_ = std::move(decoded).value();
+  if (mesh_->num_faces() == 0) refuseDamaged("no triangles");
 }
 
 DracoMesh::~DracoMesh() = default;

@@ -13,7 +13,7 @@ namespace meshbake::import::gltf {
 /// A primitive compressed with KHR_draco_mesh_compression.
 class DracoMesh {
  public:
-  explicit DracoMesh(const Bytes& bytes);
+  DracoMesh(Context& context, const Bytes& bytes);
   ~DracoMesh();
 
   [[nodiscard]] size_t vertexCount() const;

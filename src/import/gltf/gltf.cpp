@@ -25,8 +25,7 @@ Container openContainer(const InputFile& file) {
   const std::string head = readHead(file);
   if (!head.starts_with("glTF")) {
     refuseWideText(head);
-    const std::string_view text =
-        trim(std::string_view(head).substr(head.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0));
+    const std::string_view text = trim(withoutUtf8Mark(head));
     if (!text.empty() && !text.starts_with('{'))
       refuse("not a glTF file: it is neither JSON nor GLB; export or download it again");
     return {whole, std::nullopt};

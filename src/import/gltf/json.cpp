@@ -43,13 +43,14 @@ Json Json::operator[](std::string_view key) const {
   return absent;
 }
 
-std::vector<Json> Json::items() const {
+std::vector<Json> Json::items(size_t most) const {
   std::vector<Json> items;
   if (!present_) return items;
   dom::array array;
   if (unwrap(element_).get(array) != simdjson::SUCCESS) refuseAs("an array");
-  items.reserve(array.size());
-  for (const dom::element item : array) items.push_back({wrap(item), key_});
+  items.reserve(std::min(array.size(), most));
+  for (auto item = array.begin(); item != array.end() && items.size() < most; ++item)
+    items.push_back({wrap(*item), key_});
   return items;
 }
 
@@ -124,8 +125,8 @@ struct JsonDocument::Tape : dom::document {};
 JsonDocument::JsonDocument(Array<uint8_t> text) : tape_(std::make_unique<Tape>()) {
   // Some exporters pad a GLB's text with zeros rather than spaces.
   while (!text.empty() && text.back() == 0) text.pop_back();
-  const size_t begin = asText(text).starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0;
-  const size_t size = text.size() - begin;
+  const size_t size = withoutUtf8Mark(asText(text)).size();
+  const size_t begin = text.size() - size;
   text.resize(text.size() + kPadding, ' ');
   dom::parser parser;
   const auto error = parser.parse_into_document(*tape_, text.data() + begin, size, false).error();

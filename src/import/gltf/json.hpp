@@ -22,7 +22,7 @@ class Json {
   /// Absent if this is absent, is no object or has no such member.
   Json operator[](std::string_view key) const;
   /// Empty if absent.
-  [[nodiscard]] std::vector<Json> items() const;
+  [[nodiscard]] std::vector<Json> items(size_t most = SIZE_MAX) const;
   [[nodiscard]] std::vector<std::pair<std::string_view, Json>> members() const;
   [[nodiscard]] std::string_view text() const;
   [[nodiscard]] bool isArray() const;

@@ -60,8 +60,8 @@ std::vector<MorphTarget> morphTargets(Json mesh, size_t count, Json node_weights
   std::vector<MorphTarget> targets(count);
   if (count == 0) return targets;
   const Json name_list = mesh["extras"]["targetNames"];
-  const std::vector<Json> names = (name_list.isArray() ? name_list : Json()).items();
-  const std::vector<Json> weights = (node_weights ? node_weights : mesh["weights"]).items();
+  const std::vector<Json> names = (name_list.isArray() ? name_list : Json()).items(count);
+  const std::vector<Json> weights = (node_weights ? node_weights : mesh["weights"]).items(count);
   for (size_t i = 0; i < count; ++i) {
     if (i < names.size()) targets[i].name = shortName(names[i].name());
     if (i < weights.size()) targets[i].weight = static_cast<float>(weights[i].number(0));
@@ -138,6 +138,7 @@ std::optional<Meshes::Primitive> Meshes::add(Json mesh, Json primitive, Json wei
   if (const Json indices = primitive["indices"]) recipe.indices = accessors_.indexOf(indices);
   addStreams(primitive["attributes"], draco["attributes"], MB_NONE, recipe);
   const std::vector<Json> targets = primitive["targets"].items();
+  checkAttributeCount(targets.size());
   for (uint32_t i = 0; i < targets.size(); ++i) addStreams(targets[i], {}, i, recipe);
   std::ranges::sort(recipe.streams);
   const auto repeats = std::ranges::unique(recipe.streams, {}, [](const Stream& stream) {
@@ -202,7 +203,7 @@ Meshes::Pool Meshes::readPool() {
 void Meshes::readMesh(const Plan& plan, const Pool& pool, Mesh& mesh) const {
   const Recipe& recipe = *plan.recipe;
   std::optional<DracoMesh> draco;
-  if (plan.draco) draco.emplace(*plan.draco);
+  if (plan.draco) draco.emplace(context_, *plan.draco);
   const size_t vertex_count = draco ? draco->vertexCount() : plan.streams[0].count;
   mesh.indices = draco ? draco->indices()
                        : toTriangleList(recipe.mode, plan.indices ? plan.indices->readIndices()

@@ -142,12 +142,11 @@ bool readLibrary(Context& context, std::string_view name, const std::filesystem:
 }  // namespace
 
 std::vector<Material> parseMtl(std::string_view text) {
-  if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
+  text = withoutUtf8Mark(text);
   std::vector<Material> materials;
   Given given;
   while (!text.empty()) {
-    std::string_view line = takeLine(text);
-    line = withoutComment(line);
+    std::string_view line = withoutComment(takeLine(text));
     const std::string keyword = lowerCase(takeWord(line));
     if (keyword == "newmtl") {
       materials.emplace_back().name = trim(line);
