@@ -32,7 +32,7 @@ void groupByPlace(std::span<Sample> meshlets, size_t count, std::vector<Group>& 
     return;
   }
   const size_t first = meshlets.size() * (count / 2) / count;
-  splitSamples(meshlets, first);
+  splitSamples(meshlets, first, sparsestAxis(meshlets));
   groupByPlace(meshlets.first(first), count / 2, groups);
   groupByPlace(meshlets.subspan(first), count - count / 2, groups);
 }
