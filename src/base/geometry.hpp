@@ -30,6 +30,14 @@ auto lengthSquared(const Vector& v) {
   return glm::dot(v, v);
 }
 
+/// A unit vector, or zero if `v` has no direction.
+template <class Vector>
+Vector unitOrZero(const Vector& v) {
+  const auto square = lengthSquared(v);
+  return square >= std::numeric_limits<decltype(square)>::min() ? v * (1 / glm::sqrt(square))
+                                                                : Vector(0);
+}
+
 struct Box {
   glm::vec3 low = glm::vec3(kInfinity);
   glm::vec3 high = glm::vec3(-kInfinity);
