@@ -17,27 +17,30 @@ using Bytes = Array<uint8_t>;
 /// The directory's tables, then each page. Empty if the pack is too broken to take apart.
 using PackParts = std::vector<Bytes>;
 
-/// The tables that say how the pages are stored. Those that cannot be found have no rows.
-struct PageTables
-    : reader::TableSet<format::InfoRow, char, MbAttribute, format::MeshRow, format::MorphRow,
-                       format::Affine, format::InstanceRow, format::MaterialRow, format::TextureRow,
-                       format::SkinRow, format::JointRow, format::PageRow, format::SegmentRow,
-                       format::DependencyRow, format::GroupRow, MbNode, format::StreamRow> {
-  explicit PageTables(const Bytes& directory) : valid(read(directory) == MB_OK) {}
-
-  [[nodiscard]] bool compressed() const {
-    return !valid || get<format::InfoRow>().size != 1 ||
-           (get<format::InfoRow>()[0].flags & MB_PACK_UNCOMPRESSED) == 0;
+/// A table of the directory; it has no rows if it cannot be found.
+template <class Row>
+reader::Table<Row> findTable(std::span<const uint8_t> directory) {
+  for (format::TableHeader header; directory.size() >= sizeof header;) {
+    std::memcpy(&header, directory.data(), sizeof header);
+    const uint64_t bytes = sizeof header + uint64_t{header.row_count} * header.row_bytes;
+    if (bytes > directory.size()) break;
+    if (header.tag == format::kTag<Row> && header.row_bytes >= sizeof(Row)) {
+      return {directory.data() + sizeof header, header.row_count};
+    }
+    directory = directory.subspan(bytes);
   }
-  [[nodiscard]] uint32_t pageCount() const { return valid ? get<format::PageRow>().size : 0; }
+  return {};
+}
 
-  bool valid;
-};
+inline bool hasCompressedPages(const Bytes& directory) {
+  const auto info = findTable<format::InfoRow>(directory);
+  return info.size != 1 || (info[0].flags & MB_PACK_UNCOMPRESSED) == 0;
+}
 
 /// Calls `change(row)` on a row of the directory, and stores the result.
 template <class Row, class Change>
 void editRow(Bytes& directory, uint32_t index, const Change& change) {
-  const reader::Table<Row> table = PageTables(directory).get<Row>();
+  const reader::Table<Row> table = findTable<Row>(directory);
   Row row = table[index];
   change(row);
   const size_t first = table.columns - directory.data() + index;
@@ -62,10 +65,10 @@ inline PackParts takeApart(std::span<const uint8_t> file) {
     return true;
   };
   if (!take(header.directory_bytes, header.directory_plain_bytes, true)) return {};
-  const PageTables tables(parts[0]);
-  for (uint32_t page = 0; page < tables.pageCount(); ++page) {
-    const format::PageRow row = tables.get<format::PageRow>()[page];
-    if (!take(row.bytes, row.plain_bytes, tables.compressed())) return {};
+  const auto table = findTable<format::PageRow>(parts[0]);
+  for (uint32_t page = 0; page < table.size; ++page) {
+    const format::PageRow row = table[page];
+    if (!take(row.bytes, row.plain_bytes, hasCompressedPages(parts[0]))) return {};
   }
   return parts;
 }
@@ -77,11 +80,11 @@ inline Bytes seal(PackParts parts) {
     frame.resize(ZSTD_compress(frame.data(), frame.size(), plain.data(), plain.size(), -100));
     return frame;
   };
-  const PageTables tables(parts[0]);
+  const auto table = findTable<format::PageRow>(parts[0]);
   Bytes pages;
-  for (uint32_t page = 0; page < tables.pageCount() && page + 1 < parts.size(); ++page) {
+  for (uint32_t page = 0; page < table.size && page + 1 < parts.size(); ++page) {
     const Bytes& plain = parts[page + 1];
-    const Bytes stored = tables.compressed() ? compress(plain) : plain;
+    const Bytes stored = hasCompressedPages(parts[0]) ? compress(plain) : plain;
     editRow<format::PageRow>(parts[0], page, [&](format::PageRow& row) {
       row.bytes = static_cast<uint32_t>(stored.size());
       row.plain_bytes = static_cast<uint32_t>(plain.size());
