@@ -157,7 +157,7 @@ Array<uint32_t> Accessor::readIndices() const {
   return readAll<uint32_t>(*this, 1);
 }
 
-Accessor Accessors::open(uint32_t index, uint32_t least, uint32_t most) {
+Accessor Accessors::open(uint32_t index, uint32_t least, uint32_t most, bool in_draco) {
   return within(
       [&] { return label("accessor", "", index); },
       [&] {
@@ -176,6 +176,7 @@ Accessor Accessors::open(uint32_t index, uint32_t least, uint32_t most) {
                  accessor.count);
         }
         const uint64_t element = accessor.components * sizeOf(accessor.type);
+        if (in_draco) return accessor;
         if (const Json view_index = json["bufferView"]; view_index && accessor.count > 0) {
           const View view = buffers_.view(view_index);
           const uint64_t stride = view.stride == 0 ? element : view.stride;

@@ -42,8 +42,9 @@ class Accessors {
 
   [[nodiscard]] uint32_t indexOf(Json index) const { return index.index(list_.size()); }
 
-  /// Checks an accessor and opens its buffers. It must have `least` to `most` components.
-  Accessor open(uint32_t index, uint32_t least, uint32_t most);
+  /// Checks an accessor, which must have `least` to `most` components, and opens its buffers. Those
+  /// of one whose data is `in_draco` are only a fallback, and stay closed.
+  Accessor open(uint32_t index, uint32_t least, uint32_t most, bool in_draco = false);
 
   /// Reads at once one that must have `components`.
   Array<float> read(Json index, uint32_t components);

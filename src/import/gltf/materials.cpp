@@ -35,6 +35,8 @@ std::vector<UvTransform> takeSharedTransforms(std::vector<Texture>& textures) {
 
 }  // namespace
 
+/// Counter-clockwise on an image whose V runs down, as the extension's text and example have it.
+/// Its GLSL sample turns the other way.
 void UvTransform::apply(std::span<float> uvs) const {
   const double cosine = std::cos(double{rotation});
   const double sine = std::sin(double{rotation});

@@ -104,14 +104,16 @@ std::optional<Meshes::Plan> Meshes::makePlan(const Recipe& recipe, Json draco) {
   for (const Stream& stream : recipe.streams) {
     const uint32_t width = mbComponentCount(stream.semantic);
     const bool may_be_short = stream.semantic == MB_COLOR || stream.semantic == MB_TANGENT;
-    plan.streams.push_back(accessors_.open(stream.accessor, may_be_short ? 3 : width, width));
+    plan.streams.push_back(accessors_.open(stream.accessor, may_be_short ? 3 : width, width,
+                                           stream.draco_id != MB_NONE));
     if (stream.draco_id == MB_NONE && plan.streams.back().count != plan.streams[0].count) {
       refuse("accessor {} has {} values for {} vertices; export the model again", stream.accessor,
              plan.streams.back().count, plan.streams[0].count);
     }
     vertex_bytes += width * sizeof(float);
   }
-  if (recipe.indices != MB_NONE) plan.indices = accessors_.open(recipe.indices, 1, 1);
+  if (recipe.indices != MB_NONE)
+    plan.indices = accessors_.open(recipe.indices, 1, 1, static_cast<bool>(draco));
   if (draco) plan.draco = buffers_.view(draco["bufferView"]).bytes;
 
   const uint64_t vertices = plan.streams[0].count;

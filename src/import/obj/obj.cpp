@@ -383,6 +383,8 @@ void readObj(Context& context) {
     triangles.groups = sortSmoothingGroups(parsed.blocks, layout);
     context.smoothing_groups.resize(scene.meshes.size());
   }
+  // Giving back gigabytes takes a while.
+  parallelFor(parsed.storage.size(), [&](size_t i) { parsed.storage[i] = Array<uint8_t>(); });
   parsed = {};
 
   const bool adopted = scene.meshes.size() == 1 && adoptLists(scene.meshes[0], lists, triangles);

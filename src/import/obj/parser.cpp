@@ -6,7 +6,6 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
-#include <mutex>
 #include <utility>
 
 #include "base/parallel.hpp"
@@ -53,29 +52,23 @@ size_t firstCut(std::string_view text) {
   return std::string_view::npos;
 }
 
-/// Keeps the blocks' results in a few large allocations, which take far fewer page faults.
+/// Keeps one thread's results in a few large allocations, which take far fewer page faults.
 class Store {
  public:
-  Store(std::deque<Array<uint8_t>>& slabs, uint64_t file_bytes)
-      : slabs_(slabs), slab_bytes_(std::min<uint64_t>(file_bytes, size_t{64} << 20)) {}
+  explicit Store(size_t slab_bytes) : slab_bytes_(slab_bytes) {}
 
   template <class T>
   std::span<const T> keep(const Array<T>& values) {
-    if (values.empty()) return {};
-    T* place = reinterpret_cast<T*>(allocate(divideUp(values.size() * sizeof(T), 8) * 8));
+    const size_t bytes = divideUp(values.size() * sizeof(T), 8) * 8;
+    if (bytes > free_.size()) free_ = slabs.emplace_back(std::max(bytes, slab_bytes_));
+    T* place = reinterpret_cast<T*>(std::exchange(free_, free_.subspan(bytes)).data());
     std::copy(values.begin(), values.end(), place);
     return {place, values.size()};
   }
 
- private:
-  uint8_t* allocate(size_t bytes) {
-    const std::scoped_lock lock(mutex_);
-    if (bytes > free_.size()) free_ = slabs_.emplace_back(std::max(bytes, slab_bytes_));
-    return std::exchange(free_, free_.subspan(bytes)).data();
-  }
+  std::vector<Array<uint8_t>> slabs;
 
-  std::mutex mutex_;
-  std::deque<Array<uint8_t>>& slabs_;
+ private:
   size_t slab_bytes_;
   std::span<uint8_t> free_;
 };
@@ -419,13 +412,14 @@ class BlockParser {
 ParsedFile parse(const InputFile& file) {
   ParsedFile parsed;
   parsed.blocks.resize(divideUp(file.size(), kWindowBytes));
-  Store store(parsed.storage, file.size());
+  tbb::enumerable_thread_specific<Store> stores(std::min<size_t>(file.size(), size_t{64} << 20));
   tbb::enumerable_thread_specific<BlockParser> parsers(std::cref(file));
   parallelFor(parsed.blocks.size(), [&](size_t window) {
     BlockParser& parser = parsers.local();
     parser.parse(window);
-    parsed.blocks[window] = parser.finish(store);
+    parsed.blocks[window] = parser.finish(stores.local());
   });
+  for (Store& store : stores) std::ranges::move(store.slabs, std::back_inserter(parsed.storage));
   return parsed;
 }
 

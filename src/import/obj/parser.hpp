@@ -3,7 +3,6 @@
 // The text of an OBJ file, parsed in blocks that know nothing of each other.
 
 #include <array>
-#include <deque>
 #include <span>
 #include <string>
 #include <vector>
@@ -67,7 +66,7 @@ struct Block {
 
 struct ParsedFile {
   std::vector<Block> blocks;
-  std::deque<Array<uint8_t>> storage;  ///< What the blocks' spans point into.
+  std::vector<Array<uint8_t>> storage;  ///< What the blocks' spans point into.
 };
 
 /// Parses in parallel. Refuses bad syntax, giving the line.
