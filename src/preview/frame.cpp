@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "base/parallel.hpp"
 #include "meshbake/error.hpp"
@@ -132,6 +134,21 @@ class StretchFinder {
   std::vector<uint32_t> groups_ = std::vector<uint32_t>(256);
 };
 
+/// Indices of the placements, by their sides and then near to far, which spares the shading of
+/// what is hidden.
+std::vector<uint32_t> drawingOrder(const Model& model, const Camera& camera) {
+  const glm::dvec3 eye = camera.eye();
+  std::vector<std::pair<uint64_t, uint32_t>> keyed;
+  for (const Placement& placement : model.placements()) {
+    const auto gap = static_cast<float>(distance(placement.center, eye));
+    keyed.emplace_back(uint64_t{placement.sides} << 32 | std::bit_cast<uint32_t>(gap),
+                       keyed.size());
+  }
+  std::ranges::sort(keyed);
+  const auto indices = std::views::values(keyed);
+  return {indices.begin(), indices.end()};
+}
+
 shared::Uniforms uniformsOf(const Model& model, const Settings& settings) {
   const Camera& camera = settings.camera;
   const glm::dvec2 cosine = cos(glm::dvec2(camera.yaw, -camera.pitch) / 2.0);
@@ -157,6 +174,7 @@ Frame prepareFrame(const Model& model, const Settings& settings) {
   const Lens cull(settings.frozen.value_or(settings.camera), settings.size);
   const double threshold = settings.pixel_error / focalLength(settings.size);
   const std::span placements = model.placements();
+  const std::vector<uint32_t> order = drawingOrder(model, settings.camera);
 
   Frame frame{.uniforms = uniformsOf(model, settings)};
   frame.instances.resize(placements.size());
@@ -166,8 +184,9 @@ Frame prepareFrame(const Model& model, const Settings& settings) {
     StretchFinder finder(model, settings.culling.frustum, found[begin / kInstanceBlock]);
     uint64_t added = 0;
     for (size_t i = begin; i < end && meshlets + added <= kMaxFrameMeshlets; ++i) {
-      frame.instances[i] = viewInstance(model, placements[i], draw, cull, threshold);
-      added += finder.add(i, frame.instances[i]);
+      const uint32_t index = order[i];
+      frame.instances[index] = viewInstance(model, placements[index], draw, cull, threshold);
+      added += finder.add(index, frame.instances[index]);
     }
     meshlets += added;
   });

@@ -27,8 +27,8 @@ struct Stretch {
 struct Frame {
   shared::Uniforms uniforms;
   Array<shared::Instance> instances;  ///< One for each of the model's placements.
-  /// In the order of the instances. Without LOD, every meshlet; with it, those of the groups that
-  /// are in view and whose error shows.
+  /// Without LOD, every meshlet; with it, those of the groups that are in view and whose error
+  /// shows. Instances with the same sides come together, so the rasterizer's state seldom changes.
   std::vector<Stretch> stretches;
   std::vector<uint32_t> pages;  ///< Those of the stretches, in order.
   uint64_t page_slots = 0;      ///< What they take when decoded.

@@ -97,13 +97,16 @@ void Model::place(uint32_t copies) {
   for (const MbInstance& instance : file_.pack().instances()) {
     const bool mirrored = (instance.flags & MB_INSTANCE_MIRRORED) != 0;
     const bool double_sided = info().materials[instance.material].double_sided != 0;
-    placements_.push_back(
-        {&instance, glm::dvec3(0),
-         (mirrored ? shared::kMirrored : 0) | (double_sided ? shared::kDoubleSided : 0)});
+    Placement placement = {
+        .instance = &instance,
+        .offset = glm::dvec3(0),
+        .sides = (mirrored ? shared::kMirrored : 0) | (double_sided ? shared::kDoubleSided : 0)};
     const MbMesh& mesh = info().meshes[instance.mesh];
     const Box local{shared::toVec3(mesh.box_min), shared::toVec3(mesh.box_max)};
-    const glm::dmat4 matrix = placements_.back().matrix();
+    const glm::dmat4 matrix = placement.matrix();
     for (int i = 0; i < 8; ++i) box_.add(matrix * glm::dvec4(local.corner(i), 1));
+    placement.center = matrix * glm::dvec4(local.center(), 1);
+    placements_.push_back(placement);
   }
 
   const Box one = box_;
@@ -113,10 +116,10 @@ void Model::place(uint32_t copies) {
     const glm::dvec3 offset = glm::dvec3(glm::uvec3(copy % columns, 0, copy / columns)) * spacing;
     box_.add(one.high + offset);
     for (uint32_t i = 0; i < info().instance_count; ++i) {
-      placements_.push_back({placements_[i].instance, offset, placements_[i].sides});
+      const Placement& first = placements_[i];
+      placements_.push_back({first.instance, offset, first.center + offset, first.sides});
     }
   }
-  std::ranges::stable_sort(placements_, {}, &Placement::sides);
 }
 
 uint32_t Model::pageSlots(uint32_t page) const {

@@ -20,6 +20,7 @@ inline constexpr uint32_t kSlotWords = kSlotBytes / 4;
 struct Placement {
   const MbInstance* instance;
   glm::dvec3 offset;  ///< In world space.
+  glm::dvec3 center;  ///< Of its mesh's box, in world space.
   uint32_t sides;     ///< shared::kMirrored and shared::kDoubleSided.
 
   [[nodiscard]] glm::dmat4 matrix() const;
@@ -36,7 +37,6 @@ class Model {
   [[nodiscard]] bool hasLod() const { return (info().flags & MB_PACK_LOD) != 0; }
   [[nodiscard]] bool hasColors() const { return has_colors_; }
   [[nodiscard]] const Box& box() const { return box_; }
-  /// Ordered by their sides, so that the rasterizer's state changes at most four times.
   [[nodiscard]] std::span<const Placement> placements() const { return placements_; }
   [[nodiscard]] std::span<const shared::Group> groups() const { return groups_; }
   /// An instance of a mesh with only the fields set that describe the mesh.

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
@@ -58,6 +59,17 @@ TEST_CASE_METHOD(Desk, "preview --vk writes a picture and times the paths with n
   checkRefusal({"--vk", "square.mlpk"}, 4, "display");
   checkRefusal({"--vk", "square.mlpk", "--device", "Abacus", "-o", "a.png"}, 4, "Abacus");
   CHECK(preview::FrameTimer().milliseconds(readFile(folder / "square.mlpk")) > 0);
+}
+
+TEST_CASE_METHOD(Desk, "Culling keeps the picture with subgroups of another size") {
+  environment.emplace_back("LP_NATIVE_VECTOR_WIDTH=128");  // Lavapipe's then have 4 lanes, not 8.
+  std::vector<std::string> words = {"--vk", sourcePath("data/sample.glb"), "--size", "160x120"};
+  words.insert(words.end(), {"-o", "shot.png"});
+  REQUIRE(preview(words).exit_code == 0);
+  const std::string culled = readText(folder / "shot.png");
+  words.emplace_back("--no-cull");
+  REQUIRE(preview(words).exit_code == 0);
+  CHECK(std::ranges::equal(culled, readText(folder / "shot.png")));
 }
 
 TEST_CASE_METHOD(Desk, "preview refuses wrong usage and bad input") {

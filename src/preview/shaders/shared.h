@@ -247,7 +247,10 @@ MB_FUNCTION vec3 meshletPaint(IN(Uniforms) uniforms, IN(Instance) instance, IN(M
     float cutoff = boundsOf(instance, meshlet).cutoff;
     return cutoff > 1.0F ? vec3(0.25F) : gradeColor(1.0F - cutoff);
   }
-  if (uniforms.view == kViewLevel) return hueColor(float(meshlet.level) * 0.135F, 0.7F, 0.95F);
+  if (uniforms.view == kViewLevel) {
+    return hueColor(float(min(meshlet.level, 12u)) * 0.072F, meshlet.level % 2u == 0u ? 0.8F : 0.5F,
+                    0.95F);
+  }
   uint hash = (meshlet.id + 1u) * 0x9E3779B1u;
   return hueColor(float(hash >> 16) / 65536.0F, 0.45F + float((hash >> 8) & 7u) * 0.05F,
                   0.8F + float((hash >> 11) & 3u) * 0.065F);
