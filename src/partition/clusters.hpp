@@ -34,7 +34,11 @@ struct Clusters {
 };
 
 /// Grows clusters over shared vertices, until each is full or has nowhere to go.
-Clusters growClusters(const Surface& surface, const PartitionOptions& options);
+Clusters growClusters(const Surface& surface, const PartitionOptions& options,
+                      uint32_t first_triangle);
+
+/// Makes a cluster of its own of each triangle that spoils a cone.
+void evictStrays(const Surface& surface, Clusters& clusters, const PartitionOptions& options);
 
 /// Fills the clusters that have room with others that are near and face the same way.
 Clusters mergeClusters(const Surface& surface, Clusters clusters, const PartitionOptions& options);

@@ -59,7 +59,8 @@ class Grower {
     out_.triangles.resize(surface.normals.size());
   }
 
-  Clusters run() {
+  Clusters run(uint32_t first_triangle) {
+    growFrom(first_triangle);
     while (taken_ < out_.triangles.size()) growFrom(nextSeed());
     return std::move(out_);
   }
@@ -239,8 +240,9 @@ class Grower {
 
 }  // namespace
 
-Clusters growClusters(const Surface& surface, const PartitionOptions& options) {
-  return Grower(surface, options).run();
+Clusters growClusters(const Surface& surface, const PartitionOptions& options,
+                      uint32_t first_triangle) {
+  return Grower(surface, options).run(first_triangle);
 }
 
 }  // namespace meshbake

@@ -4,13 +4,18 @@
 
 #include <algorithm>
 
-#include "base/tune.hpp"
 #include "partition/clusters.hpp"
 #include "partition/piece_tree.hpp"
 #include "partition/scores.hpp"
 
 namespace meshbake {
 namespace {
+
+constexpr uint32_t kPoolSize = 32;
+constexpr float kSpreadCost = 10;  ///< Beside the costs of scores.cpp, at a cone weight of 1.
+// In meshlets, what losing a cone and doubling a radius are worth.
+constexpr float kConeWorth = 0.7F;
+constexpr float kSphereWorth = 0.2F;
 
 Sphere enclose(const Sphere& a, const Sphere& b) {
   const float distance = glm::length(b.center - a.center);
@@ -94,7 +99,7 @@ class Merger {
 
   /// Fills the pool around the cluster, and returns the radius that the meshlet is likely to have.
   float gatherPool(PieceTree& tree, const Piece& cluster) {
-    tree.gather(cluster.space.center, static_cast<uint32_t>(TUNE("POOL", 32)), ids_);
+    tree.gather(cluster.space.center, kPoolSize, ids_);
     pool_.count = static_cast<uint32_t>(ids_.size());
     float vertices = 0;
     float reach = 0;
@@ -108,6 +113,18 @@ class Merger {
     const float share = (static_cast<float>(options_.max_vertices) - cluster.vertices) / vertices;
     return std::sqrt(cluster.space.radius * cluster.space.radius +
                      2 * reach / static_cast<float>(pool_.count) * share);
+  }
+
+  /// Whether using the room that is left is worth what it does to the cone and the sphere.
+  [[nodiscard]] bool isWorthIt(const Piece& cluster, const Piece& joined,
+                               const MergeCosts& costs) const {
+    const float room = std::min(costs.vertex_room / static_cast<float>(options_.max_vertices),
+                                costs.triangle_room / static_cast<float>(options_.max_triangles));
+    const float widening = joined.normals.radius - cluster.normals.radius;
+    const float swelling = joined.space.radius / std::max(cluster.space.radius, 1e-15F) - 1;
+    return room >= (1 - room) * (1 - room) *
+                       (widening * options_.cone_weight * kConeWorth +
+                        std::min(swelling, 4.0F) * kSphereWorth);
   }
 
   void fill(PieceTree& tree, uint32_t seed) {
@@ -124,15 +141,17 @@ class Merger {
         const float radius = gatherPool(tree, cluster);
         if (pool_.count == 0) break;
         costs.per_length = 1 / std::max(radius, 1e-15F);
-        costs.per_spread = TUNE("SPREAD", 10) * options_.cone_weight;
+        costs.per_spread = kSpreadCost * options_.cone_weight;
       }
       const uint32_t slot = bestPiece(pool_, cluster, costs);
       const uint32_t id = ids_[slot];
+      const Piece joined = join(cluster, pieces_[id]);
+      if (!isWorthIt(cluster, joined, costs)) break;
       if (pieces_[id].vertices > costs.vertex_room || pieces_[id].triangles > costs.triangle_room) {
         if (costs.vertex_room > 3) cluster.vertices += takePart(id, cluster, costs);
         break;
       }
-      cluster = join(cluster, pieces_[id]);
+      cluster = joined;
       emit(in_.of(runs_[id]));
       tree.remove(id);
       ids_[slot] = ids_[--pool_.count];

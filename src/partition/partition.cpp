@@ -121,7 +121,17 @@ Surface makeSurface(std::span<const uint32_t> indices, std::span<const glm::vec3
 Meshlets grow(std::span<const uint32_t> indices, std::span<const glm::vec3> positions,
               const PartitionOptions& options) {
   const Surface surface = makeSurface(indices, positions);
-  Clusters clusters = mergeClusters(surface, growClusters(surface, options), options);
+  const auto attempt = [&](size_t first_triangle) {
+    Clusters clusters = growClusters(surface, options, static_cast<uint32_t>(first_triangle));
+    evictStrays(surface, clusters, options);
+    return mergeClusters(surface, std::move(clusters), options);
+  };
+  Clusters clusters = attempt(0);
+  constexpr size_t kAttempts = 6;
+  for (size_t i = 1; i < kAttempts && options.refine; ++i) {
+    Clusters other = attempt(surface.normals.size() * i / kAttempts);
+    if (other.runs.size() < clusters.runs.size()) clusters = std::move(other);
+  }
   if (options.refine) clusters = refineClusters(surface, std::move(clusters), options);
   MeshletBuilder builder(positions.size(), indices.size());
   for (const Clusters::Run& run : clusters.runs) {

@@ -34,7 +34,7 @@ struct Piece {
 
 /// The pieces near a cluster that is being filled.
 struct Pool {
-  static constexpr uint32_t kCapacity = 128;
+  static constexpr uint32_t kCapacity = 64;
   Columns<kCapacity> centers = {}, axes = {};
   Column<kCapacity> radii = {}, spreads = {}, vertices = {}, triangles = {};
   uint32_t count = 0;
