@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/tune.hpp"
 #include "lod/grouping.hpp"
 #include "lod/simplify.hpp"
 #include "lod/stage.hpp"
@@ -20,6 +19,7 @@ namespace {
 /// size, and after kMostStalls what is left becomes its roots.
 constexpr double kStalledShare = 0.85;
 constexpr uint32_t kMostStalls = 3;
+constexpr size_t kGroupTriangles = 3072;
 
 struct MeshState {
   uint32_t stalls = 0;
@@ -81,8 +81,7 @@ class LevelBuilder {
   [[nodiscard]] size_t groupSize(const MeshState& mesh) const {
     // Small meshlets need larger groups, or most of a group's vertices lie on its border.
     const size_t triangles = std::min(options_.max_triangles, 2 * options_.max_vertices);
-    const size_t size =
-        std::clamp<size_t>(static_cast<size_t>(TUNE("GROUP", 3072)) / triangles, 12, 256);
+    const size_t size = std::clamp<size_t>(kGroupTriangles / triangles, 12, 256);
     return mesh.done ? size : size << mesh.stalls;
   }
 

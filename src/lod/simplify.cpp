@@ -6,10 +6,14 @@
 #include <cfloat>
 
 #include "lod/coverage.hpp"
+#include "optimize/weld.hpp"
 
 namespace meshbake {
 namespace {
 
+/// A little under half, because a coarse triangle costs more bits than a fine one: with this, all
+/// levels together are about 2.2 times the size of the first.
+constexpr double kTargetShare = 0.44;
 constexpr double kGoodShare = 0.6;  ///< Of the triangles; with more left, seams may be moved.
 constexpr double kUsefulShare = 0.7;
 
@@ -100,6 +104,20 @@ void protectUvSeams(const Patch& patch, const VertexFormat& format, Array<uint8_
   }
 }
 
+/// For tangles of open faces, in which no edge can collapse: merges the vertices in each cell of a
+/// grid. That may drop one of two equal triangles, so it is not for closed surfaces.
+Array<uint32_t> mergeNearby(const GroupMesh& group, std::span<const glm::vec3> positions,
+                            std::span<const uint8_t> locks, size_t target, float& error) {
+  Array<uint32_t> indices(group.indices.size());
+  indices.resize(meshopt_simplifySloppy(indices.data(), group.indices.data(), group.indices.size(),
+                                        &positions[0].x, positions.size(), sizeof(glm::vec3),
+                                        locks.data(), target, FLT_MAX, &error));
+  // It reports the distance to planes, relative to the extent; holes and rims move farther.
+  error *= 2 * meshopt_simplifyScale(&positions[0].x, positions.size(), sizeof(glm::vec3));
+  dropCollapsed(group.patch, indices);
+  return indices;
+}
+
 }  // namespace
 
 std::optional<Simplified> simplifyGroup(const GroupMesh& group, const MeshPlan& plan) {
@@ -117,6 +135,8 @@ std::optional<Simplified> simplifyGroup(const GroupMesh& group, const MeshPlan& 
   const bool free = std::ranges::count(locks, 0) == std::ssize(locks);
   protectUvSeams(patch, plan.format, locks);
 
+  const size_t target =
+      static_cast<size_t>(static_cast<double>(group.indices.size()) * kTargetShare) / 3 * 3;
   Array<uint32_t> indices;
   float error = 0;
   const auto share_after = [&](unsigned options) {
@@ -125,15 +145,20 @@ std::optional<Simplified> simplifyGroup(const GroupMesh& group, const MeshPlan& 
         indices.data(), group.indices.data(), group.indices.size(), &positions[0].x,
         positions.size(), sizeof(glm::vec3), features.values().data(),
         features.weights().size() * sizeof(float), features.weights().data(),
-        features.weights().size(), locks.data(), group.indices.size() / 6 * 3, FLT_MAX,
+        features.weights().size(), locks.data(), target, FLT_MAX,
         options | meshopt_SimplifyErrorAbsolute | meshopt_SimplifyPermissive, &error));
     return static_cast<double>(indices.size()) / static_cast<double>(group.indices.size());
   };
   double share = share_after(0);
-  if (share > kGoodShare && (free || patch.sources.size() < patch.vertexCount())) {
+  const bool has_seams = std::ranges::max(locks) > meshopt_SimplifyVertex_Lock;
+  if (share > kGoodShare && (free || has_seams)) {
     for (uint8_t& lock : locks) lock &= meshopt_SimplifyVertex_Lock;
     // Pruning removes whole parts whether or not they are locked.
     share = share_after(free ? meshopt_SimplifyPrune : 0);
+  }
+  if (share > kUsefulShare && std::ranges::count(group.flags, kOnBorder) > 0) {
+    indices = mergeNearby(group, positions, locks, target, error);
+    share = static_cast<double>(indices.size()) / static_cast<double>(group.indices.size());
   }
   if (share > kUsefulShare || indices.empty() || !std::isfinite(error)) return std::nullopt;
 
