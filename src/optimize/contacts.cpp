@@ -117,11 +117,24 @@ std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey
       blocks.push_back({instance, begin, std::min(count, begin + kBlockVertices)});
     }
   }
+  // Primitives often share one array of vertices, of which each uses a part.
+  std::vector<std::vector<uint8_t>> used(scene.meshes.size());
+  for (const TriangleRun& run : survey.runs)
+    used[run.mesh].resize(scene.meshes[run.mesh].vertexCount());
+  parallelFor(survey.runs.size(), [&](size_t r) {
+    const TriangleRun& run = survey.runs[r];
+    uint8_t* flags = used[run.mesh].data();
+    for (const uint32_t v : std::span(scene.meshes[run.mesh].indices)
+                                .subspan(3 * run.begin, 3 * (run.end - run.begin))) {
+      std::atomic_ref(flags[v]).store(1, std::memory_order_relaxed);
+    }
+  });
   const auto for_each_vertex = [&](const auto& visit) {
     parallelFor(blocks.size(), [&](size_t b) {
       const Instance& instance = scene.instances[blocks[b].instance];
       const WorldGrid grid(instance.matrix, reach);
       for (size_t v = blocks[b].begin; v < blocks[b].end; ++v) {
+        if (used[instance.mesh][v] == 0) continue;
         const glm::vec3 p = sourcePosition(scene.meshes[instance.mesh], v);
         visit(b, p, grid.place(p));
       }

@@ -9,17 +9,21 @@ namespace meshbake {
 namespace {
 
 constexpr uint32_t kCacheSize = 16;
+/// A fan is emitted in no particular order, so a larger one is left to the vertices on its rim.
+constexpr uint32_t kLargestFan = 8;
 
 struct VertexState {
   uint32_t live;     ///< Triangles not yet emitted.
   uint32_t entered;  ///< The count of cache misses when it last entered the cache.
 };
 
-/// An older vertex is more urgent, unless it would leave the cache before its fan is done.
+/// A vertex is urgent if it is old and has few triangles left, unless it would leave the cache
+/// before its fan is done. One with none left scores 0, as does a hub.
 uint32_t score(const VertexState& vertex, uint32_t misses) {
   const uint32_t age = misses - vertex.entered;
-  const uint32_t urgency = age + 2 * vertex.live <= kCacheSize + 2 ? age + 2 : 1;
-  return vertex.live > 0 ? urgency : 0;
+  const bool stays = age + 2 * vertex.live <= kCacheSize + 2;
+  const uint32_t urgency = stays ? 2 * age + 2 * kCacheSize - 3 * vertex.live : 1;
+  return vertex.live - 1 < kLargestFan ? urgency : 0;
 }
 
 }  // namespace
@@ -39,9 +43,13 @@ Array<uint32_t> optimizeVertexCache(std::span<const uint32_t> indices, size_t ve
 
   uint32_t center = MB_NONE;
   while (out_size < indices.size()) {
-    while (center == MB_NONE) {
-      const uint32_t vertex = recent_size > 0 ? recent[--recent_size] : indices[cursor++];
-      if (states[vertex].live > 0) center = vertex;
+    while (center == MB_NONE && recent_size > 0) {
+      if (score(states[recent[--recent_size]], misses) > 0) center = recent[recent_size];
+    }
+    if (center == MB_NONE) {
+      while (emitted[cursor] != 0) ++cursor;
+      center = std::ranges::min(indices.subspan(3 * cursor).first<3>(), {},
+                                [&](uint32_t vertex) { return states[vertex].live; });
     }
     size_t fan_size = 0;
     for (const uint32_t t : adjacency.around(center)) {
