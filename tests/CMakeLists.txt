@@ -1,4 +1,5 @@
 find_package(Catch2 3 REQUIRED)
+find_package(zstd REQUIRED)
 include(Catch)
 
 add_library(meshbake_test_support STATIC)
@@ -19,13 +20,12 @@ function(meshbake_test name)
   catch_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${name})
 endfunction()
 
-meshbake_test(stages FOLDERS base optimize partition cull lod pack pipeline
-  LIBRARIES meshoptimizer::meshoptimizer hwy::hwy)
+meshbake_test(stages FOLDERS base optimize partition lod pack pipeline
+  LIBRARIES glm::glm-header-only hwy::hwy meshoptimizer::meshoptimizer zstd::libzstd)
 
 meshbake_test(import FOLDERS import
   LIBRARIES assimp::assimp glm::glm-header-only meshoptimizer::meshoptimizer)
 
-find_package(zstd REQUIRED)
 meshbake_test(inspect FOLDERS inspect
   LIBRARIES glm::glm-header-only nlohmann_json::nlohmann_json zstd::libzstd)
 add_dependencies(test_inspect meshbake)

@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <cmath>
+#include <set>
+
+#include "meshbake/export.hpp"
+#include "optimize/patch.hpp"
+#include "support/shapes.hpp"
+#include "support/triangles.hpp"
+
+namespace meshbake::test {
+namespace {
+
+Baked bakeLod(std::vector<Mesh> meshes) {
+  BakeOptions options;
+  options.lod = true;
+  return Baked(sceneOf(std::move(meshes)), options);
+}
+
+double areaOf(const Mesh& mesh) {
+  double area = 0;
+  for (size_t t = 0; t < mesh.triangleCount(); ++t) {
+    const SourceTriangle triangle(mesh, t);
+    area += std::sqrt(lengthSquared(cross(triangle.b - triangle.a, triangle.c - triangle.a))) / 2;
+  }
+  return area;
+}
+
+constexpr double kAnyError = 1e30;
+
+}  // namespace
+
+TEST_CASE("Smooth, seamed, flat-shaded, open and loose meshes all reduce to a few meshlets") {
+  const Mesh mesh = GENERATE(torus(80, 50), torus(80, 50, true), flatShaded(torus(60, 40)),
+                             terrain(60), leaves(3000, 0.02F));
+  CAPTURE(mesh.name, mesh.attributes.size());
+  const Baked baked = bakeLod({mesh});
+  CHECK(selectMeshlets(baked.file.pack(), baked.data, 0, kAnyError).size() <= 3);
+  CHECK(baked.file.info().counts.triangles <= mesh.triangleCount() * 21 / 10);
+}
+
+TEST_CASE("Foliage thins out and keeps its area") {
+  const Mesh foliage = leaves(4000, 0.01F);
+  const Baked baked = bakeLod({foliage});
+  size_t fewest = foliage.triangleCount();
+  for (double error = 0.004; fewest > foliage.triangleCount() / 10; error *= 2) {
+    const Mesh cut = unpackScene(baked.file, error).meshes.at(0);
+    CAPTURE(error, cut.triangleCount());
+    CHECK(std::abs(areaOf(cut) / areaOf(foliage) - 1) < 0.15);
+    REQUIRE(error < 2);
+    fewest = cut.triangleCount();
+  }
+}
+
+TEST_CASE("The border between two materials is the same at every level, and an open one is not") {
+  Mesh near = terrain(40);
+  Mesh far = near;
+  near.indices.resize(near.indices.size() / 2);
+  far.indices.erase(far.indices.begin(), far.indices.begin() + std::ssize(near.indices));
+  const Scene roots = unpackScene(bakeLod({near, far}).file, kAnyError);
+  const auto points_at = [&](size_t mesh, float z) {
+    std::set<Point> points;
+    for (const Triangle& triangle : trianglesOf(roots.meshes.at(mesh))) {
+      std::ranges::copy_if(triangle, std::inserter(points, points.end()),
+                           [&](const Point& p) { return p[2] == z; });
+    }
+    return points;
+  };
+  CHECK(points_at(0, 0.5F).size() == 41);
+  CHECK((points_at(0, 0.5F) == points_at(1, 0.5F)));
+  CHECK(points_at(0, 0).size() < 20);
+}
+
+TEST_CASE("The hierarchy finds just the groups that a scan finds, and the pages that they need") {
+  const Baked baked = bakeLod({torus(220, 160)});
+  const Pack& pack = baked.file.pack();
+  const std::array<float, 4> plane = {1, 0, 0, -0.5F};
+  const MbView view = {
+      {1.5F, 0.3F, 0}, 0.01F, GENERATE(0.0F, 1e-3F, 1e-2F, 10.0F), plane.data(), 1};
+  std::vector<uint32_t> expected;
+  for (uint32_t g = 0; g < pack.groups().size(); ++g) {
+    const MbGroup& group = pack.groups()[g];
+    if (mbErrorShows(group.center, group.radius, group.error, view.eye, 0.01F, view.threshold) &&
+        !mbPlaneCulls(group.center, group.radius, {1, 0, 0}, -0.5F)) {
+      expected.push_back(g);
+    }
+  }
+  std::vector<uint32_t> found(mbSelectGroups(pack.get(), 0, &view, nullptr, 0));
+  mbSelectGroups(pack.get(), 0, &view, found.data(), static_cast<uint32_t>(found.size()));
+  std::ranges::sort(found);
+  CHECK(found == expected);
+
+  std::vector<uint8_t> needed(pack.pages().size());
+  mbMarkPages(pack.get(), 0, &view, needed.data());
+  std::vector<uint8_t> closure(needed.size());
+  for (const uint32_t g : expected) closure[pack.groups()[g].page] = 1;
+  for (size_t p = closure.size(); p-- > 0;) {
+    const MbPage& page = pack.pages()[p];
+    for (uint32_t i = 0; i < page.dependency_count && closure[p] != 0; ++i) {
+      closure[pack.info().dependencies[page.first_dependency + i]] = 1;
+    }
+  }
+  CHECK(needed == closure);
+  if (view.threshold == 10) CHECK(std::ranges::count(needed, 1) == 1);
+}
+
+}  // namespace meshbake::test

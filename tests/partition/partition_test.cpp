@@ -1,0 +1,104 @@
+#include "partition/partition.hpp"
+
+#include <algorithm>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
+#include <random>
+
+#include "cull/ball.hpp"
+#include "meshbake/figures.hpp"
+#include "support/shapes.hpp"
+#include "support/triangles.hpp"
+
+namespace meshbake::test {
+namespace {
+
+Meshlets partitionOf(const Mesh& mesh, const PartitionOptions& options = {}) {
+  return partition(mesh.indices,
+                   {reinterpret_cast<const glm::vec3*>(mesh.positions.data()), mesh.vertexCount()},
+                   options);
+}
+
+Figures figuresOf(const Mesh& mesh, float cone_weight, Effort effort = Effort::kNormal) {
+  BakeOptions options;
+  options.cone_weight = cone_weight;
+  options.effort = effort;
+  return measure(PackFile(bake(sceneOf({mesh}), options).pack));
+}
+
+}  // namespace
+
+TEST_CASE("Every strategy keeps the limits and each triangle") {
+  PartitionOptions options;
+  std::tie(options.max_vertices, options.max_triangles) =
+      GENERATE(table<uint32_t, uint32_t>({{3, 1}, {4, 256}, {64, 40}, {256, 7}, {256, 256}}));
+  options.strategy = GENERATE(Strategy::kGrow, Strategy::kScan, Strategy::kSpatial);
+  options.refine = options.max_triangles == 40;
+  for (Mesh mesh : {torus(30, 20), fan(600), leaves(200, 0.1F)}) {
+    CAPTURE(mesh.name, options.max_vertices, options.max_triangles, options.strategy);
+    const std::vector<Triangle> before = sorted(trianglesOf(mesh));
+    const Meshlets meshlets = partitionOf(mesh, options);
+    CHECK(std::ranges::all_of(meshlets.descs, [&](const MeshletDesc& desc) {
+      return desc.vertexCount <= options.max_vertices && desc.primCount <= options.max_triangles &&
+             desc.primBegin % 4 == 0;
+    }));
+    mesh.indices.clear();
+    for (size_t m = 0; m < meshlets.size(); ++m) {
+      for (const uint8_t corner : meshlets.corners(m))
+        mesh.indices.push_back(meshlets.vertices(m)[corner]);
+    }
+    CHECK((sorted(trianglesOf(mesh)) == before));
+  }
+}
+
+TEST_CASE("Meshlets are nearly full on a surface, on loose parts and on a fan") {
+  // A hexagon of 64 vertices has 101 triangles; 16 squares or 62 spokes have 64 vertices.
+  CHECK(partitionOf(shuffled(terrain(100), 1)).size() <= 20000 / 94);
+  CHECK(partitionOf(leaves(1600, 0.01F)).size() <= 101);
+  CHECK(partitionOf(shuffled(fan(6200), 1)).size() <= 104);
+}
+
+TEST_CASE("The cone weight groups flat faces by direction") {
+  Mesh city = box({0, 0, 0}, {1, 1, 1});
+  for (int i = 1; i < 400; ++i) {
+    const auto x = static_cast<float>(i % 20 * 2);
+    const float z = std::floor(static_cast<float>(i) / 20) * 2;
+    append(city, box({x, 0, z}, {x + 1, 1, z + 1}));
+  }
+  const Figures round = figuresOf(city, 0);
+  const Figures narrow = figuresOf(city, 1);
+  CHECK(narrow.cone_culled > round.cone_culled + 0.1);
+  CHECK(narrow.radius > round.radius);
+}
+
+TEST_CASE("A few flipped triangles do not cost a flat floor its cones") {
+  Mesh floor = terrain(60);
+  for (size_t i = 1; i < floor.positions.size(); i += 3) floor.positions[i] = 0;
+  for (size_t i = 0; i < floor.indices.size(); i += size_t{3} * 97) {
+    std::swap(floor.indices[i], floor.indices[i + 1]);
+  }
+  CHECK(figuresOf(floor, 0.25F).cone_culled > 0.4);
+}
+
+TEST_CASE("The smallest ball is found to within a thousandth") {
+  std::mt19937 random(GENERATE(range(0U, 20U)));
+  const auto coordinate = [&] { return static_cast<float>(random() % 2001) / 1000 - 1; };
+  const glm::vec3 center(3, -2, 1);
+  PointSet set;
+  while (set.count < 200) {
+    const glm::vec3 p = {coordinate(), coordinate(), coordinate()};
+    if (glm::length(p) < 1 && p.x > -0.2F) set.add(center + p);
+  }
+  // A regular tetrahedron on the unit sphere fixes the answer.
+  for (const glm::vec3 p : {glm::vec3(1, 1, 1), {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}}) {
+    set.add(center + glm::normalize(p));
+  }
+  const glm::vec3 found = smallestBallCenter(set);
+  float radius = 0;
+  for (uint32_t i = 0; i < set.count; ++i)
+    radius = std::max(radius, glm::distance(set.points[i], found));
+  CHECK(radius < 1.0011F);
+}
+
+}  // namespace meshbake::test
