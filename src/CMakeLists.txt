@@ -40,6 +40,10 @@ target_link_libraries(meshbake_baker
           meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json simdjson::simdjson TBB::tbb
           libdeflate::libdeflate_shared
           zstd::libzstd)
+if(MESHBAKE_SANITIZE STREQUAL "thread")
+  set_source_files_properties(base/parallel.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+    COMPILE_DEFINITIONS MESHBAKE_TSAN COMPILE_OPTIONS "-fno-sanitize=thread;-O2")
+endif()
 
 add_subdirectory(batch)
 add_subdirectory(preview)

@@ -9,15 +9,42 @@ target_compile_definitions(meshbake_test_support PUBLIC
   MESHBAKE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MESHBAKE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(meshbake_test_support PUBLIC meshbake::baker fmt::fmt Catch2::Catch2WithMain)
 # Tests spend their time in the product, so they are compiled for a quick build.
-target_compile_options(meshbake_test_support PUBLIC -O1)
+target_compile_options(meshbake_test_support PUBLIC "$<$<CONFIG:Release>:-O1>")
 
-# Adds the Catch2 program test_NAME from the FOLDERS, linked with the LIBRARIES.
+add_custom_target(test_programs)
+
+# Adds the Catch2 program test_NAME from the FOLDERS, linked with the LIBRARIES. RUNS_MESHBAKE says
+# that it needs the executable. TSan runs the tests tagged [threads], which must not need that, and
+# ASan all but those tagged [unsanitized].
 function(meshbake_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LIBRARIES")
-  add_executable(test_${name})
-  meshbake_sources(test_${name} ${arg_FOLDERS})
-  target_link_libraries(test_${name} PRIVATE meshbake_test_support ${arg_LIBRARIES})
-  catch_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${name})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "RUNS_MESHBAKE" "" "FOLDERS;LIBRARIES")
+  set(target test_${name})
+  add_executable(${target})
+  meshbake_sources(${target} ${arg_FOLDERS})
+  target_link_libraries(${target} PRIVATE meshbake_test_support ${arg_LIBRARIES})
+  if(MESHBAKE_SANITIZE STREQUAL "thread")
+    set(filter "[threads]")
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
+    foreach(source IN LISTS sources)
+      file(STRINGS "${source}" tagged REGEX "\\[threads\\]")
+      if(tagged)
+        set(has_tests TRUE)
+      else()
+        set_source_files_properties("${source}" PROPERTIES HEADER_FILE_ONLY ON)
+      endif()
+    endforeach()
+    if(NOT has_tests)
+      return()
+    endif()
+  elseif(arg_RUNS_MESHBAKE)
+    add_dependencies(${target} meshbake)
+  endif()
+  if(MESHBAKE_SANITIZE MATCHES "address")
+    set(filter "~[unsanitized]")
+  endif()
+  add_dependencies(test_programs ${target})
+  catch_discover_tests(${target} TEST_SPEC ${filter} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${name})
 endfunction()
 
 meshbake_test(stages FOLDERS base optimize partition lod pack pipeline
@@ -26,20 +53,18 @@ meshbake_test(stages FOLDERS base optimize partition lod pack pipeline
 meshbake_test(import FOLDERS import
   LIBRARIES assimp::assimp glm::glm-header-only meshoptimizer::meshoptimizer)
 
-meshbake_test(inspect FOLDERS inspect
+meshbake_test(inspect RUNS_MESHBAKE FOLDERS inspect
   LIBRARIES glm::glm-header-only nlohmann_json::nlohmann_json zstd::libzstd)
-add_dependencies(test_inspect meshbake)
 
 add_subdirectory(fuzz)
 
 find_package(PNG REQUIRED)
-meshbake_test(preview FOLDERS preview LIBRARIES meshbake::preview PNG::PNG)
-add_dependencies(test_preview meshbake)
+meshbake_test(preview RUNS_MESHBAKE FOLDERS preview LIBRARIES meshbake::preview PNG::PNG)
 target_compile_definitions(test_preview PRIVATE
   MESHBAKE_GLSLC="${MESHBAKE_GLSLC}" MESHBAKE_VULKAN_DATA="${Vulkan_INCLUDE_DIR}/../share/vulkan")
 
-meshbake_test(cli FOLDERS batch cli LIBRARIES meshbake_batch nlohmann_json::nlohmann_json)
-add_dependencies(test_cli meshbake)
+meshbake_test(cli RUNS_MESHBAKE FOLDERS batch cli
+  LIBRARIES meshbake_batch nlohmann_json::nlohmann_json)
 target_compile_definitions(test_cli PRIVATE
   MESHBAKE_C_COMPILER="${CMAKE_C_COMPILER}" MESHBAKE_CXX_COMPILER="${CMAKE_CXX_COMPILER}"
   MESHBAKE_PREFIX_PATH="$<JOIN:${CMAKE_PREFIX_PATH},$<SEMICOLON>>"

@@ -10,7 +10,24 @@
 
 #include "meshbake/threads.hpp"
 
+#ifdef MESHBAKE_TSAN
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace meshbake {
+namespace {
+
+// TBB's library is not built for ThreadSanitizer, which so cannot see how it orders tasks. This
+// file is left uninstrumented too, and states that order itself.
+#ifdef MESHBAKE_TSAN
+constexpr auto happensBefore = __tsan_release;
+constexpr auto happensAfter = __tsan_acquire;
+#else
+void happensBefore(void* /*event*/) {}
+void happensAfter(void* /*event*/) {}
+#endif
+
+}  // namespace
 
 struct ThreadLimit::Control : tbb::global_control {
   using tbb::global_control::global_control;
@@ -35,7 +52,9 @@ void parallelFor(size_t count, const std::function<void(size_t)>& body) {
   std::mutex mutex;
   std::exception_ptr failure;
   std::atomic<size_t> failed_at = count;
-  const auto run = [&](size_t i) {
+  char start = 0;
+  char end = 0;
+  const auto attempt = [&](size_t i) {
     if (i > failed_at.load(std::memory_order_relaxed)) return;
     try {
       body(i);
@@ -46,8 +65,15 @@ void parallelFor(size_t count, const std::function<void(size_t)>& body) {
       failure = std::current_exception();
     }
   };
+  const auto run = [&](size_t i) {
+    happensAfter(&start);
+    attempt(i);
+    happensBefore(&end);
+  };
+  happensBefore(&start);
   // Isolated, so that a thread waiting here never starts another item of an outer loop.
   tbb::this_task_arena::isolate([&] { tbb::parallel_for(size_t{0}, count, run); });
+  happensAfter(&end);
   if (failure) std::rethrow_exception(failure);
 }
 

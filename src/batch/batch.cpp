@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <malloc.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <future>
@@ -22,15 +21,14 @@ constexpr uint64_t kBytesPerFileByte = 8;
 constexpr uint64_t kBytesPerTriangle = 160;
 constexpr double kBaseSeconds = 60;
 constexpr double kSecondsPerByte = 2e-7;
-/// A model that needs less goes on without asking, and gains nothing from more cores.
+/// A model that needs less goes on without asking.
 constexpr uint64_t kSmallBytes = 4 << 20;
 /// After a model that needed more, a worker hands its heap back, since the budget counts it as
 /// free.
 constexpr uint64_t kTrimmedBytes = 64 << 20;
 
-Demand demandOf(uint64_t bytes, bool parallel, const BatchOptions& options) {
-  return {bytes, parallel && bytes > kSmallBytes,
-          options.timeout_seconds.value_or(kBaseSeconds + kSecondsPerByte * bytes)};
+Demand demandOf(uint64_t bytes, const BatchOptions& options) {
+  return {bytes, options.timeout_seconds.value_or(kBaseSeconds + kSecondsPerByte * bytes)};
 }
 
 uint64_t bytesToBake(const Scene& scene, const BakeOptions& options) {
@@ -58,13 +56,6 @@ void forEachBeforeFork(size_t count, unsigned cores, const std::function<void(si
 }
 
 }  // namespace
-
-bool hasDirectReader(std::string_view model) {
-  const fs::path extension = fs::path(model).extension();
-  return std::ranges::any_of(std::array{".obj", ".gltf", ".glb"}, [&](const char* known) {
-    return strcasecmp(extension.c_str(), known) == 0;
-  });
-}
 
 Digest Batch::ledgerKey() const {
   return digestOf(record(toolIdentity(), fs::current_path().native(), options_.name,
@@ -144,8 +135,7 @@ void Batch::bake() {
   for (const size_t i : stale_) {
     const std::string& input = jobs_[i].input;
     models.push_back({input, stampOf(input.c_str())});
-    demands.push_back(
-        demandOf(kBytesPerFileByte * models.back().stamp.size, hasDirectReader(input), options_));
+    demands.push_back(demandOf(kBytesPerFileByte * models.back().stamp.size, options_));
   }
   size_t done = 0;
   const auto finish = [&](size_t task, Outcome outcome) {
@@ -164,7 +154,7 @@ void Batch::bake() {
     uint64_t bytes = demands[task].bytes;
     context.on_imported = [&](const Scene& scene) {
       bytes = std::max(bytes, bytesToBake(scene, job.settings->bake));
-      if (bytes > kSmallBytes) reserve(demandOf(bytes, true, options_));
+      if (bytes > kSmallBytes) reserve(demandOf(bytes, options_));
     };
     const Outcome outcome = ModelBake(job, context).run();
     if (bytes > kTrimmedBytes) malloc_trim(0);

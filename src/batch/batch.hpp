@@ -23,9 +23,6 @@ struct BatchOptions {
   std::function<void(const Outcome&, double share)> on_outcome;
 };
 
-/// Whether a model is read by our own parsers, which use all cores, rather than through Assimp.
-bool hasDirectReader(std::string_view model);
-
 /// The models of a plan and what is known of each. With a cache, that is kept from run to run, so
 /// that a model whose files keep their stamps is not even read.
 class Batch {

@@ -135,7 +135,7 @@ class Supervisor {
     const double share = static_cast<double>(demand.bytes) /
                          std::max<uint64_t>(std::min(left_bytes, pool_.memory_bytes), 1);
     const auto wanted = static_cast<unsigned>(
-        demand.parallel ? std::clamp<double>(std::round(share * pool_.cores), 1, pool_.cores) : 1);
+        std::clamp<double>(std::ceil(share * pool_.cores - 0.1), 1, pool_.cores));
     const bool fits =
         busy_cores + wanted <= pool_.cores && running_bytes + demand.bytes <= pool_.memory_bytes;
     if (busy_cores > 0 && !fits) return false;

@@ -14,8 +14,7 @@ namespace meshbake {
 /// What a task needs for its next phase.
 struct Demand {
   uint64_t bytes = 0;
-  bool parallel = false;  ///< Whether more cores than one would help.
-  double seconds = 0;     ///< After these it counts as hung.
+  double seconds = 0;  ///< After these it counts as hung.
 };
 
 /// Called within a task when its demand changes. Returns once that can be met.

@@ -36,7 +36,7 @@ TEST_CASE("a task that crashes or hangs fails alone") {
     if (task == 4) _exit(7);
     return std::string(task * 100'000, 'x');
   };
-  std::vector<Demand> demands(8, {1, false, 60});
+  std::vector<Demand> demands(8, {1, 60});
   demands[2].seconds = 0.2;
   const auto results = runAll(pool, demands);
   CHECK_THAT(results.at(1), StartsWith("crashed (Aborted)"));
@@ -52,13 +52,13 @@ TEST_CASE("tasks run together only within the memory budget") {
   pool.cores = 4;
   pool.memory_bytes = 100;
   pool.work = [&](size_t task, const Reserve& reserve) {
-    reserve({task == 0 ? 500U : 60U, false, 60});
+    reserve({task == 0 ? 500U : 60U, 60});
     const bool alone = std::filesystem::create_directory(folder / "in-use");
     usleep(20'000);
     std::filesystem::remove(folder / "in-use");
     return alone ? "alone" : "in company";
   };
-  const auto results = runAll(pool, std::vector<Demand>(6, {1, false, 60}));
+  const auto results = runAll(pool, std::vector<Demand>(6, {1, 60}));
   REQUIRE(results.size() == 6);
   for (const auto& [task, result] : results) CHECK(result == "alone");
 }
@@ -72,7 +72,7 @@ TEST_CASE("small tasks run at the same time") {
     while (!std::filesystem::exists(folder / std::to_string(1 - task))) usleep(1000);
     return "met";
   };
-  CHECK(runAll(pool, std::vector<Demand>(2, {1, true, 30})).at(0) == "met");
+  CHECK(runAll(pool, std::vector<Demand>(2, {1, 30})).at(0) == "met");
 }
 
 }  // namespace meshbake

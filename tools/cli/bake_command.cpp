@@ -10,6 +10,7 @@
 #include "batch/record.hpp"
 #include "batch/workers.hpp"
 #include "command.hpp"
+#include "import/text.hpp"
 #include "meshbake/threads.hpp"
 #include "report_options.hpp"
 #include "settings_options.hpp"
@@ -119,6 +120,12 @@ int conclude(const Arguments& arguments, std::span<const Job> jobs,
   }
   if (!isQuiet()) printBatch(outcomes, start);
   return total(outcomes).exitCode();
+}
+
+/// Whether our own parsers read the model, rather than Assimp.
+bool hasDirectReader(const fs::path& model) {
+  const std::string extension = import::lowerCase(model.extension().native());
+  return extension == ".obj" || extension == ".gltf" || extension == ".glb";
 }
 
 [[noreturn]] void bakeHere(const Arguments& arguments, const Plan& plan, BakeContext context,

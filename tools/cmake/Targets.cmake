@@ -14,6 +14,8 @@ if(MESHBAKE_SANITIZE)
   add_link_options(-fsanitize=${MESHBAKE_SANITIZE})
 endif()
 
+option(MESHBAKE_PRECOMPILE "Precompile common headers: quicker from nothing, but defeats ccache" OFF)
+
 # For a TARGET that spends little time in its own code, and so is compiled for a quick build.
 function(meshbake_quick_build target)
   target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O1>")
@@ -28,4 +30,13 @@ function(meshbake_sources target)
   # A pack is the same bytes on every CPU only if no compiler fuses a multiply with an add.
   target_compile_options(${target} PRIVATE
     "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wall;-Wextra;-Wshadow;-ffp-contract=off;-fno-math-errno>")
+  list(LENGTH sources count)
+  if(MESHBAKE_PRECOMPILE AND count GREATER 5 AND NOT target STREQUAL meshbake_reader)
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <cmath> <filesystem>
+      <functional> <map> <memory> <optional> <span> <vector> <fmt/format.h>)
+    if(target MATCHES "^test_")
+      target_precompile_headers(${target} PRIVATE
+        <catch2/catch_test_macros.hpp> <catch2/matchers/catch_matchers_string.hpp>)
+    endif()
+  endif()
 endfunction()
