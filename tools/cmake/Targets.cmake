@@ -32,8 +32,7 @@ function(meshbake_sources target)
     "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wall;-Wextra;-Wshadow;-ffp-contract=off;-fno-math-errno>")
   list(LENGTH sources count)
   if(MESHBAKE_PRECOMPILE AND count GREATER 5 AND NOT target STREQUAL meshbake_reader)
-    target_precompile_headers(${target} PRIVATE <algorithm> <array> <cmath> <filesystem>
-      <functional> <map> <memory> <optional> <span> <vector> <fmt/format.h>)
+    target_precompile_headers(${target} PRIVATE "${PROJECT_SOURCE_DIR}/tools/cmake/precompiled.hpp")
     if(target MATCHES "^test_")
       target_precompile_headers(${target} PRIVATE
         <catch2/catch_test_macros.hpp> <catch2/matchers/catch_matchers_string.hpp>)
