@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <ctime>
 #include <string>
 #include <system_error>
 
@@ -25,6 +26,10 @@ namespace {
 
 std::string lastError() {
   return std::generic_category().message(errno);
+}
+
+int64_t nanoseconds(timespec time) {
+  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
 }
 
 std::atomic<int> temporary_count = 0;
@@ -114,11 +119,14 @@ bool holds(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
 FileStamp stampOf(const char* path) {
   struct stat status = {};
   if (stat(path, &status) != 0) return {};
-  const auto nanoseconds = [](timespec time) {
-    return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
-  };
   return {std::max<uint64_t>(status.st_ino, 1), static_cast<uint64_t>(status.st_size),
           nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+}
+
+int64_t fileClock() {
+  timespec now = {};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return nanoseconds(now);
 }
 
 InputFile::InputFile(std::filesystem::path path)

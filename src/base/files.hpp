@@ -24,6 +24,9 @@ struct FileStamp {
 /// Follows links.
 FileStamp stampOf(const char* path);
 
+/// The clock that stamps files: a change from now on is stamped with at least this.
+int64_t fileClock();
+
 /// A regular file open for reading. Every failure is an Error that names the file and the cause.
 class InputFile {
  public:

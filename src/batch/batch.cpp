@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <future>
+#include <set>
 
 #include "batch/record.hpp"
 #include "batch/values.hpp"
@@ -129,6 +130,7 @@ std::optional<Digest> Batch::survey(Plan plan) {
 
 void Batch::bake() {
   baked_ = true;
+  bake_start_ = fileClock();
   if (stale_.empty()) return;
   std::vector<Demand> demands;
   std::vector<StampedFile> models;
@@ -142,7 +144,11 @@ void Batch::bake() {
     if (options_.on_outcome)
       options_.on_outcome(outcome, static_cast<double>(++done) / stale_.size());
     outcome.settings = jobs_[stale_[task]].settings->digest;
-    outcomes_[stale_[task]] = std::move(outcome);
+    Outcome& kept = outcomes_[stale_[task]];
+    if (outcome.status == Status::kFailed && outcome.files.size() == 1 && !kept.files.empty()) {
+      outcome.files.insert(outcome.files.end(), kept.files.begin() + 1, kept.files.end());
+    }
+    kept = std::move(outcome);
   };
 
   WorkerPool pool;
@@ -179,14 +185,18 @@ void Batch::watchNeighboursOfFailures() {
   for (Outcome& outcome : outcomes_) {
     if (outcome.status != Status::kFailed) continue;
     const std::string folder = fmt::format("{}.", folderOf(outcome.input));
-    outcome.files.resize(1);
-    outcome.files.push_back({folder, stampOf(folder.c_str())});
+    std::set<std::string> paths = {folder};
+    for (const StampedFile& file : std::span(outcome.files).subspan(1)) paths.insert(file.path);
     std::error_code unreadable;
     for (const fs::path& path : fs::directory_iterator(folder, unreadable)) {
-      if (path.extension() == ".bin" || path.extension() == ".mtl" ||
-          fs::is_directory(path, unreadable)) {
-        outcome.files.push_back({path, stampOf(path.c_str())});
-      }
+      if (path.extension() == ".bin" || path.extension() == ".mtl") paths.insert(path);
+    }
+    outcome.files.resize(1);
+    for (const std::string& path : paths) {
+      const FileStamp stamp = stampOf(path.c_str());
+      // The bake may have missed such a change. In the folder it may be a report of our own.
+      const bool is_late = stamp.changed >= bake_start_ && path != folder;
+      outcome.files.push_back({path, is_late ? FileStamp() : stamp});
     }
   }
 }

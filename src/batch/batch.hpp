@@ -37,8 +37,8 @@ class Batch {
   /// Bakes what survey() found, in worker processes.
   void bake();
 
-  /// Makes a failed model need work again when a file beside it changes, for it may have failed
-  /// before it could tell which of them it needs.
+  /// Makes a failed model need work again when a file beside it, or one that it used before,
+  /// changes: it may have failed before it could tell which it needs.
   void watchNeighboursOfFailures();
 
   [[nodiscard]] std::span<const Job> jobs() const { return jobs_; }
@@ -56,7 +56,8 @@ class Batch {
   std::vector<Job> jobs_;
   std::vector<Outcome> outcomes_;
   std::vector<size_t> stale_;
-  bool baked_ = false;  ///< Whether bake() has run with these models.
+  int64_t bake_start_ = 0;  ///< By fileClock().
+  bool baked_ = false;      ///< Whether bake() has run with these models.
 };
 
 }  // namespace meshbake

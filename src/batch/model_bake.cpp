@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <ctime>
 
 #include "batch/record.hpp"
 #include "batch/values.hpp"
@@ -16,17 +15,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The clock that stamps files: a change from now on is stamped with at least this.
-int64_t fileClock() {
-  timespec now = {};
-  clock_gettime(CLOCK_REALTIME_COARSE, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
-}
-
 /// Under the model's key lies its entry, or only `files` if it has references. The whole entry
 /// then lies under a key that covers those too.
 struct Entry {
-  std::vector<std::string> files;  ///< From the model's folder, so that the entry serves any folder.
+  std::vector<std::string>
+      files;  ///< From the model's folder, so that the entry serves any folder.
   std::vector<std::string> warnings, left_out;
   uint64_t dropped_triangles = 0;
   std::string_view pack;
@@ -76,7 +69,8 @@ Outcome ModelBake::run() {
   } catch (const std::exception& error) {
     fail(ErrorKind::kInputOutput, error.what());
   }
-  outcome_.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  outcome_.seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return std::move(outcome_);
 }
 
@@ -198,7 +192,8 @@ void ModelBake::storeInCache(const Digest& model_key, const Digest& key) {
   const std::string folder = fs::path(job_.input).parent_path() / "";
   Entry entry;
   for (const fs::path& path : model_.files) {
-    entry.files.push_back(path.native().substr(path.native().starts_with(folder) ? folder.size() : 0));
+    entry.files.push_back(
+        path.native().substr(path.native().starts_with(folder) ? folder.size() : 0));
   }
   try {
     if (key != model_key) context_.cache->store(model_key, record(entry));

@@ -96,6 +96,7 @@ TEST_CASE("every command has examples that run", "[unsanitized]") {
   fs::copy(sourcePath("data/sample.glb"), project / "model.glb");
   project.shell(0,
                 "for i in 1 2; do meshbake bake assets --shard $i/2 --report shard-$i.json; done");
+  project.shell(0, "cp shard-1.json old.json; cp shard-2.json new.json");
   for (const std::string& name : commandNames()) {
     const std::string help = runMeshbake({"help", name}).out;
     CHECK_THAT(help, ContainsSubstring("Examples:\n  meshbake " + name));

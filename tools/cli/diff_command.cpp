@@ -69,11 +69,11 @@ Inventory inventoryOf(const PackFile& file, const UnpackedPack& unpacked) {
       if (unpacked.isSource(i)) triangles += unpacked.meshlets[i].primCount;
     }
     const MbMesh& mesh = pack.meshes()[m];
-    list.add("mesh", mesh.name,
-             fmt::format("{}, {}, {:.3g} x {:.3g} x {:.3g}", formatCount(triangles, "triangle"),
-                         formatCount(mesh.attribute_count, "attribute"),
-                         mesh.box_max.x - mesh.box_min.x, mesh.box_max.y - mesh.box_min.y,
-                         mesh.box_max.z - mesh.box_min.z));
+    list.add(
+        "mesh", mesh.name,
+        fmt::format("{}, {}, {:.3g} x {:.3g} x {:.3g}", formatCount(triangles, "triangle"),
+                    formatCount(mesh.attribute_count, "attribute"), mesh.box_max.x - mesh.box_min.x,
+                    mesh.box_max.y - mesh.box_min.y, mesh.box_max.z - mesh.box_min.z));
   }
   for (const MbMaterial& material : pack.materials()) {
     const float* color = material.base_color;
@@ -116,18 +116,18 @@ bool diffPacks(const std::string& old_path, const std::string& new_path) {
                        fmt::format("{:.4g}", new_value), change(old_value, new_value)};
   };
   fmt::print("The packs differ.\n");
-  printTable({{"", "old", "new", "change"},
-              countRow("bytes", a.bytes, b.bytes),
-              countRow("triangles", a.triangles, b.triangles),
-              countRow("vertices", a.vertices, b.vertices),
-              countRow("meshlets", a.meshlets, b.meshlets),
-              countRow("meshes", a.meshes, b.meshes),
-              countRow("instances", a.instances, b.instances),
-              row("fill %", a.fill, b.fill),
-              row("cone-culled %", 100 * before.figures.cone_culled, 100 * after.figures.cone_culled),
-              row("bits per triangle", before.figures.bits_per_triangle,
-                  after.figures.bits_per_triangle),
-              row("position error", a.position_error, b.position_error)});
+  printTable(
+      {{"", "old", "new", "change"},
+       countRow("bytes", a.bytes, b.bytes),
+       countRow("triangles", a.triangles, b.triangles),
+       countRow("vertices", a.vertices, b.vertices),
+       countRow("meshlets", a.meshlets, b.meshlets),
+       countRow("meshes", a.meshes, b.meshes),
+       countRow("instances", a.instances, b.instances),
+       row("fill %", a.fill, b.fill),
+       row("cone-culled %", 100 * before.figures.cone_culled, 100 * after.figures.cone_culled),
+       row("bits per triangle", before.figures.bits_per_triangle, after.figures.bits_per_triangle),
+       row("position error", a.position_error, b.position_error)});
   printChanges(before.inventory, after.inventory);
   return true;
 }
@@ -194,7 +194,7 @@ Command diffCommand() {
           "OLD NEW",
           {{"check", "", "Exit with 3 if they differ"}},
           {{"model.mlpk lod.mlpk", "Compare figures, settings, meshes, materials and nodes"},
-           {"shard-1.json all.json", "List the models that were added, removed or changed"}},
+           {"old.json new.json", "List the models that were added, removed or changed"}},
           run};
 }
 
