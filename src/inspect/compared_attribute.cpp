@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "base/geometry.hpp"
 #include "inspect/geometry.hpp"
 #include "meshbake/export.hpp"
 #include "optimize/vertex_format.hpp"
@@ -28,7 +29,7 @@ bool wasAskedFor(std::string_view settings, const Attribute& attribute) {
 
 // The source's value is given as the format defines it: weights that sum to one, and directions
 // of unit length.
-ComparedAttribute::Value ComparedAttribute::value(bool is_source, size_t vertex) const {
+inline ComparedAttribute::Value ComparedAttribute::value(bool is_source, size_t vertex) const {
   const size_t width = mbComponentCount(static_cast<MbSemantic>(stored.semantic));
   const float* from = &(is_source ? source : decoded)[width * vertex];
   Value v = {from[0], from[1], width > 2 ? from[2] : 0, width > 3 ? from[3] : 0};
@@ -65,7 +66,7 @@ uint64_t ComparedAttribute::roundedHash(bool is_source, size_t vertex) const {
   uint64_t hash = 0;
   for (const double part : v) {
     const double rounded = (scale == 0 ? part : std::rint(part * scale)) + 0.0;
-    hash = foldHash(hash, std::bit_cast<uint64_t>(rounded));
+    hash = mixHash(hash, std::bit_cast<uint64_t>(rounded));
   }
   return hash;
 }

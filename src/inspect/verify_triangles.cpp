@@ -159,22 +159,36 @@ class TriangleChecker {
     }
   }
 
-  /// Sorts both sides' triangles by their positions, in buckets of the hash's top bits.
+  /// Calls `visit(block, entry)` for each triangle of both sides, on all cores.
+  template <class Visit>
+  void forEachEntry(const Visit& visit) const {
+    const size_t decoded_blocks = blockCount(false);
+    parallelFor(decoded_blocks + blockCount(true), [&](size_t block) {
+      const bool is_source = block >= decoded_blocks;
+      forEachTriangle(is_source, is_source ? block - decoded_blocks : block, [&](const Corners& c) {
+        const auto rounded = static_cast<uint32_t>(hashTriangle(rounded_[is_source], c));
+        visit(block, Entry{hashTriangle(places_[is_source], c), rounded, is_source, c});
+      });
+    });
+  }
+
+  /// Sorts both sides' triangles by their positions, in buckets of the hash's top bits. Most need
+  /// no sorting: among the few that share the hash's low bits, the sums still agree.
   void pairTriangles() {
     for (const bool is_source : {false, true}) places_[is_source] = vertexKeys(is_source, false);
+    std::vector<std::atomic<uint64_t>> balances(std::bit_ceil(source_.triangleCount() / 16 + 1));
+    const auto balance_of = [&](const Entry& e) -> auto& {
+      return balances[e.place & (balances.size() - 1)];
+    };
+    forEachEntry([&](size_t /*block*/, const Entry& e) {
+      const uint64_t hash = e.place * (uint64_t{e.rounded} * 2 + 1);
+      balance_of(e).fetch_add(e.is_source != 0 ? hash : 0 - hash, std::memory_order_relaxed);
+    });
     const size_t buckets = std::min<size_t>(blockCount(true), 512);
-    const size_t decoded_blocks = blockCount(false);
-    const size_t blocks = decoded_blocks + blockCount(true);
+    const size_t blocks = blockCount(false) + blockCount(true);
     const auto for_each_entry = [&](const auto& visit) {
-      parallelFor(blocks, [&](size_t block) {
-        const bool is_source = block >= decoded_blocks;
-        forEachTriangle(
-            is_source, is_source ? block - decoded_blocks : block, [&](const Corners& c) {
-              const uint64_t place = hashTriangle(places_[is_source], c);
-              const auto rounded = static_cast<uint32_t>(hashTriangle(rounded_[is_source], c));
-              visit(block * buckets + ((place >> 32) * buckets >> 32),
-                    Entry{place, rounded, is_source, c});
-            });
+      forEachEntry([&](size_t block, const Entry& e) {
+        if (balance_of(e) != 0) visit(block * buckets + ((e.place >> 32) * buckets >> 32), e);
       });
     };
     std::vector<size_t> cursors(blocks * buckets);
