@@ -37,7 +37,7 @@ fs::path Context::locate(std::string_view reference) {
 
 void Context::charge(uint64_t bytes) {
   const uint64_t limit = kDecodedAllowance + kDecodedRatio * file_bytes_;
-  if (bytes > limit || (decoded_bytes_ += bytes) > limit) {
+  if (bytes > limit || decoded_bytes_.fetch_add(bytes) + bytes > limit) {
     refuse(
         "the data would decode to more than {} MiB, the limit for a file of this size; "
         "it is probably damaged, so export it again",

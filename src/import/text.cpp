@@ -48,14 +48,13 @@ std::string_view withoutComment(std::string_view line) {
 }
 
 std::optional<double> parseNumber(std::string_view word) {
-  const char* end = word.data() + word.size();
   for (const char point : {'.', ','}) {
     const fast_float::parse_options options(
         fast_float::chars_format::general | fast_float::chars_format::allow_leading_plus, point);
     double value = 0;
-    const auto result = fast_float::from_chars_advanced(word.data(), end, value, options);
+    const auto result = fast_float::from_chars_advanced(word.begin(), word.end(), value, options);
     if (result.ec == std::errc::invalid_argument) continue;
-    if (result.ptr == end) return value;
+    if (result.ptr == word.end()) return value;
     // Microsoft's 1.#IND, 1.#QNAN and 1.#INF.
     if (*result.ptr == '#' && result.ptr[-1] == point)
       return std::numeric_limits<double>::quiet_NaN();

@@ -2,6 +2,7 @@
 
 // Words and numbers in text formats. Nothing here depends on the locale.
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -34,5 +35,13 @@ std::string_view withoutComment(std::string_view line);
 /// The number that the whole word spells. Takes a plus sign, a decimal comma, and the ways that C
 /// libraries print infinities and NaNs.
 std::optional<double> parseNumber(std::string_view word);
+
+/// The integer that the whole word spells, if T can hold it.
+template <class T>
+std::optional<T> parseInteger(std::string_view word, int base = 10) {
+  T value = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), value, base);
+  return error == std::errc() && end == word.end() ? std::optional(value) : std::nullopt;
+}
 
 }  // namespace meshbake::import

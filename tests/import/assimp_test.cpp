@@ -79,9 +79,9 @@ TEST_CASE("FBX nodes inherit scale in three ways, and geometric transforms not a
     return glm::dvec3(measures.low.x, measures.high.y, measures.high.z);
   };
   // The node's origin is at (2, 3) each time, and its corner (2, 1) turns to (-1, 2).
-  checkNear(far_corner("0"), {2 - 3, 3 + 4, 0});
-  checkNear(far_corner("1"), {2 - 2, 3 + 6, 0});
-  checkNear(far_corner("2"), {2 - 1, 3 + 2, 0});
+  checkNear(far_corner("0"), {-1, 7, 0});
+  checkNear(far_corner("1"), {0, 9, 0});
+  checkNear(far_corner("2"), {1, 5, 0});
 
   const std::string turn = property("Lcl Rotation", "90,90,0");
   checkNear(measure(sceneOf(fbx(kSquares, turn))).facing, {0, -2, 0});

@@ -203,7 +203,7 @@ TEST_CASE("Concave polygons are tiled exactly") {
   }
   checkTiles(spiral);
   std::vector<glm::vec2> comb = {{1000, -1}};
-  for (float x = 1000; x > 0; x -= 2)
+  for (int x = 1000; x > 0; x -= 2)
     comb.insert(comb.end(), {{x, 5}, {x, 9}, {x - 1, 9}, {x - 1, 0}, {x - 2, 0}});
   comb.emplace_back(0, -1);
   checkTiles(comb);

@@ -2,7 +2,6 @@
 
 #include <assimp/scene.h>
 
-#include <charconv>
 #include <cstring>
 #include <utility>
 
@@ -78,6 +77,12 @@ size_t plyTypeSize(std::string_view type) {
   refuse("{} is not a PLY type; export the model again", quote(type));
 }
 
+uint64_t plyCount(std::string_view word) {
+  const std::optional<uint64_t> count = parseInteger<uint64_t>(word);
+  if (!count) refuse("{} is not a count; export the model again", quote(word));
+  return *count;
+}
+
 PlyHeader readPlyHeader(std::string_view text) {
   if (lowerCase(trim(takeLine(text))) != "ply")
     refuse("not a PLY file; export or download it again");
@@ -91,11 +96,7 @@ PlyHeader readPlyHeader(std::string_view text) {
     if (keyword == "end_header") break;
     if (keyword == "format") header.format = first;
     if (keyword == "comment" && first == "TextureFile") header.texture = trim(line);
-    if (keyword == "element") {
-      line = trim(line);
-      std::from_chars(line.data(), line.data() + line.size(),
-                      header.elements.emplace_back(first).count);
-    }
+    if (keyword == "element") header.elements.push_back({first, plyCount(trim(line))});
     if (keyword == "property" && !header.elements.empty()) {
       const size_t count_bytes = first == "list" ? plyTypeSize(takeWord(line)) : 0;
       const size_t value_bytes = plyTypeSize(first == "list" ? takeWord(line) : first);
@@ -103,7 +104,7 @@ PlyHeader readPlyHeader(std::string_view text) {
           {count_bytes, value_bytes, takeWord(line), whole_line});
     }
   }
-  if (text.data()[-1] == '\r' && text.starts_with('\n')) text.remove_prefix(1);
+  if (text.begin()[-1] == '\r' && text.starts_with('\n')) text.remove_prefix(1);
   header.body = text;
   return header;
 }
@@ -120,7 +121,7 @@ class PlyBody {
   std::string take(const PlyElement& element) {
     if (element.count > kMaxVertices)
       refuse("more than the limit of {} vertices or faces; split the model", kMaxVertices);
-    const char* begin = rest_.data();
+    const char* begin = rest_.begin();
     for (uint64_t i = 0; i < element.count && !element.properties.empty(); ++i) {
       for (const PlyProperty& property : element.properties) {
         for (uint64_t left = property.count_bytes > 0 ? takeCount(property.count_bytes) : 1;
@@ -129,7 +130,7 @@ class PlyBody {
       }
       if (ascii_) lines_.back() = '\n';
     }
-    return ascii_ ? std::exchange(lines_, {}) : std::string(begin, rest_.data());
+    return ascii_ ? std::exchange(lines_, {}) : std::string(begin, rest_.begin());
   }
 
  private:
@@ -146,12 +147,9 @@ class PlyBody {
 
   uint64_t takeCount(size_t bytes) {
     const std::string_view value = takeValue(bytes);
+    if (ascii_) return plyCount(value);
     uint64_t count = 0;
-    if (ascii_ &&
-        std::from_chars(value.data(), value.data() + value.size(), count).ec != std::errc()) {
-      refuse("{} is not the length of a list; export the model again", quote(value));
-    }
-    for (size_t i = 0; !ascii_ && i < bytes; ++i)
+    for (size_t i = 0; i < bytes; ++i)
       count = count << 8 | static_cast<uint8_t>(value[big_endian_ ? i : bytes - 1 - i]);
     return count;
   }

@@ -3,7 +3,6 @@
 #include <libdeflate.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 #include <memory>
 #include <utility>
@@ -65,7 +64,7 @@ class BinaryParser {
   template <class T>
   T read() {
     T value;
-    std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
+    std::memcpy(&value, take(sizeof(T)).begin(), sizeof(T));
     return value;
   }
 
@@ -188,10 +187,8 @@ class TextParser {
   }
 
   Value valueOf(std::string_view token) {
-    int64_t integer = 0;
-    const char* end = token.data() + token.size();
     if (token.starts_with('*')) {
-      std::from_chars(token.data() + 1, end, integer);
+      const int64_t integer = parseInteger<int64_t>(token.substr(1)).value_or(-1);
       takeThrough('{');
       std::string_view body = takeThrough('}');
       body.remove_prefix(body.find(':') + 1);
@@ -199,11 +196,9 @@ class TextParser {
         refuseDamaged("an array is shorter than it claims");
       return {.kind = Value::kTextArray, .integer = integer, .bytes = body};
     }
-    if (const auto result = std::from_chars(token.data(), end, integer);
-        result.ptr == end && result.ec == std::errc())
-      return integerValue(integer);
-    if (uint64_t id = 0; std::from_chars(token.data(), end, id).ptr == end && id != 0)
-      return integerValue(static_cast<int64_t>(id));
+    if (const auto integer = parseInteger<int64_t>(token)) return integerValue(*integer);
+    if (const auto id = parseInteger<uint64_t>(token))
+      return integerValue(static_cast<int64_t>(*id));
     if (const std::optional<double> number = parseNumber(token)) return numberValue(*number);
     return {.kind = Value::kText, .bytes = token};
   }

@@ -1,10 +1,9 @@
 #include "import/gltf/meshes.hpp"
 
-#include <charconv>
-
 #include "import/gltf/draco.hpp"
 #include "import/limits.hpp"
 #include "import/skinning.hpp"
+#include "import/text.hpp"
 #include "import/vertices.hpp"
 
 namespace meshbake::import::gltf {
@@ -26,11 +25,8 @@ std::optional<std::pair<MbSemantic, uint32_t>> semanticOf(std::string_view name,
                                                               {"WEIGHTS_", MB_WEIGHTS}});
   for (const auto& [prefix, semantic] : kSets) {
     if (morphs || !name.starts_with(prefix)) continue;
-    uint32_t set = 0;
-    const auto [end, error] =
-        std::from_chars(name.data() + prefix.size(), name.data() + name.size(), set);
-    if (error == std::errc() && end == name.data() + name.size() && set < kMaxAttributes)
-      return {{semantic, set}};
+    const uint32_t set = parseInteger<uint32_t>(name.substr(prefix.size())).value_or(MB_NONE);
+    if (set < kMaxAttributes) return {{semantic, set}};
   }
   return std::nullopt;
 }

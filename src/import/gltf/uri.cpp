@@ -1,7 +1,6 @@
 #include "import/gltf/uri.hpp"
 
 #include <array>
-#include <charconv>
 #include <cstdint>
 
 #include "base/parallel.hpp"
@@ -76,12 +75,10 @@ Array<uint8_t> decodeDataUri(std::string_view uri) {
 std::string decodePercents(std::string_view uri) {
   std::string text;
   for (size_t i = 0; i < uri.size(); ++i) {
-    uint8_t byte = 0;
-    const char* at = uri.data() + i;
-    const bool escaped =
-        *at == '%' && i + 2 < uri.size() && std::from_chars(at + 1, at + 3, byte, 16).ptr == at + 3;
-    text += escaped ? static_cast<char>(byte) : *at;
-    if (escaped) i += 2;
+    const bool may_escape = uri[i] == '%' && i + 2 < uri.size();
+    const auto byte = may_escape ? parseInteger<uint8_t>(uri.substr(i + 1, 2), 16) : std::nullopt;
+    text += byte ? static_cast<char>(*byte) : uri[i];
+    if (byte) i += 2;
   }
   return text;
 }

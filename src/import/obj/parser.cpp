@@ -282,8 +282,9 @@ class BlockParser {
     while (nextWord(at)) {
       at = reference<kPositions>(at);
       if (*at == '/') {
-        if (*++at != '/' && !endsWord(*at)) at = reference<kUvs>(at);
-        if (*at == '/' && !endsWord(*++at)) at = reference<kNormals>(at);
+        ++at;
+        if (*at != '/' && !endsWord(*at)) at = reference<kUvs>(at);
+        if (*at == '/') at = endsWord(at[1]) ? at + 1 : reference<kNormals>(at + 1);
       }
       if (!endsWord(*at) && *at != '#') refuse("{} is not an index", quote(wordAt(at)));
     }
@@ -312,10 +313,10 @@ class BlockParser {
     const auto vertex_count = static_cast<uint32_t>(positions_.size() / 3);
     if (block_.paint.empty() || block_.paint.back().vertex_count != vertex_count)
       block_.paint.push_back({vertex_count, {}});
-    for (uint32_t color = 0; digits.size() >= 8; digits.remove_prefix(8)) {
-      if (std::from_chars(digits.data(), digits.data() + 8, color, 16).ptr != digits.data() + 8)
-        return;
-      block_.paint.back().colors.push_back(color);
+    for (; digits.size() >= 8; digits.remove_prefix(8)) {
+      const std::optional<uint32_t> color = parseInteger<uint32_t>(digits.substr(0, 8), 16);
+      if (!color) return;
+      block_.paint.back().colors.push_back(*color);
     }
   }
 
@@ -349,8 +350,7 @@ class BlockParser {
       add(Statement::kLibrary);
     } else if (word == "s") {
       const std::string text = argument(at);
-      uint32_t group = text == "on" ? 1 : 0;
-      std::from_chars(text.data(), text.data() + text.size(), group);
+      const uint32_t group = parseInteger<uint32_t>(text).value_or(text == "on" ? 1 : 0);
       block_.smoothing.push_back({block_.triangle_count, group});
     } else if (word == "l" || word == "p" || word == "curv" || word == "surf") {
       ++(word == "l" ? block_.line_count : word == "p" ? block_.point_count : block_.curve_count);
