@@ -7,7 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <ranges>
+#include <numeric>
 
 #include "base/parallel.hpp"
 #include "meshbake/error.hpp"
@@ -137,16 +137,20 @@ class StretchFinder {
 /// Indices of the placements, by their sides and then near to far, which spares the shading of
 /// what is hidden.
 std::vector<uint32_t> drawingOrder(const Model& model, const Camera& camera) {
+  // A counting sort on a float's exponent and three more bits: steps of about 9% in distance.
+  constexpr uint32_t kDistanceBits = 11;
+  static_assert((shared::kMirrored | shared::kDoubleSided) / shared::kMirrored == 3);
   const glm::dvec3 eye = camera.eye();
-  std::vector<std::pair<uint64_t, uint32_t>> keyed;
-  for (const Placement& placement : model.placements()) {
-    const auto gap = static_cast<float>(distance(placement.center, eye));
-    keyed.emplace_back(uint64_t{placement.sides} << 32 | std::bit_cast<uint32_t>(gap),
-                       keyed.size());
-  }
-  std::ranges::sort(keyed);
-  const auto indices = std::views::values(keyed);
-  return {indices.begin(), indices.end()};
+  const auto key = [&](const Placement& placement) {
+    const auto gap = std::bit_cast<uint32_t>(static_cast<float>(distance(placement.center, eye)));
+    return placement.sides / shared::kMirrored << kDistanceBits | gap << 1 >> (32 - kDistanceBits);
+  };
+  std::vector<uint32_t> next(4 << kDistanceBits);
+  for (const Placement& placement : model.placements()) next[key(placement)] += 1;
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+  std::vector<uint32_t> order(model.placements().size());
+  for (uint32_t i = 0; i < order.size(); ++i) order[next[key(model.placements()[i])]++] = i;
+  return order;
 }
 
 shared::Uniforms uniformsOf(const Model& model, const Settings& settings) {

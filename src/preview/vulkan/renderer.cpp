@@ -19,7 +19,10 @@ bool cullsInCompute(Path path) {
 }
 
 void copyItems(std::byte* to, const auto& items) {
-  std::ranges::copy(std::as_bytes(std::span(items)), to);
+  const std::span bytes = std::as_bytes(std::span(items));
+  parallelBlocks(bytes.size(), 1 << 20, [&](size_t begin, size_t end) {
+    std::memcpy(to + begin, bytes.data() + begin, end - begin);
+  });
 }
 
 void addCounts(const shared::Counters& counters, FrameStats& stats) {
