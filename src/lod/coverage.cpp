@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/disjoint_sets.hpp"
 #include "optimize/weld.hpp"
 
 namespace meshbake {
@@ -33,19 +32,6 @@ void forEachTriangle(const GroupMesh& mesh, const Visit& visit) {
   }
 }
 
-/// Parts whose borders decode to the same places are one part, and must grow as one.
-void joinSeams(const GroupMesh& mesh, DisjointSets& sets) {
-  std::vector<std::pair<uint64_t, uint32_t>> places;
-  for (uint32_t v = 0; v < mesh.patch.vertexCount(); ++v) {
-    const uint32_t point = mesh.patch.point_of[v];
-    if (mesh.flags[point] != 0) places.emplace_back(hashPosition(mesh.patch.positions[v]), point);
-  }
-  std::ranges::sort(places);
-  for (size_t i = 1; i < places.size(); ++i) {
-    if (places[i].first == places[i - 1].first) sets.join(places[i].second, places[i - 1].second);
-  }
-}
-
 /// Moved points may have met, so they are welded again.
 void reweld(GroupMesh& mesh) {
   const Patch& patch = mesh.patch;
@@ -66,12 +52,7 @@ float keepCoverage(const GroupMesh& before, GroupMesh& after, const MbMesh& mesh
     return 0;
   }
   const Array<uint32_t>& point_of = before.patch.point_of;
-  DisjointSets sets(before.flags.size());
-  for (size_t i = 0; i < before.indices.size(); i += 3) {
-    sets.join(point_of[before.indices[i + 1]], point_of[before.indices[i]]);
-    sets.join(point_of[before.indices[i + 2]], point_of[before.indices[i]]);
-  }
-  joinSeams(before, sets);
+  DisjointSets sets = findParts(before);
   std::vector<Part> parts(before.flags.size());
   for (uint32_t p = 0; p < parts.size(); ++p) parts[sets.find(p)].flags |= before.flags[p];
   if (std::ranges::count_if(parts, &Part::isLeaf) < static_cast<ptrdiff_t>(kLeastLeaves)) return 0;

@@ -31,6 +31,25 @@ Array<T> pick(std::span<const T> values, std::span<const uint32_t> items, size_t
 
 }  // namespace
 
+DisjointSets findParts(const GroupMesh& mesh) {
+  const Array<uint32_t>& point_of = mesh.patch.point_of;
+  DisjointSets sets(mesh.flags.size());
+  for (size_t i = 0; i < mesh.indices.size(); i += 3) {
+    sets.join(point_of[mesh.indices[i + 1]], point_of[mesh.indices[i]]);
+    sets.join(point_of[mesh.indices[i + 2]], point_of[mesh.indices[i]]);
+  }
+  std::vector<std::pair<uint64_t, uint32_t>> places;
+  for (uint32_t v = 0; v < point_of.size(); ++v) {
+    if (mesh.flags[point_of[v]] != 0)
+      places.emplace_back(hashPosition(mesh.patch.positions[v]), point_of[v]);
+  }
+  std::ranges::sort(places);
+  for (size_t i = 1; i < places.size(); ++i) {
+    if (places[i].first == places[i - 1].first) sets.join(places[i].second, places[i - 1].second);
+  }
+  return sets;
+}
+
 GroupMesh Extractor::extract(Array<uint32_t> indices, std::span<const uint8_t> flags) {
   const Array<uint32_t> vertices = renumber(indices, vertex_ids_);
   Array<uint32_t> point_of = pick<uint32_t>(patch_.point_of, vertices);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/disjoint_sets.hpp"
 #include "optimize/patch.hpp"
 
 namespace meshbake {
@@ -14,6 +15,9 @@ struct GroupMesh {
   Array<uint32_t> indices;
   Array<uint8_t> flags;  ///< Per point.
 };
+
+/// The points that hang together through triangles, or through borders that decode alike.
+DisjointSets findParts(const GroupMesh& mesh);
 
 /// Copies parts of one patch, each in time that follows the part's size.
 class Extractor {

@@ -6,6 +6,7 @@
 #include <cfloat>
 
 #include "lod/coverage.hpp"
+#include "lod/deviation.hpp"
 #include "optimize/weld.hpp"
 
 namespace meshbake {
@@ -17,9 +18,14 @@ constexpr double kTargetShare = 0.44;
 constexpr double kGoodShare = 0.6;  ///< Of the triangles; with more left, seams may be moved.
 constexpr double kUsefulShare = 0.7;
 
+// In lengths of a mean edge: the error at which seams may be moved, and the most that a change of
+// attributes counts for.
+constexpr float kSeamErrorEdges = 1;
+constexpr float kAttributeErrorEdges = 0.125F;
+
 // What a change of one unit across a triangle costs, in lengths of that triangle.
-constexpr float kNormalWeight = 0.5F;
-constexpr float kUvWeight = 0.25F;
+constexpr float kNormalWeight = 0.25F;
+constexpr float kUvWeight = 0.1F;
 constexpr float kColorWeight = 0.5F;
 constexpr float kSkinWeight = 1;
 
@@ -107,13 +113,12 @@ void protectUvSeams(const Patch& patch, const VertexFormat& format, Array<uint8_
 /// For tangles of open faces, in which no edge can collapse: merges the vertices in each cell of a
 /// grid. That may drop one of two equal triangles, so it is not for closed surfaces.
 Array<uint32_t> mergeNearby(const GroupMesh& group, std::span<const glm::vec3> positions,
-                            std::span<const uint8_t> locks, size_t target, float& error) {
+                            std::span<const uint8_t> locks, size_t target) {
   Array<uint32_t> indices(group.indices.size());
   indices.resize(meshopt_simplifySloppy(indices.data(), group.indices.data(), group.indices.size(),
                                         &positions[0].x, positions.size(), sizeof(glm::vec3),
-                                        locks.data(), target, FLT_MAX, &error));
-  // It reports the distance to planes, relative to the extent; holes and rims move farther.
-  error *= 2 * meshopt_simplifyScale(&positions[0].x, positions.size(), sizeof(glm::vec3));
+                                        locks.data(), target, FLT_MAX, nullptr));
+
   dropCollapsed(group.patch, indices);
   return indices;
 }
@@ -139,29 +144,32 @@ std::optional<Simplified> simplifyGroup(const GroupMesh& group, const MeshPlan& 
       static_cast<size_t>(static_cast<double>(group.indices.size()) * kTargetShare) / 3 * 3;
   Array<uint32_t> indices;
   float error = 0;
-  const auto share_after = [&](unsigned options) {
+  const auto share_after = [&](unsigned options, float most_error) {
     indices.resize(group.indices.size());
     indices.resize(meshopt_simplifyWithAttributes(
         indices.data(), group.indices.data(), group.indices.size(), &positions[0].x,
         positions.size(), sizeof(glm::vec3), features.values().data(),
         features.weights().size() * sizeof(float), features.weights().data(),
-        features.weights().size(), locks.data(), target, FLT_MAX,
+        features.weights().size(), locks.data(), target, most_error,
         options | meshopt_SimplifyErrorAbsolute | meshopt_SimplifyPermissive, &error));
     return static_cast<double>(indices.size()) / static_cast<double>(group.indices.size());
   };
-  double share = share_after(0);
   const bool has_seams = std::ranges::max(locks) > meshopt_SimplifyVertex_Lock;
+  const float edge = meanEdge(patch, group.indices);
+  double share = share_after(0, has_seams ? kSeamErrorEdges * edge : FLT_MAX);
   if (share > kGoodShare && (free || has_seams)) {
     for (uint8_t& lock : locks) lock &= meshopt_SimplifyVertex_Lock;
     // Pruning removes whole parts whether or not they are locked.
-    share = share_after(free ? meshopt_SimplifyPrune : 0);
+    share = share_after(free ? meshopt_SimplifyPrune : 0, FLT_MAX);
   }
   if (share > kUsefulShare && std::ranges::count(group.flags, kOnBorder) > 0) {
-    indices = mergeNearby(group, positions, locks, target, error);
+    indices = mergeNearby(group, positions, locks, target);
     share = static_cast<double>(indices.size()) / static_cast<double>(group.indices.size());
   }
-  if (share > kUsefulShare || indices.empty() || !std::isfinite(error)) return std::nullopt;
+  if (share > kUsefulShare || indices.empty()) return std::nullopt;
 
+  // meshoptimizer's error is a mean over planes, and counts attributes as lengths without bound.
+  error = farthestVertex(group, indices, edge, std::fmin(error, kAttributeErrorEdges * edge));
   GroupMesh simpler = {patch, std::move(indices), group.flags};
   const float growth = keepCoverage(group, simpler, plan.record);
   return Simplified{Extractor(simpler.patch).extract(std::move(simpler.indices), simpler.flags),
