@@ -14,8 +14,9 @@ std::string escaped(std::string_view path) {
   size_t backslashes = 0;
   for (const char letter : path) {
     if (static_cast<unsigned char>(letter) < ' ' || letter == ';' || letter == '|') {
-      throw Error(ErrorKind::kInputOutput,
-                  fmt::format("{}: a depfile cannot name a file with '{}'; rename it", path, letter));
+      throw Error(
+          ErrorKind::kInputOutput,
+          fmt::format("{}: a depfile cannot name a file with '{}'; rename it", path, letter));
     }
     if (letter == ' ') text.append(backslashes, '\\');
     if (letter == ' ' || letter == '#' || letter == ':') text += '\\';

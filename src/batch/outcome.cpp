@@ -63,8 +63,9 @@ int Totals::exitCode() const {
 }
 
 std::string Totals::text() const {
-  std::string text = fmt::format(
-      "{}: {} baked", formatCount(baked + cached + over_budget + failed, "model"), formatCount(baked));
+  std::string text =
+      fmt::format("{}: {} baked", formatCount(baked + cached + over_budget + failed, "model"),
+                  formatCount(baked));
   if (cached > 0) text += fmt::format(", {} cached", formatCount(cached));
   if (over_budget > 0) text += fmt::format(", {} over budget", formatCount(over_budget));
   if (failed > 0) text += fmt::format(", {} failed", formatCount(failed));

@@ -27,7 +27,8 @@ std::string escaped(std::string_view text) {
 std::string wrapEach(std::span<const std::string> texts, std::string_view before,
                      std::string_view after) {
   std::string result;
-  for (const std::string& text : texts) result += fmt::format("{}{}{}", before, escaped(text), after);
+  for (const std::string& text : texts)
+    result += fmt::format("{}{}{}", before, escaped(text), after);
   return result;
 }
 
@@ -39,7 +40,8 @@ std::string base64(std::string_view bytes) {
     const std::span<const uint8_t> group = asBytes(bytes.substr(at, 3));
     uint32_t bits = 0;
     for (size_t i = 0; i < group.size(); ++i) bits |= uint32_t{group[i]} << (16 - 8 * i);
-    for (size_t i = 0; i < 4; ++i) text += i <= group.size() ? kDigits[bits >> (18 - 6 * i) & 63] : '=';
+    for (size_t i = 0; i < 4; ++i)
+      text += i <= group.size() ? kDigits[bits >> (18 - 6 * i) & 63] : '=';
   }
   return text;
 }
@@ -167,10 +169,10 @@ std::string junitReport(std::span<const Outcome> outcomes) {
 
 std::string htmlReport(std::span<const Outcome> outcomes) {
   const Totals totals = total(outcomes);
-  std::string page = fmt::format("{}<p>{}. {} in {}, {}.</p>{}", kPageStart, totals.text(),
-                                 formatCount(totals.triangles, "triangle"),
-                                 formatCount(totals.meshlets, "meshlet"), formatBytes(totals.bytes),
-                                 kTableStart);
+  std::string page =
+      fmt::format("{}<p>{}. {} in {}, {}.</p>{}", kPageStart, totals.text(),
+                  formatCount(totals.triangles, "triangle"),
+                  formatCount(totals.meshlets, "meshlet"), formatBytes(totals.bytes), kTableStart);
   for (const bool succeeded : {false, true}) {
     for (const Outcome& outcome : outcomes) {
       if (outcome.succeeded() == succeeded) page += htmlRow(outcome);

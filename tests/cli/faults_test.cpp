@@ -88,7 +88,7 @@ TEST_CASE("running out of memory is an error", "[unsanitized]") {
   const Scenario scenario(700);
   for (const std::string flags : {"-j1", "-j2", "--timeout 100"}) {
     const std::string err =
-        scenario.shell(1, "ulimit -d 30000; meshbake bake a.obj -o out/a.mlpk " + flags).err;
+        scenario.shell(1, "ulimit -d 45000; meshbake bake a.obj -o out/a.mlpk " + flags).err;
     CHECK_THAT(err, ContainsSubstring("a.obj: out of memory"));
     if (flags == "--timeout 100") scenario.checkRecovers(err, "out of memory");
   }

@@ -66,9 +66,9 @@ int run(std::span<const char* const> words) {
 
 int main(int argc, char** argv) {
   using namespace meshbake;
-  cli::prepareHeap();
   auto kind = ErrorKind::kInputOutput;
   try {
+    cli::prepareHeap();
     cli::leave(cli::run(std::span(argv, argc).subspan(1)));
   } catch (const Error& error) {
     kind = error.kind();
