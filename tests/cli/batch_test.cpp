@@ -188,7 +188,7 @@ TEST_CASE("Make and Ninja follow the depfile") {
                   " depfile = $out.d\n deps = gcc\n"
                   "build tri.mlpk: bake\n kind = gltf\nbuild wall.mlpk: bake\n kind = obj\n");
     const auto rebakes = [&](const std::string& change) {
-      const std::string out = project.shell(0, "sleep 0.02\n" + change + "\n" + tool).out;
+      const std::string out = project.shell(0, fmt::format("sleep 0.02\n{}\n{}", change, tool)).out;
       return std::string(out.find("-> tri") != std::string::npos ? "tri" : "") +
              (out.find("-> wall") != std::string::npos ? "wall" : "");
     };

@@ -30,7 +30,7 @@ RunResult Project::expect(int exit_code, const Words& arguments, const Words& en
 
 RunResult Project::shell(int exit_code, const std::string& script) const {
   RunResult result =
-      run({"bash", "-e", "-c", "PATH=$0:$PATH\n" + script, MESHBAKE_BINARY_DIR "/bin"},
+      run({"bash", "-e", "-c", "PATH=$0:$PATH\n" + script, fs::path(meshbakePath()).parent_path()},
           {path(), {"MAKEFLAGS"}});
   REQUIRE(result.exit_code == exit_code);
   return result;
