@@ -30,6 +30,7 @@ TEST_CASE("an installed tree runs anywhere and links into programs", "[unsanitiz
     env -i tree/bin/meshbake bake tree/share/meshbake/sample.glb -q
     env -i tree/bin/meshbake preview sample.mlpk -o sample.png -q >&2
     test -s sample.png
+    env -i LD_PRELOAD=$(ls tree/lib*/meshbake/window.so) /bin/true
     readelf -d tree/bin/meshbake tree/lib*/meshbake/*.so* | grep 'PATH).*[[:]/' || true
     env -i tree/bin/meshbake bake a.stl -q
     ldd tree/bin/meshbake tree/lib*/meshbake/window.so | grep -F '=>' | grep -vF "$PWD/tree/" |

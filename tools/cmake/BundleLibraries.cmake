@@ -4,9 +4,13 @@
 set(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
 set(bundle "${prefix}/${private_libraries}")
 
-# Not every library has a search path of its own, and ldd would then find the system's.
 list(GET unlinked 0 first)
 get_filename_component(folder "${first}" DIRECTORY)
+# Dear ImGui links SDL 2, which may be a shim that opens SDL 3 as it loads.
+file(GLOB shimmed "${folder}/libSDL3.so.0")
+list(APPEND unlinked ${shimmed})
+
+# Not every library has a search path of its own, and ldd would then find the system's.
 execute_process(COMMAND "${CMAKE_COMMAND}" -E env "LD_LIBRARY_PATH=${folder}" ldd ${linked} ${unlinked}
   OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "=> [^\n]*" libraries "${listing}")
