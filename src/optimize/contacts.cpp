@@ -18,6 +18,8 @@ constexpr double kCellMargin = 1.0 / 32;
 struct Block {
   uint32_t instance;
   size_t begin, end;
+  /// A cell for each vertex that is used, and then the other cells that some of them are near.
+  Array<uint64_t> cells = {};
 };
 
 /// The instances that take part.
@@ -69,18 +71,33 @@ class WorldGrid {
   std::array<glm::dvec3, 4> columns_;
 };
 
-template <class Visit>
-void forEachCellNear(glm::dvec3 place, const Visit& visit) {
-  const glm::dvec3 low = WorldGrid::cell(place - kCellMargin);
-  const glm::dvec3 high = WorldGrid::cell(place + kCellMargin);
-  const unsigned split = static_cast<unsigned>(low.x < high.x) |
-                         static_cast<unsigned>(low.y < high.y) << 1 |
-                         static_cast<unsigned>(low.z < high.z) << 2;
-  for (unsigned axes = split;; axes = (axes - 1) & split) {
-    visit(WorldGrid::hash({(axes & 1) != 0 ? high.x : low.x, (axes & 2) != 0 ? high.y : low.y,
-                           (axes & 4) != 0 ? high.z : low.z}));
-    if (axes == 0) break;
+/// Appends the cells beside its own that a place is within the margin of.
+void addCellsBeside(glm::dvec3 place, glm::dvec3 own, std::vector<uint64_t>& cells) {
+  const glm::dvec3 offset = place - (own - WorldGrid::cell(glm::dvec3(0)));
+  const glm::dvec3 reach = glm::abs(offset);
+  if (!(largest(reach) > 0.5 - kCellMargin)) return;
+  unsigned near = 0;
+  for (int axis = 0; axis < 3; ++axis) near |= reach[axis] > 0.5 - kCellMargin ? 1U << axis : 0;
+  for (unsigned axes = near; axes != 0; axes = (axes - 1) & near) {
+    cells.push_back(
+        WorldGrid::hash(own + glm::sign(offset) * glm::dvec3(axes & 1, axes >> 1 & 1, axes >> 2)));
   }
+}
+
+/// Primitives often share one array of vertices, of which each uses a part.
+std::vector<std::vector<uint8_t>> findUsedVertices(const Scene& scene, const Survey& survey) {
+  std::vector<std::vector<uint8_t>> used(scene.meshes.size());
+  for (const TriangleRun& run : survey.runs)
+    used[run.mesh].resize(scene.meshes[run.mesh].vertexCount());
+  parallelFor(survey.runs.size(), [&](size_t r) {
+    const TriangleRun& run = survey.runs[r];
+    uint8_t* flags = used[run.mesh].data();
+    for (const uint32_t v : std::span(scene.meshes[run.mesh].indices)
+                                .subspan(3 * run.begin, 3 * (run.end - run.begin))) {
+      std::atomic_ref(flags[v]).store(1, std::memory_order_relaxed);
+    }
+  });
+  return used;
 }
 
 }  // namespace
@@ -117,44 +134,43 @@ std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey
       blocks.push_back({instance, begin, std::min(count, begin + kBlockVertices)});
     }
   }
-  // Primitives often share one array of vertices, of which each uses a part.
-  std::vector<std::vector<uint8_t>> used(scene.meshes.size());
-  for (const TriangleRun& run : survey.runs)
-    used[run.mesh].resize(scene.meshes[run.mesh].vertexCount());
-  parallelFor(survey.runs.size(), [&](size_t r) {
-    const TriangleRun& run = survey.runs[r];
-    uint8_t* flags = used[run.mesh].data();
-    for (const uint32_t v : std::span(scene.meshes[run.mesh].indices)
-                                .subspan(3 * run.begin, 3 * (run.end - run.begin))) {
-      std::atomic_ref(flags[v]).store(1, std::memory_order_relaxed);
+  const auto used = findUsedVertices(scene, survey);
+  const auto for_each_vertex = [&](const Block& block, const auto& visit) {
+    const uint32_t mesh = scene.instances[block.instance].mesh;
+    const uint8_t* flags = used[mesh].data();
+    for (size_t v = block.begin, i = 0; v < block.end; ++v) {
+      if (flags[v] != 0) visit(i++, sourcePosition(scene.meshes[mesh], v));
     }
-  });
-  const auto for_each_vertex = [&](const auto& visit) {
-    parallelFor(blocks.size(), [&](size_t b) {
-      const Instance& instance = scene.instances[blocks[b].instance];
-      const WorldGrid grid(instance.matrix, reach);
-      for (size_t v = blocks[b].begin; v < blocks[b].end; ++v) {
-        if (used[instance.mesh][v] == 0) continue;
-        const glm::vec3 p = sourcePosition(scene.meshes[instance.mesh], v);
-        visit(b, p, grid.place(p));
-      }
-    });
   };
-
-  std::vector<std::vector<uint64_t>> found(blocks.size());
-  for_each_vertex([&](size_t b, glm::vec3, glm::dvec3 place) {
-    if (found[b].empty()) found[b].reserve((blocks[b].end - blocks[b].begin) * 5 / 4);
-    forEachCellNear(place, [&](uint64_t hash) { found[b].push_back(hash); });
+  parallelFor(blocks.size(), [&](size_t b) {
+    Block& block = blocks[b];
+    const WorldGrid grid(scene.instances[block.instance].matrix, reach);
+    std::vector<uint64_t> beside;
+    block.cells.reserve((block.end - block.begin) * 5 / 4);
+    for_each_vertex(block, [&](size_t, glm::vec3 p) {
+      const glm::dvec3 place = grid.place(p);
+      const glm::dvec3 cell = WorldGrid::cell(place);
+      block.cells.push_back(WorldGrid::hash(cell));
+      addCellsBeside(place, cell, beside);
+    });
+    block.cells.insert(block.cells.end(), beside.begin(), beside.end());
   });
   size_t claims = 0;
-  for (const auto& cells : found) claims += cells.size();
+  for (const Block& block : blocks) claims += block.cells.size();
   OwnerTable table(claims);
+  const auto cell_of = [&](const Block& block, size_t i) {
+    table.prefetch(block.cells[std::min(i + 16, block.cells.size() - 1)]);
+    return block.cells[i];
+  };
   parallelFor(blocks.size(), [&](size_t b) {
-    for (const uint64_t hash : found[b]) table.claim(hash, owners[blocks[b].instance]);
-    found[b].clear();
+    const uint32_t owner = owners[blocks[b].instance];
+    for (size_t i = 0; i < blocks[b].cells.size(); ++i) table.claim(cell_of(blocks[b], i), owner);
   });
-  for_each_vertex([&](size_t b, glm::vec3 p, glm::dvec3 place) {
-    if (table.shared(WorldGrid::hash(WorldGrid::cell(place)))) found[b].push_back(hashPosition(p));
+  std::vector<std::vector<uint64_t>> found(blocks.size());
+  parallelFor(blocks.size(), [&](size_t b) {
+    for_each_vertex(blocks[b], [&](size_t i, glm::vec3 p) {
+      if (table.shared(cell_of(blocks[b], i))) found[b].push_back(hashPosition(p));
+    });
   });
 
   for (size_t b = 0; b < blocks.size(); ++b) {

@@ -16,7 +16,7 @@ class ByteWriter {
 
   /// The end of the bytes, with space for `more` after it.
   uint8_t* room(size_t more) {
-    if (size_ + more > buffer_.size()) buffer_.resize(2 * (size_ + more));
+    if (size_ + more > buffer_.size()) buffer_.resize(2 * size_ + more + 64);
     return buffer_.data() + size_;
   }
   /// Moves the end to a place in the last room().

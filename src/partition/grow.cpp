@@ -97,7 +97,12 @@ class Grower {
     vertex_count_ = 0;
     position_sum_ = normal_sum_ = Float4{};
     take(seed);
+    // A hub goes in first and is not searched, since its neighbours will find its triangles.
     for (const uint32_t vertex : surface_.corners(seed)) {
+      if (adjacency_.valence(vertex) > kMostAround) enter(vertex);
+    }
+    for (const uint32_t vertex : surface_.corners(seed)) {
+      if (states_[vertex].inside != 0) continue;
       if (states_[vertex].slot != kNoSlot) withdraw(states_[vertex].slot);
       admit(vertex);
     }
@@ -131,10 +136,15 @@ class Grower {
     }
   }
 
-  void admit(uint32_t vertex) {
+  void enter(uint32_t vertex) {
     states_[vertex].inside = 1;
     vertices_[vertex_count_++] = vertex;
     position_sum_ += surface_.positions[vertex];
+  }
+
+  /// Enters the vertex, takes the triangles that it completes, and offers the vertices next to it.
+  void admit(uint32_t vertex) {
+    enter(vertex);
 
     const uint32_t end = adjacency_.starts[vertex + 1];
     uint32_t begin = adjacency_.starts[vertex];
