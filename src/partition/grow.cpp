@@ -98,9 +98,9 @@ class Grower {
     position_sum_ = normal_sum_ = Float4{};
     take(seed);
     // A hub goes in first and is not searched, since its neighbours will find its triangles.
-    for (const uint32_t vertex : surface_.corners(seed)) {
-      if (adjacency_.valence(vertex) > kMostAround) enter(vertex);
-    }
+    const uint32_t hub = std::ranges::max(
+        surface_.corners(seed), {}, [&](uint32_t vertex) { return adjacency_.valence(vertex); });
+    if (adjacency_.valence(hub) > kMostAround) enter(hub);
     for (const uint32_t vertex : surface_.corners(seed)) {
       if (states_[vertex].inside != 0) continue;
       if (states_[vertex].slot != kNoSlot) withdraw(states_[vertex].slot);
