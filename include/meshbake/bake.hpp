@@ -24,7 +24,7 @@ struct BakeOptions {
   uint32_t max_triangles = 126;  ///< Per meshlet, 1 to 256.
   Strategy strategy = Strategy::kGrow;
   float cone_weight = 0.25F;  ///< 0 makes the roundest meshlets, 1 the narrowest cones.
-  bool keep_order = false;    ///< Skip the cache optimizer; a meshlet keeps the source's order.
+  bool keep_order = false;  ///< Skip the cache optimizer; kGrow and kScan keep the source's order.
   /// Names of the attributes to keep: position, normal, tangent, uvN, colorN, joints, weights,
   /// morph; `uv` and `color` mean every set. Empty keeps all. The position is always kept.
   std::vector<std::string> attributes;

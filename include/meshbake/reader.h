@@ -295,7 +295,8 @@ MbResult mbCreateDecoder(const MbPack* pack, MbDecoder** decoder);
 void mbDestroyDecoder(MbDecoder* decoder);
 
 /// Decodes one page from its bytes: MbPage::size of them, from MbPage::offset of the file.
-/// After an error the buffers hold nothing of use.
+/// Those of an uncompressed pack must be 4-byte aligned. After an error the buffers hold nothing of
+/// use.
 MbResult mbDecodePage(MbDecoder* decoder, uint32_t page, const void* bytes, size_t size,
                       const MbPageBuffers* buffers);
 

@@ -1,8 +1,9 @@
 // The records that GPUs read, and the cull and LOD tests on them.
 // This file compiles as C99, C++, GLSL 4.50 and HLSL; for HLSL define MB_HLSL first.
 //
-// Every test works in mesh space: move the eye and the frustum planes there, and the result holds
-// under any instance matrix, mirrored or non-uniformly scaled.
+// Every test works in mesh space: move the eye and the frustum planes there, and the cull tests
+// hold under any instance matrix. For LOD, divide the threshold by its largest scale over its
+// least.
 
 #ifndef MESHBAKE_SHADER_H
 #define MESHBAKE_SHADER_H

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "optimize/chunks.hpp"
 
@@ -75,8 +76,13 @@ std::vector<Group> partitionMeshlets(const Batch& batch, size_t size) {
 std::vector<Group> groupMeshlets(const Batch& batch, size_t size) {
   std::vector<Group> groups = partitionMeshlets(batch, size);
   // Around an inner point, each neighbour is once the next corner and once the previous one, so
-  // the differences of their hashes cancel.
-  Array<uint64_t> balances(batch.patch.sources.size(), 0);
+  // the differences of their hashes cancel. So they do all over a sheet whose triangles are each
+  // stored both ways round, which shows in that the triangles' own hashes cancel too.
+  struct Balance {
+    uint64_t edges = 0, triangles = 0;
+    bool seen = false;
+  };
+  std::vector<Balance> balances(batch.patch.sources.size());
   std::array<uint64_t, 256> hashes = {};
   std::array<uint32_t, 256> points = {};
   for (Group& group : groups) {
@@ -94,16 +100,23 @@ std::vector<Group> groupMeshlets(const Batch& batch, size_t size) {
         const uint8_t a = corners[i];
         const uint8_t b = corners[i + 1];
         const uint8_t c = corners[i + 2];
-        balances[points[a]] += hashes[b] - hashes[c];
-        balances[points[b]] += hashes[c] - hashes[a];
-        balances[points[c]] += hashes[a] - hashes[b];
+        const uint64_t triangle =
+            (hashes[a] - hashes[b]) * (hashes[b] - hashes[c]) * (hashes[c] - hashes[a]);
+        const auto add = [&](uint8_t corner, uint8_t next, uint8_t previous) {
+          Balance& balance = balances[points[corner]];
+          balance = {balance.edges + hashes[next] - hashes[previous], balance.triangles + triangle,
+                     true};
+        };
+        add(a, b, c), add(b, c, a), add(c, a, b);
       }
     }
     for (const uint32_t m : group.meshlets) {
       for (const uint32_t vertex : batch.meshlets.vertices(m)) {
-        const uint32_t point = batch.patch.point_of[vertex];
-        if (balances[point] != 0) group.border.push_back(vertex);
-        balances[point] = 0;
+        const Balance balance = std::exchange(balances[batch.patch.point_of[vertex]], {});
+        if (!balance.seen) continue;
+        group.points.push_back(vertex);
+        if (balance.edges == 0 && balance.triangles != 0) continue;
+        std::swap(group.points[group.border_count++], group.points.back());
       }
     }
   }

@@ -8,8 +8,9 @@ namespace meshbake {
 
 struct Group {
   std::vector<uint32_t> meshlets;
-  /// One vertex for each point on the edges that have a triangle on one side only.
-  std::vector<uint32_t> border;
+  std::vector<uint32_t> points;  ///< One vertex for each point, those of the border first.
+  /// How many end an edge with a triangle on one side only, or lie on a two-sided sheet.
+  size_t border_count = 0;
 };
 
 /// Splits a batch's meshlets into groups of about `size` that share many vertices.

@@ -89,31 +89,40 @@ class LevelBuilder {
     return contactKey(input_.plans[batch.mesh].source, hashPosition(position));
   }
 
+  /// The keys of a group's points, whose entries are on their way into the cache. They are of the
+  /// decoded positions, so that a seam whose sides differ by rounding noise stays closed.
+  [[nodiscard]] Array<uint64_t> keysOf(const Batch& batch, const Group& group,
+                                       const OwnerTable& owners) const {
+    Array<uint64_t> keys(group.points.size());
+    for (size_t i = 0; i < keys.size(); ++i) {
+      keys[i] = keyOf(batch, batch.patch.positions[group.points[i]]);
+      owners.prefetch(keys[i]);
+    }
+    return keys;
+  }
+
   std::vector<Stage> runRound(std::vector<Stage> stages, uint32_t round) {
     std::vector<std::vector<Group>> groups(stages.size());
     parallelFor(stages.size(), [&](size_t s) {
       groups[s] = groupMeshlets(stages[s].batch, groupSize(meshes_[stages[s].batch.mesh]));
     });
     std::vector<uint32_t> first_owner = {0};
-    size_t border_points = 0;
+    size_t claims = 0;
     for (const std::vector<Group>& some : groups) {
       first_owner.push_back(first_owner.back() + static_cast<uint32_t>(some.size()));
-      for (const Group& group : some) border_points += group.border.size();
+      for (const Group& group : some) claims += group.points.size();
     }
-    OwnerTable borders(border_points);
+    OwnerTable owners(claims);
     parallelFor(stages.size(), [&](size_t s) {
       for (uint32_t g = 0; g < groups[s].size(); ++g) {
-        // As decoded, so that a seam whose sides differ by rounding noise stays closed.
-        for (const uint32_t vertex : groups[s][g].border) {
-          const Batch& batch = stages[s].batch;
-          borders.claim(keyOf(batch, batch.patch.positions[vertex]), first_owner[s] + g);
-        }
+        for (const uint64_t key : keysOf(stages[s].batch, groups[s][g], owners))
+          owners.claim(key, first_owner[s] + g);
       }
     });
     std::vector<Yield> yields(stages.size());
     parallelFor(stages.size(), [&](size_t s) {
       const Stage stage = std::move(stages[s]);
-      yields[s] = reduce(stage, groups[s], borders);
+      yields[s] = reduce(stage, groups[s], owners);
       advance_(triangleCount(stage.batch.meshlets));
     });
 
@@ -149,7 +158,7 @@ class LevelBuilder {
             static_cast<uint32_t>(group.meshlets.size())};
   }
 
-  [[nodiscard]] GroupMesh meshOf(const Stage& stage, const Group& group, const OwnerTable& borders,
+  [[nodiscard]] GroupMesh meshOf(const Stage& stage, const Group& group, const OwnerTable& owners,
                                  Extractor& extractor, Array<uint8_t>& flags) const {
     const Meshlets& meshlets = stage.batch.meshlets;
     size_t size = 0;
@@ -161,15 +170,16 @@ class LevelBuilder {
       for (const uint8_t corner : meshlets.corners(m)) *out++ = vertices[corner];
     }
     const Patch& patch = stage.batch.patch;
-    for (const uint32_t vertex : group.border) {
-      const uint32_t point = patch.point_of[vertex];
-      const bool locked = borders.shared(keyOf(stage.batch, patch.positions[vertex])) ||
-                          input_.contacts.contains(keyOf(stage.batch, patch.sources[point]));
-      flags[point] = locked ? kLocked : kOnBorder;
+    const Array<uint64_t> keys = keysOf(stage.batch, group, owners);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      const uint32_t point = patch.point_of[group.points[i]];
+      const bool open = i < group.border_count;
+      const bool locked =
+          owners.shared(keys[i]) ||
+          (open && input_.contacts.contains(keyOf(stage.batch, patch.sources[point])));
+      flags[point] = locked ? kLocked : open ? kOnBorder : 0;
     }
-    GroupMesh mesh = extractor.extract(std::move(indices), flags);
-    for (const uint32_t vertex : group.border) flags[patch.point_of[vertex]] = 0;
-    return mesh;
+    return extractor.extract(std::move(indices), flags);
   }
 
   /// The group's meshlets unchanged, over the vertices of `mesh`.
@@ -204,7 +214,7 @@ class LevelBuilder {
   }
 
   [[nodiscard]] Yield reduce(const Stage& stage, std::span<const Group> groups,
-                             const OwnerTable& borders) const {
+                             const OwnerTable& owners) const {
     const uint32_t mesh = stage.batch.mesh;
     Yield yield;
     std::vector<uint32_t> stored;
@@ -215,7 +225,7 @@ class LevelBuilder {
       float child_error = 0;
       format::GroupRow row = describe(stage, group, child_error);
       if (!meshes_[mesh].done) {
-        GroupMesh whole = meshOf(stage, group, borders, extractor, flags);
+        GroupMesh whole = meshOf(stage, group, owners, extractor, flags);
         std::optional<Simplified> simpler = simplifyGroup(whole, input_.plans[mesh]);
         yield.next_sources.push_back(simpler ? static_cast<uint32_t>(rows.size()) : MB_NONE);
         yield.next.push_back(simpler ? replace(mesh, std::move(*simpler), child_error, row)

@@ -31,8 +31,9 @@ inline glm::vec3 sourcePosition(const Mesh& mesh, size_t vertex) {
 struct SourceTriangle {
   Float4 a, b, c;
 
-  SourceTriangle(const Mesh& mesh, size_t triangle) {
-    const uint32_t* corners = &mesh.indices[3 * triangle];
+  SourceTriangle(const Mesh& mesh, size_t triangle)
+      : SourceTriangle(mesh, &mesh.indices[3 * triangle]) {}
+  SourceTriangle(const Mesh& mesh, const uint32_t* corners) {
     const float* positions = mesh.positions.data();
     a = load3(positions + size_t{3} * corners[0]);
     b = load3(positions + size_t{3} * corners[1]);

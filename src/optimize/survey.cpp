@@ -8,6 +8,7 @@
 #include "base/parallel.hpp"
 #include "meshbake/error.hpp"
 #include "optimize/patch.hpp"
+#include "reader/format.hpp"
 
 namespace meshbake {
 namespace {
@@ -44,11 +45,14 @@ void checkArrays(const Mesh& mesh) {
 }
 
 void checkSkin(const Skin& skin) {
+  if (!format::jointsFormTrees(skin.joints)) {
+    reject(fmt::format(
+        "skin '{}': a joint's parent is missing, or its ancestors form a cycle or number over {}",
+        skin.name, format::kMaxJointDepth));
+  }
   for (const Joint& joint : skin.joints) {
-    if ((joint.parent != MB_NONE && joint.parent >= skin.joints.size()) ||
-        !isAffine(joint.inverse_bind) || !isAffine(joint.rest)) {
-      reject(fmt::format("joint '{}': its parent is missing, or a matrix is not finite and affine",
-                         joint.name));
+    if (!isAffine(joint.inverse_bind) || !isAffine(joint.rest)) {
+      reject(fmt::format("joint '{}': a matrix is not finite and affine", joint.name));
     }
   }
 }

@@ -54,9 +54,9 @@ Field describe(const Attribute& attribute, const BakeOptions& options, float pos
     step = position_step;
   }
   // Values that no grid can number, such as a stray UV of 1e30, are kept as they are.
-  if (semantic != MB_JOINTS &&
-      (options.lossless || (encoding == MB_ENCODING_GRID && semantic != MB_WEIGHTS &&
-                            !fitsGrid(attribute.values, step)))) {
+  if (semantic != MB_JOINTS && (options.lossless || step == 0 ||
+                                (encoding == MB_ENCODING_GRID && semantic != MB_WEIGHTS &&
+                                 !fitsGrid(attribute.values, step)))) {
     encoding = MB_ENCODING_FLOAT;
     step = 0;
   }

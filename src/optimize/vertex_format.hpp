@@ -26,7 +26,8 @@ struct Field {
 class VertexFormat {
  public:
   VertexFormat() = default;
-  /// The mesh must outlive this. Joint indices must be below `joint_limit`.
+  /// The mesh must outlive this. Joint indices must be below `joint_limit`. With a `position_step`
+  /// of 0, morph positions stay floats.
   VertexFormat(const Mesh& mesh, const BakeOptions& options, float position_step,
                uint32_t joint_limit);
 

@@ -45,12 +45,14 @@ Array<uint32_t> listVertices(Array<uint32_t>& corners, size_t source_count) {
   return vertices;
 }
 
-/// Where 0 and -0 stay apart, welding does not show that two corners coincide.
-void collapseSignedTwins(const Mesh& mesh, Array<uint32_t>& corners) {
+void dropCoincident(const Mesh& mesh, Array<uint32_t>& corners) {
+  size_t kept = 0;
   for (size_t i = 0; i < corners.size(); i += 3) {
-    const auto at = [&](size_t k) { return sourcePosition(mesh, corners[i + k]); };
-    if (at(0) == at(1) || at(1) == at(2) || at(2) == at(0)) corners[i + 1] = corners[i];
+    const bool collapsed = SourceTriangle(mesh, &corners[i]).collapsed();
+    std::memmove(&corners[kept], &corners[i], 3 * sizeof(uint32_t));
+    kept += collapsed ? 0 : 3;
   }
+  corners.resize(kept);
 }
 
 }  // namespace
@@ -77,10 +79,11 @@ Patch Welder::finish() {
 }
 
 WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
-                      const VertexFormat& format, const Precision& precision, float step) {
+                      const VertexFormat& format, const Precision& precision, float step,
+                      bool any_collapsed) {
   WeldedChunk out;
   Array<uint32_t>& corners = out.indices = gatherCorners(mesh, chunks, chunk);
-  if (precision.all_exact) collapseSignedTwins(mesh, corners);
+  if (any_collapsed) dropCoincident(mesh, corners);
   Array<uint32_t> vertices = listVertices(corners, mesh.vertexCount());
 
   const size_t stride = format.stride();
@@ -105,7 +108,7 @@ WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
   out.patch = welder.finish();
   out.position_error = std::sqrt(error);
   for (uint32_t& corner : corners) corner = vertices[corner];
-  dropCollapsed(out.patch, corners);
+
   return out;
 }
 

@@ -84,8 +84,10 @@ struct WeldedChunk {
   double position_error = 0;
 };
 
-/// Quantizes and welds a chunk, and drops its triangles with two coincident corners.
+/// Quantizes and welds a chunk, and drops its triangles with two coincident corners,
+/// unless the mesh is known to have none.
 WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
-                      const VertexFormat& format, const Precision& precision, float step);
+                      const VertexFormat& format, const Precision& precision, float step,
+                      bool any_collapsed);
 
 }  // namespace meshbake

@@ -142,7 +142,8 @@ class PackWriter {
       const double unit = double{kInsetCells} * mesh.cull_scale;
       for (int axis = 0; axis < 3; ++axis) {
         const auto inset = [&](double low, double high) {
-          return static_cast<uint16_t>((high - low) / unit);
+          // A little short, in case the difference was rounded up.
+          return static_cast<uint16_t>((high - low) / unit * (1 - 0x1p-30));
         };
         row.inset[axis] = inset(toVec(mesh.box_min)[axis], segment.box.low[axis]);
         row.inset[axis + 3] = inset(segment.box.high[axis], toVec(mesh.box_max)[axis]);

@@ -67,6 +67,7 @@ class Baker {
  private:
   /// With LOD a triangle is partitioned, simplified, and stands for one more above level 0.
   static constexpr uint64_t kLodWork = 3;
+  static constexpr float kLeastMorphSteps = 4096;
 
   struct Task {
     uint32_t mesh, chunk;
@@ -77,7 +78,10 @@ class Baker {
     const Mesh& mesh = scene_.meshes[plan.source];
     const MeshSurvey& survey = survey_.meshes[plan.source];
     const float step = precision_.steps[plan.source];
-    plan.format = VertexFormat(mesh, options_, step, survey.joint_limit);
+    // The default grid suits the scene; a mesh that is small beside it keeps its morphs exact.
+    const bool coarse =
+        options_.position_step == 0 && survey.box.longestSide() < kLeastMorphSteps * step;
+    plan.format = VertexFormat(mesh, options_, coarse ? 0 : step, survey.joint_limit);
     Box box = survey.box;  // Rounding keeps order, so this holds exact and snapped positions.
     box.add({snapToGrid(box.low, step), snapToGrid(box.high, step)});
     plan.record.flags = survey.flags | plan.format.flags();
@@ -113,8 +117,10 @@ class Baker {
 
   Batch makeBatch(Task& task) {
     const MeshPlan& plan = plans_[task.mesh];
-    WeldedChunk welded = weldChunk(scene_.meshes[plan.source], chunks_[task.mesh], task.chunk,
-                                   plan.format, precision_, plan.record.position_step);
+    const Mesh& mesh = scene_.meshes[plan.source];
+    WeldedChunk welded = weldChunk(mesh, chunks_[task.mesh], task.chunk, plan.format, precision_,
+                                   plan.record.position_step,
+                                   survey_.meshes[plan.source].triangles < mesh.triangleCount());
     task.position_error = welded.position_error;
     Batch batch = {task.mesh, std::move(welded.patch), {}, {}};
     if (!options_.keep_order) {

@@ -211,9 +211,7 @@ class DirectoryReader {
       return true;
     };
     const auto parents_valid = [&](const MbSkin& skin) {
-      return std::ranges::all_of(
-          std::span(info_.joints + skin.first_joint, skin.joint_count),
-          [&](const MbJoint& j) { return j.parent == MB_NONE || j.parent < skin.joint_count; });
+      return jointsFormTrees(std::span(info_.joints + skin.first_joint, skin.joint_count));
     };
     return readTable<SkinRow>(info_.skins, info_.skin_count, read_skin) &&
            readTable<JointRow>(info_.joints, info_.joint_count, read_joint) &&

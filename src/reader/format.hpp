@@ -23,6 +23,7 @@ inline constexpr uint16_t kVersionMinor = 0;
 inline constexpr uint32_t kMaxMeshletSize = 256;
 inline constexpr uint32_t kMaxSegmentVertices = 65535;  ///< Numbered from 1 in 16 bits.
 inline constexpr uint32_t kMaxNodeDepth = 32;
+inline constexpr uint32_t kMaxJointDepth = 1024;
 
 struct Header {
   std::array<uint8_t, 8> magic;
@@ -134,6 +135,18 @@ template <template <class...> class List>
 using WithAllRows = List<InfoRow, char, MbAttribute, MeshRow, MorphRow, Affine, InstanceRow,
                          MaterialRow, TextureRow, SkinRow, JointRow, PageRow, SegmentRow,
                          DependencyRow, GroupRow, MbNode, StreamRow>;
+
+/// Whether every one of a skin's joints reaches a root through its `parent`, within the limit.
+template <class Joints>
+bool jointsFormTrees(const Joints& joints) {
+  for (const auto& joint : joints) {
+    uint32_t depth = 0;
+    for (uint32_t up = joint.parent; up != MB_NONE; up = joints[up].parent) {
+      if (up >= joints.size() || ++depth > kMaxJointDepth) return false;
+    }
+  }
+  return true;
+}
 
 // ---- The grids of a mesh
 // -------------------------------------------------------------------------

@@ -53,6 +53,29 @@ TEST_CASE("Foliage thins out and keeps its area") {
   }
 }
 
+TEST_CASE("A sheet with each triangle stored both ways round reduces, and gets no holes") {
+  Mesh sheet = terrain(60);
+  Mesh back = sheet;
+  std::ranges::reverse(back.indices);
+  append(sheet, back);
+  const Baked baked = bakeLod({sheet});
+  const Mesh cut = unpackScene(baked.file, GENERATE(0.05, 0.1)).meshes.at(0);
+  CHECK(cut.triangleCount() < sheet.triangleCount() / 2);
+  const std::vector<Triangle> triangles = trianglesOf(cut);
+  size_t holes = 0;
+  for (int i = 0; i < 900; ++i) {
+    const double x = 0.1013 + 0.027 * (i % 30);
+    const double z = 0.1007 + 0.027 * std::floor(i / 30.0);
+    const auto inside = [&](const Point& p, const Point& q) {
+      return (q[0] - p[0]) * (z - p[2]) <= (q[2] - p[2]) * (x - p[0]);
+    };
+    holes += std::ranges::none_of(triangles, [&](const Triangle& t) {
+      return inside(t[0], t[1]) && inside(t[1], t[2]) && inside(t[2], t[0]);
+    });
+  }
+  CHECK(holes == 0);
+}
+
 TEST_CASE("The border between two materials is the same at every level, and an open one is not") {
   Mesh near = terrain(40);
   Mesh far = near;

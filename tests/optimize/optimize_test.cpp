@@ -116,6 +116,20 @@ TEST_CASE("Parts that touch stay closed, also under different matrices") {
   }
 }
 
+TEST_CASE("A far vertex of a dropped triangle does not count toward the error") {
+  Mesh mesh = terrain(4);
+  append(mesh, {"", {1e6F, 0, 0}, {0, 0, 0}, {}, {}});
+  CHECK(Baked(sceneOf({mesh})).file.pack().meshes()[0].position_error < 1e-4);
+}
+
+TEST_CASE("A small mesh in a large scene keeps its morph targets") {
+  Mesh small = box({0, 0, 0}, {0.2F, 0.2F, 0.2F});
+  small.attributes.push_back({MB_MORPH_POSITION, 0, Array<float>(small.positions.size(), 0.003F)});
+  small.morph_targets.emplace_back();
+  const Baked baked(sceneOf({small, box({0, 0, 0}, {1000, 1, 1000})}));
+  CHECK(attributeValues(baked.file.pack(), baked.data, 0, MB_MORPH_POSITION)[0] == 0.003F);
+}
+
 TEST_CASE("A given step puts every position on its grid, and the error is reported") {
   BakeOptions options;
   options.position_step = 0.03F;

@@ -144,15 +144,17 @@ TEST_CASE("An unknown optional table is skipped; a required one or a newer versi
   CHECK(Pack().open(file) == MB_ERROR_NEWER_VERSION);
 }
 
-// The packs were baked from source.glb by version 0.1.0, as their settings record.
+// The packs were baked from the models beside them by version 0.1.0, as their settings record.
 TEST_CASE("Frozen packs of format 1.0 decode to what they always did") {
   const auto [name, crc] = GENERATE(table<std::string, uint32_t>({{"lod", 0x77BECB0A},
                                                                   {"lossless", 0x6BB76AA9},
                                                                   {"uncompressed", 0x77BECB0A},
-                                                                  {"ordered", 0xA0715390}}));
+                                                                  {"ordered", 0xA0715390},
+                                                                  {"tangled", 0xAA753114}}));
   CAPTURE(name);
   const PackFile file(sourcePath("tests/pack/frozen/1.0-" + name + ".mlpk"));
-  const Scene source = importModel(sourcePath("tests/pack/frozen/source.glb")).scene;
+  const std::string model = name == "tangled" ? "tangled.glb" : "source.glb";
+  const Scene source = importModel(sourcePath("tests/pack/frozen/" + model)).scene;
   CHECK(verify(file, &source).empty());
   const UnpackedPack data = unpack(file);
   CHECK(crcOf(Array<uint32_t>{crcOf(data.meshlets), crcOf(data.bounds), crcOf(data.lod),

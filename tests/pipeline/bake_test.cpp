@@ -41,6 +41,20 @@ TEST_CASE("A chunk with more vertices than a page holds is split") {
   CHECK((sorted(baked.triangles()) == sorted(trianglesOf(soup))));
 }
 
+TEST_CASE("A segment's box holds a vertex just past a round number") {
+  Mesh mesh = terrain(92);
+  Mesh other = mesh;
+  for (size_t i = 0; i < mesh.positions.size(); i += 3) {
+    mesh.positions[i] = mesh.positions[i] == 1 ? 6e-17F : 8 * mesh.positions[i] - 8;
+    other.positions[i] = 4 * other.positions[i] + 4;
+  }
+  append(mesh, other);
+  BakeOptions options;
+  options.lossless = options.keep_order = true;
+  options.strategy = Strategy::kScan;
+  CHECK(Baked(sceneOf({mesh}), options).file.info().segments[0].box_max.x >= 6e-17F);
+}
+
 TEST_CASE("Scanning with the order kept gives the source's triangles in the source's order") {
   const Mesh mesh = GENERATE(torus(160, 110), shuffled(torus(20, 20, true), 2));
   BakeOptions options;
@@ -135,6 +149,9 @@ TEST_CASE("A scene that breaks a rule is refused with the cause") {
     mesh.attributes.push_back({MB_JOINTS, 0, Array<float>(4 * mesh.vertexCount(), 1)});
     scene.skins = {{"skin", {Joint{}}}};
     scene.instances[0].skin = 0, expect("a joint that its skin does not have");
+  }
+  SECTION("cycle") {
+    scene.skins = {{"skin", {Joint{"a", 1}, Joint{"b", 0}}}}, expect("form a cycle");
   }
   SECTION("limit") {
     options.max_vertices = 257, expect("--max-vertices must be from 3 to 256");
