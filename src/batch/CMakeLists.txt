@@ -17,6 +17,6 @@ target_link_libraries(meshbake_batch
   PRIVATE nlohmann_json::nlohmann_json Threads::Threads tomlplusplus::tomlplusplus)
 # These spend little time of their own, so they are compiled for a quick build.
 set_source_files_properties(report_json.cpp report_markup.cpp settings.cpp settings_file.cpp
-  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O1>")
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "$<$<CONFIG:Release>:-O1>")
 # xxHash's forced inlining does not compile at -Og.
 set_source_files_properties(digest.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

@@ -68,7 +68,8 @@ class BoundsMaker {
     for (;;) {
       const uint32_t shift = format::centerShift(radius, mesh_.cull_scale);
       const auto cell = [&](double value) {
-        const auto nearest = static_cast<uint32_t>(std::max(value, 0.0) / (1U << shift) + 0.5);
+        const auto nearest =
+            static_cast<uint32_t>(std::lround(std::max(value, 0.0) / (1U << shift)));
         return std::min(nearest, format::kCellMask >> shift) << shift;
       };
       const MbCullRecord record = {cell(place.x), cell(place.y), cell(place.z), 0};
