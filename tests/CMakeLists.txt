@@ -42,9 +42,13 @@ function(meshbake_test name)
   endif()
   if(MESHBAKE_SANITIZE MATCHES "address")
     set(filter "~[unsanitized]")
+    if(name STREQUAL "preview") # lavapipe and its LLVM leak, from modules that are gone by exit.
+      set(environment ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
+    endif()
   endif()
   add_dependencies(test_programs ${target})
-  catch_discover_tests(${target} TEST_SPEC ${filter} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${name})
+  catch_discover_tests(${target} TEST_SPEC ${filter} DISCOVERY_MODE PRE_TEST
+    PROPERTIES LABELS ${name} ${environment})
 endfunction()
 
 meshbake_test(stages FOLDERS base optimize partition lod pack pipeline

@@ -58,12 +58,12 @@ void forEachBeforeFork(size_t count, unsigned cores, const std::function<void(si
 
 }  // namespace
 
-Digest Batch::ledgerKey() const {
+Digest BatchRunner::ledgerKey() const {
   return digestOf(record(toolIdentity(), fs::current_path().native(), options_.name,
                          static_cast<bool>(options_.context.draw_thumbnail)));
 }
 
-void Batch::loadLedger() {
+void BatchRunner::loadLedger() {
   const ThreadLimit before_fork(1);
   const std::optional<Array<uint8_t>> bytes = options_.context.cache->load(ledgerKey());
   if (!bytes) return;
@@ -72,7 +72,7 @@ void Batch::loadLedger() {
 }
 
 // It holds only successes, so every run tries a failed model again.
-void Batch::storeLedger() const {
+void BatchRunner::storeLedger() const {
   std::string text =
       record(static_cast<size_t>(std::ranges::count_if(outcomes_, &Outcome::succeeded)));
   for (const Outcome& outcome : outcomes_) {
@@ -84,14 +84,14 @@ void Batch::storeLedger() const {
   }
 }
 
-bool Batch::isCurrent(size_t job) const {
+bool BatchRunner::isCurrent(size_t job) const {
   const Outcome& outcome = outcomes_[job];
   return outcome.settings == jobs_[job].settings->digest && areUnchanged(outcome.files) &&
          (!outcome.succeeded() || stampOf(outcome.output.c_str()) == outcome.output_stamp);
 }
 
 // Both lists are in the order of their outputs, and nearly always hold the same models.
-void Batch::matchOutcomesToJobs() {
+void BatchRunner::matchOutcomesToJobs() {
   const auto same = [](const Job& job, const Outcome& outcome) {
     return job.output == outcome.output && job.input == outcome.input;
   };
@@ -105,7 +105,7 @@ void Batch::matchOutcomesToJobs() {
   }
 }
 
-std::optional<Digest> Batch::survey(Plan plan) {
+std::optional<Digest> BatchRunner::survey(Plan plan) {
   if (!baked_ && outcomes_.empty() && options_.context.cache) loadLedger();
   jobs_ = std::move(plan.jobs);
 
@@ -128,7 +128,7 @@ std::optional<Digest> Batch::survey(Plan plan) {
   return digestOf(stamps);
 }
 
-void Batch::bake() {
+void BatchRunner::bake() {
   baked_ = true;
   bake_start_ = fileClock();
   if (stale_.empty()) return;
@@ -181,7 +181,7 @@ void Batch::bake() {
   if (options_.context.cache) storeLedger();
 }
 
-void Batch::watchNeighboursOfFailures() {
+void BatchRunner::watchNeighboursOfFailures() {
   for (Outcome& outcome : outcomes_) {
     if (outcome.status != Status::kFailed) continue;
     const std::string folder = fmt::format("{}.", folderOf(outcome.input));

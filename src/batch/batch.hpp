@@ -14,7 +14,7 @@ struct BatchOptions {
   /// Tells this batch from others that share its working folder and cache.
   std::string name;
   BakeContext context;
-  bool watch = false;  ///< Whether the digest of Batch::survey() is wanted.
+  bool watch = false;  ///< Whether the digest of BatchRunner::survey() is wanted.
   unsigned cores = 1;
   uint64_t memory_bytes = UINT64_MAX;
   /// For each of a model's import and bake. Without it, the time grows with the model's size.
@@ -25,9 +25,9 @@ struct BatchOptions {
 
 /// The models of a plan and what is known of each. With a cache, that is kept from run to run, so
 /// that a model whose files keep their stamps is not even read.
-class Batch {
+class BatchRunner {
  public:
-  explicit Batch(BatchOptions options) : options_(std::move(options)) {}
+  explicit BatchRunner(BatchOptions options) : options_(std::move(options)) {}
 
   /// Takes the plan, whose settings must outlive the next bake(), and finds what needs work.
   /// Returns nothing if all is as after the last bake(). Otherwise it returns a digest that stays

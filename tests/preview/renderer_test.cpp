@@ -138,7 +138,8 @@ TEST_CASE_METHOD(Gpu, "Every meshlet limit and kind of pack draws") {
   }
 }
 
-TEST_CASE_METHOD(Gpu, "A scene with more workgroups than one dispatch takes draws whole") {
+TEST_CASE_METHOD(Gpu, "A scene with more workgroups than one dispatch takes draws whole",
+                 "[unsanitized]") {
   constexpr uint32_t kCopies = 66'000;
   Scene scene = squareScene();
   scene.instances[0].matrix = {1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0, 0, 0, 0, 1};

@@ -143,7 +143,7 @@ bool hasDirectReader(const fs::path& model) {
   leave(conclude(arguments, plan.jobs, {&outcome, 1}, start));
 }
 
-[[noreturn]] void watch(const Arguments& arguments, Batch& batch) {
+[[noreturn]] void watch(const Arguments& arguments, BatchRunner& batch) {
   printNote("watching for changes; Ctrl-C stops");
   std::optional<Digest> last_survey;
   std::string last_error;
@@ -193,7 +193,7 @@ int run(const Arguments& arguments) {
     if (bar) bar->update(share, outcome.input);
     printMessages(outcome);
   };
-  Batch batch(std::move(options));
+  BatchRunner batch(std::move(options));
   batch.survey(std::move(first));
   batch.bake();
   bar.reset();
