@@ -115,8 +115,7 @@ TEST_CASE("Random small scenes bake into sound, faithful packs") {
   }
 }
 
-TEST_CASE("Random scenes of several chunks bake soundly, to the same bytes on any threads",
-          "[threads]") {
+TEST_CASE("Random scenes of several chunks bake soundly, to the same bytes on any threads") {
   for (uint32_t seed = 0; seed < seedCount(1); ++seed) {
     CAPTURE(seed);
     RandomScenes random(seed);

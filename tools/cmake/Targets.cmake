@@ -10,7 +10,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 set(MESHBAKE_SANITIZE "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
 if(MESHBAKE_SANITIZE)
-  add_compile_options(-fsanitize=${MESHBAKE_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_compile_options(-fsanitize=${MESHBAKE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${MESHBAKE_SANITIZE})
   # These check every access, which slows the build, for faults that ASan reports too.
   add_compile_options(-fno-sanitize=null,vptr,pointer-overflow,object-size)
