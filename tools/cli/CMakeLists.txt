@@ -19,3 +19,7 @@ target_link_libraries(meshbake PRIVATE
   meshbake::baker $<TARGET_NAME_IF_EXISTS:draco::draco_static> ${CMAKE_DL_LIBS})
 
 add_dependencies(meshbake meshbake_window)
+
+# The start-up file of conda-forge's sysroot asks the loader for x86-64-v2, which nothing here needs.
+add_custom_command(TARGET meshbake POST_BUILD
+  COMMAND "${CMAKE_OBJCOPY}" --remove-section=.note.gnu.property "$<TARGET_FILE:meshbake>")
