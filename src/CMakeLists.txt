@@ -20,7 +20,7 @@ if(NOT MESHBAKE_BAKER)
 endif()
 
 set(baker_packages
-  assimp draco FastFloat fmt glm hwy libdeflate meshoptimizer nlohmann_json simdjson TBB)
+  assimp draco FastFloat fmt glm hwy libdeflate meshoptimizer nlohmann_json simdjson simdutf TBB)
 foreach(package IN LISTS baker_packages)
   find_package(${package} CONFIG REQUIRED GLOBAL)
 endforeach()
@@ -37,9 +37,8 @@ target_compile_definitions(meshbake_baker PRIVATE MESHBAKE_VERSION="${PROJECT_VE
 target_link_libraries(meshbake_baker
   PUBLIC meshbake::reader
   PRIVATE assimp::assimp draco::draco FastFloat::fast_float fmt::fmt glm::glm-header-only hwy::hwy
-          meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json simdjson::simdjson TBB::tbb
-          libdeflate::libdeflate_shared
-          zstd::libzstd)
+          meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json simdjson::simdjson
+          simdutf::simdutf TBB::tbb libdeflate::libdeflate_shared zstd::libzstd)
 if(MESHBAKE_SANITIZE STREQUAL "thread")
   set_source_files_properties(base/parallel.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
     COMPILE_DEFINITIONS MESHBAKE_TSAN COMPILE_OPTIONS "-fno-sanitize=thread;-O2")

@@ -7,7 +7,7 @@ meshbake_sources(meshbake_test_support support)
 target_include_directories(meshbake_test_support PUBLIC .)
 target_compile_definitions(meshbake_test_support PUBLIC
   MESHBAKE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MESHBAKE_BINARY_DIR="${PROJECT_BINARY_DIR}")
-target_link_libraries(meshbake_test_support PUBLIC meshbake::baker fmt::fmt Catch2::Catch2WithMain)
+target_link_libraries(meshbake_test_support PUBLIC meshbake_shapes fmt::fmt Catch2::Catch2WithMain)
 # Tests spend their time in the product, so they are compiled for a quick build.
 target_compile_options(meshbake_test_support PUBLIC "$<$<CONFIG:Release>:-O1>")
 

@@ -1,6 +1,7 @@
 add_subdirectory(cli)
 add_subdirectory(sample)
 if(MESHBAKE_TESTS)
+  add_subdirectory(shapes)
   add_subdirectory(bench)
   add_subdirectory(gpu_bench)
 endif()

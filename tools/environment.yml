@@ -16,12 +16,12 @@ dependencies:
   - fast_float=8.1.0
   - fmt=12.2.0
   - glm=1.0.3
-  - indicators=2.3
   - libdeflate=1.26
   - libhwy=1.4.0
   - meshoptimizer=1.0.1
   - nlohmann_json=3.12.0
   - simdjson=4.6.11
+  - simdutf=8.2.0
   - tbb-devel=2023.1.0
   - tomlplusplus=3.3.0
   - xxhash=0.8.3

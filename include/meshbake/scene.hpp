@@ -51,8 +51,8 @@ struct Mesh {
 
 /// A reference to an image, which the pack does not carry.
 struct Texture {
-  std::string
-      slot;         ///< baseColor, metallicRoughness, normal, occlusion, emissive, or the source's.
+  /// baseColor, metallicRoughness, normal, occlusion, emissive, or the source's name for it.
+  std::string slot;
   std::string uri;  ///< As the model spells it; for an embedded image, `#` and its index or name.
   uint32_t uv_set = 0;
   /// What remains to be applied to the UVs, as in KHR_texture_transform.

@@ -13,7 +13,6 @@
 #include <string>
 #include <system_error>
 
-#include "base/descriptor.hpp"
 #include "base/parallel.hpp"
 #include "meshbake/error.hpp"
 
@@ -131,22 +130,18 @@ int64_t fileClock() {
 
 InputFile::InputFile(std::filesystem::path path)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-  if (descriptor_ < 0) fail(path_, "cannot open: " + lastError());
+  if (!descriptor_) fail(path_, "cannot open: " + lastError());
   struct stat status = {};
-  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
-    close(descriptor_);
+  if (fstat(descriptor_.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
     fail(path_, "not a regular file");
   }
   size_ = static_cast<uint64_t>(status.st_size);
 }
 
-InputFile::~InputFile() {
-  close(descriptor_);
-}
-
 void InputFile::read(uint64_t offset, std::span<uint8_t> out) const {
   while (!out.empty()) {
-    const ssize_t count = pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset));
+    const ssize_t count =
+        pread(descriptor_.get(), out.data(), out.size(), static_cast<off_t>(offset));
     if (count < 0) fail(path_, "cannot read: " + lastError());
     if (count == 0) fail(path_, "changed while it was being read; try again");
     offset += static_cast<uint64_t>(count);

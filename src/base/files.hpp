@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/descriptor.hpp"
+#include "base/text.hpp"
 #include "meshbake/array.hpp"
 
 namespace meshbake {
@@ -21,6 +23,11 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
+/// In lower case, with its dot.
+inline std::string extensionOf(const std::filesystem::path& path) {
+  return lowerCase(path.extension().native());
+}
+
 /// Follows links.
 FileStamp stampOf(const char* path);
 
@@ -31,9 +38,6 @@ int64_t fileClock();
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
-  ~InputFile();
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] uint64_t size() const { return size_; }
@@ -43,7 +47,7 @@ class InputFile {
 
  private:
   std::filesystem::path path_;
-  int descriptor_;
+  Descriptor descriptor_;
   uint64_t size_ = 0;
 };
 
@@ -62,12 +66,5 @@ void makeFolders(const std::filesystem::path& path);
 /// Makes SIGINT, SIGTERM and SIGHUP end the process only when no temporary file of writeFile() is
 /// left, and a file size limit an error rather than a signal.
 void guardWritesFromSignals();
-
-inline std::span<const uint8_t> asBytes(std::string_view text) {
-  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
-}
-inline std::string_view asText(std::span<const uint8_t> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
 
 }  // namespace meshbake

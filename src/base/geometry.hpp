@@ -38,23 +38,30 @@ Vector unitOrZero(const Vector& v) {
                                                                 : Vector(0);
 }
 
-struct Box {
-  glm::vec3 low = glm::vec3(kInfinity);
-  glm::vec3 high = glm::vec3(-kInfinity);
+template <class Number>
+struct BoxOf {
+  using Vector = glm::vec<3, Number>;
+  Vector low = Vector(kInfinity);
+  Vector high = Vector(-kInfinity);
 
-  void add(glm::vec3 p) { add({p, p}); }
-  void add(const Box& other) {
+  void add(const Vector& p) { add({p, p}); }
+  void add(const BoxOf& other) {
     low = glm::min(low, other.low);
     high = glm::max(high, other.high);
   }
-  [[nodiscard]] bool empty() const { return low.x > high.x; }
-  [[nodiscard]] glm::vec3 center() const { return low * 0.5F + high * 0.5F; }
-  [[nodiscard]] float longestSide() const { return largest(high - low); }
+  [[nodiscard]] Vector center() const { return low / Number{2} + high / Number{2}; }
+  /// From 0 to 7.
+  [[nodiscard]] Vector corner(int index) const {
+    return glm::mix(low, high, glm::bvec3(index & 1, index & 2, index & 4));
+  }
+  [[nodiscard]] Number longestSide() const { return largest(high - low); }
   [[nodiscard]] int longestAxis() const {
-    const glm::vec3 size = high - low;
+    const Vector size = high - low;
     return size.x >= size.y && size.x >= size.z ? 0 : 1 + static_cast<int>(size.z > size.y);
   }
 };
+using Box = BoxOf<float>;
+using WideBox = BoxOf<double>;
 
 struct Sphere {
   glm::vec3 center;

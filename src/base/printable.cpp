@@ -1,7 +1,7 @@
 #include "base/printable.hpp"
 
 #include <fmt/format.h>
-#include <simdjson.h>
+#include <simdutf.h>
 
 #include <algorithm>
 #include <bit>
@@ -26,7 +26,7 @@ std::string printable(std::string_view text) {
   while (!text.empty()) {
     const auto lead = static_cast<uint8_t>(text[0]);
     std::string_view character = text.substr(0, std::max(std::countl_one(lead), 1));
-    if ((lead < 0x80 || simdjson::validate_utf8(character)) && isSafe(character)) {
+    if ((lead < 0x80 || simdutf::validate_utf8(character)) && isSafe(character)) {
       result += character;
     } else {
       character = text.substr(0, 1);

@@ -14,7 +14,7 @@ meshbake_sources(meshbake_batch .)
 target_include_directories(meshbake_batch SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(meshbake_batch
   PUBLIC meshbake::baker fmt::fmt
-  PRIVATE nlohmann_json::nlohmann_json Threads::Threads tomlplusplus::tomlplusplus)
+  PRIVATE nlohmann_json::nlohmann_json simdutf::simdutf Threads::Threads tomlplusplus::tomlplusplus)
 # These spend little time of their own, so they are compiled for a quick build.
 set_source_files_properties(report_json.cpp report_markup.cpp settings.cpp settings_file.cpp
   PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "$<$<CONFIG:Release>:-O1>")

@@ -18,8 +18,8 @@ namespace fs = std::filesystem;
 /// Under the model's key lies its entry, or only `files` if it has references. The whole entry
 /// then lies under a key that covers those too.
 struct Entry {
-  std::vector<std::string>
-      files;  ///< From the model's folder, so that the entry serves any folder.
+  /// From the model's folder, so that the entry serves any folder.
+  std::vector<std::string> files;
   std::vector<std::string> warnings, left_out;
   uint64_t dropped_triangles = 0;
   std::string_view pack;

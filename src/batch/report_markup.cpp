@@ -1,6 +1,7 @@
 // The JUnit and HTML reports.
 
 #include <fmt/format.h>
+#include <simdutf.h>
 
 #include <algorithm>
 
@@ -33,16 +34,8 @@ std::string wrapEach(std::span<const std::string> texts, std::string_view before
 }
 
 std::string base64(std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 3) {
-    const std::span<const uint8_t> group = asBytes(bytes.substr(at, 3));
-    uint32_t bits = 0;
-    for (size_t i = 0; i < group.size(); ++i) bits |= uint32_t{group[i]} << (16 - 8 * i);
-    for (size_t i = 0; i < 4; ++i)
-      text += i <= group.size() ? kDigits[bits >> (18 - 6 * i) & 63] : '=';
-  }
+  std::string text(simdutf::base64_length_from_binary(bytes.size()), '=');
+  simdutf::binary_to_base64(bytes.data(), bytes.size(), text.data());
   return text;
 }
 

@@ -60,10 +60,7 @@ bool parseSwitch(std::string_view text) {
 
 uint64_t parseBytes(std::string_view text) {
   const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  std::string unit;
-  for (const unsigned char letter : text.substr(digits)) {
-    if (letter != ' ') unit += static_cast<char>(std::tolower(letter));
-  }
+  std::string unit = lowerCase(trim(text.substr(digits)));
   if (unit.ends_with('b')) unit.pop_back();
   const bool binary = unit.size() == 2 && unit[1] == 'i';
   const size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit[0]) + 1;
@@ -81,16 +78,6 @@ size_t parseChoice(std::string_view text, std::string_view choices) {
   const auto found = std::ranges::find(names, text);
   if (found == names.end()) refuse(text, fmt::format("one of {}", fmt::join(names, ", ")));
   return static_cast<size_t>(found - names.begin());
-}
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (size_t begin = 0; begin <= text.size();) {
-    const size_t end = std::min(text.find(separator, begin), text.size());
-    parts.push_back(text.substr(begin, end - begin));
-    begin = end + 1;
-  }
-  return parts;
 }
 
 std::string_view nearest(std::string_view word, std::span<const std::string_view> names) {

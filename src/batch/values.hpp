@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "base/text.hpp"
 
 namespace meshbake {
 
@@ -19,8 +20,6 @@ uint64_t parseBytes(std::string_view text);
 
 /// The position of `text` among `choices`, which are written `a|b|c`.
 size_t parseChoice(std::string_view text, std::string_view choices);
-
-std::vector<std::string_view> split(std::string_view text, char separator);
 
 /// A path up to and with its last slash. A batch handles paths as strings, which is much quicker.
 inline std::string_view folderOf(std::string_view path) {

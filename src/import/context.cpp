@@ -58,7 +58,7 @@ std::string readHead(const InputFile& file) {
 
 void refusePlaceholder(std::string_view head) {
   if (head.empty()) refuse("empty file; export or copy it again");
-  if (withoutUtf8Mark(head).starts_with("version https://git-lfs")) {
+  if (isLfsPointer(head)) {
     refuse("this is a Git LFS pointer, not the file itself; run 'git lfs pull'");
   }
 }

@@ -5,7 +5,6 @@
 
 #include "import/finish.hpp"
 #include "import/formats.hpp"
-#include "import/text.hpp"
 #include "meshbake/error.hpp"
 
 namespace meshbake {
@@ -24,8 +23,7 @@ constexpr std::array<Format, 6> kFormats = {{{".obj", import::readObj},
                                              {".stl", import::readStl}}};
 
 const Format* formatOf(const std::filesystem::path& path) {
-  const auto* found =
-      std::ranges::find(kFormats, import::lowerCase(path.extension().string()), &Format::extension);
+  const auto* found = std::ranges::find(kFormats, extensionOf(path), &Format::extension);
   return found == kFormats.end() ? nullptr : found;
 }
 

@@ -7,42 +7,6 @@
 #include <limits>
 
 namespace meshbake::import {
-namespace {
-
-bool isSpace(char c) {
-  return static_cast<unsigned char>(c) <= ' ';
-}
-
-}  // namespace
-
-std::string lowerCase(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return lower;
-}
-
-std::string_view trim(std::string_view text) {
-  while (!text.empty() && isSpace(text.front())) text.remove_prefix(1);
-  while (!text.empty() && isSpace(text.back())) text.remove_suffix(1);
-  return text;
-}
-
-std::string_view takeWord(std::string_view& text) {
-  const auto* begin = std::ranges::find_if_not(text, isSpace);
-  const auto* end = std::find_if(begin, text.end(), isSpace);
-  text = {end, text.end()};
-  return {begin, end};
-}
-
-std::string_view takeLine(std::string_view& text) {
-  const auto* end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
-  const std::string_view line(text.begin(), end);
-  text = {end == text.end() ? end : end + 1, text.end()};
-  return line;
-}
-
 std::string_view withoutComment(std::string_view line) {
   return line.substr(0, std::min(line.find(" # "), line.find("\t# ")));
 }

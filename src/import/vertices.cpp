@@ -9,15 +9,6 @@
 namespace meshbake::import {
 namespace {
 
-template <size_t kWidth>
-void gatherRecords(const float* values, std::span<const uint32_t> from, float* out) {
-  parallelBlocks(from.size(), kBlockItems, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) {
-      std::memcpy(out + i * kWidth, values + from[i] * kWidth, kWidth * sizeof(float));
-    }
-  });
-}
-
 IndexRange serialRange(std::span<const uint32_t> indices) {
   // Offset into signed numbers, which any x86-64 compares in vectors.
   constexpr uint32_t kSign = 1U << 31;
@@ -58,15 +49,6 @@ Array<uint32_t> countingIndices(size_t count) {
     std::iota(indices.data() + begin, indices.data() + end, static_cast<uint32_t>(begin));
   });
   return indices;
-}
-
-Array<float> gather(std::span<const float> values, size_t width, std::span<const uint32_t> from) {
-  Array<float> out(from.size() * width);
-  const auto copy = width == 2   ? gatherRecords<2>
-                    : width == 3 ? gatherRecords<3>
-                                 : gatherRecords<4>;
-  copy(values.data(), from, out.data());
-  return out;
 }
 
 void gatherVertices(const Mesh& source, std::span<const uint32_t> picked, Mesh& mesh) {

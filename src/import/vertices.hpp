@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "base/gather.hpp"
 #include "base/parallel.hpp"
 #include "meshbake/scene.hpp"
 #include "meshbake/threads.hpp"
@@ -39,9 +40,6 @@ void checkIndices(std::span<const uint32_t> indices, size_t vertex_count);
 
 /// 0, 1, 2 and so on.
 Array<uint32_t> countingIndices(size_t count);
-
-/// Record `from[i]` of `values` for each i. A record is `width` floats: 2, 3 or 4.
-Array<float> gather(std::span<const float> values, size_t width, std::span<const uint32_t> from);
 
 /// Gives `mesh` the `picked` vertices of `source`, which may be the same mesh.
 void gatherVertices(const Mesh& source, std::span<const uint32_t> picked, Mesh& mesh);

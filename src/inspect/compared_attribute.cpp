@@ -4,10 +4,10 @@
 #include <cmath>
 #include <ranges>
 
+#include "base/attribute_names.hpp"
 #include "base/geometry.hpp"
 #include "inspect/geometry.hpp"
 #include "meshbake/export.hpp"
-#include "optimize/vertex_format.hpp"
 
 namespace meshbake {
 namespace {

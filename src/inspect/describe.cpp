@@ -1,5 +1,6 @@
 // The directory as JSON, for `info --json` and scene.json.
 
+#include "base/attribute_names.hpp"
 #include "inspect/json_text.hpp"
 #include "meshbake/export.hpp"
 
@@ -86,13 +87,11 @@ JsonList skinList(const Scene& scene) {
 }  // namespace
 
 std::string attributeLabel(const MbAttribute& attribute) {
-  constexpr std::array<std::string_view, MB_MORPH_POSITION> kNames = {
-      "position", "normal", "tangent", "uv", "color", "joints", "weights"};
   if (attribute.semantic >= MB_MORPH_POSITION) {
     return fmt::format("morph{}.{}", attribute.index,
-                       kNames.at(attribute.semantic - MB_MORPH_POSITION));
+                       kAttributeNames.at(attribute.semantic - MB_MORPH_POSITION));
   }
-  std::string label(kNames[attribute.semantic]);
+  std::string label(kAttributeNames[attribute.semantic]);
   if (attribute.semantic >= MB_UV || attribute.index != 0) label += std::to_string(attribute.index);
   return label;
 }

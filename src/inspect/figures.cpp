@@ -7,6 +7,8 @@
 #include <limits>
 #include <numbers>
 
+#include "base/geometry.hpp"
+#include "base/matrix.hpp"
 #include "base/parallel.hpp"
 #include "inspect/geometry.hpp"
 
@@ -16,33 +18,20 @@ namespace {
 constexpr size_t kEyeCount = 64;
 using Eyes = std::array<glm::dvec3, kEyeCount>;
 
-struct Extent {
-  glm::dvec3 low{std::numeric_limits<double>::infinity()};
-  glm::dvec3 high = -low;
-
-  void add(const glm::dvec3& point) {
-    low = glm::min(low, point);
-    high = glm::max(high, point);
-  }
-};
-
 /// Around the corners of every instance's box.
-Extent sceneExtent(std::span<const MbInstance> instances, const UnpackedPack& unpacked) {
-  std::vector<Extent> boxes(unpacked.meshes.size());
+WideBox sceneExtent(std::span<const MbInstance> instances, const UnpackedPack& unpacked) {
+  std::vector<WideBox> boxes(unpacked.meshes.size());
   parallelFor(boxes.size(), [&](size_t m) {
     const UnpackedMesh& mesh = unpacked.meshes[m];
     for (uint32_t v = 0; v < mesh.vertex_count; ++v) {
       boxes[m].add(toDouble(unpacked.positions[mesh.first_vertex + v]));
     }
   });
-  Extent scene;
+  WideBox scene;
   for (const MbInstance& instance : instances) {
-    const Extent& box = boxes[instance.mesh];
-    const glm::dmat4 matrix = toMatrix(instance.matrix);
-    for (int corner = 0; corner < 8; ++corner) {
-      const glm::bvec3 is_high(corner & 1, corner & 2, corner & 4);
-      scene.add(matrix * glm::dvec4(glm::mix(box.low, box.high, is_high), 1));
-    }
+    const WideBox& box = boxes[instance.mesh];
+    const glm::dmat4 matrix = toGlm(instance.matrix);
+    for (int i = 0; i < 8; ++i) scene.add(matrix * glm::dvec4(box.corner(i), 1));
   }
   return scene;
 }
@@ -65,7 +54,7 @@ struct Drawn {
 };
 
 Drawn drawInstance(const MbInstance& instance, const UnpackedPack& unpacked, const Eyes& eyes) {
-  const glm::dmat4 matrix = toMatrix(instance.matrix);
+  const glm::dmat4 matrix = toGlm(instance.matrix);
   const glm::dmat4 inverse = glm::inverse(matrix);
   const double scale = largestScale(matrix);
   std::array<MbFloat3, kEyeCount> local_eyes;
@@ -108,9 +97,9 @@ Figures measure(const MbInfo& info, const UnpackedPack& unpacked) {
   figures.bits_per_triangle = 8.0 * info.file_bytes / triangles;
 
   const std::span instances(info.instances, info.instance_count);
-  const Extent scene = sceneExtent(instances, unpacked);
+  const WideBox scene = sceneExtent(instances, unpacked);
   const double scene_radius = glm::distance(scene.low, scene.high) / 2;
-  const Eyes eyes = spreadEyes((scene.low + scene.high) / 2.0, 3 * scene_radius);
+  const Eyes eyes = spreadEyes(scene.center(), 3 * scene_radius);
   std::vector<Drawn> drawn(instances.size());
   parallelFor(drawn.size(),
               [&](size_t i) { drawn[i] = drawInstance(instances[i], unpacked, eyes); });

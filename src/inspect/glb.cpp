@@ -7,8 +7,8 @@
 #include <map>
 #include <utility>
 
+#include "base/matrix.hpp"
 #include "base/parallel.hpp"
-#include "inspect/geometry.hpp"
 #include "inspect/json_text.hpp"
 #include "meshbake/error.hpp"
 #include "meshbake/export.hpp"
@@ -237,7 +237,7 @@ class GlbWriter {
     if (instance.skin != MB_NONE && hasInfluences(mesh, 0)) {
       members += fmt::format(R"(,"skin":{})", instance.skin);
     }
-    roots_.push_back(addNode(instance.name, toMatrix(instance.matrix.data()), members).outer);
+    roots_.push_back(addNode(instance.name, toGlm(instance.matrix), members).outer);
   }
 
   /// Children come before their parents, whose records name them. The joints hang under one more
@@ -248,8 +248,8 @@ class GlbWriter {
     std::vector<std::vector<uint32_t>> children(root + 1);
     Array<float>& binds = floats_.emplace_back();
     for (const Joint& joint : skin.joints) {
-      const bool can_hang = joint.parent != MB_NONE &&
-                            glm::determinant(toMatrix(skin.joints[joint.parent].rest.data())) != 0;
+      const bool can_hang =
+          joint.parent != MB_NONE && glm::determinant(toGlm(skin.joints[joint.parent].rest)) != 0;
       children[can_hang ? joint.parent : root].push_back(static_cast<uint32_t>(parents.size()));
       parents.push_back(can_hang ? joint.parent : root);
       binds.insert(binds.end(), joint.inverse_bind.begin(), joint.inverse_bind.end());
@@ -263,7 +263,7 @@ class GlbWriter {
       throw Error(ErrorKind::kInputOutput, "the joints of skin " + skin.name + " are not a tree");
     }
     const auto rest = [&](uint32_t j) {
-      return j == root ? glm::dmat4(1) : toMatrix(skin.joints[j].rest.data());
+      return j == root ? glm::dmat4(1) : toGlm(skin.joints[j].rest);
     };
     std::vector<size_t> named(root);
     std::vector<std::vector<size_t>> child_nodes(root + 1);

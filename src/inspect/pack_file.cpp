@@ -14,11 +14,6 @@ namespace {
   throw Error(ErrorKind::kInputOutput, fmt::format("{}: {}", name, cause));
 }
 
-bool isLfsPointer(std::span<const uint8_t> bytes) {
-  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  return text.starts_with("version https://git-lfs");
-}
-
 }  // namespace
 
 PackFile::PackFile(const std::filesystem::path& path, Load load) : name_(path.string()) {
@@ -42,7 +37,8 @@ PackFile::PackFile(Array<uint8_t> bytes, std::string name)
 // bytes_ holds at least the header, or all that there is of it.
 void PackFile::openDirectory(uint64_t file_bytes) {
   if (file_bytes == 0) fail(name_, "the file is empty");
-  if (isLfsPointer(bytes_)) fail(name_, "a Git LFS pointer, not the pack; run `git lfs pull`");
+  if (isLfsPointer(asText(bytes_)))
+    fail(name_, "a Git LFS pointer, not the pack; run `git lfs pull`");
   uint64_t end = 0;
   check(mbDirectoryEnd(bytes_.data(), bytes_.size(), &end));
   if (end > file_bytes) check(MB_ERROR_TRUNCATED);

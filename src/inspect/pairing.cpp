@@ -23,8 +23,8 @@ std::optional<std::pair<size_t, size_t>> findUnpaired(
     if (left_of[right] == MB_NONE) free.push_back(right);
   }
 
-  std::vector<uint32_t> reached_from(count,
-                                     MB_NONE);  // Per left item, the one that wants its right.
+  // Per left item, the one that wants its right.
+  std::vector<uint32_t> reached_from(count, MB_NONE);
   for (uint32_t start = 0; start < count; ++start) {
     if (right_of[start] != MB_NONE) continue;
     std::vector<uint32_t> queue = {start};

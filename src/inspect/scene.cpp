@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "base/gather.hpp"
+#include "base/matrix.hpp"
 #include "base/parallel.hpp"
-#include "inspect/geometry.hpp"
 #include "meshbake/export.hpp"
 
 namespace meshbake {
@@ -24,16 +25,6 @@ Material toMaterial(const MbInfo& info, const MbMaterial& from) {
         {t.slot, t.uri, t.uv_set, std::to_array(t.offset), std::to_array(t.scale), t.rotation});
   }
   return material;
-}
-
-Array<float> gather(std::span<const float> values, size_t width, std::span<const uint32_t> kept) {
-  Array<float> out(width * kept.size());
-  parallelBlocks(kept.size(), 1 << 16, [&](size_t begin, size_t end) {
-    for (size_t v = begin; v < end; ++v) {
-      for (size_t k = 0; k < width; ++k) out[width * v + k] = values[width * kept[v] + k];
-    }
-  });
-  return out;
 }
 
 /// Gives `mesh` the triangles of the meshlets and the vertices that they use.
@@ -126,8 +117,7 @@ Scene unpackScene(const PackFile& file, std::optional<double> error) {
   Scene scene = describeScene(file.pack());
   std::vector<double> scales(scene.meshes.size(), std::numeric_limits<double>::min());
   for (const Instance& instance : scene.instances) {
-    scales[instance.mesh] =
-        std::max(scales[instance.mesh], largestScale(toMatrix(instance.matrix.data())));
+    scales[instance.mesh] = std::max(scales[instance.mesh], largestScale(toGlm(instance.matrix)));
   }
   parallelFor(scene.meshes.size(), [&](size_t m) {
     const auto mesh = static_cast<uint32_t>(m);

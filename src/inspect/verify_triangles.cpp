@@ -10,12 +10,12 @@
 #include <cmath>
 #include <utility>
 
+#include "base/owner_table.hpp"
 #include "base/parallel.hpp"
 #include "inspect/checks.hpp"
 #include "inspect/compared_attribute.hpp"
 #include "inspect/geometry.hpp"
 #include "inspect/pairing.hpp"
-#include "optimize/owner_table.hpp"
 
 namespace meshbake {
 namespace {

@@ -50,6 +50,21 @@ DisjointSets findParts(const GroupMesh& mesh) {
   return sets;
 }
 
+void dropCollapsed(const Patch& patch, Array<uint32_t>& indices) {
+  size_t kept = 0;
+  for (size_t i = 0; i < indices.size(); i += 3) {
+    const uint32_t a = indices[i];
+    const uint32_t b = indices[i + 1];
+    const uint32_t c = indices[i + 2];
+    indices[kept] = a, indices[kept + 1] = b, indices[kept + 2] = c;
+    const uint32_t p = patch.point_of[a];
+    const uint32_t q = patch.point_of[b];
+    const uint32_t r = patch.point_of[c];
+    if (p != q && q != r && r != p) kept += 3;
+  }
+  indices.resize(kept);
+}
+
 GroupMesh Extractor::extract(Array<uint32_t> indices, std::span<const uint8_t> flags) {
   const Array<uint32_t> vertices = renumber(indices, vertex_ids_);
   Array<uint32_t> point_of = pick<uint32_t>(patch_.point_of, vertices);

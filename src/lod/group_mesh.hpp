@@ -19,6 +19,9 @@ struct GroupMesh {
 /// The points that hang together through triangles, or through borders that decode alike.
 DisjointSets findParts(const GroupMesh& mesh);
 
+/// Removes the triangles that have two corners at one point.
+void dropCollapsed(const Patch& patch, Array<uint32_t>& indices);
+
 /// Copies parts of one patch, each in time that follows the part's size.
 class Extractor {
  public:

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "optimize/chunks.hpp"
+#include "base/samples.hpp"
 
 namespace meshbake {
 namespace {

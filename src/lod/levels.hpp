@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "optimize/owner_table.hpp"
+#include "base/owner_table.hpp"
 #include "pack/segment.hpp"
 
 namespace meshbake {

@@ -7,7 +7,6 @@
 
 #include "lod/coverage.hpp"
 #include "lod/deviation.hpp"
-#include "optimize/weld.hpp"
 
 namespace meshbake {
 namespace {

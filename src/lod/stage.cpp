@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
+#include "base/samples.hpp"
 #include "optimize/weld.hpp"
 
 namespace meshbake {

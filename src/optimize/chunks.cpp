@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
+#include "base/samples.hpp"
 #include "optimize/patch.hpp"
 
 namespace meshbake {
@@ -10,11 +11,6 @@ namespace {
 
 constexpr size_t kSamplesPerChunk = 96;
 constexpr size_t kMostBlocks = 256;
-
-/// IDs break ties, so that even coincident samples split evenly.
-bool before(const Sample& a, const Sample& b, int axis) {
-  return a.place[axis] < b.place[axis] || (a.place[axis] == b.place[axis] && a.id < b.id);
-}
 
 [[gnu::always_inline]] inline Sample sampleOf(const Mesh& mesh, size_t triangle) {
   const SourceTriangle t(mesh, triangle);
@@ -71,24 +67,6 @@ class ChunkTree {
 };
 
 }  // namespace
-
-int sparsestAxis(std::span<const Sample> samples) {
-  std::array<float, 192> values = {};
-  const size_t count = std::min(samples.size(), values.size());
-  Box middle;
-  for (int axis = 0; axis < 3; ++axis) {
-    for (size_t i = 0; i < count; ++i) values[i] = samples[i * samples.size() / count].place[axis];
-    std::sort(values.data(), values.data() + count);
-    middle.low[axis] = values[count * 3 / 10];
-    middle.high[axis] = values[count * 7 / 10];
-  }
-  return middle.longestAxis();
-}
-
-void splitSamples(std::span<Sample> samples, size_t count, int axis) {
-  std::nth_element(samples.begin(), samples.begin() + static_cast<ptrdiff_t>(count), samples.end(),
-                   [axis](const Sample& a, const Sample& b) { return before(a, b, axis); });
-}
 
 Chunks cutIntoChunks(const Mesh& mesh, bool consecutive) {
   static_assert(kMaxTriangles / kChunkTriangles < UINT16_MAX);

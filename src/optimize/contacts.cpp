@@ -4,7 +4,8 @@
 #include <cstring>
 #include <numeric>
 
-#include "optimize/owner_table.hpp"
+#include "base/matrix.hpp"
+#include "base/owner_table.hpp"
 #include "optimize/patch.hpp"
 
 namespace meshbake {
@@ -49,11 +50,7 @@ std::vector<uint32_t> chooseInstances(const Scene& scene, const Survey& survey) 
 /// A grid in world space whose cells are centred on the multiples of their size.
 class WorldGrid {
  public:
-  WorldGrid(const Matrix& m, double cell_size) {
-    for (size_t i = 0; i < 4; ++i) {
-      columns_[i] = glm::dvec3(m[4 * i], m[4 * i + 1], m[4 * i + 2]) / cell_size;
-    }
-  }
+  WorldGrid(const Matrix& m, double cell_size) : columns_(toGlm(m) / cell_size) {}
 
   [[nodiscard]] glm::dvec3 place(glm::dvec3 p) const {
     return columns_[0] * p.x + columns_[1] * p.y + columns_[2] * p.z + columns_[3];
@@ -68,7 +65,7 @@ class WorldGrid {
   }
 
  private:
-  std::array<glm::dvec3, 4> columns_;
+  glm::dmat4x3 columns_;
 };
 
 /// Appends the cells beside its own that a place is within the margin of.

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "base/owner_table.hpp"
 #include "meshbake/bake.hpp"
-#include "optimize/owner_table.hpp"
 #include "optimize/survey.hpp"
 
 namespace meshbake {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/matrix.hpp"
 #include "base/parallel.hpp"
 #include "meshbake/error.hpp"
 #include "optimize/patch.hpp"
@@ -67,10 +68,7 @@ void surveyInstance(const Scene& scene, const Instance& instance, Survey& survey
     reject(fmt::format("node '{}': its matrix is not finite and affine", instance.name));
   }
   MeshSurvey& mesh = survey.meshes[instance.mesh];
-  for (size_t i = 0; i < 12; i += 4) {
-    const double length = glm::length(glm::dvec3(m[i], m[i + 1], m[i + 2]));
-    mesh.scale = std::max(mesh.scale, std::clamp(length, 1e-30, 1e30));
-  }
+  mesh.scale = std::max(mesh.scale, std::clamp(largestScale(toGlm(m)), 1e-30, 1e30));
   if (scene.materials[instance.material].double_sided) mesh.flags |= MB_MESH_DOUBLE_SIDED;
   if (instance.skin != MB_NONE) {
     mesh.joint_limit = static_cast<uint32_t>(

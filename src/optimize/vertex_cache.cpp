@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/adjacency.hpp"
 #include "meshbake/shader.h"
-#include "optimize/adjacency.hpp"
 
 namespace meshbake {
 namespace {

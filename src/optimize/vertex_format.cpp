@@ -3,18 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/attribute_names.hpp"
 #include "base/float4.hpp"
 #include "optimize/precision.hpp"
 #include "reader/format.hpp"
 
 namespace meshbake {
 namespace {
-
-/// By MbSemantic.
-constexpr std::array<std::string_view, 10> kNames = {
-    "position", "normal", "tangent", "uv", "color", "joints", "weights", "morph", "morph", "morph"};
 
 constexpr int32_t kWeightSum = 4096;  ///< A power of two, so that decoded weights add up exactly.
 constexpr float kFineColorStep = 1.0F / 4096;
@@ -122,31 +118,11 @@ bool convertField(const Field& field, std::span<const uint32_t> vertices, size_t
 
 }  // namespace
 
-bool namesAttribute(std::string_view name, MbSemantic semantic, uint32_t index) {
-  if (!name.starts_with(kNames[semantic])) return false;
-  name.remove_prefix(kNames[semantic].size());
-  if (name.empty()) return true;
-  uint32_t named = 0;
-  const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), named);
-  return (semantic == MB_UV || semantic == MB_COLOR) && error == std::errc() &&
-         end == name.data() + name.size() && (named == index || index == MB_NONE);
-}
-
-bool isAttributeName(std::string_view name) {
-  for (uint32_t semantic = 0; semantic < kNames.size(); ++semantic) {
-    if (namesAttribute(name, static_cast<MbSemantic>(semantic), MB_NONE)) return true;
-  }
-  return false;
-}
-
 VertexFormat::VertexFormat(const Mesh& mesh, const BakeOptions& options, float position_step,
                            uint32_t joint_limit)
     : mesh_(&mesh), joint_limit_(std::min(joint_limit, 1U << 24)) {
   for (const Attribute& a : mesh.attributes) {
-    const auto named = [&](const std::string& name) {
-      return namesAttribute(name, a.semantic, a.index);
-    };
-    if (options.attributes.empty() || std::ranges::any_of(options.attributes, named)) {
+    if (keepsAttribute(options.attributes, a.semantic, a.index)) {
       fields_.push_back(describe(a, options, position_step));
     }
   }
@@ -175,8 +151,8 @@ void VertexFormat::quantize(std::span<const uint32_t> vertices, int32_t* words) 
     const auto semantic = static_cast<MbSemantic>(field.stored.semantic);
     constexpr std::array kConverters = {convertField<2>, convertField<3>, convertField<4>};
     if (!kConverters[mbComponentCount(semantic) - 2](field, vertices, stride_, words)) {
-      rejectMesh(*mesh_,
-                 fmt::format("its attribute '{}' has a non-finite value", kNames[semantic]));
+      rejectMesh(*mesh_, fmt::format("its attribute '{}' has a non-finite value",
+                                     kAttributeNames[semantic]));
     }
     for (size_t i = 0; semantic == MB_JOINTS && i < 4 * vertices.size(); ++i) {
       const double joint = field.source[size_t{4} * vertices[i / 4] + i % 4];

@@ -8,12 +8,6 @@
 
 namespace meshbake {
 
-/// Whether `name` may stand in BakeOptions::attributes.
-bool isAttributeName(std::string_view name);
-
-/// Whether such a name covers the attribute.
-bool namesAttribute(std::string_view name, MbSemantic semantic, uint32_t index);
-
 /// An attribute other than the position, and its place in a vertex's words.
 struct Field {
   MbAttribute stored;  ///< With compact_bytes still 0.

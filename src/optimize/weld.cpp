@@ -112,19 +112,4 @@ WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
   return out;
 }
 
-void dropCollapsed(const Patch& patch, Array<uint32_t>& indices) {
-  size_t kept = 0;
-  for (size_t i = 0; i < indices.size(); i += 3) {
-    const uint32_t a = indices[i];
-    const uint32_t b = indices[i + 1];
-    const uint32_t c = indices[i + 2];
-    indices[kept] = a, indices[kept + 1] = b, indices[kept + 2] = c;
-    const uint32_t p = patch.point_of[a];
-    const uint32_t q = patch.point_of[b];
-    const uint32_t r = patch.point_of[c];
-    if (p != q && q != r && r != p) kept += 3;
-  }
-  indices.resize(kept);
-}
-
 }  // namespace meshbake

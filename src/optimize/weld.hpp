@@ -75,9 +75,6 @@ class Welder {
   uint32_t vertex_count_ = 0;
 };
 
-/// Removes the triangles that have two corners at one point.
-void dropCollapsed(const Patch& patch, Array<uint32_t>& indices);
-
 struct WeldedChunk {
   Patch patch;
   Array<uint32_t> indices;

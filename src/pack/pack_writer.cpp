@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "base/attribute_names.hpp"
 #include "base/parallel.hpp"
 #include "optimize/chunks.hpp"
 #include "pack/compress.hpp"
@@ -19,13 +20,11 @@ using namespace format;
 
 /// What `info` calls the data in each stream.
 std::string_view streamName(uint32_t stream) {
-  constexpr std::array<std::string_view, kCenterChannel + 1> kChannels = {
-      "position", "normal", "tangent", "uv",    "color",    "joints",
-      "weights",  "morph",  "morph",   "morph", "position", "bounds"};
+  if (stream >= channelStream(kCenterChannel, 0)) return "bounds";
+  if (stream >= channelStream(kExactChannel, 0) || stream == kExactGaps) return "position";
   if (stream >= kFirstChannelStream) {
-    return kChannels[(stream - kFirstChannelStream) / kChannelStreams];
+    return kAttributeNames[(stream - kFirstChannelStream) / kChannelStreams];
   }
-  if (stream == kExactGaps) return "position";
   if (stream == kSources) return "lod";
   return stream < kSources ? "topology" : "bounds";
 }

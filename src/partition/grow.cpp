@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "optimize/adjacency.hpp"
+#include "base/adjacency.hpp"
 #include "partition/clusters.hpp"
 #include "partition/scores.hpp"
 
@@ -228,8 +228,8 @@ class Grower {
   const Surface& surface_;
   const PartitionOptions& options_;
   const Adjacency adjacency_;
-  Array<uint32_t>
-      first_live_;  ///< Per vertex, a place in its triangles before which all are taken.
+  /// Per vertex, a place in its triangles before which all are taken.
+  Array<uint32_t> first_live_;
   Array<VertexState> states_;
   Array<uint32_t> corners_;
   Clusters out_;

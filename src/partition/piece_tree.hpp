@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "optimize/chunks.hpp"
+#include "base/samples.hpp"
 
 namespace meshbake {
 

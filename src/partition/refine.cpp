@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "optimize/adjacency.hpp"
+#include "base/adjacency.hpp"
 #include "partition/clusters.hpp"
 
 namespace meshbake {

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "base/attribute_names.hpp"
 #include "base/parallel.hpp"
 #include "cull/bounds.hpp"
 #include "lod/levels.hpp"

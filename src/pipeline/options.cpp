@@ -5,8 +5,8 @@
 
 #include <cmath>
 
+#include "base/attribute_names.hpp"
 #include "meshbake/error.hpp"
-#include "optimize/vertex_format.hpp"
 #include "reader/format.hpp"
 
 namespace meshbake {

@@ -25,7 +25,7 @@ glm::dvec3 Camera::project(const glm::dvec3& point, Size size) const {
           seen.z};
 }
 
-void Camera::frame(const Box& box, Size size) {
+void Camera::frame(const WideBox& box, Size size) {
   constexpr double kMargin = 1.02;
   const glm::dvec2 depth_per_offset =
       kMargin * 2 * focalLength(size) / glm::dvec2(size.width, size.height);
@@ -49,7 +49,7 @@ void Camera::pan(glm::dvec2 drag, Size size) {
   target += axes() * glm::dvec3(-drag.x, drag.y, 0) * (distance / focalLength(size));
 }
 
-std::vector<TourStop> cameraTour(const Box& box, Size size, int count) {
+std::vector<TourStop> cameraTour(const WideBox& box, Size size, int count) {
   std::vector<TourStop> tour;
   for (const bool inside : {false, true}) {
     for (int i = 0; i < count; ++i) {

@@ -4,27 +4,13 @@
 #include <glm/glm.hpp>
 #include <limits>
 #include <vector>
+#include "base/geometry.hpp"
 
 namespace meshbake::preview {
 
 struct Size {
   uint32_t width = 1280, height = 720;
   bool operator==(const Size&) const = default;
-};
-
-/// In world space.
-struct Box {
-  glm::dvec3 low{std::numeric_limits<double>::infinity()};
-  glm::dvec3 high{-std::numeric_limits<double>::infinity()};
-
-  void add(const glm::dvec3& point) {
-    low = min(low, point);
-    high = max(high, point);
-  }
-  [[nodiscard]] glm::dvec3 corner(int index) const {
-    return mix(low, high, glm::bvec3(index & 1, index & 2, index & 4));
-  }
-  [[nodiscard]] glm::dvec3 center() const { return (low + high) / 2.0; }
 };
 
 /// Looks at a target from a distance, with Y up and 45 degrees from the image's top to its bottom.
@@ -45,7 +31,7 @@ struct Camera {
   [[nodiscard]] glm::dvec3 project(const glm::dvec3& point, Size size) const;
 
   /// Keeps the direction, and moves until the box fills the image.
-  void frame(const Box& box, Size size);
+  void frame(const WideBox& box, Size size);
   /// Both follow a drag of the mouse, in pixels.
   void orbit(glm::dvec2 drag);
   void pan(glm::dvec2 drag, Size size);
@@ -60,6 +46,6 @@ struct TourStop {
 };
 
 /// The views that benchmarks use: `count` that frame the box, then as many from within it.
-std::vector<TourStop> cameraTour(const Box& box, Size size, int count = 8);
+std::vector<TourStop> cameraTour(const WideBox& box, Size size, int count = 8);
 
 }  // namespace meshbake::preview

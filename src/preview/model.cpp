@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/matrix.hpp"
 #include "base/parallel.hpp"
 #include "meshbake/error.hpp"
 
@@ -64,8 +65,7 @@ struct PageLayout {
 }  // namespace
 
 glm::dmat4 Placement::matrix() const {
-  glm::dmat4 result;
-  std::memcpy(&result[0][0], instance->matrix, sizeof result);
+  glm::dmat4 result = toGlm(instance->matrix);
   result[3] += glm::dvec4(offset, 0);
   return result;
 }
@@ -102,14 +102,14 @@ void Model::place(uint32_t copies) {
         .offset = glm::dvec3(0),
         .sides = (mirrored ? shared::kMirrored : 0) | (double_sided ? shared::kDoubleSided : 0)};
     const MbMesh& mesh = info().meshes[instance.mesh];
-    const Box local{shared::toVec3(mesh.box_min), shared::toVec3(mesh.box_max)};
+    const WideBox local{shared::toVec3(mesh.box_min), shared::toVec3(mesh.box_max)};
     const glm::dmat4 matrix = placement.matrix();
     for (int i = 0; i < 8; ++i) box_.add(matrix * glm::dvec4(local.corner(i), 1));
     placement.center = matrix * glm::dvec4(local.center(), 1);
     placements_.push_back(placement);
   }
 
-  const Box one = box_;
+  const WideBox one = box_;
   const double spacing = 1.1 * std::max(one.high.x - one.low.x, one.high.z - one.low.z);
   const auto columns = static_cast<uint32_t>(std::ceil(std::sqrt(copies)));
   for (uint32_t copy = 1; copy < copies; ++copy) {

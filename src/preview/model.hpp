@@ -36,7 +36,7 @@ class Model {
   [[nodiscard]] const MbInfo& info() const { return file_.info(); }
   [[nodiscard]] bool hasLod() const { return (info().flags & MB_PACK_LOD) != 0; }
   [[nodiscard]] bool hasColors() const { return has_colors_; }
-  [[nodiscard]] const Box& box() const { return box_; }
+  [[nodiscard]] const WideBox& box() const { return box_; }
   [[nodiscard]] std::span<const Placement> placements() const { return placements_; }
   [[nodiscard]] std::span<const shared::Group> groups() const { return groups_; }
   /// An instance of a mesh with only the fields set that describe the mesh.
@@ -53,7 +53,7 @@ class Model {
 
   PackFile file_;
   bool has_colors_ = false;
-  Box box_;
+  WideBox box_;
   std::vector<Placement> placements_;
   std::vector<shared::Group> groups_;
   std::vector<shared::Instance> meshes_;

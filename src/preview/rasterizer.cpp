@@ -48,7 +48,7 @@ using Corners = std::array<dvec3, 3>;
 
 /// The pixels whose centres may lie in the part of a triangle that is beyond the near plane.
 Rectangle pixelBounds(const Corners& corners, double near_distance, const Rectangle& window) {
-  Box box;
+  WideBox box;
   for (int i = 0; i < 3; ++i) {
     const dvec3& from = corners[i];
     const dvec3& to = corners[(i + 1) % 3];
@@ -169,8 +169,8 @@ Pixel shadeFragment(const shared::Uniforms& uniforms, const MeshletRef& ref,
 
 /// Whether a segment's box may reach a point of the image, given from -1 to 1.
 bool mayCover(const MbSegment& segment, const shared::ClipRows& rows, dvec2 point) {
-  const Box box{shared::toVec3(segment.box_min), shared::toVec3(segment.box_max)};
-  Box offsets;
+  const WideBox box{shared::toVec3(segment.box_min), shared::toVec3(segment.box_max)};
+  WideBox offsets;
   for (int i = 0; i < 8; ++i) {
     const dvec3 clip = project(rows, box.corner(i));
     offsets.add(dvec3(dvec2(clip) - point * clip.z, 0));

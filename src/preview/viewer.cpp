@@ -9,6 +9,7 @@
 #include <map>
 
 #include "base/files.hpp"
+#include "base/matrix.hpp"
 #include "base/printable.hpp"
 #include "meshbake/error.hpp"
 #include "preview/rasterizer.hpp"
@@ -91,8 +92,7 @@ Selection describe(const Model& model, const PickedMeshlet& picked, const Settin
     const MbFloat3 point = mbAddScaled(bounds.center, bounds.axis, radii * bounds.radius);
     return settings.camera.project(matrix * glm::dvec4(shared::toVec3(point), 1), settings.size);
   };
-  const double radius =
-      bounds.radius * std::max({length(matrix[0]), length(matrix[1]), length(matrix[2])});
+  const double radius = bounds.radius * largestScale(matrix);
   const glm::dvec3 center = along(0);
   if (center.z > 2 * radius) {
     selection.center = center;

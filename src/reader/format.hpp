@@ -39,8 +39,7 @@ static_assert(sizeof(Header) == MB_HEADER_BYTES);
 /// CRC-32 as in zlib and PNG.
 uint32_t crc32(std::span<const uint8_t> bytes);
 
-// ---- Directory: tables, each stored byte column after byte column
-// --------------------------------
+// ---- Directory: tables, each stored byte column after byte column -------------------------------
 
 constexpr uint32_t tag(const char* name) {
   return name[0] | name[1] << 8 | name[2] << 16 | name[3] << 24;
@@ -148,8 +147,7 @@ bool jointsFormTrees(const Joints& joints) {
   return true;
 }
 
-// ---- The grids of a mesh
-// -------------------------------------------------------------------------
+// ---- The grids of a mesh ------------------------------------------------------------------------
 
 inline constexpr int kCellBits = 21;  ///< Of a compact position or a sphere's centre, per axis.
 inline constexpr uint32_t kCellMask = (1U << kCellBits) - 1;
@@ -184,8 +182,7 @@ inline void addConeBits(MbCullRecord& r, uint64_t bits) {
   r.x |= static_cast<uint32_t>(bits >> 30) << kShift;
 }
 
-// ---- Attributes
-// ----------------------------------------------------------------------------------
+// ---- Attributes ---------------------------------------------------------------------------------
 
 /// How many integers an attribute stores per vertex.
 inline uint32_t wordCount(const MbAttribute& attribute) {
@@ -216,8 +213,7 @@ inline float fromOrderedBits(int32_t bits) {
   return std::bit_cast<float>(flipNegative(bits));
 }
 
-// ---- Pages
-// ---------------------------------------------------------------------------------------
+// ---- Pages --------------------------------------------------------------------------------------
 
 constexpr uint64_t padTo(uint64_t bytes, uint64_t multiple) {
   return (bytes + multiple - 1) / multiple * multiple;

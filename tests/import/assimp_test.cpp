@@ -5,7 +5,8 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "import/fbx/records.hpp"
+#include "base/text.hpp"
+#include "import/fbx/record_writer.hpp"
 #include "import/models.hpp"
 #include "meshbake/threads.hpp"
 

@@ -85,7 +85,7 @@ TEST_CASE("FBX agrees with the OBJ that the same scene was exported to") {
     const double s = metres;
     for (Instance& instance : reference.instances) {
       instance.matrix = z_up ? Matrix{s, 0, 0, 0, 0, 0, -s, 0, 0, s, 0, 0, 0, 0, 0, 1}
-                             : import::toMatrix(import::scaling(glm::dvec3(s)));
+                             : toMatrix(scaling(glm::dvec3(s)));
     }
     checkCornersWithin(
         cornersOf(reference),
@@ -101,8 +101,8 @@ TEST_CASE("An FBX skin in its bind pose leaves the mesh where its node has it") 
   REQUIRE(scene.skins.at(instance.skin).joints.size() == 3);
   const glm::dvec4 point(1, 2, 3, 1);
   for (const Joint& joint : scene.skins[0].joints) {
-    checkNear(import::toGlm(joint.rest) * import::toGlm(joint.inverse_bind) * point,
-              import::toGlm(instance.matrix) * point);
+    checkNear(toGlm(joint.rest) * toGlm(joint.inverse_bind) * point,
+              toGlm(instance.matrix) * point);
   }
 }
 

@@ -51,7 +51,7 @@ std::vector<Corner> cornersOf(const Scene& scene) {
   std::vector<Corner> corners;
   for (const Instance& instance : scene.instances) {
     const Mesh& mesh = scene.meshes[instance.mesh];
-    const glm::dmat4 matrix = import::toGlm(instance.matrix);
+    const glm::dmat4 matrix = toGlm(instance.matrix);
     const glm::dmat3 normal_matrix = glm::transpose(glm::inverse(glm::dmat3(matrix)));
     const bool mirrored = glm::determinant(matrix) < 0;
     const Attribute* normals = findAttribute(mesh, MB_NORMAL);

@@ -10,8 +10,8 @@
 #include "fuzz/random_scene.hpp"
 #include "fuzz/read_pack.hpp"
 #include "meshbake/threads.hpp"
+#include "shapes/shapes.hpp"
 #include "support/folders.hpp"
-#include "support/shapes.hpp"
 
 namespace meshbake::test {
 namespace {

@@ -9,7 +9,7 @@
 #include "inspect/geometry.hpp"
 #include "meshbake/threads.hpp"
 #include "meshbake/verify.hpp"
-#include "support/shapes.hpp"
+#include "shapes/shapes.hpp"
 #include "support/triangles.hpp"
 
 namespace meshbake::test {

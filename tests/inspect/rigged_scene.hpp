@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "support/shapes.hpp"
+#include "shapes/shapes.hpp"
 
 namespace meshbake::test {
 

@@ -6,7 +6,7 @@
 
 #include "meshbake/export.hpp"
 #include "optimize/patch.hpp"
-#include "support/shapes.hpp"
+#include "shapes/shapes.hpp"
 #include "support/triangles.hpp"
 
 namespace meshbake::test {

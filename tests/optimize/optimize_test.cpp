@@ -6,9 +6,10 @@
 #include <cmath>
 #include <set>
 
+#include "base/samples.hpp"
 #include "optimize/chunks.hpp"
 #include "optimize/vertex_cache.hpp"
-#include "support/shapes.hpp"
+#include "shapes/shapes.hpp"
 #include "support/triangles.hpp"
 
 namespace meshbake::test {

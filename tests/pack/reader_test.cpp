@@ -6,8 +6,8 @@
 #include "fuzz/pack_parts.hpp"
 #include "meshbake/import.hpp"
 #include "meshbake/verify.hpp"
+#include "shapes/shapes.hpp"
 #include "support/folders.hpp"
-#include "support/shapes.hpp"
 #include "support/triangles.hpp"
 
 namespace meshbake::test {

@@ -8,7 +8,7 @@
 
 #include "cull/ball.hpp"
 #include "meshbake/figures.hpp"
-#include "support/shapes.hpp"
+#include "shapes/shapes.hpp"
 #include "support/triangles.hpp"
 
 namespace meshbake::test {

@@ -10,7 +10,7 @@
 
 #include "meshbake/error.hpp"
 #include "meshbake/threads.hpp"
-#include "support/shapes.hpp"
+#include "shapes/shapes.hpp"
 #include "support/triangles.hpp"
 
 namespace meshbake::test {

@@ -6,7 +6,7 @@
 #include "preview/benchmark.hpp"
 #include "preview/rasterizer.hpp"
 #include "scenes.hpp"
-#include "support/shapes.hpp"
+#include "shapes/shapes.hpp"
 
 using namespace meshbake;
 using namespace meshbake::preview;

@@ -16,6 +16,6 @@ meshbake_sources(meshbake-bench .)
 target_compile_definitions(meshbake-bench PRIVATE CXXOPTS_NO_REGEX)
 target_compile_options(meshbake-bench PRIVATE -O1)
 target_link_libraries(meshbake-bench PRIVATE
-  meshbake::baker meshbake_baseline cxxopts::cxxopts draco::draco fmt::fmt glm::glm-header-only
+  meshbake_shapes meshbake_baseline cxxopts::cxxopts draco::draco fmt::fmt glm::glm-header-only
   zstd::libzstd)
 add_dependencies(meshbake-bench meshbake meshbake-baseline)

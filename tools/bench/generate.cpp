@@ -15,6 +15,7 @@
 #include "base/files.hpp"
 #include "base/parallel.hpp"
 #include "meshbake/export.hpp"
+#include "shapes/shapes.hpp"
 
 namespace meshbake::bench {
 namespace {
@@ -49,27 +50,27 @@ void addLooseTriangle(Mesh& mesh, const std::array<Point, 3>& corners) {
   for (const Point& corner : corners) mesh.indices.push_back(addPoint(mesh, corner));
 }
 
-/// A square grid whose vertices `place(x, y, roughness)` gives. An irregular one closes on itself
-/// both ways and splits its cells along either diagonal.
+/// An uneven square grid whose vertices `place(x, y, roughness)` gives. It closes on itself both
+/// ways, and splits its cells along either diagonal.
 template <class Place>
-Mesh grid(size_t triangles, bool irregular, const Place& place) {
+Mesh grid(size_t triangles, const Place& place) {
   const size_t side = std::max<size_t>(3, std::lround(std::sqrt(triangles / 2.0)));
-  const size_t stride = irregular ? side : side + 1;
+
   Mesh mesh;
-  mesh.positions.resize(3 * stride * stride);
+  mesh.positions.resize(3 * side * side);
   mesh.indices.resize(6 * side * side);
-  parallelBlocks(stride * stride, 1 << 16, [&](size_t begin, size_t end) {
+  parallelBlocks(side * side, 1 << 16, [&](size_t begin, size_t end) {
     for (size_t v = begin; v < end; ++v) {
-      const size_t x = v % stride;
-      const size_t y = v / stride;
-      const Point jitter = irregular ? 0.6 * noisePoint(v) : Point(0);
+      const size_t x = v % side;
+      const size_t y = v / side;
+      const Point jitter = 0.6 * noisePoint(v);
       const Point point = place((x + jitter.x) / side, (y + jitter.y) / side, jitter.z / side);
       for (int k = 0; k < 3; ++k) mesh.positions[3 * v + k] = static_cast<float>(point[k]);
-      if (x == side || y == side) continue;
-      const size_t right = (x + 1) % stride;
-      const size_t up = (y + 1) % stride * stride;
-      std::array quad = {v, y * stride + right, up + right, up + x};
-      if (irregular && noise(~v) > 0) std::ranges::rotate(quad, quad.begin() + 1);
+
+      const size_t right = (x + 1) % side;
+      const size_t up = (y + 1) % side * side;
+      std::array quad = {v, y * side + right, up + right, up + x};
+      if (noise(~v) > 0) std::ranges::rotate(quad, quad.begin() + 1);
       uint32_t* out = &mesh.indices[6 * (y * side + x)];
       for (const size_t corner : {0, 1, 2, 0, 2, 3}) *out++ = static_cast<uint32_t>(quad[corner]);
     }
@@ -102,18 +103,8 @@ Mesh subdivided(size_t triangles) {
   return mesh;
 }
 
-Mesh shuffled(size_t triangles) {
-  Mesh mesh = scanLike(triangles);
-  uint32_t* indices = mesh.indices.data();
-  for (size_t t = mesh.triangleCount() - 1; t > 0; --t) {
-    const auto other = static_cast<size_t>((noise(t) + 0.5) * t);
-    std::swap_ranges(indices + 3 * t, indices + 3 * t + 3, indices + 3 * other);
-  }
-  return mesh;
-}
-
 Mesh unwelded(size_t triangles) {
-  const Mesh scan = shuffled(triangles);
+  const Mesh scan = shuffled(scanLike(triangles), 1);
   Mesh mesh;
   for (const uint32_t index : scan.indices) {
     mesh.indices.push_back(addPoint(mesh, pointAt(scan, index)));
@@ -127,24 +118,6 @@ Mesh soup(size_t triangles) {
     const Point at = noisePoint(3 * t);
     addLooseTriangle(mesh,
                      {at, at + noisePoint(3 * t + 1) / 50.0, at + noisePoint(3 * t + 2) / 50.0});
-  }
-  return mesh;
-}
-
-Mesh terrain(size_t triangles) {
-  return grid(triangles, false, [](double x, double y, double /*roughness*/) {
-    return Point(y, std::sin(9 * x) * std::cos(7 * y) / 9 + std::sin(90 * x * y) / 200, x);
-  });
-}
-
-Mesh fan(size_t triangles) {
-  Mesh mesh;
-  addPoint(mesh, Point(0));
-  for (uint32_t t = 0; t < triangles; ++t) {
-    const double angle = kTurn * t / triangles;
-    const uint32_t spoke = addPoint(mesh, {std::cos(angle), std::sin(angle), 0});
-    mesh.indices.insert(mesh.indices.end(),
-                        {0, spoke, static_cast<uint32_t>(spoke % triangles + 1)});
   }
   return mesh;
 }
@@ -205,7 +178,7 @@ void writeObj(const Scene& scene, const std::filesystem::path& path) {
 }  // namespace
 
 Mesh scanLike(size_t triangles) {
-  return grid(triangles, true, [](double x, double y, double roughness) {
+  return grid(triangles, [](double x, double y, double roughness) {
     const double u = kTurn * x;
     const double v = kTurn * y;
     const double tube = 0.6 + std::sin(5 * u) * std::sin(3 * v) / 8 +
@@ -219,26 +192,17 @@ std::span<const Generator> awkwardInputs() {
   static constexpr std::array<Generator, 11> kInputs = {{
       {"scan-like surface", scanLike},
       {"subdivided and displaced", subdivided},
-      {"shuffled", shuffled},
+      {"shuffled", [](size_t count) { return shuffled(scanLike(count), 1); }},
       {"shuffled and unwelded", unwelded},
       {"random soup", soup},
-      {"terrain grid", terrain},
-      {"one fan", fan},
+      {"terrain grid", [](size_t count) { return terrain(std::lround(std::sqrt(count / 2.0))); }},
+      {"one fan", [](size_t count) { return fan(count); }},
       {"leaf cards", leafCards},
       {"far outlier", farOutlier},
       {"coincident vertices", coincidentVertices},
       {"one triangle repeated", repeatedTriangle},
   }};
   return kInputs;
-}
-
-Scene sceneOf(Mesh mesh) {
-  Scene scene;
-  mesh.name = "mesh";
-  scene.meshes.push_back(std::move(mesh));
-  scene.materials.resize(1);
-  scene.instances.resize(1);
-  return scene;
 }
 
 Scene manyObjects(size_t count) {
@@ -261,6 +225,13 @@ Scene manyObjects(size_t count) {
 void writeModel(const Scene& scene, const std::filesystem::path& path) {
   if (path.extension() == ".obj") return writeObj(scene, path);
   writeFile(path, encodeGlb(scene));
+}
+
+void writeModel(Mesh mesh, const std::filesystem::path& path) {
+  std::vector<Mesh> meshes;
+  meshes.push_back(std::move(mesh));
+  meshes[0].name = "mesh";
+  writeModel(sceneOf(std::move(meshes)), path);
 }
 
 }  // namespace meshbake::bench

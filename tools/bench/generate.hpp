@@ -21,13 +21,11 @@ struct Generator {
 /// scanLike(), then the inputs that make simple algorithms slow.
 std::span<const Generator> awkwardInputs();
 
-/// One instance of one mesh.
-Scene sceneOf(Mesh mesh);
-
 /// Small meshes of their own on a grid.
 Scene manyObjects(size_t count);
 
 /// As OBJ or GLB, by the extension. An OBJ gets positions only, in mesh space.
 void writeModel(const Scene& scene, const std::filesystem::path& path);
+void writeModel(Mesh mesh, const std::filesystem::path& path);
 
 }  // namespace meshbake::bench

@@ -22,7 +22,7 @@ struct Input {
       : triangles(mesh.triangleCount()),
         path(bench.scratch("generated." + format)),
         pack(bench.scratch("generated.mlpk")) {
-    writeModel(sceneOf(std::move(mesh)), path);
+    writeModel(std::move(mesh), path);
   }
 
   [[nodiscard]] Words bake(bool lod) const {
@@ -157,7 +157,7 @@ void batchSection(Bench& bench) {
   parallelFor(models.size(), [&](size_t i) {
     Mesh mesh = scanLike(size_t{18} << (i % 9));
     for (float& value : mesh.positions) value *= 1 + 1e-3F * i;  // No two files are the same.
-    writeModel(sceneOf(std::move(mesh)), models[i]);
+    writeModel(std::move(mesh), models[i]);
   });
 
   const unsigned threads = threadCount();

@@ -10,7 +10,6 @@
 #include "batch/record.hpp"
 #include "batch/workers.hpp"
 #include "command.hpp"
-#include "import/text.hpp"
 #include "meshbake/threads.hpp"
 #include "report_options.hpp"
 #include "settings_options.hpp"
@@ -124,7 +123,7 @@ int conclude(const Arguments& arguments, std::span<const Job> jobs,
 
 /// Whether our own parsers read the model, rather than Assimp.
 bool hasDirectReader(const fs::path& model) {
-  const std::string extension = import::lowerCase(model.extension().native());
+  const std::string extension = extensionOf(model);
   return extension == ".obj" || extension == ".gltf" || extension == ".glb";
 }
 

@@ -147,9 +147,7 @@ void printBenchmark(const Arguments& arguments, const preview::Device& device, c
 fs::path outputOf(const Arguments& arguments) {
   const fs::path input = arguments.operands()[0];
   fs::path output = arguments.text("output", input.filename().replace_extension(".png").string());
-  std::string extension = output.extension().string();
-  std::ranges::transform(extension, extension.begin(), [](uint8_t c) { return std::tolower(c); });
-  if (!extension.empty() && extension != ".png") {
+  if (output.has_extension() && extensionOf(output) != ".png") {
     failUsage(
         fmt::format("{}: the picture is a PNG, so its name must end in .png", output.string()));
   }

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <strings.h>
-
 #include "base/files.hpp"
 #include "command.hpp"
 #include "meshbake/export.hpp"
@@ -28,7 +26,7 @@ int run(const Arguments& arguments) {
   std::optional<double> error;
   if (arguments.has("error")) error = arguments.number("error", 0);
   if (raw && error) failUsage("--error goes with -o; --raw writes every level");
-  if (!raw && strcasecmp(std::filesystem::path(output).extension().c_str(), ".glb") != 0) {
+  if (!raw && extensionOf(output) != ".glb") {
     failUsage("-o writes binary glTF, so name a file that ends in .glb, not " + output);
   }
   std::error_code absent;

@@ -4,6 +4,8 @@
 
 #include <assimp/Importer.hpp>
 
+#include "import/materials.hpp"
+#include "import/polygon.hpp"
 #include "import/refusal.hpp"
 #include "import/vectors.hpp"
 #include "import/vertices.hpp"
@@ -73,6 +75,32 @@ Mesh copyVertices(const aiMesh& source, std::span<const uint32_t> picked) {
     });
   }
   return mesh;
+}
+
+void addMeshes(Context& context, std::string_view bytes, const char* extension) {
+  const AssimpScene source(asBytes(bytes), extension);
+  Scene& scene = context.model.scene;
+  scene.materials.push_back(defaultMaterial());
+  size_t lines = 0;
+  for (const aiMesh* from : std::span(source->mMeshes, source->mNumMeshes)) {
+    if (from->mFaces == nullptr || from->mVertices == nullptr) continue;
+    Array<uint32_t> corners;
+    Array<uint32_t> starts = {0};
+    corners.reserve(size_t{from->mNumFaces} * 3);
+    starts.reserve(size_t{from->mNumFaces} + 1);
+    for (const aiFace& face : std::span(from->mFaces, from->mNumFaces)) {
+      corners.insert(corners.end(), face.mIndices, face.mIndices + face.mNumIndices);
+      starts.push_back(static_cast<uint32_t>(corners.size()));
+    }
+    checkIndices(corners, from->mNumVertices);
+    Mesh mesh = copyVertices(*from, countingIndices(from->mNumVertices));
+    mesh.name = from->mName.C_Str();
+    lines += triangulateMesh(mesh, corners, starts);
+    if (mesh.indices.empty()) continue;
+    scene.instances.push_back({mesh.name, static_cast<uint32_t>(scene.meshes.size())});
+    scene.meshes.push_back(std::move(mesh));
+  }
+  context.leaveOut(lines, "line");
 }
 
 }  // namespace meshbake::import

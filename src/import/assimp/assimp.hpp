@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "meshbake/scene.hpp"
+#include "import/context.hpp"
 
 struct aiMesh;
 struct aiScene;
@@ -41,5 +41,9 @@ std::vector<Channel> channelsOf(const aiMesh& source);
 
 /// A mesh of the `picked` vertices, in the scene's conventions, with no triangles yet.
 Mesh copyVertices(const aiMesh& source, std::span<const uint32_t> picked);
+
+/// Reads a file that has nothing but meshes. Each that has triangles gets one instance and the
+/// default material.
+void addMeshes(Context& context, std::string_view bytes, const char* extension);
 
 }  // namespace meshbake::import

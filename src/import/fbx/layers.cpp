@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "import/fbx/record_writer.hpp"
 #include "import/limits.hpp"
 #include "import/origin.hpp"
 #include "import/vertices.hpp"

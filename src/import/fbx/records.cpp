@@ -1,10 +1,7 @@
 #include "import/fbx/records.hpp"
 
-#include <libdeflate.h>
-
 #include <algorithm>
 #include <cstring>
-#include <memory>
 #include <utility>
 
 #include "import/text.hpp"
@@ -13,14 +10,6 @@ namespace meshbake::import::fbx {
 namespace {
 
 constexpr int kMaxRecordDepth = 32;
-/// From this version on, a binary record's three header fields have 64 bits rather than 32.
-constexpr uint32_t kWideVersion = 7500;
-constexpr size_t kWideHeaderBytes = 25;
-
-[[noreturn]] void refuseDamaged(std::string_view detail) {
-  refuse("the file is damaged ({}); export or copy it again", detail);
-}
-
 void checkVersion(int64_t version) {
   if (version < 7000)
     refuse("this is FBX {}, from before 2011; re-export it as FBX 7 (2013 or later)",
@@ -233,51 +222,6 @@ class TextParser {
   std::string_view rest_;
 };
 
-template <class T, class In>
-T narrow(In value) {
-  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, In>) {
-    const auto wide = static_cast<double>(value);
-    if (!(wide >= INT32_MIN && wide <= INT32_MAX)) refuseDamaged("an index is out of range");
-  }
-  return static_cast<T>(value);
-}
-
-/// libdeflate takes a third of the time of the zlib that Assimp would use.
-void inflate(std::string_view in, void* out, size_t size) {
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
-      decompressor(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (!decompressor) throw std::bad_alloc();
-  if (libdeflate_zlib_decompress(decompressor.get(), in.data(), in.size(), out, size, nullptr) !=
-      LIBDEFLATE_SUCCESS) {
-    refuseDamaged("an array does not decompress");
-  }
-}
-
-template <class In, class T>
-void decodeBinary(const Value& array, Array<T>& out) {
-  Array<In> other(std::is_same_v<In, T> ? 0 : out.size());
-  void* target = std::is_same_v<In, T> ? static_cast<void*>(out.data()) : other.data();
-  if (array.deflated) {
-    inflate(array.bytes, target, out.size() * sizeof(In));
-  } else {
-    std::memcpy(target, array.bytes.data(), array.bytes.size());
-  }
-  std::ranges::transform(other, out.begin(), narrow<T, In>);
-}
-
-template <class T>
-void decodeText(std::string_view text, Array<T>& out) {
-  for (T& value : out) {
-    const size_t comma = std::min(text.find(','), text.size());
-    const std::optional<double> number = parseNumber(trim(text.substr(0, comma)));
-    if (!number) refuseDamaged("an array lacks numbers");
-    value = narrow<T>(*number);
-    text.remove_prefix(std::min(comma + 1, text.size()));
-  }
-  if (!trim(text).empty())
-    refuseDamaged("an array is longer than it claims, as when numbers have decimal commas");
-}
-
 }  // namespace
 
 const Record& Record::operator[](std::string_view child) const {
@@ -304,111 +248,6 @@ Record parseRecords(std::string_view file) {
   if (file.starts_with(kBinaryMagic)) return BinaryParser(file).parse();
   refuseWideText(file);
   return TextParser(withoutUtf8Mark(file)).parse();
-}
-
-template <class T>
-Array<T> readArray(Context& context, const Record& record) {
-  context.charge(record.length() * sizeof(double));
-  Array<T> out(record.length());
-  const Value& array = record.value();
-  if (out.empty()) return out;
-  if (array.kind == Value::kTextArray) {
-    decodeText(array.bytes, out);
-  } else if (array.kind != Value::kArray) {
-    std::ranges::transform(record.values, out.begin(),
-                           [](const Value& value) { return narrow<T>(value.number); });
-  } else {
-    switch (array.element) {
-      case 'd':
-        decodeBinary<double>(array, out);
-        break;
-      case 'f':
-        decodeBinary<float>(array, out);
-        break;
-      case 'l':
-        decodeBinary<int64_t>(array, out);
-        break;
-      case 'i':
-        decodeBinary<int32_t>(array, out);
-        break;
-      default:
-        decodeBinary<uint8_t>(array, out);
-    }
-  }
-  return out;
-}
-
-template Array<int32_t> readArray(Context&, const Record&);
-template Array<float> readArray(Context&, const Record&);
-template Array<double> readArray(Context&, const Record&);
-
-RecordWriter::RecordWriter() {
-  append(kBinaryMagic.data(), kBinaryMagic.size());
-  append("\0\x1A\0", 3);
-  append(&kWideVersion, sizeof(kWideVersion));
-}
-
-void RecordWriter::append(const void* bytes, size_t count) {
-  bytes_.resize(bytes_.size() + count);
-  std::copy_n(static_cast<const uint8_t*>(bytes), count, bytes_.data() + bytes_.size() - count);
-}
-
-RecordWriter& RecordWriter::open(std::string_view name) {
-  if (!open_.empty()) open_.back().has_children = true;
-  const size_t header = bytes_.size();
-  bytes_.resize(header + kWideHeaderBytes, static_cast<uint8_t>(name.size()));
-  append(name.data(), name.size());
-  open_.push_back({header, bytes_.size()});
-  return *this;
-}
-
-RecordWriter& RecordWriter::close() {
-  const Open record = open_.back();
-  open_.pop_back();
-  if (record.has_children) bytes_.resize(bytes_.size() + kWideHeaderBytes, 0);
-  const std::array<uint64_t, 3> fields = {bytes_.size(), record.value_count, record.value_bytes};
-  std::memcpy(&bytes_[record.header], fields.data(), sizeof(fields));
-  return *this;
-}
-
-template <class... Fields>
-RecordWriter& RecordWriter::addValue(char type, std::string_view tail, Fields... fields) {
-  if (tail.size() > UINT32_MAX) refuse("a mesh has an array of over 4 GiB; split it");
-  append(&type, 1);
-  (append(&fields, sizeof(fields)), ...);
-  append(tail.data(), tail.size());
-  ++open_.back().value_count;
-  open_.back().value_bytes = bytes_.size() - open_.back().values_begin;
-  return *this;
-}
-
-RecordWriter& RecordWriter::integer(int32_t value) {
-  return addValue('I', "", value);
-}
-
-RecordWriter& RecordWriter::id(int64_t value) {
-  return addValue('L', "", value);
-}
-
-RecordWriter& RecordWriter::text(std::string_view value) {
-  return addValue('S', value, static_cast<uint32_t>(value.size()));
-}
-
-template <class T>
-RecordWriter& RecordWriter::array(const Array<T>& values) {
-  const std::string_view bytes(reinterpret_cast<const char*>(values.data()),
-                               values.size() * sizeof(T));
-  constexpr uint32_t kNotDeflated = 0;
-  return addValue(std::is_integral_v<T> ? 'i' : 'f', bytes, static_cast<uint32_t>(values.size()),
-                  kNotDeflated, static_cast<uint32_t>(bytes.size()));
-}
-
-template RecordWriter& RecordWriter::array(const Array<int32_t>&);
-template RecordWriter& RecordWriter::array(const Array<float>&);
-
-Array<uint8_t> RecordWriter::finish() {
-  bytes_.resize(bytes_.size() + kWideHeaderBytes, 0);
-  return std::move(bytes_);
 }
 
 }  // namespace meshbake::import::fbx

@@ -11,6 +11,12 @@
 namespace meshbake::import::fbx {
 
 inline constexpr std::string_view kBinaryMagic = "Kaydara FBX Binary  ";
+/// From this version on, a binary record's three header fields have 64 bits rather than 32.
+inline constexpr uint32_t kWideVersion = 7500;
+
+[[noreturn]] inline void refuseDamaged(std::string_view detail) {
+  refuse("the file is damaged ({}); export or copy it again", detail);
+}
 
 struct Value {
   enum Kind : uint8_t { kNumber, kText, kArray, kTextArray };
@@ -43,39 +49,5 @@ Record parseRecords(std::string_view file);
 /// Decodes the array that a record holds, as int32_t, float or double. Thread-safe.
 template <class T>
 Array<T> readArray(Context& context, const Record& record);
-
-/// Writes records as a binary file.
-class RecordWriter {
- public:
-  RecordWriter();
-
-  /// Values come next, then children, then close().
-  RecordWriter& open(std::string_view name);
-  RecordWriter& close();
-  RecordWriter& integer(int32_t value);
-  RecordWriter& id(int64_t value);
-  RecordWriter& text(std::string_view value);
-  /// Of int32_t or float.
-  template <class T>
-  RecordWriter& array(const Array<T>& values);
-
-  Array<uint8_t> finish();
-
- private:
-  struct Open {
-    size_t header;
-    size_t values_begin;
-    uint64_t value_count = 0;
-    uint64_t value_bytes = 0;
-    bool has_children = false;
-  };
-
-  void append(const void* bytes, size_t count);
-  template <class... Fields>
-  RecordWriter& addValue(char type, std::string_view tail, Fields... fields);
-
-  Array<uint8_t> bytes_;
-  std::vector<Open> open_;
-};
 
 }  // namespace meshbake::import::fbx

@@ -1,11 +1,11 @@
-#include "support/shapes.hpp"
+#include "shapes/shapes.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <random>
 
-namespace meshbake::test {
+namespace meshbake {
 namespace {
 
 constexpr double kTurn = 2 * std::numbers::pi;
@@ -166,4 +166,4 @@ Scene sceneOf(std::vector<Mesh> meshes) {
   return scene;
 }
 
-}  // namespace meshbake::test
+}  // namespace meshbake

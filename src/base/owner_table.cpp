@@ -1,4 +1,4 @@
-#include "optimize/owner_table.hpp"
+#include "base/owner_table.hpp"
 
 namespace meshbake {
 

@@ -1,48 +1,15 @@
-// PLY and STL. Assimp reads them, once we have made sure of what it would take on trust.
+// Assimp reads PLY, once we have made sure of what it would take on trust.
 
-#include <assimp/scene.h>
-
-#include <cstring>
 #include <utility>
 
+#include "base/text.hpp"
 #include "import/assimp/assimp.hpp"
 #include "import/formats.hpp"
 #include "import/limits.hpp"
-#include "import/materials.hpp"
-#include "import/polygon.hpp"
-#include "import/text.hpp"
 #include "import/vectors.hpp"
-#include "import/vertices.hpp"
 
 namespace meshbake::import {
 namespace {
-
-/// Adds each mesh that has triangles, with one instance and the default material.
-void addMeshes(Context& context, std::string_view bytes, const char* extension) {
-  const AssimpScene source(asBytes(bytes), extension);
-  Scene& scene = context.model.scene;
-  scene.materials.push_back(defaultMaterial());
-  size_t lines = 0;
-  for (const aiMesh* from : std::span(source->mMeshes, source->mNumMeshes)) {
-    if (from->mFaces == nullptr || from->mVertices == nullptr) continue;
-    Array<uint32_t> corners;
-    Array<uint32_t> starts = {0};
-    corners.reserve(size_t{from->mNumFaces} * 3);
-    starts.reserve(size_t{from->mNumFaces} + 1);
-    for (const aiFace& face : std::span(from->mFaces, from->mNumFaces)) {
-      corners.insert(corners.end(), face.mIndices, face.mIndices + face.mNumIndices);
-      starts.push_back(static_cast<uint32_t>(corners.size()));
-    }
-    checkIndices(corners, from->mNumVertices);
-    Mesh mesh = copyVertices(*from, countingIndices(from->mNumVertices));
-    mesh.name = from->mName.C_Str();
-    lines += triangulateMesh(mesh, corners, starts);
-    if (mesh.indices.empty()) continue;
-    scene.instances.push_back({mesh.name, static_cast<uint32_t>(scene.meshes.size())});
-    scene.meshes.push_back(std::move(mesh));
-  }
-  context.leaveOut(lines, "line");
-}
 
 struct PlyProperty {
   size_t count_bytes;  ///< 0 unless it is a list.
@@ -222,46 +189,6 @@ void readPly(Context& context) {
     if (has_doubles) checkPrecision(mesh);
   }
   if (!texture.empty()) context.model.scene.materials[0].textures.push_back({"baseColor", texture});
-}
-
-void readStl(Context& context) {
-  constexpr size_t kHeaderBytes = 84;
-  constexpr size_t kTriangleBytes = 50;
-  const Array<uint8_t> file = readFile(context.file.path());
-  uint32_t count = 0;
-  if (file.size() >= kHeaderBytes)
-    std::memcpy(&count, &file[kHeaderBytes - sizeof(count)], sizeof(count));
-  const size_t binary_size = kHeaderBytes + count * kTriangleBytes;
-
-  // A binary file may begin with "solid" too, but text has no zero in the place of the count.
-  std::string_view bytes = asText(file);
-  std::string lowered;
-  if (binary_size != file.size()) refuseWideText(bytes);
-  if (binary_size != file.size() &&
-      bytes.substr(0, kHeaderBytes).find('\0') == std::string_view::npos) {
-    bytes = trim(withoutUtf8Mark(bytes));
-    if (bytes.starts_with("SOLID")) bytes = lowered = lowerCase(bytes);
-    if (!bytes.starts_with("solid")) refuse("not an STL file; export or download it again");
-    const size_t end = bytes.rfind("endsolid");
-    if (end == std::string_view::npos || bytes.find("endloop", end) != std::string_view::npos)
-      refuseTruncated();
-    if (bytes.find("endfacet") == std::string_view::npos) return;
-  } else {
-    if (binary_size > file.size()) refuseTruncated();
-    // Some tools pad the file, but room for another triangle means that the count is wrong.
-    if (file.size() - binary_size >= kTriangleBytes)
-      refuse("it holds more triangles than the {} that it claims; export it again", count);
-    if (count == 0) return;
-    bytes = bytes.substr(0, binary_size);
-  }
-  addMeshes(context, bytes, "stl");
-  // Many tools write zeros for the facets' normals.
-  for (Mesh& mesh : context.model.scene.meshes) {
-    std::erase_if(mesh.attributes, [](const Attribute& attribute) {
-      return attribute.semantic == MB_NORMAL &&
-             std::ranges::all_of(attribute.values, [](float value) { return value == 0; });
-    });
-  }
 }
 
 }  // namespace meshbake::import

@@ -6,7 +6,7 @@
 
 #include "meshbake/scene.hpp"
 
-namespace meshbake::test {
+namespace meshbake {
 
 /// A closed, bumpy torus about 3 units wide, of 2 * around * across triangles. With `attributes` it
 /// has smooth normals, and UVs with two seams.
@@ -36,4 +36,4 @@ void append(Mesh& mesh, const Mesh& more);
 /// Each mesh placed once, at the origin, with one single-sided material.
 Scene sceneOf(std::vector<Mesh> meshes);
 
-}  // namespace meshbake::test
+}  // namespace meshbake

@@ -1,0 +1,41 @@
+#pragma once
+
+// Between glm's matrices and the 16 numbers, column-major, of a scene or a pack.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <glm/glm.hpp>
+#include <span>
+
+namespace meshbake {
+
+inline glm::dmat4 toGlm(std::span<const double, 16> numbers) {
+  glm::dmat4 matrix;
+  std::memcpy(&matrix[0][0], numbers.data(), sizeof matrix);
+  return matrix;
+}
+
+inline std::array<double, 16> toMatrix(const glm::dmat4& matrix) {
+  return std::bit_cast<std::array<double, 16>>(matrix);
+}
+
+inline glm::dmat4 translation(const glm::dvec3& by) {
+  glm::dmat4 matrix(1);
+  matrix[3] = glm::dvec4(by, 1);
+  return matrix;
+}
+
+inline glm::dmat4 scaling(const glm::dvec3& by) {
+  glm::dmat4 matrix(1);
+  for (int axis = 0; axis < 3; ++axis) matrix[axis][axis] = by[axis];
+  return matrix;
+}
+
+/// How much a matrix without shear stretches a length at most.
+inline double largestScale(const glm::dmat4& m) {
+  return std::max({glm::length(m[0]), glm::length(m[1]), glm::length(m[2])});
+}
+
+}  // namespace meshbake
