@@ -91,6 +91,38 @@ TEST_CASE("FBX nodes inherit scale in three ways, and geometric transforms not a
   checkNear(measure(sceneOf(fbx(kSquares, property("PostRotation", "90,0,0")))).facing, {0, 2, 0});
 }
 
+TEST_CASE("FBX scale inheritance follows the SDK under mirrors and through several levels") {
+  // Node 2 is below 3, which is below 4. The axes are those of the SDK's EvaluateGlobalTransform.
+  const auto x_axis = [](const std::string& top, const std::string& middle,
+                         const std::string& own) {
+    const std::string nodes = object("Model", 3, "Null", middle) + object("Model", 4, "Null", top);
+    return glm::dvec3(
+        toGlm(sceneOf(fbx(kSquares, own, nodes, {"2,3", "3,4"})).instances.at(0).matrix)[0]);
+  };
+  const auto turned = [](std::string_view type, std::string_view degrees) {
+    return property("InheritType", type) + property("Lcl Rotation", fmt::format("0,0,{}", degrees));
+  };
+  const std::string wide = property("Lcl Scaling", "2,1,1");
+  checkNear(x_axis("", property("Lcl Scaling", "-1,1,1"), turned("0", "30")),
+            {-std::sqrt(0.75), 0.5, 0});
+  checkNear(x_axis(wide, turned("1", "0"), turned("0", "90")), {0, 2, 0});
+  checkNear(x_axis(wide, turned("0", "0"), turned("2", "90")), {0, 1, 0});
+}
+
+TEST_CASE("FBX 7.1's blend shapes, and rarer spellings, are read") {
+  const std::string shape =
+      "Shape: 'smile' {\nIndexes: *1 { a: 1 }\nVertices: *3 { a: 0,0,2 ; up\n}\n}\n";
+  const std::string objects = object("Material", 4, "") + object("Material", 5, "") +
+                              object("Deformer", 6, "Skin") + object("Deformer", 7, "Cluster");
+  const Scene scene = sceneOf(
+      replaced(fbx(kSquares + shape, "", objects, {"4,2,'Custom'", "5,2", "6,1", "7,6", "2,7"}),
+               "::n2", "::a&lf;b"));
+  CHECK(scene.meshes.at(0).morph_targets.at(0).name == "smile");
+  checkNear(valueAt(scene.meshes[0], 1, MB_MORPH_POSITION), {0, 0, 2});
+  CHECK(materialNames(scene) == "n5");
+  CHECK(scene.instances.at(0).name == "a\nb");
+}
+
 TEST_CASE("FBX layers are kept in every mapping") {
   const auto uv_at = [](std::string_view mapping, std::string_view reference,
                         const std::string& indices) {
@@ -264,6 +296,57 @@ TEST_CASE("PLY is read as text and as binary, and refused when it is cut off") {
              ContainsSubstring("index out of range"));
   CHECK_THAT(refusalOfText("a.ply", replaced(text, "face 1", "face 0")),
              ContainsSubstring("no triangles"));
+}
+
+TEST_CASE("PLY colours come out from 0 to 1 however they are spelled") {
+  const auto file = [](std::string_view type, std::string_view prefix, std::string_view values) {
+    return fmt::format(
+        "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\nproperty "
+        "float z\nproperty float quality\n"
+        "property {0} {1}red\nproperty {0} {1}green\nproperty {0} {1}blue\n"
+        "element face 1\nproperty list uchar int vertex_indices\nend_header\n"
+        "0 0 0 -1.#IND {2}\n1 0 0 0 {2}\n0 1 0 0 {2}\n3 0 1.0 2\n",
+        type, prefix, values);
+  };
+  for (const std::string& text :
+       {file("uchar", "", "255.0 51 0"), file("int", "", "255 51 0"),
+        file("uint", "diffuse_", "255 51 0"), file("ushort", "", "65535 13107 0"),
+        file("float", "", "255 51 0"), file("float", "", "1 .2 0")}) {
+    CAPTURE(text);
+    const ImportedModel model = loadText("a.ply", text);
+    checkNear(valueAt(model.scene.meshes.at(0), 0, MB_COLOR), {1, 0.2F, 0, 1});
+    CHECK(model.left_out == std::vector<std::string>{"attribute 'quality'"});
+  }
+  CHECK_THAT(refusalOfText("a.ply", file("uchar", "", "0.5 0 0")),
+             ContainsSubstring("not a whole number"));
+}
+
+TEST_CASE("Text STL loses no triangle in silence") {
+  const std::string facet =
+      "facet normal -nan(ind) 0 0\nouter loop\nvertex 0 0 0\nvertex 2 0 0\nvertex 0 3 "
+      "0\nendloop\nendfacet\n";
+  const std::string solid = "solid my vertex\n" + facet + "endsolid my vertex\n";
+  const Scene scene =
+      loadText("a.stl", solid + "stray text\nSOLID B\n" +
+                            replaced(facet, "facet normal", "FACET NORMAL") + "ENDSOLID")
+          .scene;
+  checkNear(measure(scene).facing, {0, 0, 6});
+  CHECK(scene.meshes.at(1).name == "B");
+  CHECK_THAT(refusalOfText("a.stl", replaced(solid, "endloop", "vertex 0 1 1\nendloop")),
+             ContainsSubstring("4 corners"));
+  CHECK_THAT(refusalOfText("a.stl", replaced(solid, "0 0 0\nvertex 2 0 0\nvertex 0 3 0",
+                                             "0 0 5e6\nvertex 2 0 5e6\nvertex 0 3 5e6")),
+             ContainsSubstring("too far from the origin"));
+}
+
+TEST_CASE("Binary STL has its colours in either convention") {
+  for (const auto& [header, red] :
+       {std::pair<std::string, uint16_t>("COLOR=", 0x001F), {"\xEF\xBB\xBF", 0xFC00}}) {
+    const std::string file = fmt::format("{:80}", header).substr(0, 80) + bytesOf<int32_t>({1}) +
+                             bytesOf<float>({0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 3, 0}) +
+                             bytesOf<uint16_t>({red});
+    checkNear(valueAt(loadText("a.stl", file).scene.meshes.at(0), 0, MB_COLOR), {1, 0, 0, 1});
+  }
 }
 
 TEST_CASE("STL is read as text and as binary, and refused when it is cut off") {

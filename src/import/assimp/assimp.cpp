@@ -103,4 +103,16 @@ void addMeshes(Context& context, std::string_view bytes, const char* extension) 
   context.leaveOut(lines, "line");
 }
 
+void checkPrecision(const Scene& scene, int bits) {
+  Box box;
+  for (const Mesh& mesh : scene.meshes) {
+    for (size_t i = 0; i < mesh.vertexCount(); ++i) box.add(vectorAt(mesh.positions.data(), i));
+  }
+  if (largest(glm::abs(box.center())) > std::ldexp(box.longestSide(), 23 - bits)) {
+    refuse(
+        "it lies too far from the origin to be read exactly; export it as OBJ, or move it to the "
+        "origin");
+  }
+}
+
 }  // namespace meshbake::import

@@ -46,4 +46,11 @@ Mesh copyVertices(const aiMesh& source, std::span<const uint32_t> picked);
 /// default material.
 void addMeshes(Context& context, std::string_view bytes, const char* extension);
 
+/// Assimp rounds to floats, which leaves little of a survey's coordinates. Refuses a scene in which
+/// they keep fewer than `bits` bits across it.
+void checkPrecision(const Scene& scene, int bits);
+
+/// For text, which may have been floats all along.
+inline constexpr int kLeastTextBits = 9;
+
 }  // namespace meshbake::import

@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include "base/text.hpp"
 #include "import/assimp/assimp.hpp"
 #include "import/formats.hpp"
 #include "import/limits.hpp"
-#include "import/vectors.hpp"
+#include "import/text.hpp"
+#include "import/vertices.hpp"
 
 namespace meshbake::import {
 namespace {
@@ -14,8 +14,15 @@ namespace {
 struct PlyProperty {
   size_t count_bytes;  ///< 0 unless it is a list.
   size_t value_bytes;
-  std::string_view name;
-  std::string_view declaration;
+  std::string_view types;  ///< All the words between `property` and the name.
+  std::string_view name;   ///< As Assimp knows it.
+
+  [[nodiscard]] bool isColor() const {
+    return name == "red" || name == "green" || name == "blue" || name == "alpha";
+  }
+  [[nodiscard]] bool isWhole() const {
+    return types.find("float") == std::string_view::npos && !types.ends_with("double");
+  }
 };
 
 struct PlyElement {
@@ -50,14 +57,26 @@ uint64_t plyCount(std::string_view word) {
   return *count;
 }
 
+/// Assimp's name for a vertex's property, or nothing if it has no use for it.
+std::string_view knownName(std::string_view name) {
+  static constexpr auto kSpellings = std::to_array<std::string_view>(
+      {"x", "y", "z", "nx normal_x", "ny normal_y", "nz normal_z", "u s tx texture_u texture_s",
+       "v t ty texture_v texture_t", "red r diffuse_red", "green g diffuse_green",
+       "blue b diffuse_blue", "alpha diffuse_alpha"});
+  for (const std::string_view spellings : kSpellings) {
+    const std::vector<std::string_view> names = split(spellings, ' ');
+    if (std::ranges::count(names, name) > 0) return names[0];
+  }
+  return "";
+}
+
 PlyHeader readPlyHeader(std::string_view text) {
   if (lowerCase(trim(takeLine(text))) != "ply")
     refuse("not a PLY file; export or download it again");
   PlyHeader header;
   for (;;) {
     if (text.empty()) refuseTruncated();
-    const std::string_view whole_line = trim(takeLine(text));
-    std::string_view line = whole_line;
+    std::string_view line = takeLine(text);
     const std::string_view keyword = takeWord(line);
     const std::string_view first = takeWord(line);
     if (keyword == "end_header") break;
@@ -67,8 +86,10 @@ PlyHeader readPlyHeader(std::string_view text) {
     if (keyword == "property" && !header.elements.empty()) {
       const size_t count_bytes = first == "list" ? plyTypeSize(takeWord(line)) : 0;
       const size_t value_bytes = plyTypeSize(first == "list" ? takeWord(line) : first);
+      const std::string_view types(first.begin(), line.begin());
+      const std::string_view name = takeWord(line);
       header.elements.back().properties.push_back(
-          {count_bytes, value_bytes, takeWord(line), whole_line});
+          {count_bytes, value_bytes, types, knownName(name).empty() ? name : knownName(name)});
     }
   }
   if (text.begin()[-1] == '\r' && text.starts_with('\n')) text.remove_prefix(1);
@@ -93,7 +114,7 @@ class PlyBody {
       for (const PlyProperty& property : element.properties) {
         for (uint64_t left = property.count_bytes > 0 ? takeCount(property.count_bytes) : 1;
              left > 0; --left)
-          takeValue(property.value_bytes);
+          takeValue(property.value_bytes, property.isWhole());
       }
       if (ascii_) lines_.back() = '\n';
     }
@@ -101,19 +122,31 @@ class PlyBody {
   }
 
  private:
-  std::string_view takeValue(size_t bytes) {
+  std::string_view takeValue(size_t bytes, bool whole) {
     const std::string_view value = ascii_ ? takeWord(rest_) : rest_.substr(0, bytes);
     if (value.size() < (ascii_ ? 1 : bytes)) refuseTruncated();
     if (ascii_) {
-      (lines_ += value) += ' ';
+      addNumber(value, whole);
     } else {
       rest_.remove_prefix(bytes);
     }
     return value;
   }
 
+  /// Any other spelling than the plainest makes Assimp misread the rest of the line.
+  void addNumber(std::string_view word, bool whole) {
+    const std::optional<double> number = parseNumber(word);
+    if (!number || (whole && !(std::abs(*number) < 0x1p32 && *number == std::round(*number)))) {
+      refuse("{} is not a {}number; export the model again", quote(word), whole ? "whole " : "");
+    }
+    fmt::format_to(std::back_inserter(lines_), "{} ",
+                   whole                 ? *number + 0.0
+                   : std::isnan(*number) ? NAN
+                                         : *number);
+  }
+
   uint64_t takeCount(size_t bytes) {
-    const std::string_view value = takeValue(bytes);
+    const std::string_view value = takeValue(bytes, true);
     if (ascii_) return plyCount(value);
     uint64_t count = 0;
     for (size_t i = 0; i < bytes; ++i)
@@ -126,6 +159,16 @@ class PlyBody {
   bool big_endian_;
   std::string lines_;
 };
+
+/// Assimp scales colours rightly only from unsigned bytes and shorts, and leaves floats alone.
+std::string declare(const PlyProperty& property, std::string_view format) {
+  const bool odd = property.isColor() && property.isWhole() &&
+                   (!property.types.starts_with('u') || property.value_bytes > 2);
+  if (odd && format != "ascii")
+    refuse("colours of type {} are not supported in PLY; export them as uchar",
+           quote(property.types));
+  return fmt::format("property {} {}\n", odd ? "float" : property.types, property.name);
+}
 
 /// A file of the vertices and faces alone, or nothing if it lacks either. Assimp would make up
 /// values that are missing, and lose its place at a blank line or an element that it does not know.
@@ -141,24 +184,18 @@ std::string cleanPly(const PlyHeader& header) {
     values[kind] = std::move(taken);
     declarations[kind] = fmt::format("element {} {}\n", element.name, element.count);
     for (const PlyProperty& property : element.properties)
-      (declarations[kind] += property.declaration) += '\n';
+      declarations[kind] += declare(property, header.format);
   }
   if (values[0].empty() || values[1].empty()) return "";
   return fmt::format("ply\nformat {} 1.0\n{}{}end_header\n{}{}", header.format, declarations[0],
                      declarations[1], values[0], values[1]);
 }
 
-/// Assimp rounds doubles to floats, which leaves little of a survey's coordinates.
-void checkPrecision(const Mesh& mesh) {
-  constexpr float kFarthest = 1024;  // In sizes of the model. Floats then keep 13 bits across it.
-  Box box;
-  for (size_t i = 0; i < mesh.vertexCount(); ++i)
-    box.add(glm::vec3(vectorAt(mesh.positions.data(), i)));
-  if (largest(glm::abs(box.center())) > kFarthest * box.longestSide()) {
-    refuse(
-        "it lies too far from the origin to be read exactly from PLY; export it as OBJ, or move it "
-        "to the origin");
-  }
+/// Tools write floats either from 0 to 1 or from 0 to 255, and do not say which.
+void scaleColors(std::span<float> rgba) {
+  std::array<bool, 2> wide = {};  // Colour, and alpha.
+  for (size_t i = 0; i < rgba.size(); ++i) wide[i % 4 / 3] |= rgba[i] >= 2;
+  for (size_t i = 0; i < rgba.size(); ++i) rgba[i] /= wide[i % 4 / 3] ? 255 : 1;
 }
 
 }  // namespace
@@ -170,8 +207,12 @@ void readPly(Context& context) {
   bool has_doubles = false;
   for (const PlyElement& element : header.elements) {
     if (element.count == 0) continue;
-    for (const PlyProperty& property : element.properties)
+    for (const PlyProperty& property : element.properties) {
       has_doubles = has_doubles || (property.name == "x" && property.value_bytes == 8);
+      if (element.name == "vertex" && knownName(property.name).empty()) {
+        context.model.left_out.push_back("attribute " + quote(property.name));
+      }
+    }
     // Assimp keeps one UV per vertex, and only the last triangle of a strip.
     if (element.name == "face" && element.has("texcoord"))
       refuse("UVs per face corner are not supported in PLY; export as OBJ or glTF");
@@ -181,12 +222,15 @@ void readPly(Context& context) {
       context.model.left_out.emplace_back("face colours");
   }
   const std::string texture(header.texture);
+  const bool is_text = header.format == "ascii";
   const std::string clean = cleanPly(header);
   file = Array<uint8_t>();
   if (clean.empty()) return;
   addMeshes(context, clean, "ply");
-  for (const Mesh& mesh : context.model.scene.meshes) {
-    if (has_doubles) checkPrecision(mesh);
+  if (has_doubles || is_text)
+    checkPrecision(context.model.scene, has_doubles ? 13 : kLeastTextBits);
+  for (Mesh& mesh : context.model.scene.meshes) {
+    if (Attribute* colors = findAttribute(mesh, MB_COLOR)) scaleColors(colors->values);
   }
   if (!texture.empty()) context.model.scene.materials[0].textures.push_back({"baseColor", texture});
 }

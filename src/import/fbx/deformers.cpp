@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "import/limits.hpp"
 #include "import/skinning.hpp"
 #include "import/vertices.hpp"
 
@@ -11,12 +12,13 @@ namespace {
 /// Calls visit(control point, values) for each entry of a list that gives some of the points
 /// `width` values each.
 template <class Visit>
-void forEachListed(Context& context, const Object& object, std::string_view values_name,
-                   size_t width, size_t point_count, const Visit& visit) {
-  const Array<int32_t> indices = readArray<int32_t>(context, (*object.record)["Indexes"]);
-  const Array<float> values = readArray<float>(context, (*object.record)[values_name]);
+void forEachListed(Context& context, const Record& record, std::string_view name,
+                   std::string_view values_name, size_t width, size_t point_count,
+                   const Visit& visit) {
+  const Array<int32_t> indices = readArray<int32_t>(context, record["Indexes"]);
+  const Array<float> values = readArray<float>(context, record[values_name]);
   if (values.size() != indices.size() * width)
-    refuse("deformer {} has lists of unequal length; export the model again", quote(object.name()));
+    refuse("deformer {} has lists of unequal length; export the model again", quote(name));
   for (size_t i = 0; i < indices.size(); ++i) {
     // Exporters leave entries behind for points that were deleted.
     if (const auto point = static_cast<size_t>(indices[i]); point < point_count)
@@ -27,10 +29,33 @@ void forEachListed(Context& context, const Object& object, std::string_view valu
 glm::dmat4 bindMatrix(Context& context, const Object& cluster) {
   const Array<double> values = readArray<double>(context, (*cluster.record)["Transform"]);
   Matrix matrix = kIdentity;
-  if (values.size() != matrix.size())
+  if (values.size() != matrix.size() && (*cluster.record)["Indexes"].length() > 0)
     refuse("deformer {} has no bind matrix; bind the skin and export again", quote(cluster.name()));
-  std::ranges::copy(values, matrix.begin());
+  if (values.size() == matrix.size()) std::ranges::copy(values, matrix.begin());
   return toGlm(matrix);
+}
+
+void addMorphTarget(Context& context, const Record& shape, std::string name, double percent,
+                    size_t point_count, std::span<const uint32_t> points, Mesh& mesh) {
+  const auto target = static_cast<uint32_t>(mesh.morph_targets.size());
+  Array<float> offsets;
+  for (const auto& [semantic, list] :
+       {std::pair(MB_MORPH_POSITION, "Vertices"), std::pair(MB_MORPH_NORMAL, "Normals")}) {
+    const bool is_normal = semantic == MB_MORPH_NORMAL;
+    if (is_normal && (shape[list].length() == 0 || findAttribute(mesh, MB_NORMAL) == nullptr))
+      continue;
+    offsets.assign(point_count * 3, 0);
+    forEachListed(
+        context, shape, name, list, 3, point_count,
+        [&](size_t point, const float* offset) { std::copy_n(offset, 3, &offsets[point * 3]); });
+    // Most exporters write zeros for the normals.
+    if (is_normal && std::ranges::all_of(offsets, [](float value) { return value == 0; })) continue;
+    context.charge(std::max(point_count, points.size()) * 3 * sizeof(float));
+    mesh.attributes.push_back({semantic, target, gather(offsets, 3, points)});
+    checkAttributeCount(mesh.attributes.size() + 1);
+  }
+  mesh.morph_targets.push_back(
+      {std::move(name), std::abs(percent) < 1e30 ? static_cast<float>(percent / 100) : 0});
 }
 
 }  // namespace
@@ -47,7 +72,7 @@ std::vector<Cluster> addSkin(Context& context, const Object& geometry, size_t po
     for (const Object* cluster : skin->sourcesOf("Deformer", "Cluster")) {
       const std::vector<const Object*> nodes = cluster->sourcesOf("Model");
       if (nodes.empty()) continue;
-      forEachListed(context, *cluster, "Weights", 1, point_count,
+      forEachListed(context, *cluster->record, cluster->name(), "Weights", 1, point_count,
                     [&](size_t point, const float* weight) {
                       if (!(*weight > 0 && *weight < 1e30F)) return;
                       influences.add(point, static_cast<float>(clusters.size()), *weight);
@@ -78,36 +103,23 @@ std::vector<Cluster> addSkin(Context& context, const Object& geometry, size_t po
 size_t addBlendShapes(Context& context, const Object& geometry, size_t point_count,
                       std::span<const uint32_t> points, Mesh& mesh) {
   size_t left_out = 0;
-  Array<float> offsets;
   for (const Object* deformer : geometry.sourcesOf("Deformer", "BlendShape")) {
     for (const Object* channel : deformer->sourcesOf("Deformer", "BlendShapeChannel")) {
       const std::vector<const Object*> shapes = channel->sourcesOf("Geometry", "Shape");
       if (shapes.empty()) continue;
       left_out += shapes.size() - 1;
-      const auto target = static_cast<uint32_t>(mesh.morph_targets.size());
-      for (const auto& [semantic, list] :
-           {std::pair(MB_MORPH_POSITION, "Vertices"), std::pair(MB_MORPH_NORMAL, "Normals")}) {
-        const bool is_normal = semantic == MB_MORPH_NORMAL;
-        if (is_normal && ((*shapes.back()->record)[list].length() == 0 ||
-                          findAttribute(mesh, MB_NORMAL) == nullptr))
-          continue;
-        offsets.assign(point_count * 3, 0);
-        forEachListed(context, *shapes.back(), list, 3, point_count,
-                      [&](size_t point, const float* offset) {
-                        std::copy_n(offset, 3, &offsets[point * 3]);
-                      });
-        // Most exporters write zeros for the normals.
-        if (is_normal && std::ranges::all_of(offsets, [](float value) { return value == 0; }))
-          continue;
-        context.charge(std::max(point_count, points.size()) * 3 * sizeof(float));
-        mesh.attributes.push_back({semantic, target, gather(offsets, 3, points)});
-        checkAttributeCount(mesh.attributes.size() + 1);
-      }
       const double percent =
           channel->number("DeformPercent", (*channel->record)["DeformPercent"].value().number);
-      mesh.morph_targets.push_back(
-          {channel->name(), std::abs(percent) < 1e30 ? static_cast<float>(percent / 100) : 0});
+      addMorphTarget(context, *shapes.back()->record, channel->name(), percent, point_count, points,
+                     mesh);
     }
+  }
+  if (!mesh.morph_targets.empty()) return left_out;
+  // FBX 7.0 and 7.1 keep the shapes inside the geometry.
+  for (const Record& shape : geometry.record->children) {
+    if (shape.name != "Shape") continue;
+    addMorphTarget(context, shape, std::string(shortName(shape.text())),
+                   geometry.number(shape.text(), 0), point_count, points, mesh);
   }
   return left_out;
 }

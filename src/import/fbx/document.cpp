@@ -1,6 +1,7 @@
 #include "import/fbx/document.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 #include <unordered_map>
 
@@ -23,8 +24,11 @@ std::string Object::name() const {
   }
   const size_t colons = text.find("::");
   std::string name(shortName(colons == std::string_view::npos ? text : text.substr(colons + 2)));
-  for (size_t at = name.find("&quot;"); at != std::string::npos; at = name.find("&quot;", at))
-    name.replace(at, 6, "\"");
+  for (const auto& [code, letter] : {std::pair("&quot;", '"'), {"&cr;", '\r'}, {"&lf;", '\n'}}) {
+    for (size_t at = name.find(code); at != std::string::npos; at = name.find(code, at)) {
+      name.replace(at, std::strlen(code), 1, letter);
+    }
+  }
   return name;
 }
 

@@ -104,7 +104,8 @@ class SceneReader {
     // One material may fill several slots.
     std::vector<const Object*> materials;
     for (const Object::Link& link : model.sources) {
-      if (link.object->type() == "Material") materials.push_back(link.object);
+      if (link.object->type() == "Material" && link.property.empty())
+        materials.push_back(link.object);
     }
     const glm::dmat4 mesh_to_node =
         geometricMatrix(model) * translation({shape.origin[0], shape.origin[1], shape.origin[2]});

@@ -12,8 +12,10 @@ namespace {
 glm::dmat4 rotationAbout(int axis, double degrees) {
   const bool square = std::fmod(degrees, 90) == 0;
   const auto tidy = [&](double value) { return square ? std::round(value) : value; };
-  const double sine = tidy(std::sin(degrees * std::numbers::pi / 180));
-  const double cosine = tidy(std::cos(degrees * std::numbers::pi / 180));
+  // The C library's functions of doubles round differently on CPUs that fuse multiplies and adds.
+  const long double radians = degrees * std::numbers::pi_v<long double> / 180;
+  const double sine = tidy(static_cast<double>(std::sin(radians)));
+  const double cosine = tidy(static_cast<double>(std::cos(radians)));
   const int a = (axis + 1) % 3;
   const int b = (axis + 2) % 3;
   glm::dmat4 matrix(1);
@@ -57,12 +59,24 @@ glm::dmat4 fileToWorld(const Document& document) {
   return matrix;
 }
 
-/// A node's world matrix is frame * scaling(scale). A child may take the two apart.
+/// Where a node is in the file's space.
 struct Placement {
-  glm::dmat4 frame;
-  glm::dvec3 scale;
-  glm::dvec3 inherited_scale;  ///< The part of `scale` that came from above.
+  glm::dmat4 unscaled;  ///< All but the node's own scale.
+  glm::dmat4 whole;
 };
+
+/// The rotation that the FBX SDK sees in a matrix: that of the Euler angles which it reads off the
+/// columns, made of unit length. It keeps the X axis even if there is shear.
+glm::dmat4 rotationOf(const glm::dmat3& linear) {
+  glm::dmat3 axes(unitOrZero(linear[0]), unitOrZero(linear[1]), unitOrZero(linear[2]));
+  if (glm::determinant(axes) < 0) axes = -axes;
+  const glm::dvec3 level(-axes[0].y, axes[0].x, 0);
+  if (lengthSquared(level) < 1e-12) return axes;
+  const glm::dvec3 side = glm::normalize(level);
+  const glm::dvec3 up = glm::cross(axes[0], side);
+  const glm::dvec2 roll = unitOrZero(glm::dvec2(axes[2].z, axes[1].z));
+  return glm::dmat3(axes[0], side * roll.x + up * roll.y, up * roll.x - side * roll.y);
+}
 
 Placement place(const Object& model, const Placement& parent) {
   const bool has_rotation_space =
@@ -84,12 +98,13 @@ Placement place(const Object& model, const Placement& parent) {
   // 0 applies the parent's scale along the child's own axes, as 3ds Max does; 1 is the ordinary
   // product; 2 leaves out the parent's own scale, as Maya's segment scale compensation does.
   const double inherit_type = model.number("InheritType", 1);
-  if (inherit_type != 0 && inherit_type != 2) {
-    return {parent.frame * scaling(parent.scale) * translation(move) * rotation, scale,
-            glm::dvec3(1)};
+  glm::dmat4 unscaled = (inherit_type == 2 ? parent.unscaled : parent.whole) * rotation;
+  if (inherit_type == 0) {
+    const glm::dmat4 turn = rotationOf(parent.whole);
+    unscaled = turn * rotation * glm::transpose(turn) * parent.whole;
   }
-  const glm::dvec3 inherited = inherit_type == 0 ? parent.scale : parent.inherited_scale;
-  return {parent.frame * translation(parent.scale * move) * rotation, inherited * scale, inherited};
+  unscaled[3] = parent.whole * glm::dvec4(move, 1);
+  return {unscaled, unscaled * scaling(scale)};
 }
 
 void visit(const Document& document, uint32_t node, const Placement& parent, uint32_t depth,
@@ -98,7 +113,7 @@ void visit(const Document& document, uint32_t node, const Placement& parent, uin
   const Object& model = document.objects()[node];
   const Placement placement = place(model, parent);
   nodes.order.push_back(node);
-  nodes.worlds[node] = placement.frame * scaling(placement.scale);
+  nodes.worlds[node] = placement.whole;
   for (const Object* child : model.sourcesOf("Model")) {
     visit(document, static_cast<uint32_t>(document.indexOf(*child)), placement, depth + 1, nodes);
   }
@@ -120,7 +135,7 @@ Nodes placeNodes(const Document& document) {
       parent = i;
     }
   }
-  const Placement root = {fileToWorld(document), glm::dvec3(1), glm::dvec3(1)};
+  const Placement root = {glm::dmat4(1), glm::dmat4(1)};
   for (const uint32_t model : models) {
     if (nodes.parents[model] == MB_NONE) visit(document, model, root, 1, nodes);
   }
@@ -129,6 +144,8 @@ Nodes placeNodes(const Document& document) {
     const uint32_t lost = *std::ranges::mismatch(models, nodes.order).in1;
     refuseNonTree(label("node", objects[lost].name(), lost));
   }
+  const glm::dmat4 to_world = fileToWorld(document);
+  for (const uint32_t model : models) nodes.worlds[model] = to_world * nodes.worlds[model];
   return nodes;
 }
 

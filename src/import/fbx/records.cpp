@@ -181,6 +181,7 @@ class TextParser {
       takeThrough('{');
       std::string_view body = takeThrough('}');
       body.remove_prefix(body.find(':') + 1);
+      body = body.substr(0, body.find(';'));
       if (integer < 0 || integer > std::ssize(body))
         refuseDamaged("an array is shorter than it claims");
       return {.kind = Value::kTextArray, .integer = integer, .bytes = body};
