@@ -34,6 +34,8 @@ struct Attribute {
 struct MorphTarget {
   std::string name;
   float weight = 0;  ///< The weight at rest.
+
+  auto operator<=>(const MorphTarget&) const = default;
 };
 
 /// Triangles that are drawn with one material: a glTF primitive, or the faces of an OBJ object or

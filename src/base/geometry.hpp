@@ -38,6 +38,12 @@ Vector unitOrZero(const Vector& v) {
                                                                 : Vector(0);
 }
 
+/// Some unit vector at right angles to `normal`, which is not zero.
+inline glm::dvec3 perpendicular(const glm::dvec3& normal) {
+  const bool along_y = std::abs(normal.y) > std::max(std::abs(normal.x), std::abs(normal.z));
+  return unitOrZero(glm::cross(along_y ? glm::dvec3(0, 0, -1) : glm::dvec3(0, 1, 0), normal));
+}
+
 template <class Number>
 struct BoxOf {
   using Vector = glm::vec<3, Number>;
@@ -71,6 +77,12 @@ struct Sphere {
 /// Mixes `value` into `hash`; the high bits are the best.
 constexpr uint64_t mixHash(uint64_t hash, uint64_t value) {
   return (std::rotl(hash, 29) ^ value) * 0x9E3779B97F4A7C15;
+}
+
+/// A hash that is not linear, so that the sums of different sets of hashes differ.
+constexpr uint64_t scatter(uint64_t value) {
+  const uint64_t hash = mixHash(1, value);
+  return mixHash(hash, hash);
 }
 
 /// The same for 0 and -0.

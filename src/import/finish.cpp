@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "import/materials.hpp"
 #include "import/shading.hpp"
 #include "import/skinning.hpp"
 #include "import/vectors.hpp"
@@ -134,7 +135,8 @@ uint8_t finishMesh(Mesh& mesh, const Context& context, std::span<const uint32_t>
   const bool has_uvs = findAttribute(mesh, MB_UV, tangent_uv_set) != nullptr;
   bool wants_tangents = options.tangents;
 
-  if (options.normals != NormalMode::kKeep) {
+  const bool lacks_normals = wants_tangents && has_uvs && findAttribute(mesh, MB_NORMAL) == nullptr;
+  if (options.normals != NormalMode::kKeep || lacks_normals) {
     // Whatever was made for the old normals goes with them.
     wants_tangents = wants_tangents || findAttribute(mesh, MB_TANGENT) != nullptr;
     std::erase_if(mesh.attributes, [](const Attribute& old) {
@@ -149,8 +151,7 @@ uint8_t finishMesh(Mesh& mesh, const Context& context, std::span<const uint32_t>
 
   if (wants_tangents && findAttribute(mesh, MB_TANGENT) == nullptr) {
     if (!has_uvs) return findings | kNoUvs;
-    if (findAttribute(mesh, MB_NORMAL) == nullptr)
-      fillNormals(mesh, smoothing(options.crease_degrees));
+
     generateTangents(mesh, tangent_uv_set);
   }
   return findings;
@@ -160,9 +161,8 @@ uint8_t finishMesh(Mesh& mesh, const Context& context, std::span<const uint32_t>
 std::vector<uint32_t> tangentUvSets(const Scene& scene) {
   std::vector<uint32_t> sets(scene.meshes.size());
   for (const Instance& instance : scene.instances) {
-    for (const Texture& texture : scene.materials[instance.material].textures) {
-      if (texture.slot == "normal") sets[instance.mesh] = texture.uv_set;
-    }
+    sets[instance.mesh] =
+        std::max(sets[instance.mesh], normalMapUvSet(scene.materials[instance.material]));
   }
   return sets;
 }

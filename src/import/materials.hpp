@@ -34,6 +34,11 @@ inline Texture textureWithVUp(std::string_view slot, std::string_view uri,
   return {std::string(slot), std::string(uri), 0, flipped, scale, radians};
 }
 
+inline uint32_t normalMapUvSet(const Material& material) {
+  const auto found = std::ranges::find(material.textures, "normal", &Texture::slot);
+  return found == material.textures.end() ? 0 : found->uv_set;
+}
+
 inline void inferAlphaMode(Material& material) {
   const bool has_map = std::ranges::any_of(
       material.textures, [](const Texture& texture) { return texture.slot == "opacity"; });

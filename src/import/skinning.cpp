@@ -47,8 +47,10 @@ void Influences::store(Mesh& mesh) const {
     Attribute weights = {MB_WEIGHTS, set, Array<float>(slots_.size() * 4)};
     for (size_t i = 0; i < joints.values.size(); ++i) {
       const Slot& slot = slots_[i / 4][set * 4 + i % 4];
+      double total = 0;
+      for (const Slot& any : slots_[i / 4]) total += any.weight;
       joints.values[i] = slot.joint;
-      weights.values[i] = slot.weight;
+      weights.values[i] = slot.weight > 0 ? static_cast<float>(slot.weight / total) : 0;
     }
     mesh.attributes.push_back(std::move(joints));
     mesh.attributes.push_back(std::move(weights));

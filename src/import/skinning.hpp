@@ -15,7 +15,8 @@ class Influences {
   /// Keeps the weight if it is positive and among the vertex's eight heaviest.
   void add(size_t vertex, float joint, float weight);
 
-  /// Adds one set of joints and weights to the mesh, or two if any vertex needs them.
+  /// Adds one set of joints and weights to the mesh, or two if any vertex needs them. The weights
+  /// that are kept sum to one.
   void store(Mesh& mesh) const;
 
  private:

@@ -21,10 +21,4 @@ inline void storeVector(const glm::dvec3& vector, float* out) {
   for (int axis = 0; axis < 3; ++axis) out[axis] = static_cast<float>(vector[axis]);
 }
 
-/// Some unit vector at right angles to `normal`, which is not zero.
-inline glm::dvec3 perpendicular(const glm::dvec3& normal) {
-  const bool along_y = std::abs(normal.y) > std::max(std::abs(normal.x), std::abs(normal.z));
-  return unitOrZero(glm::cross(along_y ? glm::dvec3(0, 0, -1) : glm::dvec3(0, 1, 0), normal));
-}
-
 }  // namespace meshbake::import

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <glm/gtc/quaternion.hpp>
 #include <limits>
 #include <map>
 #include <utility>
 
+#include "base/geometry.hpp"
 #include "base/matrix.hpp"
 #include "base/parallel.hpp"
 #include "inspect/json_text.hpp"
@@ -50,8 +52,10 @@ glm::dmat4 removeShear(glm::dmat4& matrix) {
     const double overlap = glm::dot(matrix[a], matrix[b]);
     const double length_a = glm::length(matrix[a]);
     const double length_b = glm::length(matrix[b]);
-    if (std::abs(overlap) <= 1e-6 * length_a * length_b) continue;
-    const double angle = std::atan2(2 * overlap, length_a * length_a - length_b * length_b) / 2;
+    if (std::abs(overlap) <= (turns == glm::dmat4(1) ? 1e-6 : 1e-14) * length_a * length_b)
+      continue;
+    // At most 45 degrees: more would swap the columns, and leave some pair untouched.
+    const double angle = std::atan(2 * overlap / (length_a * length_a - length_b * length_b)) / 2;
     glm::dmat4 turn(1);
     turn[a][a] = turn[b][b] = std::cos(angle);
     turn[a][b] = std::sin(angle);
@@ -62,11 +66,30 @@ glm::dmat4 removeShear(glm::dmat4& matrix) {
   return glm::transpose(turns);
 }
 
-std::string matrixMember(const glm::dmat4& m) {
-  if (m == glm::dmat4(1)) return "";
-  return fmt::format(R"(,"matrix":[{},{},{},0,{},{},{},0,{},{},{},0,{},{},{},1])", m[0].x, m[0].y,
-                     m[0].z, m[1].x, m[1].y, m[1].z, m[2].x, m[2].y, m[2].z, m[3].x, m[3].y,
-                     m[3].z);
+/// A matrix without shear as a node's members. Only they, and not `matrix`, may flatten a node.
+std::string transformMembers(const glm::dmat4& matrix) {
+  const glm::dmat3 columns(matrix);
+  std::array order = {2, 1, 0};
+  std::ranges::stable_sort(order, std::greater(), [&](int i) { return lengthSquared(columns[i]); });
+  const auto [longest, middle, shortest] = order;
+  glm::dmat3 axes(1);
+  if (const glm::dvec3 axis = unitOrZero(columns[longest]); axis != glm::dvec3(0)) {
+    const glm::dvec3 across =
+        unitOrZero(glm::cross(glm::cross(axis, unitOrZero(columns[middle])), axis));
+    axes[longest] = axis;
+    axes[middle] = across != glm::dvec3(0) ? across : perpendicular(axis);
+    axes[shortest] = glm::cross(axes[(shortest + 1) % 3], axes[(shortest + 2) % 3]);
+  }
+  const glm::dquat turn = glm::normalize(glm::quat_cast(axes));
+  const auto scale = [&](int i) { return glm::dot(axes[i], columns[i]); };
+  std::string members;
+  const auto add = [&](std::string_view name, const auto& values, const auto& usual) {
+    if (values != usual) members += fmt::format(R"(,"{}":{})", name, jsonArray(values));
+  };
+  add("translation", std::array{matrix[3].x, matrix[3].y, matrix[3].z}, std::array{0.0, 0.0, 0.0});
+  add("rotation", std::array{turn.x, turn.y, turn.z, turn.w}, std::array{0.0, 0.0, 0.0, 1.0});
+  add("scale", std::array{scale(0), scale(1), scale(2)}, std::array{1.0, 1.0, 1.0});
+  return members;
 }
 
 bool hasSet(const Mesh& mesh, MbSemantic semantic, uint32_t index) {
@@ -225,9 +248,9 @@ class GlbWriter {
     const glm::dmat4 inner = removeShear(matrix);
     const bool sheared = inner != glm::dmat4(1);
     const size_t named = nodes_.add(R"({{"name":{}{}{}}})", jsonString(name), members,
-                                    matrixMember(sheared ? inner : matrix));
+                                    transformMembers(sheared ? inner : matrix));
     if (!sheared) return {named, named};
-    return {named, nodes_.add(R"({{"children":[{}]{}}})", named, matrixMember(matrix))};
+    return {named, nodes_.add(R"({{"children":[{}]{}}})", named, transformMembers(matrix))};
   }
 
   void addInstance(const Instance& instance) {

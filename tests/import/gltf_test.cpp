@@ -170,7 +170,7 @@ TEST_CASE("glTF skins keep their eight heaviest joints, and morph targets their 
   const Scene scene = sceneOf(glb.with(members));
   const Mesh& mesh = scene.meshes.at(0);
   checkNear(valueAt(mesh, 0, MB_JOINTS), {1, 0, 0, 0});
-  checkNear(valueAt(mesh, 0, MB_WEIGHTS), {0.5, 0.0625, 0.0625, 0.0625});
+  checkNear(valueAt(mesh, 0, MB_WEIGHTS), {8 / 15.F, 1 / 15.F, 1 / 15.F, 1 / 15.F});
   CHECK(import::findAttribute(mesh, MB_WEIGHTS, 2) == nullptr);
   checkNear(valueAt(mesh, 1, MB_MORPH_POSITION), {1, 0, 0});
   CHECK((mesh.morph_targets.at(0).name == "smile" && mesh.morph_targets[0].weight == 0.5));
@@ -214,6 +214,101 @@ TEST_CASE("KHR_meshopt_compression is decoded, and its claims are checked") {
   checkRefused(file("'count':3", "'count':900000000"), "would decode to more than");
   checkRefused(file("'byteOffset':36", "'byteOffset':32"), "meshopt-compressed data is damaged");
   checkRefused(file("EXPONENTIAL", "OCTAHEDRAL"), "filter 'OCTAHEDRAL'");
+}
+
+TEST_CASE("meshoptimizer's filters of bytes give the nearest values") {
+  constexpr size_t kCount = 3000;
+  std::vector<float> source(4 * kCount, 1);
+  for (size_t i = 0; i < kCount; ++i) {
+    import::storeVector(
+        glm::normalize(glm::dvec3(std::sin(i), std::cos(3.0 * i), std::sin(7.0 * i))),
+        &source[4 * i]);
+  }
+  const auto read = [&](const std::vector<uint8_t>& filtered, const char* filter, const char* name,
+                        int type) {
+    std::vector<uint8_t> data(meshopt_encodeVertexBufferBound(kCount, 4));
+    data.resize(meshopt_encodeVertexBuffer(data.data(), data.size(), filtered.data(), kCount, 4));
+    const std::string view = fmt::format(
+        "'byteOffset':36,'extensions':{{'KHR_meshopt_compression':{{'buffer':0,'byteOffset':36,'"
+        "byteLength':{},'byteStride':4,'count':{},'mode':'ATTRIBUTES','filter':'{}'}}}}",
+        data.size(), kCount, filter);
+    Glb glb;
+    (type == 5120 ? glb.add("VEC4", kCount, std::vector<int8_t>(data.begin(), data.end()),
+                            ",'normalized':true")
+                  : glb.add("VEC4", kCount, data))
+        .add("VEC3", kCount, std::vector<float>(3 * kCount));
+    const std::string mesh =
+        replaced(meshWith(fmt::format(",'{}':1", name)), "'POSITION':0", "'POSITION':2");
+    return sceneOf(glb.with(mesh, "'byteOffset':36", view)).meshes.at(0).attributes.at(0).values;
+  };
+  const auto worst = [&](const Array<float>& values) {
+    float most = 0;
+    for (size_t i = 0; i < source.size(); ++i)
+      most = std::max(most, std::abs(values.at(i) - source[i]));
+    return most;
+  };
+  std::vector<uint8_t> filtered(4 * kCount);
+  meshopt_encodeFilterOct(filtered.data(), kCount, 4, 8, source.data());
+  CHECK(worst(read(filtered, "OCTAHEDRAL", "TANGENT", 5120)) < 2.5 / 127);
+  for (float& value : source) value = std::abs(value);
+  meshopt_encodeFilterColor(filtered.data(), kCount, 4, 8, source.data());
+  CHECK(worst(read(filtered, "COLOR", "COLOR_0", 5121)) < 2.5 / 255);
+}
+
+TEST_CASE("glTF meshes with the same accessors stay apart where their morph weights differ") {
+  const std::string primitives =
+      "'primitives':[{'attributes':{'POSITION':0},'targets':[{'POSITION':0}]}]";
+  const Scene scene = sceneOf(Glb().with(
+      "'meshes':[{'weights':[0]," + primitives + "},{'weights':[1]," + primitives +
+      "}],'nodes':[{'mesh':0,'weights':[0.5]},{'mesh':0},{'mesh':1},{'mesh':0,'weights':[1]}]"));
+  std::vector<float> weights;
+  weights.reserve(scene.instances.size());
+  for (const Instance& instance : scene.instances)
+    weights.push_back(scene.meshes.at(instance.mesh).morph_targets.at(0).weight);
+  CHECK(weights == std::vector<float>{0.5, 0, 1, 1});
+  CHECK(scene.meshes.size() == 3);
+}
+
+TEST_CASE("A glossy glTF material is read by its fallback, and else turned into a metal or not") {
+  const auto read = [](const std::string& fallback, const std::string& glossy) {
+    const Material material =
+        sceneOf(Glb().with(meshWith("", ",'material':0") + ",'materials':[{" + fallback +
+                           "'extensions':{'KHR_materials_pbrSpecularGlossiness':{" + glossy +
+                           "}}}]"))
+            .materials.at(0);
+    return std::array{material.base_color[1], material.metallic};
+  };
+  const std::string gold = "'diffuseFactor':[0,0,0,1],'specularFactor':[1,0.75,0.25]";
+  CHECK(read("", gold) == std::array{0.75F, 1.0F});
+  CHECK(read("", "'diffuseFactor':[1,0.5,0,1]") == std::array{0.5F, 0.0F});
+  CHECK(read("'pbrMetallicRoughness':{'metallicFactor':0.5},", gold) == std::array{1.0F, 0.5F});
+}
+
+TEST_CASE("Generated tangents follow each normal map's UV set, and replace those without normals") {
+  Glb glb;
+  glb.add<float>("VEC2", 3, {0, 1, 1, 1, 0, 0})
+      .add<float>("VEC2", 3, {0, 0, 0, 1, 1, 0})
+      .add<float>("VEC4", 3, {0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1, 1});
+  const std::string primitive =
+      "{'attributes':{'POSITION':0,'TEXCOORD_0':1,'TEXCOORD_1':2,'TANGENT':3},'material':";
+  const Scene scene =
+      loadText("a.glb",
+               glb.with("'meshes':[{'primitives':[" + primitive + "0}," + primitive +
+                        "1}]}],'textures':[{}],'materials':[{'normalTexture':{'index':0}},{'"
+                        "normalTexture':{'index':0,'texCoord':1}}]"),
+               {.root = {}, .tangents = true})
+          .scene;
+  checkNear(valueAt(scene.meshes.at(0), 0, MB_TANGENT), {1, 0, 0, 1});
+  checkNear(valueAt(scene.meshes.at(1), 0, MB_TANGENT), {0, 1, 0, 1});
+}
+
+TEST_CASE("Rare but valid glTF is read") {
+  CHECK(measure(sceneOf(Glb().with(meshWith() + ",'extras':100000000000000000000"))).triangles ==
+        1);
+  CHECK(measure(sceneOf(Glb().with(meshWith() + ",'nodes':[{'name':'no mesh'}]"))).triangles == 1);
+  CHECK(sceneOf(Glb().with(meshWith() + ",'nodes':[{'name':'a','mesh':0,'name':'b'}]"))
+            .instances.at(0)
+            .name == "b");
 }
 
 TEST_CASE("Bad values in glTF are repaired with a warning, or refused") {

@@ -4,6 +4,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "base/files.hpp"
 #include "fuzz/pack_parts.hpp"
@@ -62,6 +63,28 @@ TEST_CASE("A pack goes to GLB and back with all that it holds") {
   }
   for (const Finding& finding : verify(PackFile(place / "a.mlpk"), &back)) {
     FAIL_CHECK(describe(finding));
+  }
+}
+
+TEST_CASE("Any matrix goes to GLB as translations, rotations and scales") {
+  std::mt19937 random(1);
+  Scene scene = sceneOf({terrain(1)});
+  scene.instances.resize(300);
+  for (size_t i = 0; i < scene.instances.size(); ++i) {
+    Matrix& matrix = scene.instances[i].matrix;
+    // Small whole numbers make many that are flat, mirrored or free of shear.
+    for (size_t k = 0; k < 15; ++k)
+      matrix[k] = k % 4 == 3 ? 0 : static_cast<int>(random() % (2 + i % 9)) - 1;
+  }
+  const TempFolder folder;
+  const Array<uint8_t> glb = encodeGlb(scene);
+  CHECK(asText(glb).find("matrix") == std::string_view::npos);
+  writeFile(folder / "a.glb", glb);
+  const Scene back = importModel(folder / "a.glb").scene;
+  for (size_t i = 0; i < scene.instances.size(); ++i) {
+    CAPTURE(scene.instances[i].matrix, back.instances.at(i).matrix);
+    CHECK(std::ranges::equal(scene.instances[i].matrix, back.instances[i].matrix,
+                             [](double a, double b) { return std::abs(a - b) < 1e-12; }));
   }
 }
 

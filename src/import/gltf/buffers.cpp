@@ -13,6 +13,20 @@ namespace {
 /// Further files are read whole and closed, so that thousands of them do not use up descriptors.
 constexpr size_t kMostOpenFiles = 8;
 
+/// The 8-bit forms of two filters estimate reciprocals, which differ from one CPU to another. This
+/// goes through their 16-bit forms, which divide. `signs` has a bit for each signed component.
+template <class Narrow>
+void filterBytes(std::span<uint8_t> bytes, void (*filter)(void*, size_t, size_t), unsigned signs,
+                 const Narrow& narrow) {
+  Array<int16_t> wide(bytes.size());
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    wide[i] =
+        static_cast<int16_t>(bytes[i] - ((signs >> i % 4 & 1) != 0 ? 2 * (bytes[i] & 0x80) : 0));
+  }
+  filter(wide.data(), bytes.size() / 4, 8);
+  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<uint8_t>(narrow(wide[i], i % 4));
+}
+
 /// EXT_meshopt_compression, and KHR_meshopt_compression, which adds to it.
 void decodeMeshopt(Json description, const Bytes& source, std::span<uint8_t> out) {
   const size_t count = description["count"].size();
@@ -34,9 +48,16 @@ void decodeMeshopt(Json description, const Bytes& source, std::span<uint8_t> out
   }
   if (result != 0) refuse("its meshopt-compressed data is damaged; export the model again");
 
-  if (filter == "OCTAHEDRAL" && (stride == 4 || stride == 8)) {
+  if (filter == "OCTAHEDRAL" && stride == 4) {
+    filterBytes(out, meshopt_decodeFilterOct, 15, [](int value, size_t component) {
+      return component == 3 ? value : ((value + 32767) * 127 + 16383) / 32767 - 127;
+    });
+  } else if (filter == "COLOR" && stride == 4) {
+    filterBytes(out, meshopt_decodeFilterColor, 6,
+                [](uint16_t value, size_t) { return (value + 128) / 257; });
+  } else if (filter == "OCTAHEDRAL" && stride == 8) {
     meshopt_decodeFilterOct(out.data(), count, stride);
-  } else if (filter == "COLOR" && (stride == 4 || stride == 8)) {
+  } else if (filter == "COLOR" && stride == 8) {
     meshopt_decodeFilterColor(out.data(), count, stride);
   } else if (filter == "QUATERNION" && stride == 8) {
     meshopt_decodeFilterQuat(out.data(), count, stride);

@@ -58,11 +58,11 @@ Container openContainer(const InputFile& file) {
 bool isSafeToRequire(std::string_view name) {
   static constexpr auto kKnown = std::to_array<std::string_view>(
       {"KHR_mesh_quantization", "KHR_meshopt_compression", "EXT_meshopt_compression",
-       "KHR_draco_mesh_compression", "EXT_mesh_gpu_instancing", "KHR_animation_pointer",
-       "KHR_interactivity", "KHR_node_visibility", "KHR_node_selectability",
-       "KHR_node_hoverability", "KHR_techniques_webgl", "KHR_xmp", "KHR_xmp_json_ld"});
+       "KHR_draco_mesh_compression", "EXT_mesh_gpu_instancing", "KHR_interactivity",
+       "KHR_node_visibility", "KHR_node_selectability", "KHR_node_hoverability",
+       "KHR_techniques_webgl", "KHR_xmp", "KHR_xmp_json_ld"});
   static constexpr auto kOtherTopics = std::to_array<std::string_view>(
-      {"_materials_", "_texture_", "_lights_", "_audio", "_packing_"});
+      {"_materials_", "_texture_", "_lights_", "_audio", "_packing_", "_animation_"});
   return std::ranges::find(kKnown, name) != kKnown.end() ||
          std::ranges::any_of(kOtherTopics, [&](std::string_view topic) {
            return name.find(topic) != std::string_view::npos;
@@ -151,7 +151,7 @@ class SceneReader {
       if (parents_[node] != MB_NONE && shown[parents_[node]]) shown[node] = true;
       if (shown[node] && nodes_[node]["mesh"]) addNode(node);
     }
-    if (nodes_.empty()) {  // A library of meshes.
+    if (nodes_.empty() || (scenes.empty() && scene_.instances.empty())) {  // A library of meshes.
       for (uint32_t mesh = 0; mesh < meshes_.count(); ++mesh) {
         for (const auto& primitive : meshes_.use(mesh, {}))
           scene_.instances.push_back({"", primitive.mesh, primitive.material});
@@ -258,6 +258,11 @@ class SceneReader {
       const std::string name(shortName(json["name"].name()));
       const bool skinned =
           json["skin"] && std::ranges::any_of(primitives, &Meshes::Primitive::skinned);
+      if (skinned && json["extensions"]["EXT_mesh_gpu_instancing"]) {
+        refuse(
+            "it has both a skin and GPU instances, which glTF leaves undefined; export it without "
+            "one of them");
+      }
       const uint32_t skin = skinned ? useSkin(json["skin"].index(skins_.size())) : MB_NONE;
       // The specification has a skinned mesh follow its joints alone, and not its node.
       const Matrix bound = skinned ? bindPlacement(scene_.skins[skin]) : kIdentity;

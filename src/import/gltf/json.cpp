@@ -35,12 +35,15 @@ void Json::refuseAs(std::string_view expected) const {
 }
 
 Json Json::operator[](std::string_view key) const {
-  dom::element member;
-  if (present_ && unwrap(element_).at_key(key).get(member) == simdjson::SUCCESS)
-    return {wrap(member), key};
-  Json absent;
-  absent.key_ = key;
-  return absent;
+  Json found;
+  found.key_ = key;
+  dom::object object;
+  if (!present_ || unwrap(element_).get(object) != simdjson::SUCCESS) return found;
+  // Of members with one name the last counts, as glTF says.
+  for (auto member = object.begin(); member != object.end(); ++member) {
+    if (member.key_equals(key)) found = {wrap(member.value()), key};
+  }
+  return found;
 }
 
 std::vector<Json> Json::items(size_t most) const {
@@ -76,6 +79,10 @@ std::string_view Json::name() const {
 
 bool Json::isArray() const {
   return present_ && unwrap(element_).is_array();
+}
+
+bool Json::isObject() const {
+  return present_ && unwrap(element_).is_object();
 }
 
 bool Json::isTrue() const {
@@ -129,12 +136,18 @@ JsonDocument::JsonDocument(Array<uint8_t> text) : tape_(std::make_unique<Tape>()
   const size_t begin = text.size() - size;
   text.resize(text.size() + kPadding, ' ');
   dom::parser parser;
+  parser.number_as_string(true);  // For integers past 64 bits, which only extras can hold.
   const auto error = parser.parse_into_document(*tape_, text.data() + begin, size, false).error();
   if (error == simdjson::MEMALLOC) throw std::bad_alloc();
   if (error == simdjson::UTF8_ERROR)
     refuse(
         "the JSON is not valid UTF-8; save it as UTF-8, or remove accents from names and export "
         "again");
+  if (error == simdjson::STRING_ERROR) {
+    refuse(
+        "a name or other text in the JSON has a broken escape, such as half an emoji; rename it "
+        "and export again");
+  }
   if (error != simdjson::SUCCESS) {
     refuse("the JSON is damaged or truncated; export or copy the file again ({})",
            simdjson::error_message(error));

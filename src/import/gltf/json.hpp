@@ -26,6 +26,7 @@ class Json {
   [[nodiscard]] std::vector<std::pair<std::string_view, Json>> members() const;
   [[nodiscard]] std::string_view text() const;
   [[nodiscard]] bool isArray() const;
+  [[nodiscard]] bool isObject() const;
   [[nodiscard]] bool isTrue() const;
   /// Empty unless it is a string: a bad name is no reason to refuse a model.
   [[nodiscard]] std::string_view name() const;

@@ -33,6 +33,19 @@ std::vector<UvTransform> takeSharedTransforms(std::vector<Texture>& textures) {
   return transforms;
 }
 
+/// From KHR_materials_pbrSpecularGlossiness, in which a metal has no diffuse colour.
+void readGlossyFactors(Json glossy, Material& material) {
+  constexpr float kDielectric = 0.04F;
+  std::array<float, 3> specular = {1, 1, 1};
+  glossy["diffuseFactor"].readNumbers(material.base_color);
+  glossy["specularFactor"].readNumbers(specular);
+  const bool metal = std::ranges::max(std::span(material.base_color).first<3>()) < kDielectric &&
+                     std::ranges::max(specular) > 4 * kDielectric;
+  if (metal) std::ranges::copy(specular, material.base_color.begin());
+  material.metallic = metal ? 1 : 0;
+  material.roughness = static_cast<float>(1 - glossy["glossinessFactor"].number(1));
+}
+
 }  // namespace
 
 /// Counter-clockwise on an image whose V runs down, as the extension's text and example have it.
@@ -113,18 +126,16 @@ Material Materials::read(Json json) const {
   addTextures(json, material);
 
   const Json extensions = json["extensions"];
+  // A material that has both of glTF's models is read by the one that a pack has.
+  constexpr std::string_view kGlossy = "KHR_materials_pbrSpecularGlossiness";
+  const Json glossy = pbr.members().empty() ? extensions[kGlossy] : Json();
   for (const auto& [name, extension] : extensions.members()) {
-    if (name.find("_materials_") != std::string_view::npos) addTextures(extension, material);
+    if (extension.isObject() && (glossy || name != kGlossy)) addTextures(extension, material);
   }
   const float strength =
       factor(extensions["KHR_materials_emissive_strength"]["emissiveStrength"], 1);
   for (float& channel : material.emissive) channel = std::clamp(channel * strength, -1e30F, 1e30F);
-  if (const Json glossy = extensions["KHR_materials_pbrSpecularGlossiness"]) {
-    material.base_color = {1, 1, 1, 1};
-    glossy["diffuseFactor"].readNumbers(material.base_color);
-    material.metallic = 0;
-    material.roughness = 1 - factor(glossy["glossinessFactor"], 1);
-  }
+  if (glossy) readGlossyFactors(glossy, material);
   return material;
 }
 

@@ -2,6 +2,7 @@
 
 #include "import/gltf/draco.hpp"
 #include "import/limits.hpp"
+#include "import/materials.hpp"
 #include "import/skinning.hpp"
 #include "import/text.hpp"
 #include "import/vertices.hpp"
@@ -102,6 +103,8 @@ std::optional<Meshes::Plan> Meshes::makePlan(const Recipe& recipe, Json draco) {
     const bool may_be_short = stream.semantic == MB_COLOR || stream.semantic == MB_TANGENT;
     plan.streams.push_back(accessors_.open(stream.accessor, may_be_short ? 3 : width, width,
                                            stream.draco_id != MB_NONE));
+    // glTF has no colours but fractions, and some exporters forget to say so.
+    plan.streams.back().normalized |= stream.semantic == MB_COLOR;
     if (stream.draco_id == MB_NONE && plan.streams.back().count != plan.streams[0].count) {
       refuse("accessor {} has {} values for {} vertices; export the model again", stream.accessor,
              plan.streams.back().count, plan.streams[0].count);
@@ -150,6 +153,11 @@ std::optional<Meshes::Primitive> Meshes::add(Json mesh, Json primitive, Json wei
   const uint32_t material = materials_.use(primitive["material"]);
   if (has(MB_UV)) recipe.uv_transforms = materials_.uvTransforms(material);
 
+  recipe.morph_targets = morphTargets(mesh, targets.size(), weights);
+  if (context_.options.tangents) {
+    recipe.tangent_uv_set = normalMapUvSet(context_.model.scene.materials[material]);
+  }
+  context_.charge(sizeof(Recipe) + targets.size() * sizeof(MorphTarget));
   const auto [entry, added] = by_recipe_.try_emplace(std::move(recipe), MB_NONE);
   if (added) {
     if (std::optional<Plan> plan = makePlan(entry->first, draco)) {
@@ -157,7 +165,7 @@ std::optional<Meshes::Primitive> Meshes::add(Json mesh, Json primitive, Json wei
       plans_.push_back(std::move(*plan));
       Mesh& added_mesh = context_.model.scene.meshes.emplace_back();
       added_mesh.name = shortName(mesh["name"].name());
-      added_mesh.morph_targets = morphTargets(mesh, targets.size(), weights);
+      added_mesh.morph_targets = entry->first.morph_targets;
     }
   }
   if (entry->second == MB_NONE) return std::nullopt;
@@ -165,8 +173,8 @@ std::optional<Meshes::Primitive> Meshes::add(Json mesh, Json primitive, Json wei
 }
 
 const std::vector<Meshes::Primitive>& Meshes::use(uint32_t mesh, Json weights) {
-  std::optional<std::vector<Primitive>>& primitives = primitives_[mesh];
-  if (primitives) return *primitives;
+  std::optional<std::vector<Primitive>>& primitives = weights ? weighted_ : primitives_[mesh];
+  if (primitives && !weights) return *primitives;
   primitives.emplace();
   const Json json = list_[mesh];
   within([&] { return label("mesh", json["name"].name(), mesh); },

@@ -24,7 +24,8 @@ class Meshes {
 
   [[nodiscard]] size_t count() const { return list_.size(); }
 
-  /// The triangle primitives of a glTF mesh. `weights` are the node's morph weights, if any.
+  /// The triangle primitives of a glTF mesh, until the next call. `weights` are the node's morph
+  /// weights, if any.
   const std::vector<Primitive>& use(uint32_t mesh, Json weights);
 
   /// Fills in the scene's meshes.
@@ -47,6 +48,8 @@ class Meshes {
     uint32_t draco_view = MB_NONE;
     uint32_t mode = 0;
     std::vector<UvTransform> uv_transforms;
+    std::vector<MorphTarget> morph_targets;
+    uint32_t tangent_uv_set = 0;  ///< If tangents are to be generated.
     auto operator<=>(const Recipe&) const = default;
   };
 
@@ -74,8 +77,9 @@ class Meshes {
   Materials materials_;
   std::vector<Json> list_;
   std::vector<std::optional<std::vector<Primitive>>> primitives_;
-  std::map<Recipe, uint32_t> by_recipe_;  ///< MB_NONE if it has no triangles.
-  std::vector<Plan> plans_;               ///< One per mesh of the scene.
+  std::optional<std::vector<Primitive>> weighted_;  ///< For the last node that had weights.
+  std::map<Recipe, uint32_t> by_recipe_;            ///< MB_NONE if it has no triangles.
+  std::vector<Plan> plans_;                         ///< One per mesh of the scene.
   uint64_t triangle_count_ = 0;
   uint64_t line_sets_ = 0;
   uint64_t point_sets_ = 0;
