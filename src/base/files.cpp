@@ -71,14 +71,22 @@ bool writeAll(const Descriptor& file, std::span<const uint8_t> bytes) {
   return close(dup(file.get())) == 0;
 }
 
-void replaceFile(const std::filesystem::path& path, std::span<const uint8_t> bytes, bool exists) {
+void replaceFile(const std::filesystem::path& path, std::span<const uint8_t> bytes,
+                 std::filesystem::file_status old) {
+  const bool exists = std::filesystem::exists(old);
   const auto check = [&](bool done) {
     if (!done) fail(path, "cannot write: " + lastError());
+  };
+  const auto fill = [&](const Descriptor& file) {
+    // Some file systems have no permissions to keep.
+    if (exists)
+      fchmod(file.get(), static_cast<mode_t>(old.permissions() & std::filesystem::perms::all));
+    return writeAll(file, bytes);
   };
   const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
   // A file with no name leaves nothing behind even if the process is killed.
   if (const Descriptor file(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)); file) {
-    check(writeAll(file, bytes));
+    check(fill(file));
     const std::string self = "/proc/self/fd/" + std::to_string(file.get());
     const auto link = [&](const char* name) {
       return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
@@ -92,7 +100,7 @@ void replaceFile(const std::filesystem::path& path, std::span<const uint8_t> byt
   // Network file systems have no such files.
   const TemporaryName name(folder);
   const Descriptor file(open(name.get(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  check(file && writeAll(file, bytes) && rename(name.get(), path.c_str()) == 0);
+  check(file && fill(file) && rename(name.get(), path.c_str()) == 0);
 }
 
 bool holds(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
@@ -163,9 +171,9 @@ void writeFile(const std::filesystem::path& path, std::span<const uint8_t> bytes
   std::error_code absent;
   const fs::file_status status = fs::status(path, absent);
   if (!fs::exists(status)) {
-    replaceFile(path, bytes, false);
+    replaceFile(path, bytes, status);
   } else if (fs::is_regular_file(status)) {
-    replaceFile(fs::is_symlink(path, absent) ? fs::canonical(path) : path, bytes, true);
+    replaceFile(fs::is_symlink(path, absent) ? fs::canonical(path) : path, bytes, status);
   } else if (const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
              !file || !writeAll(file, bytes)) {
     fail(path, "cannot write: " + lastError());

@@ -53,8 +53,8 @@ class InputFile {
 
 Array<uint8_t> readFile(const std::filesystem::path& path);
 
-/// Writes a temporary file beside `path` and renames it, so that `path` is always whole. A link is
-/// followed, and a device or pipe is written in place.
+/// Writes a temporary file beside `path` and renames it, so that `path` is always whole and keeps
+/// its permissions. A link is followed, and a device or pipe is written in place.
 void writeFile(const std::filesystem::path& path, std::span<const uint8_t> bytes);
 
 /// The same, unless the file holds these bytes already. Returns whether it wrote.

@@ -28,6 +28,14 @@ struct Scenario : Project {
 
 }  // namespace
 
+TEST_CASE("A pack that is replaced keeps its permissions") {
+  const Scenario project(4);
+  const auto result = project.shell(
+      0, "chmod 600 out/a.mlpk; meshbake bake -q a.obj -o out/a.mlpk; stat -c %a out/a.mlpk");
+  CHECK(result.out == "600\n");
+  CHECK(project.read("out/a.mlpk") != "old");
+}
+
 TEST_CASE("a kill or Ctrl-C at any moment leaves only whole packs") {
   Project project;
   project.writeAssets(60);
