@@ -13,6 +13,7 @@
 #define MbUint uint
 #define MbFloat3 vec3
 #define MB_FUNCTION
+#define MB_PRECISE precise
 #define MB_STRUCT(name) struct name
 #define MB_CAST(type, value) type(value)
 #define MB_SQRT sqrt
@@ -22,6 +23,7 @@
 #define MbUint uint
 #define MbFloat3 float3
 #define MB_FUNCTION
+#define MB_PRECISE precise
 #define MB_STRUCT(name) struct name
 #define MB_CAST(type, value) type(value)
 #define MB_SQRT sqrt
@@ -33,6 +35,7 @@
 #include <stdint.h>
 #include <string.h>
 #define MB_FUNCTION static inline
+#define MB_PRECISE
 #define MB_STRUCT(name)     \
   typedef struct name name; \
   struct name
@@ -126,11 +129,13 @@ MB_FUNCTION MbBounds mbUnpackBounds(MbCullRecord record, MbFloat3 origin, float 
 }
 
 /// A position in MB_FORMAT_COMPACT. `origin` and `step` are the mesh's grid_origin and
-/// position_step; the result equals the MB_FORMAT_FLOAT position exactly.
+/// position_step; the result equals the MB_FORMAT_FLOAT position exactly, if the step is a power of
+/// two or the device rounds to nearest.
 MB_FUNCTION MbFloat3 mbUnpackPosition(MbUint low, MbUint high, MbFloat3 origin, float spacing) {
-  return mbFloat3((origin.x + MB_CAST(float, low & 0x1FFFFFu)) * spacing,
-                  (origin.y + MB_CAST(float, (low >> 21) | ((high & 0x3FFu) << 11))) * spacing,
-                  (origin.z + MB_CAST(float, high >> 10)) * spacing);
+  MB_PRECISE float x = (origin.x + MB_CAST(float, low & 0x1FFFFFu)) * spacing;
+  MB_PRECISE float y = (origin.y + MB_CAST(float, (low >> 21) | ((high & 0x3FFu) << 11))) * spacing;
+  MB_PRECISE float z = (origin.z + MB_CAST(float, high >> 10)) * spacing;
+  return mbFloat3(x, y, z);
 }
 
 /// True only if the eye sees the back of every triangle of the meshlet.
@@ -147,12 +152,15 @@ MB_FUNCTION bool mbPlaneCulls(MbFloat3 center, float radius, MbFloat3 normal, fl
 
 /// Whether a group's error shows from the eye: error / max(distance to its sphere, near) is above
 /// the threshold. Draw a meshlet when its group's error shows and its source's does not.
-/// For a limit of p pixels, threshold = p * 2 * tan(fov_y / 2) / height.
+/// For a limit of p pixels, threshold = p * 2 * tan(fov_y / 2) / height. Give a shader the largest
+/// float for a root's error, since it need not handle infinity.
 MB_FUNCTION bool mbErrorShows(MbFloat3 center, float radius, float error, MbFloat3 eye,
                               float near_distance, float threshold) {
   MbFloat3 view = mbAddScaled(center, eye, -1.0F);
-  float gap = MB_SQRT(mbDot(view, view)) - radius;
-  return error > threshold * (gap > near_distance ? gap : near_distance);
+  // Precise, since a group must get one answer wherever this is inlined.
+  MB_PRECISE float gap = MB_SQRT(view.x * view.x + view.y * view.y + view.z * view.z) - radius;
+  MB_PRECISE float limit = threshold * (gap > near_distance ? gap : near_distance);
+  return error > limit;
 }
 // NOLINTEND(modernize-*)
 

@@ -82,7 +82,10 @@ Model::Model(PackFile file, uint32_t copies) : file_(std::move(file)) {
     has_colors_ |= fields.color_at != 0;
   }
   for (const MbGroup& group : pack.groups()) {
-    groups_.push_back({.center = group.center, .radius = group.radius, .error = group.error});
+    // Vulkan lets a shader assume that no number is infinite.
+    groups_.push_back({.center = group.center,
+                       .radius = group.radius,
+                       .error = std::min(group.error, std::numeric_limits<float>::max())});
   }
   place(copies);
 }

@@ -162,10 +162,16 @@ class Viewer {
     if (!loading_.valid()) {
       if (source_.hasChanged()) loading_ = std::async(std::launch::async, &Source::load, &source_);
     } else if (loading_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+      std::unique_ptr<Model> old;
       try {
-        model_ = loading_.get();
+        old = std::exchange(model_, loading_.get());
         adoptModel();
+        renderer_.draw(state_.settings, Counting::kOff);  // It may not fit the device.
       } catch (const Error& error) {
+        if (old) {
+          model_ = std::move(old);
+          adoptModel();
+        }
         state_.load_error = printable(error.what());
       }
     }

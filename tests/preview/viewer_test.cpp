@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "scenes.hpp"
+#include "shapes/shapes.hpp"
 #include "support/process.hpp"
 
 using namespace meshbake;
@@ -60,6 +61,11 @@ std::vector<Step> steps(const std::filesystem::path& file) {
        [](State, State now) { return now.settings.view == View::kMeshlets; }},
       {"a broken export", save({1, 2, 3}),
        [](State, State now) { return !now.load_error.empty() && now.stats.drawn.triangles == 2; }},
+      {"an export past the budget", save(bake(sceneOf({terrain(400)})).pack),
+       [](State, State now) {
+         return now.load_error.find("GPU memory") != std::string::npos &&
+                now.stats.drawn.triangles == 2;
+       }},
       {"a new export", save(bake(awkwardScene(), {.lod = true}).pack),
        [](State, State now) {
          return now.has_lod && now.load_error.empty() && now.stats.drawn.triangles > 1000;
@@ -107,6 +113,7 @@ TEST_CASE("The window opens, resizes, takes input and follows its file") {
                  [](const Adapter& adapter, const Model& model) {
                    Settings settings = framing(model, {640, 480});
                    settings.path = adapter.bestPath();
+                   settings.memory_budget = 4 << 20;
                    return settings;
                  },
              .on_frame = on_frame});

@@ -32,9 +32,10 @@ Model load(const Arguments& arguments, std::vector<fs::path>& files) {
   const fs::path input = arguments.operands()[0];
   const auto copies = arguments.count("copies", 1, 1, preview::kMaxPlacements);
   if (!isModelFile(input)) return Model(PackFile(input), copies);
-  const Settings settings = settingsFor(arguments, input);
+  const ModelSettings settings = settingsFor(arguments, input);
   const ImportedModel model = importModel(input, settings.import);
   files = model.files;
+  if (!settings.file.empty()) files.emplace_back(settings.file);
   BakeResult baked = bake(model.scene, settings.bake);
   for (const auto& warnings : {model.warnings, baked.warnings}) {
     for (const std::string& warning : warnings) printWarning(input.string() + ": " + warning);

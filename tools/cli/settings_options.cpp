@@ -48,7 +48,7 @@ SettingsResolver settingsResolver(const Arguments& arguments) {
   return {std::move(flags), arguments.text("root"), file};
 }
 
-Settings settingsFor(const Arguments& arguments, const std::filesystem::path& model) {
+ModelSettings settingsFor(const Arguments& arguments, const std::filesystem::path& model) {
   return settingsResolver(arguments).resolve(model.native());
 }
 

@@ -21,6 +21,6 @@ std::vector<Option> withSettings(std::vector<Option> options,
 SettingsResolver settingsResolver(const Arguments& arguments);
 
 /// The settings of one model: the defaults, then its meshbake.toml, then the flags.
-Settings settingsFor(const Arguments& arguments, const std::filesystem::path& model);
+ModelSettings settingsFor(const Arguments& arguments, const std::filesystem::path& model);
 
 }  // namespace meshbake::cli

@@ -87,7 +87,7 @@ void printWinner(const Trial& trial, const std::string& model, const std::string
 
 int run(const Arguments& arguments) {
   const std::string& path = arguments.operands()[0];
-  const Settings settings = settingsFor(arguments, path);
+  const ModelSettings settings = settingsFor(arguments, path);
   std::optional<preview::FrameTimer> timer;
   if (arguments.flag("vk")) timer.emplace();
   const ImportedModel model = importModel(path, settings.import);

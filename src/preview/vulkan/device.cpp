@@ -99,13 +99,17 @@ Owned<VkDeviceMemory> Device::allocate(const VkMemoryRequirements& needs, Side s
       const VkMemoryType& type = adapter_.memory.memoryTypes[i];
       if ((needs.memoryTypeBits >> i & 1) != 0 && (type.propertyFlags & wanted) == wanted &&
           needs.size <= adapter_.memory.memoryHeaps[type.heapIndex].size) {
-        return make(vk_.AllocateMemory, vk_.FreeMemory,
-                    {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &addressable, needs.size, i});
+        try {
+          return make(vk_.AllocateMemory, vk_.FreeMemory,
+                      {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &addressable, needs.size, i});
+        } catch (const Error&) {  // NOLINT(bugprone-empty-catch): another heap may have room.
+        }
       }
     }
   }
-  throw Error(ErrorKind::kNoDevice,
-              fmt::format("{} has no memory for {} bytes", adapter_.name, needs.size));
+  throw Error(
+      ErrorKind::kNoDevice,
+      fmt::format("{} has no memory for {} bytes; see --memory-budget", adapter_.name, needs.size));
 }
 
 void Device::reserve(Buffer& buffer, uint64_t bytes, Side side) const {

@@ -254,6 +254,7 @@ void Renderer::record(VkCommandBuffer commands, const WorkList& work, const Layo
         pipelines_.push(commands, layout.constantsFor(work, i));
         vk_.CmdDispatch(commands, work.batches[i].count, 1, 1);
       }
+      // The validation layers do not follow device addresses, and would not miss this.
       device_.barrier(commands);
     }
   }

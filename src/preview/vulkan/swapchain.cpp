@@ -7,14 +7,22 @@ namespace meshbake::preview {
 Swapchain::Swapchain(const Device& device)
     : device_(device), vk_(device.vk()), acquired_(device.makeFence()) {
   // Our colours are encoded already, so the format must not encode them again.
-  for (const VkSurfaceFormatKHR& it : listOf<VkSurfaceFormatKHR>(
-           vk_.GetPhysicalDeviceSurfaceFormatsKHR, device.adapter().handle, device.surface())) {
-    if (it.format == VK_FORMAT_B8G8R8A8_UNORM || it.format == VK_FORMAT_R8G8B8A8_UNORM) {
-      format_ = it;
-      return;
-    }
+  const auto offered = listOf<VkSurfaceFormatKHR>(vk_.GetPhysicalDeviceSurfaceFormatsKHR,
+                                                  device.adapter().handle, device.surface());
+  for (const VkFormat format :
+       {VK_FORMAT_B8G8R8A8_UNORM, VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_A2B10G10R10_UNORM_PACK32,
+        VK_FORMAT_A2R10G10B10_UNORM_PACK32}) {
+    constexpr VkFormatFeatureFlags kNeeded =
+        VK_FORMAT_FEATURE_BLIT_DST_BIT | VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT;
+    VkFormatProperties abilities;
+    vk_.GetPhysicalDeviceFormatProperties(device.adapter().handle, format, &abilities);
+    const auto found = std::ranges::find(offered, format, &VkSurfaceFormatKHR::format);
+    if (found == offered.end() || (abilities.optimalTilingFeatures & kNeeded) != kNeeded) continue;
+    format_ = *found;
+    return;
   }
-  throw Error(ErrorKind::kNoDevice, "the display takes no images with 8 bits per colour");
+  throw Error(ErrorKind::kNoDevice,
+              "the driver cannot copy to images of the display's colour depth");
 }
 
 Swapchain::~Swapchain() {
