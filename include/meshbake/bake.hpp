@@ -40,8 +40,9 @@ struct BakeOptions {
 };
 
 struct BakeResult {
-  Array<uint8_t> pack;             ///< The whole file. Open it with the reader for its figures.
-  uint64_t dropped_triangles = 0;  ///< Those with two coincident corners.
+  Array<uint8_t> pack;  ///< The whole file. Open it with the reader for its figures.
+  /// Those with two coincident corners that no morph target or skin moves apart.
+  uint64_t dropped_triangles = 0;
   std::vector<std::string> warnings;
 };
 

@@ -39,4 +39,8 @@ inline bool keepsAttribute(std::span<const std::string> names, MbSemantic semant
          });
 }
 
+inline bool movesVertices(MbSemantic semantic) {
+  return semantic == MB_MORPH_POSITION || semantic == MB_JOINTS || semantic == MB_WEIGHTS;
+}
+
 }  // namespace meshbake

@@ -15,7 +15,7 @@ namespace meshbake {
 /// The pack under test, and its findings. Any thread may report.
 class Checks {
  public:
-  Checks(const Pack& checked, const UnpackedPack& decoded) : pack(checked), unpacked(decoded) {}
+  Checks(const Pack& checked, const UnpackedPack& decoded);
 
   /// `mesh` may be MB_NONE. Of a rule's reports, the one with the lowest mesh and then the lowest
   /// `item` is kept, so that the result does not depend on the threads.
@@ -27,6 +27,11 @@ class Checks {
 
   [[nodiscard]] std::vector<Finding> findings() const;
 
+  /// Whether the `attributes` setting that the pack records covers one of the source's.
+  [[nodiscard]] bool wasAskedFor(const Attribute& attribute) const;
+  /// Whether a bake keeps a triangle: no two of its corners coincide and move alike.
+  [[nodiscard]] bool isKept(const Mesh& source, size_t triangle) const;
+
   const Pack& pack;
   const UnpackedPack& unpacked;
 
@@ -34,6 +39,7 @@ class Checks {
   using Place = std::pair<uint32_t, uint64_t>;
   void add(Rule rule, Place place, fmt::string_view format, fmt::format_args arguments);
 
+  std::vector<std::string> asked_for_;
   std::mutex mutex_;
   std::map<Rule, std::pair<Place, Finding>> findings_;
 };
@@ -42,9 +48,6 @@ class Checks {
 void checkLod(Checks& checks);
 void checkSource(Checks& checks, const Scene& source);
 void checkTriangles(Checks& checks, uint32_t mesh, const Mesh& source);
-
-/// Whether a bake keeps a triangle: no two of its corners coincide.
-bool isKept(const Mesh& mesh, size_t triangle);
 
 /// Folds a value into a hash. Sums of such hashes stand for multisets.
 inline uint64_t foldHash(uint64_t hash, uint64_t value) {

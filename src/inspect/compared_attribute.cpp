@@ -2,31 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
-#include "base/attribute_names.hpp"
 #include "base/geometry.hpp"
 #include "inspect/geometry.hpp"
 #include "meshbake/export.hpp"
 
 namespace meshbake {
-namespace {
-
-/// Whether the `attributes` setting that the pack records covers the attribute.
-bool wasAskedFor(std::string_view settings, const Attribute& attribute) {
-  constexpr std::string_view kKey = "attributes=";
-  const size_t at = settings.find(kKey);
-  if (at == std::string_view::npos) return false;
-  settings.remove_prefix(at + kKey.size());
-  return std::ranges::any_of(
-      std::views::split(settings.substr(0, settings.find(' ')), ','), [&](const auto& word) {
-        const std::string_view name(word.begin(), word.end());
-        return name == "all" || namesAttribute(name, attribute.semantic, attribute.index);
-      });
-}
-
-}  // namespace
-
 // The source's value is given as the format defines it: weights that sum to one, and directions
 // of unit length.
 inline ComparedAttribute::Value ComparedAttribute::value(bool is_source, size_t vertex) const {
@@ -125,7 +106,7 @@ std::vector<ComparedAttribute> compareAttributes(Checks& checks, uint32_t mesh,
   }
   for (size_t i = 0; i < found.size(); ++i) {
     const Attribute& a = source.attributes[i];
-    if (found[i] || !wasAskedFor(checks.pack.info().settings, a)) continue;
+    if (found[i] || !checks.wasAskedFor(a)) continue;
     checks.report(Rule::kSourceScene, mesh, 0, "the pack lacks the source's {}",
                   attributeLabel({a.semantic, a.index, 0, 0, 0}));
   }

@@ -8,15 +8,28 @@
 namespace meshbake {
 
 // Grows the pairing along augmenting paths, found breadth first.
-std::optional<std::pair<size_t, size_t>> findUnpaired(
-    std::span<const uint32_t> guesses, const std::function<bool(size_t, size_t)>& fits) {
-  const auto count = static_cast<uint32_t>(guesses.size());
+std::optional<std::pair<size_t, size_t>> findUnpaired(size_t count, const Fits& fits,
+                                                      size_t hint_kinds, const Hint& hint) {
   std::vector<uint32_t> right_of(count, MB_NONE);
   std::vector<uint32_t> left_of(count, MB_NONE);
-  for (uint32_t left = 0; left < count; ++left) {
-    if (guesses[left] == MB_NONE || !fits(left, guesses[left])) continue;
-    right_of[left] = guesses[left];
-    left_of[guesses[left]] = left;
+  for (size_t kind = 0; kind < hint_kinds; ++kind) {
+    const auto unpaired = [&](bool is_right) {
+      std::vector<std::pair<uint64_t, uint32_t>> items;
+      for (uint32_t i = 0; i < count; ++i) {
+        if ((is_right ? left_of : right_of)[i] == MB_NONE)
+          items.emplace_back(hint(kind, is_right, i), i);
+      }
+      std::ranges::sort(items);
+      return items;
+    };
+    const auto rights = unpaired(true);
+    auto right = rights.begin();
+    for (const auto& [key, left] : unpaired(false)) {
+      while (right != rights.end() && right->first < key) ++right;
+      if (right == rights.end() || right->first != key || !fits(left, right->second)) continue;
+      right_of[left] = right->second;
+      left_of[right++->second] = left;
+    }
   }
   std::vector<uint32_t> free;
   for (uint32_t right = count; right-- > 0;) {

@@ -250,25 +250,6 @@ void checkTotals(Checks& checks) {
 
 }  // namespace
 
-void Checks::add(Rule rule, Place place, fmt::string_view format, fmt::format_args arguments) {
-  const std::scoped_lock lock(mutex_);
-  auto& [first_place, finding] = findings_[rule];
-  if (++finding.count > 1 && place >= first_place) return;
-  first_place = place;
-  finding.rule = rule;
-  const uint32_t mesh = place.first;
-  finding.message =
-      mesh == MB_NONE ? "" : fmt::format("mesh {} \"{}\": ", mesh, pack.meshes()[mesh].name);
-  finding.message += fmt::vformat(format, arguments);
-}
-
-std::vector<Finding> Checks::findings() const {
-  std::vector<Finding> findings;
-  findings.reserve(findings_.size());
-  for (const auto& entry : findings_) findings.push_back(entry.second.second);
-  return findings;
-}
-
 std::vector<Finding> verify(const Pack& pack, const UnpackedPack& unpacked, const Scene* source) {
   Checks checks(pack, unpacked);
   std::atomic<bool> safe = true;

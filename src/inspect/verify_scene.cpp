@@ -36,14 +36,14 @@ bool same(const std::vector<T>& a, const std::vector<T>& b) {
 }
 
 /// For each mesh of the source, its index in the pack, or MB_NONE if a bake leaves it out.
-std::vector<uint32_t> numberMeshes(const Scene& source) {
+std::vector<uint32_t> numberMeshes(const Checks& checks, const Scene& source) {
   std::vector<uint32_t> numbers(source.meshes.size(), MB_NONE);
   for (const Instance& instance : source.instances) numbers.at(instance.mesh) = 0;
   uint32_t next = 0;
   for (size_t m = 0; m < numbers.size(); ++m) {
     const Mesh& mesh = source.meshes[m];
     size_t triangle = 0;
-    while (triangle < mesh.triangleCount() && !isKept(mesh, triangle)) ++triangle;
+    while (triangle < mesh.triangleCount() && !checks.isKept(mesh, triangle)) ++triangle;
     numbers[m] = numbers[m] == 0 && triangle < mesh.triangleCount() ? next++ : MB_NONE;
   }
   return numbers;
@@ -91,18 +91,9 @@ void checkInstances(Checks& checks, const Scene& ours, const Scene& source,
 
 }  // namespace
 
-bool isKept(const Mesh& mesh, size_t triangle) {
-  const auto coincide = [&](size_t a, size_t b) {
-    const float* p = &mesh.positions[size_t{3} * mesh.indices[3 * triangle + a]];
-    const float* q = &mesh.positions[size_t{3} * mesh.indices[3 * triangle + b]];
-    return p[0] == q[0] && p[1] == q[1] && p[2] == q[2];
-  };
-  return !coincide(0, 1) && !coincide(1, 2) && !coincide(2, 0);
-}
-
 void checkSource(Checks& checks, const Scene& source) {
   const Scene ours = describeScene(checks.pack);
-  const std::vector<uint32_t> numbers = numberMeshes(source);
+  const std::vector<uint32_t> numbers = numberMeshes(checks, source);
   const size_t count = numbers.size() - std::ranges::count(numbers, MB_NONE);
   if (count != ours.meshes.size()) {
     checks.report(Rule::kSourceScene, MB_NONE, 0, "the pack has {} meshes and the source {}",

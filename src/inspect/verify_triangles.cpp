@@ -145,7 +145,7 @@ class TriangleChecker {
       const size_t end = std::min(source_.triangleCount(), (block + 1) * kCheckBlock);
       for (size_t t = block * kCheckBlock; t < end; ++t) {
         const uint32_t* corners = &source_.indices[3 * t];
-        if (isKept(source_, t)) visit(Corners{corners[0], corners[1], corners[2]});
+        if (checks_.isKept(source_, t)) visit(Corners{corners[0], corners[1], corners[2]});
       }
       return;
     }
@@ -250,14 +250,18 @@ class TriangleChecker {
       return difference(ours[a].corners, theirs[b].corners);
     };
     if (ours.size() == 1 && differs(0, 0) == nullptr) return;
-    // Equal roundings nearly always make a pair, and both sides are sorted by them.
-    std::vector<uint32_t> guesses(ours.size(), MB_NONE);
-    for (uint32_t a = 0, b = 0; a < ours.size(); ++a) {
-      while (b < theirs.size() && theirs[b].rounded < ours[a].rounded) ++b;
-      if (b < theirs.size() && theirs[b].rounded == ours[a].rounded) guesses[a] = b++;
-    }
-    const auto left_over =
-        findUnpaired(guesses, [&](size_t a, size_t b) { return differs(a, b) == nullptr; });
+    // Triangles that round alike in all attributes, or else in some one, are likely pairs.
+    const auto hint = [&](size_t kind, bool is_source, size_t item) {
+      const Entry& entry = (is_source ? theirs : ours)[item];
+      if (kind == 0) return uint64_t{entry.rounded};
+      uint64_t sum = 0;
+      for (const uint32_t v : entry.corners)
+        sum += foldHash(0, attributes_[kind - 1].roundedHash(is_source, v));
+      return sum;
+    };
+    const auto left_over = findUnpaired(
+        ours.size(), [&](size_t a, size_t b) { return differs(a, b) == nullptr; },
+        attributes_.size() + 1, hint);
     if (!left_over) return;
     checks_.report(Rule::kSourceError, index_, theirs[0].corners[0],
                    "on a triangle with a corner at ({}, {}, {}), {} is farther from the source's "

@@ -33,9 +33,9 @@ void forEachTriangle(const GroupMesh& mesh, const Visit& visit) {
 }
 
 /// Moved points may have met, so they are welded again.
-void reweld(GroupMesh& mesh) {
+void reweld(GroupMesh& mesh, const VertexFormat& format) {
   const Patch& patch = mesh.patch;
-  Welder welder(patch.vertexCount(), patch.stride, false);
+  Welder welder(patch.vertexCount(), format, false);
   for (uint32_t& index : mesh.indices) {
     index = welder.add(patch.sources[patch.point_of[index]], patch.wordsOf(index).data(),
                        [&] { return patch.positions[index]; });
@@ -47,7 +47,8 @@ void reweld(GroupMesh& mesh) {
 
 }  // namespace
 
-float keepCoverage(const GroupMesh& before, GroupMesh& after, const MbMesh& mesh) {
+float keepCoverage(const GroupMesh& before, GroupMesh& after, const MeshPlan& plan) {
+  const MbMesh& mesh = plan.record;
   if (std::ranges::count(before.flags, kOnBorder) < static_cast<ptrdiff_t>(3 * kLeastLeaves)) {
     return 0;
   }
@@ -98,7 +99,7 @@ float keepCoverage(const GroupMesh& before, GroupMesh& after, const MbMesh& mesh
     farthest = std::max(farthest, glm::distance(glm::dvec3(snapped), old));
   }
   if (farthest == 0) return 0;
-  reweld(grown);
+  reweld(grown, plan.format);
   if (grown.indices.empty()) return 0;
   after = std::move(grown);
   return static_cast<float>(farthest);

@@ -71,7 +71,7 @@ GroupMesh Extractor::extract(Array<uint32_t> indices, std::span<const uint8_t> f
   const Array<uint32_t> points = renumber(point_of, point_ids_);
   return {{pick<glm::vec3>(patch_.sources, points), std::move(point_of),
            pick<glm::vec3>(patch_.positions, vertices),
-           pick<int32_t>(patch_.words, vertices, patch_.stride), patch_.stride},
+           pick<int32_t>(patch_.words, vertices, patch_.stride), patch_.stride, patch_.tagged},
           std::move(indices),
           pick(flags, points)};
 }

@@ -90,9 +90,7 @@ std::vector<Group> groupMeshlets(const Batch& batch, size_t size) {
       size_t count = 0;
       for (const uint32_t vertex : batch.meshlets.vertices(m)) {
         points[count] = batch.patch.point_of[vertex];
-        // Not linear, or two gaps in a fan would cancel when their points' numbers add up alike.
-        const uint64_t hash = mixHash(1, points[count]);
-        hashes[count] = mixHash(hash, hash);
+        hashes[count] = scatter(points[count]);
         ++count;
       }
       const std::span corners = batch.meshlets.corners(m);

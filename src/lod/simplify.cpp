@@ -170,7 +170,7 @@ std::optional<Simplified> simplifyGroup(const GroupMesh& group, const MeshPlan& 
   // meshoptimizer's error is a mean over planes, and counts attributes as lengths without bound.
   error = farthestVertex(group, indices, edge, std::fmin(error, kAttributeErrorEdges * edge));
   GroupMesh simpler = {patch, std::move(indices), group.flags};
-  const float growth = keepCoverage(group, simpler, plan.record);
+  const float growth = keepCoverage(group, simpler, plan);
   return Simplified{Extractor(simpler.patch).extract(std::move(simpler.indices), simpler.flags),
                     std::max(error, growth), growth};
 }

@@ -49,7 +49,7 @@ Stage gather(const std::vector<Stage>& small, std::span<const Member> members,
   Stage stage;
   stage.batch.mesh = small[members[part[0].id].stage].batch.mesh;
   const MeshPlan& plan = plans[stage.batch.mesh];
-  Welder welder(most_vertices, plan.format.stride(), signed_zeros);
+  Welder welder(most_vertices, plan.format, signed_zeros);
   std::array<uint32_t, 256> vertices = {};
   for (const Sample& sample : part) {
     const Member member = members[sample.id];

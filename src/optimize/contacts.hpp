@@ -18,4 +18,8 @@ std::vector<uint32_t> findFrames(const Scene& scene);
 std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey& survey,
                                                 std::span<const uint32_t> owners, double reach);
 
+/// For each mesh with an instance that findContacts() leaves out, the hashPosition() of every
+/// vertex on an open border: wherever a crack could open unseen.
+std::vector<std::vector<uint64_t>> findUnsearchedBorders(const Scene& scene, const Survey& survey);
+
 }  // namespace meshbake

@@ -16,6 +16,9 @@ struct Patch {
   Array<glm::vec3> positions;  ///< Per vertex, as a reader will decode it.
   Array<int32_t> words;        ///< Per vertex, `stride` stored integers of its other attributes.
   uint32_t stride = 0;
+  /// Whether the last word is a Motion::tag(), which is not stored. Vertices that differ in it do
+  /// not share a point.
+  bool tagged = false;
 
   [[nodiscard]] uint32_t vertexCount() const { return static_cast<uint32_t>(point_of.size()); }
   [[nodiscard]] std::span<const int32_t> wordsOf(uint32_t vertex) const {

@@ -147,6 +147,7 @@ Precision choosePrecision(const Scene& scene, const Survey& survey,
 
   // Grids in different frames do not line up, so vertices that meet across frames stay exact.
   auto exact = findContacts(scene, survey, frames, powerOfTwoBelow(precision.world_step));
+  for (auto& list : findUnsearchedBorders(scene, survey)) exact.push_back(std::move(list));
   for (auto& list : findDetails(scene, survey, precision.steps)) exact.push_back(std::move(list));
   precision.exact = HashSet(exact);
   return precision;

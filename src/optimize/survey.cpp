@@ -8,6 +8,7 @@
 #include "base/matrix.hpp"
 #include "base/parallel.hpp"
 #include "meshbake/error.hpp"
+#include "optimize/motion.hpp"
 #include "optimize/patch.hpp"
 #include "reader/format.hpp"
 
@@ -76,13 +77,14 @@ void surveyInstance(const Scene& scene, const Instance& instance, Survey& survey
   }
 }
 
-void surveyRun(const Mesh& mesh, TriangleRun& run) {
+void surveyRun(const Mesh& mesh, std::span<const std::string> attributes, TriangleRun& run) {
   uint32_t highest = 0;
   for (size_t i = 3 * run.begin; i < 3 * run.end; ++i) highest = std::max(highest, mesh.indices[i]);
   if (highest >= mesh.vertexCount()) {
     rejectMesh(mesh, fmt::format("index {} is out of range of its {} vertices", highest,
                                  mesh.vertexCount()));
   }
+  const Motion motion(mesh, attributes);
   Box4 whole;
   float smallest = kInfinity;
   Float4 poison = {};  // Stays 0 unless a value is infinite or not a number.
@@ -90,8 +92,11 @@ void surveyRun(const Mesh& mesh, TriangleRun& run) {
     const SourceTriangle triangle(mesh, t);
     poison += (triangle.a + triangle.b + triangle.c) * 0;
     if (triangle.collapsed()) {
-      ++run.collapsed;
-      continue;
+      if (!motion.opens(&mesh.indices[3 * t])) {
+        ++run.collapsed;
+        continue;
+      }
+      run.opens = true;
     }
     const Box4 box = triangle.box();
     whole.add(box);
@@ -111,7 +116,7 @@ void rejectMesh(const Mesh& mesh, const std::string& cause) {
   reject(fmt::format("mesh '{}': {}", mesh.name, cause));
 }
 
-Survey surveyScene(const Scene& scene) {
+Survey surveyScene(const Scene& scene, std::span<const std::string> attributes) {
   if (scene.instances.size() > kMaxInstances) {
     reject(fmt::format("{} instances; the limit is {}", scene.instances.size(), kMaxInstances));
   }
@@ -133,11 +138,13 @@ Survey surveyScene(const Scene& scene) {
   if (stored > kMaxTriangles) {
     reject(fmt::format("{} triangles; the limit is {}", stored, kMaxTriangles));
   }
-  parallelFor(survey.runs.size(),
-              [&](size_t i) { surveyRun(scene.meshes[survey.runs[i].mesh], survey.runs[i]); });
+  parallelFor(survey.runs.size(), [&](size_t i) {
+    surveyRun(scene.meshes[survey.runs[i].mesh], attributes, survey.runs[i]);
+  });
   for (const TriangleRun& run : survey.runs) {
     survey.meshes[run.mesh].box.add(run.box);
     survey.meshes[run.mesh].triangles += run.end - run.begin - run.collapsed;
+    survey.meshes[run.mesh].opens |= run.opens;
     survey.collapsed += run.collapsed;
   }
   survey.triangles = stored - survey.collapsed;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "base/geometry.hpp"
@@ -14,12 +15,14 @@ struct TriangleRun {
   Box box;
   float smallest = kInfinity;  ///< The least size of a triangle: the longest side of its box.
   uint64_t collapsed = 0;
+  bool opens = false;
 };
 
 struct MeshSurvey {
   Box box;                            ///< Of the triangles that are kept.
   uint64_t triangles = 0;             ///< That are kept: none if the mesh has no instance.
   double scale = 0;                   ///< The most by which an instance enlarges it.
+  bool opens = false;                 ///< Whether it keeps a triangle that only Motion::opens().
   uint32_t flags = 0;                 ///< MB_MESH_DOUBLE_SIDED, if an instance is.
   uint32_t joint_limit = UINT32_MAX;  ///< The joint count of its smallest skin.
 };
@@ -28,12 +31,13 @@ struct Survey {
   std::vector<MeshSurvey> meshes;
   std::vector<TriangleRun> runs;
   uint64_t triangles = 0;
-  uint64_t collapsed = 0;  ///< Triangles with two coincident corners, which are dropped.
+  uint64_t collapsed = 0;  ///< Triangles with two corners that always coincide, which are dropped.
 };
 
 /// Measures the scene and checks it against the rules of scene.hpp, except for the values of
-/// attributes, which are checked as they are quantized. Throws Error.
-Survey surveyScene(const Scene& scene);
+/// attributes, which are checked as they are quantized. `attributes` is that of BakeOptions. Throws
+/// Error.
+Survey surveyScene(const Scene& scene, std::span<const std::string> attributes = {});
 
 /// Throws Error, naming the mesh.
 [[noreturn]] void rejectMesh(const Mesh& mesh, const std::string& cause);

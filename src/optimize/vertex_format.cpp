@@ -118,9 +118,9 @@ bool convertField(const Field& field, std::span<const uint32_t> vertices, size_t
 
 }  // namespace
 
-VertexFormat::VertexFormat(const Mesh& mesh, const BakeOptions& options, float position_step,
-                           uint32_t joint_limit)
-    : mesh_(&mesh), joint_limit_(std::min(joint_limit, 1U << 24)) {
+VertexFormat::VertexFormat(const Mesh& mesh, const MeshSurvey& survey, const BakeOptions& options,
+                           float position_step)
+    : mesh_(&mesh), joint_limit_(std::min(survey.joint_limit, 1U << 24)) {
   for (const Attribute& a : mesh.attributes) {
     if (keepsAttribute(options.attributes, a.semantic, a.index)) {
       fields_.push_back(describe(a, options, position_step));
@@ -134,6 +134,10 @@ VertexFormat::VertexFormat(const Mesh& mesh, const BakeOptions& options, float p
   for (Field& field : fields_) {
     field.offset = stride_;
     stride_ += format::wordCount(field.stored);
+  }
+  if (survey.opens) {
+    motion_.emplace(mesh, options.attributes);
+    ++stride_;
   }
 }
 
@@ -161,6 +165,9 @@ void VertexFormat::quantize(std::span<const uint32_t> vertices, int32_t* words) 
     }
   }
   quantizeWeights(vertices, words);
+  for (size_t i = 0; motion_ && i < vertices.size(); ++i) {
+    words[(i + 1) * stride_ - 1] = motion_->tag(vertices[i]);
+  }
 }
 
 /// Rounds the running sum over all sets, so that the parts add up to the whole.

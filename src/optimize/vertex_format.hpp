@@ -1,10 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "meshbake/bake.hpp"
+#include "optimize/motion.hpp"
+#include "optimize/survey.hpp"
 
 namespace meshbake {
 
@@ -20,14 +23,15 @@ struct Field {
 class VertexFormat {
  public:
   VertexFormat() = default;
-  /// The mesh must outlive this. Joint indices must be below `joint_limit`. With a `position_step`
-  /// of 0, morph positions stay floats.
-  VertexFormat(const Mesh& mesh, const BakeOptions& options, float position_step,
-               uint32_t joint_limit);
+  /// The mesh must outlive this. With a `position_step` of 0, morph positions stay floats.
+  VertexFormat(const Mesh& mesh, const MeshSurvey& survey, const BakeOptions& options,
+               float position_step);
 
   /// In the order of the pack.
   [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
   [[nodiscard]] uint32_t stride() const { return stride_; }
+  /// Only if some triangle needs it to stay open. The words are then as Patch::tagged says.
+  [[nodiscard]] const std::optional<Motion>& motion() const { return motion_; }
   /// MB_MESH_SKINNED and MB_MESH_MORPHED.
   [[nodiscard]] uint32_t flags() const;
 
@@ -43,6 +47,7 @@ class VertexFormat {
 
   const Mesh* mesh_ = nullptr;
   std::vector<Field> fields_;
+  std::optional<Motion> motion_;
   uint32_t stride_ = 0;
   uint32_t joint_limit_ = 0;
 };

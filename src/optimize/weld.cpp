@@ -45,10 +45,12 @@ Array<uint32_t> listVertices(Array<uint32_t>& corners, size_t source_count) {
   return vertices;
 }
 
-void dropCoincident(const Mesh& mesh, Array<uint32_t>& corners) {
+void dropCoincident(const Mesh& mesh, const std::optional<Motion>& motion,
+                    Array<uint32_t>& corners) {
   size_t kept = 0;
   for (size_t i = 0; i < corners.size(); i += 3) {
-    const bool collapsed = SourceTriangle(mesh, &corners[i]).collapsed();
+    const bool collapsed =
+        SourceTriangle(mesh, &corners[i]).collapsed() && !(motion && motion->opens(&corners[i]));
     std::memmove(&corners[kept], &corners[i], 3 * sizeof(uint32_t));
     kept += collapsed ? 0 : 3;
   }
@@ -57,17 +59,18 @@ void dropCoincident(const Mesh& mesh, Array<uint32_t>& corners) {
 
 }  // namespace
 
-Welder::Welder(size_t most_vertices, uint32_t stride, bool signed_zeros)
+Welder::Welder(size_t most_vertices, const VertexFormat& format, bool signed_zeros)
     : zero_(signed_zeros ? -0.0F : 0.0F),
       shift_(64 - static_cast<int>(std::bit_width(2 * most_vertices + 1))),
       point_table_(size_t{1} << (64 - shift_), MB_NONE),
-      vertex_table_(stride > 0 ? point_table_.size() : 0, MB_NONE),
+      vertex_table_(format.stride() > 0 ? point_table_.size() : 0, MB_NONE),
       first_vertex_(most_vertices) {
-  patch_.stride = stride;
+  patch_.stride = format.stride();
+  patch_.tagged = format.motion().has_value();
   patch_.sources.resize(most_vertices);
   patch_.point_of.resize(most_vertices);
   patch_.positions.resize(most_vertices);
-  patch_.words.resize(most_vertices * stride);
+  patch_.words.resize(most_vertices * patch_.stride);
 }
 
 Patch Welder::finish() {
@@ -83,11 +86,11 @@ WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
                       bool any_collapsed) {
   WeldedChunk out;
   Array<uint32_t>& corners = out.indices = gatherCorners(mesh, chunks, chunk);
-  if (any_collapsed) dropCoincident(mesh, corners);
+  if (any_collapsed) dropCoincident(mesh, format.motion(), corners);
   Array<uint32_t> vertices = listVertices(corners, mesh.vertexCount());
 
   const size_t stride = format.stride();
-  Welder welder(vertices.size(), format.stride(), precision.all_exact);
+  Welder welder(vertices.size(), format, precision.all_exact);
   Array<int32_t> words(std::min(kQuantizeBlock, vertices.size()) * stride);
   std::array<glm::vec3, kQuantizeBlock> sources;
   double error = 0;

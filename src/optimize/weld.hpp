@@ -13,15 +13,20 @@ namespace meshbake {
 class Welder {
  public:
   /// With `signed_zeros`, positions at 0 and -0 stay apart.
-  Welder(size_t most_vertices, uint32_t stride, bool signed_zeros);
+  Welder(size_t most_vertices, const VertexFormat& format, bool signed_zeros);
 
   /// Returns the vertex's number. `decode()` gives its decoded position, if that is needed.
   template <class Decode>
   uint32_t add(glm::vec3 source, const int32_t* words, const Decode& decode) {
     source += zero_;
-    const uint64_t hash = hashPosition(source);
+    const uint32_t last = patch_.stride - 1;
+    const uint64_t hash = patch_.tagged
+                              ? mixHash(hashPosition(source), static_cast<uint32_t>(words[last]))
+                              : hashPosition(source);
     uint32_t& point = find(point_table_, hash, [&](uint32_t p) {
-      return std::memcmp(&patch_.sources[p], &source, sizeof source) == 0;  // NOLINT(bugprone-*)
+      // NOLINTNEXTLINE(bugprone-*)
+      return std::memcmp(&patch_.sources[p], &source, sizeof source) == 0 &&
+             (!patch_.tagged || patch_.wordsOf(first_vertex_[p])[last] == words[last]);
     });
     if (point == MB_NONE) {
       point = point_count_++;

@@ -46,7 +46,7 @@ class Baker {
       : partitioner_(partitioner),
         scene_(scene),
         options_(options),
-        survey_(surveyScene(scene)),
+        survey_(surveyScene(scene, options.attributes)),
         frames_(findFrames(scene)),
         precision_(choosePrecision(scene, survey_, frames_, options)),
         meter_(progress, survey_.triangles * (options.lod ? kLodWork : 1)) {}
@@ -82,7 +82,7 @@ class Baker {
     // The default grid suits the scene; a mesh that is small beside it keeps its morphs exact.
     const bool coarse =
         options_.position_step == 0 && survey.box.longestSide() < kLeastMorphSteps * step;
-    plan.format = VertexFormat(mesh, options_, coarse ? 0 : step, survey.joint_limit);
+    plan.format = VertexFormat(mesh, survey, options_, coarse ? 0 : step);
     Box box = survey.box;  // Rounding keeps order, so this holds exact and snapped positions.
     box.add({snapToGrid(box.low, step), snapToGrid(box.high, step)});
     plan.record.flags = survey.flags | plan.format.flags();

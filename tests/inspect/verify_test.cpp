@@ -223,9 +223,10 @@ TEST_CASE("Pairing undoes a whole chain of wrong guesses") {
   const auto neighbours = [](size_t left, size_t right) {
     return right == left || right + 1 == left;
   };
-  const std::vector<uint32_t> guesses = {MB_NONE, 0, 1, 2, 3};
-  CHECK_FALSE(findUnpaired(guesses, neighbours));
-  CHECK(findUnpaired(guesses, [&](size_t l, size_t r) { return r != 4 && neighbours(l, r); }));
+  const auto misleading = [](size_t, bool is_right, size_t i) { return is_right ? i : i + 1; };
+  CHECK_FALSE(findUnpaired(5, neighbours, 1, misleading));
+  CHECK(findUnpaired(
+      5, [&](size_t l, size_t r) { return r != 4 && neighbours(l, r); }, 1, misleading));
 }
 
 }  // namespace meshbake::test

@@ -117,6 +117,24 @@ TEST_CASE("Parts that touch stay closed, also under different matrices") {
   }
 }
 
+TEST_CASE("Where there are too many instances to search, open borders stay exact") {
+  Scene scene = sceneOf({terrain(30), box({0, 0, 0}, {300, 1, 1})});
+  // Only the last two touch.
+  for (int i = 1; i <= 2001; ++i)
+    scene.instances.emplace_back().matrix[12] = std::min(3 * i, 6001) + 0.3;
+  const Baked baked(scene);
+  REQUIRE(baked.file.pack().meshes()[0].position_error > 1e-4);
+  const auto edge_of = [](const std::vector<Triangle>& triangles) {
+    std::set<Point> edge;
+    for (const Triangle& triangle : triangles) {
+      std::ranges::copy_if(triangle, std::inserter(edge, edge.end()),
+                           [](Point p) { return p[0] == 1; });
+    }
+    return edge;
+  };
+  CHECK(edge_of(baked.triangles()) == edge_of(trianglesOf(scene.meshes[0])));
+}
+
 TEST_CASE("A far vertex of a dropped triangle does not count toward the error") {
   Mesh mesh = terrain(4);
   append(mesh, {"", {1e6F, 0, 0}, {0, 0, 0}, {}, {}});

@@ -10,6 +10,7 @@
 
 #include "meshbake/error.hpp"
 #include "meshbake/threads.hpp"
+#include "meshbake/verify.hpp"
 #include "shapes/shapes.hpp"
 #include "support/triangles.hpp"
 
@@ -97,6 +98,25 @@ TEST_CASE("Triangles with coincident corners are dropped and counted, and empty 
   CHECK(file.info().instance_count == 1);
   CHECK(file.info().counts.triangles == 8);
   CHECK_THROWS_WITH(bake(sceneOf({collapsed})), ContainsSubstring("no triangles"));
+}
+
+TEST_CASE("A part that is collapsed until a morph target opens it is kept") {
+  Mesh mesh = torus(40, 30);
+  mesh.attributes.push_back({MB_MORPH_POSITION, 0, Array<float>(mesh.positions.size(), 0)});
+  mesh.morph_targets.emplace_back();
+  Mesh tear = torus(30, 20);
+  tear.attributes.push_back({MB_MORPH_POSITION, 0, tear.positions});
+  tear.morph_targets.emplace_back();
+  std::ranges::fill(tear.positions, 0.25F);
+  append(mesh, tear);
+  const Scene scene = sceneOf({GENERATE(false, true) ? mesh : tear});
+  BakeOptions options;
+  options.lod = GENERATE(false, true);
+  const PackFile file(bake(scene, options).pack);
+  CHECK(file.info().source_triangles == scene.meshes[0].triangleCount());
+  CHECK(verify(file, &scene).empty());
+  options.attributes = {"position"};
+  CHECK(bake(sceneOf({mesh}), options).dropped_triangles == tear.triangleCount());
 }
 
 TEST_CASE("Only the named attributes are kept, and a name that no mesh has gets a warning") {
