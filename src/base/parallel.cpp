@@ -3,6 +3,8 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
+#include <sched.h>
 
 #include <atomic>
 #include <exception>
@@ -26,6 +28,17 @@ constexpr auto happensAfter = __tsan_acquire;
 void happensBefore(void* /*event*/) {}
 void happensAfter(void* /*event*/) {}
 #endif
+
+/// Linux often starts a thread on its parent's core, and takes some 15 ms to move it to an idle
+/// one: half of a small bake. This moves it at once, and leaves it free to run anywhere after.
+void leaveCore(int core) {
+  cpu_set_t allowed;
+  if (sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
 
 }  // namespace
 
@@ -65,14 +78,26 @@ void parallelFor(size_t count, const std::function<void(size_t)>& body) {
       failure = std::current_exception();
     }
   };
-  const auto run = [&](size_t i) {
+  const size_t threads = std::min<size_t>(count, threadCount());
+  std::atomic<size_t> next = 0;
+  const pthread_t caller = pthread_self();
+  const int caller_core = sched_getcpu();
+  const auto run = [&](size_t /*thread*/) {
     happensAfter(&start);
-    attempt(i);
+    if (pthread_equal(pthread_self(), caller) == 0) leaveCore(caller_core);
+    for (size_t end_of_turn = 0; end_of_turn < count;) {
+      // One at a time at first, and later more, so that threads seldom meet at the counter.
+      const size_t turn = 1 + end_of_turn / (64 * threads);
+      const size_t first = next.fetch_add(turn, std::memory_order_relaxed);
+      end_of_turn = first + turn;
+      for (size_t i = first; i < std::min(end_of_turn, count); ++i) attempt(i);
+    }
     happensBefore(&end);
   };
   happensBefore(&start);
   // Isolated, so that a thread waiting here never starts another item of an outer loop.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(size_t{0}, count, run); });
+  tbb::this_task_arena::isolate(
+      [&] { tbb::parallel_for(size_t{0}, threads, run, tbb::simple_partitioner()); });
   happensAfter(&end);
   if (failure) std::rethrow_exception(failure);
 }

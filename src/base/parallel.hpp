@@ -6,8 +6,9 @@
 
 namespace meshbake {
 
-/// Calls body(i) for each i below count, on any thread and in any order; calls may nest. If bodies
-/// throw, the exception of the lowest i is rethrown, so that errors do not depend on the threads.
+/// Calls body(i) for each i below count, on any thread; calls may nest. They begin about in order,
+/// so put the longest first. If bodies throw, the exception of the lowest i is rethrown, so that
+/// errors do not depend on the threads.
 void parallelFor(size_t count, const std::function<void(size_t)>& body);
 
 constexpr size_t divideUp(size_t count, size_t by) {

@@ -28,6 +28,12 @@ struct Scenario : Project {
 
 }  // namespace
 
+TEST_CASE("No library is loaded from the working folder") {
+  Scenario project(4);
+  project.write("libzstd.so.1", "not a library");
+  project.expect(0, {"bake", "a.obj"});
+}
+
 TEST_CASE("A pack that is replaced keeps its permissions") {
   const Scenario project(4);
   const auto result = project.shell(

@@ -27,6 +27,6 @@ foreach(library IN LISTS libraries unlinked)
   endif()
 endforeach()
 
-# conda's compiler adds its own folder to the search path, and CMake keeps that.
+# The search paths still name the folders that the libraries came from.
 file(RPATH_SET FILE "${prefix}/${program}" NEW_RPATH "$ORIGIN/../${private_libraries}")
 file(RPATH_SET FILE "${bundle}/window.so" NEW_RPATH "$ORIGIN")

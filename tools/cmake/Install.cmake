@@ -20,6 +20,10 @@ if(MESHBAKE_BAKER)
   get_directory_property(baker_packages DIRECTORY src DEFINITION baker_packages)
   set_target_properties(meshbake PROPERTIES INSTALL_RPATH "$ORIGIN/../${private_libraries}")
   set_target_properties(meshbake_window PROPERTIES INSTALL_RPATH "$ORIGIN")
+  # To change the path at install time, CMake would pad it with empty entries, which make the loader
+  # search the working folder.
+  set_target_properties(meshbake meshbake_window PROPERTIES
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS meshbake meshbake_baker EXPORT meshbakeTargets)
   install(TARGETS meshbake_window DESTINATION "${private_libraries}")
   install(FILES tools/cmake/meshbakeAddPacks.cmake DESTINATION "${package_folder}")
