@@ -126,6 +126,8 @@ Array<uint32_t> mergeNearby(const GroupMesh& group, std::span<const glm::vec3> p
 
 std::optional<Simplified> simplifyGroup(const GroupMesh& group, const MeshPlan& plan) {
   const Patch& patch = group.patch;
+  // No surface has so many triangles at a point, and the simplifier takes time in their square.
+  if (group.indices.size() / 3 > 32 * patch.sources.size()) return std::nullopt;
   const Features features(patch, plan.format);
   // The source's positions, since two points that only quantization joins must stay two; but
   // open borders that it joins are a seam, and must move as one.
