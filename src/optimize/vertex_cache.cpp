@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/adjacency.hpp"
+#include "base/choose.hpp"
 #include "meshbake/shader.h"
 
 namespace meshbake {
@@ -23,7 +24,7 @@ uint32_t score(const VertexState& vertex, uint32_t misses) {
   const uint32_t age = misses - vertex.entered;
   const bool stays = age + 2 * vertex.live <= kCacheSize + 2;
   const uint32_t urgency = stays ? 2 * age + 2 * kCacheSize - 3 * vertex.live : 1;
-  return vertex.live - 1 < kLargestFan ? urgency : 0;
+  return choose(vertex.live - 1 < kLargestFan, urgency, 0);
 }
 
 }  // namespace
@@ -63,7 +64,7 @@ Array<uint32_t> optimizeVertexCache(std::span<const uint32_t> indices, size_t ve
         out[out_size++] = vertex;
         VertexState& state = states[vertex];
         const uint32_t miss = misses - state.entered > kCacheSize ? 1 : 0;
-        state = {state.live - 1, state.entered + ((0 - miss) & (misses - state.entered))};
+        state = {state.live - 1, choose(miss != 0, misses, state.entered)};
         misses += miss;
         recent[recent_size] = vertex;
         recent_size += miss;

@@ -1,6 +1,7 @@
 #include "optimize/weld.hpp"
 
 #include <algorithm>
+#include "base/choose.hpp"
 
 namespace meshbake {
 namespace {
@@ -36,10 +37,10 @@ Array<uint32_t> listVertices(Array<uint32_t>& corners, size_t source_count) {
   for (uint32_t& corner : corners) {
     // The high bits are folded in for grids whose rows are a power of two apart.
     uint32_t& entry = cache[(corner + (corner >> 14) * 211) & mask];
-    const uint32_t miss = vertices[entry] != corner ? 1 : 0;
+    const bool miss = vertices[entry] != corner;
     vertices[count] = corner;
-    corner = entry += (0 - miss) & (count - entry);
-    count += miss;
+    corner = entry = choose(miss, count, entry);
+    count += miss ? 1 : 0;
   }
   vertices.resize(count);
   return vertices;
@@ -93,6 +94,7 @@ WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
   Welder welder(vertices.size(), format, precision.all_exact);
   Array<int32_t> words(std::min(kQuantizeBlock, vertices.size()) * stride);
   std::array<glm::vec3, kQuantizeBlock> sources;
+  std::array<uint64_t, kQuantizeBlock> keys;
   double error = 0;
   for (size_t begin = 0; begin < vertices.size(); begin += kQuantizeBlock) {
     const auto block =
@@ -100,8 +102,10 @@ WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
     // Loops of their own let the cache misses of a shuffled mesh overlap.
     for (size_t i = 0; i < block.size(); ++i) sources[i] = sourcePosition(mesh, block[i]);
     format.quantize(block, words.data());
+    for (size_t i = 0; i < block.size(); ++i)
+      keys[i] = welder.keyOf(sources[i], words.data() + i * stride);
     for (size_t i = 0; i < block.size(); ++i) {
-      block[i] = welder.add(sources[i], words.data() + i * stride, [&] {
+      block[i] = welder.add(keys[i], sources[i], words.data() + i * stride, [&] {
         const glm::vec3 decoded = precision.decoded(sources[i], step);
         error = std::max(error, lengthSquared(glm::dvec3(decoded) - glm::dvec3(sources[i])));
         return decoded;

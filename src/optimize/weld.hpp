@@ -15,14 +15,24 @@ class Welder {
   /// With `signed_zeros`, positions at 0 and -0 stay apart.
   Welder(size_t most_vertices, const VertexFormat& format, bool signed_zeros);
 
+  /// What add() looks a vertex's point up by. Found ahead, it has the table's entry on its way.
+  [[nodiscard]] uint64_t keyOf(glm::vec3 source, const int32_t* words) const {
+    uint64_t hash = hashPosition(source);
+    if (patch_.tagged) hash = mixHash(hash, static_cast<uint32_t>(words[patch_.stride - 1]));
+    __builtin_prefetch(&point_table_[hash >> shift_]);
+    return hash;
+  }
+
   /// Returns the vertex's number. `decode()` gives its decoded position, if that is needed.
   template <class Decode>
   uint32_t add(glm::vec3 source, const int32_t* words, const Decode& decode) {
+    return add(keyOf(source, words), source, words, decode);
+  }
+  template <class Decode>
+  uint32_t add(uint64_t hash, glm::vec3 source, const int32_t* words, const Decode& decode) {
     source += zero_;
     const uint32_t last = patch_.stride - 1;
-    const uint64_t hash = patch_.tagged
-                              ? mixHash(hashPosition(source), static_cast<uint32_t>(words[last]))
-                              : hashPosition(source);
+
     uint32_t& point = find(point_table_, hash, [&](uint32_t p) {
       // NOLINTNEXTLINE(bugprone-*)
       return std::memcmp(&patch_.sources[p], &source, sizeof source) == 0 &&

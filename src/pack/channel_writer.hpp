@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/float4.hpp"
 #include "pack/stream_writer.hpp"
 #include "reader/predict.hpp"
 
@@ -12,21 +13,32 @@ struct ComponentCode {
   uint16_t count, digit;
 };
 
-/// By the code of a residual's width, and by one more than a component's width.
+/// By the code of a residual's width, and by a component's width.
 inline constexpr auto kComponentCodes = [] {
-  std::array<std::array<ComponentCode, 34>, 32> codes = {};
+  std::array<std::array<ComponentCode, 33>, 32> codes = {};
   for (uint32_t code = 0; code < codes.size(); ++code) {
     const uint32_t width = code == format::kFullWidth ? 32 : code;
     for (uint32_t own = 0; own <= width; ++own) {
       const uint32_t digit =
           own == 0 ? format::kShapeZero : std::min(width - own, format::kShapeSmall);
       const format::BitField field = format::kBitFields[digit * 32 + code];
-      codes[code][own + 1] = {field.mask, static_cast<uint16_t>(field.count),
-                              static_cast<uint16_t>(digit)};
+      codes[code][own] = {field.mask, static_cast<uint16_t>(field.count),
+                          static_cast<uint16_t>(digit)};
     }
   }
   return codes;
 }();
+
+/// std::bit_width() of each, from the exponents of floats: x86 scans bits slowly.
+inline format::Lane bitWidths(format::Lane codes) {
+  // With no two ones side by side, rounding cannot carry into a higher bit.
+  const Int4 sparse = std::bit_cast<Int4>(codes & ~(codes >> 1));
+  const Float4 size =
+      max(__builtin_convertvector(sparse & INT32_MAX, Float4) +
+              std::bit_cast<Float4>((sparse >> 31) & std::bit_cast<int32_t>(0x1p31F)),
+          Float4{} + 0.5F);
+  return (std::bit_cast<format::Lane>(size) >> 23) - 126;
+}
 
 /// Writes one run of at most `count` values to a channel: the inverse of reader::readResiduals().
 template <uint32_t kComponents>
@@ -52,9 +64,9 @@ class ChannelWriter {
       *symbols_++ = static_cast<uint8_t>(mode << 5);
       return;
     }
-    // One more than the width, which spares zero a case of its own.
-    const auto rank = [](uint32_t code) { return std::bit_width(uint64_t{code} * 2 + 1); };
-    const uint32_t width = std::min<uint32_t>(rank(codes[0] | codes[1] | third) - 1, kFullWidth);
+    const Lane widths = bitWidths(codes);
+    const uint32_t width =
+        std::min(std::max({widths[0], widths[1], kComponents == 3 ? widths[2] : 0}), kFullWidth);
     const auto& row = kComponentCodes[width];
     uint64_t pending = pending_;
     uint32_t count = pending_count_;
@@ -65,17 +77,17 @@ class ChannelWriter {
       pending >>= count & ~7U;
       count &= 7;
     };
-    const auto put = [&](uint32_t code) {
-      const ComponentCode& component = row[rank(code)];
-      pending |= uint64_t{code & component.mask} << count;
+    const auto put = [&](int k) {
+      const ComponentCode& component = row[widths[k]];
+      pending |= uint64_t{codes[k] & component.mask} << count;
       count += component.count;
       return component.digit;
     };
-    uint32_t shape = put(codes[0]);
+    uint32_t shape = put(0);
     if (width > kNarrowWidth) flush();
-    shape += 6 * put(codes[1]);
+    shape += 6 * put(1);
     if (kComponents == 3 && width > kNarrowWidth) flush();
-    shape += 36 * (kComponents == 3 ? put(third) : kShapeZero);
+    shape += 36 * (kComponents == 3 ? put(2) : kShapeZero);
     flush();
     pending_ = pending;
     pending_count_ = count;

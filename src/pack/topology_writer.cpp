@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include "base/choose.hpp"
 
 namespace meshbake {
 namespace {
@@ -45,10 +46,10 @@ class MeshletEdges {
       for (uint32_t k = corner; k < corner + 3; ++k) {
         const uint16_t reverse = std::rotl(keys_[k], 8);
         const uint32_t found = edges[reverse];
-        const uint32_t outside = keys_[found] != reverse ? 1 : 0;
-        across_[k] = static_cast<uint16_t>(std::max(found, outside * kOutside));
+        const bool outside = keys_[found] != reverse;
+        across_[k] = static_cast<uint16_t>(choose(outside, kOutside, found));
         border_[border_size] = static_cast<uint16_t>(k);
-        border_size += outside;
+        border_size += outside ? 1 : 0;
       }
     }
     border_size_ = border_size;
@@ -130,8 +131,8 @@ class TopologyWriter {
   struct LocalVertex {
     uint32_t patch_vertex;
     PointState* point;
-    uint16_t id;     ///< In the segment, or 0.
-    uint16_t place;  ///< In the reader's list of the meshlet's vertices, from 1, or 0.
+    uint32_t id;     ///< In the segment, or 0.
+    uint32_t place;  ///< In the reader's list of the meshlet's vertices, from 1, or 0.
   };
   /// A gate on the stack, the corner behind it, and the bit of the op that pushed it.
   struct Pending {
@@ -143,8 +144,8 @@ class TopologyWriter {
     placed_ = 0;
     for (size_t i = 0; i < vertices.size(); ++i) {
       PointState& point = points_[patch_.point_of[vertices[i]]];
-      if (!kSeams || point.meshlet != meshlet_)
-        point = {meshlet_, point.id, static_cast<uint8_t>(i)};
+      const bool first = !kSeams || std::exchange(point.meshlet, meshlet_) != meshlet_;
+      point.local = static_cast<uint8_t>(choose(first, i, point.local));
       local_points_[i] = point.local;
       locals_[i] = {vertices[i], &point, vertex_ids_[vertices[i]], 0};
       placed_at_point_[i] = nullptr;
@@ -156,7 +157,7 @@ class TopologyWriter {
 
   /// Whether the reader already has an open edge for this corner's.
   bool isAttached(uint32_t corner) {
-    const uint16_t start = at(corner).point->id;
+    const uint32_t start = at(corner).point->id;
     if (start == 0) return false;
     const Edge& edge = walker_.edge(walker_.leaving(start));
     return walker_.point(edge.a) == start && edge.b != 0 &&
@@ -206,7 +207,7 @@ class TopologyWriter {
   }
 
   /// Returns the vertex that the reader will take it to mean.
-  uint16_t writeReference(const LocalVertex& v) {
+  uint32_t writeReference(const LocalVertex& v) {
     if (referenceKind(v) == kLocal) {
       const LocalVertex& named = v.place != 0 ? v : *placed_at_point_[v.point->local];
       streams_[kLocalRefs].byte(placed_ - named.place);
@@ -217,20 +218,20 @@ class TopologyWriter {
     return walker_.newest(v.point->id);
   }
 
-  static uint32_t wedgeOf(const LocalVertex& v, uint16_t predicted) {
+  static uint32_t wedgeOf(const LocalVertex& v, uint32_t predicted) {
     if (!kSeams || v.id == predicted) return kSameWedge;
     return v.id == 0 ? kNewWedge : kOtherWedge;
   }
 
   void writeOtherWedge(const LocalVertex& v) {
     uint32_t rank = 0;
-    for (uint16_t id = walker_.newest(v.point->id); id != v.id && rank < kWedgeRanks; ++rank) {
+    for (uint32_t id = walker_.newest(v.point->id); id != v.id && rank < kWedgeRanks; ++rank) {
       id = walker_.sibling(id);
     }
     streams_[kWedgeRefs].varint(rank < kWedgeRanks ? rank : rank + walker_.vertexCount() - v.id);
   }
 
-  void name(LocalVertex& v, uint16_t id) {
+  void name(LocalVertex& v, uint32_t id) {
     v.id = id;
     v.point->id = walker_.point(id);
     out_.patch_vertices[id] = v.patch_vertex;
@@ -238,14 +239,14 @@ class TopologyWriter {
 
   /// Brings the reader from the vertex that it predicts to `v`; `add` makes a new one.
   template <class Add>
-  uint32_t settle(LocalVertex& v, uint16_t predicted, const Add& add) {
+  uint32_t settle(LocalVertex& v, uint32_t predicted, const Add& add) {
     const uint32_t wedge = wedgeOf(v, predicted);
     if (wedge == kNewWedge) name(v, add());
     if (wedge == kOtherWedge) writeOtherWedge(v);
     return wedge;
   }
 
-  void writeSeedVertex(LocalVertex& v, uint16_t near) {
+  void writeSeedVertex(LocalVertex& v, uint32_t near) {
     if (v.point->id == 0) return name(v, walker_.addSeedVertex(0, near));
     const uint32_t wedge =
         settle(v, writeReference(v), [&] { return walker_.addSeedVertex(v.point->id, near); });
@@ -265,15 +266,14 @@ class TopologyWriter {
       return walker_.leaving(a.point->id);
     }
     streams_[kSeeds].byte(3 * kind(a) + kind(b));
-    writeSeedVertex(a, static_cast<uint16_t>(walker_.vertexCount()));
+    writeSeedVertex(a, walker_.vertexCount());
     writeSeedVertex(b, a.id);
     return walker_.openGate(a.id, b.id);
   }
 
   void place(LocalVertex& v) {
-    const uint32_t fresh = v.place == 0 ? 1 : 0;
-    placed_ += fresh;
-    v.place = static_cast<uint16_t>(v.place + ((0 - fresh) & placed_));
+    placed_ += v.place == 0 ? 1 : 0;
+    v.place = choose(v.place == 0, placed_, v.place);
     if (kSeams) placed_at_point_[v.point->local] = &v;
   }
 
@@ -286,12 +286,12 @@ class TopologyWriter {
     LocalVertex& a = at(corner);
     LocalVertex& b = at(second);
     LocalVertex& c = at(third);
-    const Edge edge = walker_.edge(gate);
+    const Edge& edge = walker_.edge(gate);
     uint32_t wedges = 9 * settle(a, edge.a, [&] { return walker_.addGateStart(edge); });
     wedges += 3 * settle(b, edge.b, [&] { return walker_.addGateEnd(edge, a.id); });
     const bool new_ends = seeded_ || wedges != 0;
     seeded_ = false;
-    const auto settle_apex = [&](uint16_t predicted) {
+    const auto settle_apex = [&](uint32_t predicted) {
       wedges +=
           settle(c, predicted, [&] { return walker_.addApexWedge(predicted, edge, a.id, b.id); });
     };
@@ -303,7 +303,7 @@ class TopologyWriter {
       return go * bit;
     };
 
-    const uint16_t point = c.point->id;
+    const uint32_t point = c.point->id;
     uint32_t op = kNew;
     if (point != 0 && walker_.point(walker_.rightOf(edge)) == point) {
       settle_apex(walker_.rightOf(edge));

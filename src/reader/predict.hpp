@@ -3,20 +3,22 @@
 // Prediction of vertex values, shared by the encoder and the decoder. Each function calls
 // `code(i, predict)` for i = 1, 2, ..., after which values[i] must hold the true value;
 // `predict()` gives the prediction, where `code.predicts(i)` said that it is needed.
-// The arithmetic is in integers that wrap, but for lone divisions and square roots of doubles, with
-// no sum for a compiler to fuse. So every machine agrees on every input.
+// Values are integers that wrap. Shapes are measured in floats, a block at a time in loops that a
+// compiler runs in vectors, and with no product that it could fuse with a sum. So every machine
+// agrees on every input.
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 
 #include "reader/format.hpp"
 #include "reader/walker.hpp"
 
 #if defined(__FAST_MATH__) || defined(_M_FP_FAST)
-#error "Decoding needs IEEE 754 division and square roots; compile the reader without fast math."
+#error "Decoding needs IEEE 754 arithmetic; compile the reader without fast math."
 #endif
 
 namespace meshbake::format {
@@ -122,148 +124,179 @@ void predictNeighbor(const Links* links, uint32_t count, const Lane* values, Cod
   for (uint32_t i = 1; i <= count; ++i) code(i, [&] { return values[links[i].a]; });
 }
 
-using Wide = std::array<int64_t, 3>;
-
-inline Wide widen(Lane lane) {
-  return {static_cast<int32_t>(lane[0]), static_cast<int32_t>(lane[1]),
-          static_cast<int32_t>(lane[2])};
+/// Drops the last bit, which keeps the product apart from a sum that follows.
+inline float times(float a, float b) {
+  return std::bit_cast<float>(std::bit_cast<uint32_t>(a * b) & ~1U);
 }
 
-inline uint64_t magnitudeBits(const Wide& v) {
-  return static_cast<uint64_t>((v[0] ^ (v[0] >> 63)) | (v[1] ^ (v[1] >> 63)) |
-                               (v[2] ^ (v[2] >> 63)));
+struct Vector {
+  float x, y, z;
+};
+
+inline float dot(Vector a, Vector b) {
+  return times(a.x, b.x) + times(a.y, b.y) + times(a.z, b.z);
 }
 
-/// The shift that leaves at most `bits` bits of magnitude.
-inline int shiftToFit(uint64_t magnitude, int bits) {
-  return std::max(static_cast<int>(std::bit_width(magnitude | 1)) - bits, 0);
+inline Vector cross(Vector a, Vector b) {
+  return {times(a.y, b.z) - times(a.z, b.y), times(a.z, b.x) - times(a.x, b.z),
+          times(a.x, b.y) - times(a.y, b.x)};
 }
 
-inline Wide operator>>(const Wide& v, int shift) {
-  return {v[0] >> shift, v[1] >> shift, v[2] >> shift};
-}
+inline constexpr uint32_t kPredictBlock = 64;
 
-inline int64_t dot(const Wide& a, const Wide& b) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
+/// Differences of cells.
+class Arms {
+ public:
+  void set(size_t i, Lane arm) { std::memcpy(&words_[4 * i], &arm, sizeof arm); }
+  Vector operator[](size_t i) const {
+    return {static_cast<float>(words_[4 * i]), static_cast<float>(words_[4 * i + 1]),
+            static_cast<float>(words_[4 * i + 2])};
+  }
 
-/// Rounds toward zero. IEEE 754 fixes the result, and CPUs divide doubles much faster than
-/// integers.
-inline int64_t quotient(int64_t a, int64_t b) {
-  return static_cast<int64_t>(static_cast<double>(a) / static_cast<double>(b));
+ private:
+  std::array<int32_t, size_t{4} * kPredictBlock> words_;
+};
+
+using NormalSum = std::array<float, 4>;  ///< The last is padding.
+
+/// Adds each triangle's normal, weighted by its area, to its vertices' sums.
+inline void sumNormals(const Connectivity& c, const Lane* cells, NormalSum* sums) {
+  std::fill_n(sums, c.vertex_count + 1, NormalSum{});
+  Arms e, f;
+  std::array<NormalSum, kPredictBlock> normals;
+  for (uint32_t first = 0; first < c.triangle_count; first += kPredictBlock) {
+    const size_t count = std::min(kPredictBlock, c.triangle_count - first);
+    const uint16_t* corners = c.corners + size_t{3} * first;
+    for (size_t t = 0; t < count; ++t) {
+      const auto cell = [&](size_t k) { return cells[c.vertices[corners[3 * t + k]].point]; };
+      e.set(t, cell(1) - cell(0));
+      f.set(t, cell(2) - cell(0));
+    }
+    for (size_t t = 0; t < count; ++t) {
+      const Vector n = cross(e[t], f[t]);
+      normals[t] = {n.x, n.y, n.z, 0};
+    }
+    for (size_t t = 0; t < count; ++t) {
+      const NormalSum n = normals[t];
+      for (size_t k = 0; k < 3; ++k) {
+        NormalSum& sum = sums[corners[3 * t + k]];
+        sum = {sum[0] + n[0], sum[1] + n[1], sum[2] + n[2], sum[3] + n[3]};
+      }
+    }
+  }
 }
 
 /// The octahedral cell of a direction, with `limit` cells from the centre to a side.
-inline Lane octahedralCell(Wide n, int64_t limit) {
-  n = n >> shiftToFit(magnitudeBits(n), 24);
-  const int64_t length = std::max<int64_t>(std::abs(n[0]) + std::abs(n[1]) + std::abs(n[2]), 1);
-  const int64_t scale = quotient(limit << 40, length);
-  const int64_t u = (std::abs(n[0]) * scale + (int64_t{1} << 39)) >> 40;
-  const int64_t v = (std::abs(n[1]) * scale + (int64_t{1} << 39)) >> 40;
-  const int64_t below = n[2] >> 63;
-  const auto with_sign = [](int64_t value, int64_t sign) {
-    return static_cast<uint32_t>((value ^ (sign >> 63)) - (sign >> 63));
-  };
-  return Lane{with_sign(u + (below & (limit - u - v)), n[0]),
-              with_sign(v + (below & (limit - u - v)), n[1]), 0, 0};
+inline std::array<int32_t, 4> octahedralCell(const NormalSum& n, int32_t limit) {
+  const float scale =
+      static_cast<float>(limit) / (std::abs(n[0]) + std::abs(n[1]) + std::abs(n[2]) + 0x1p-30F);
+  const auto u = static_cast<int32_t>(times(std::abs(n[0]), scale) +
+                                      0.5F);  // NOLINT(bugprone-incorrect-roundings)
+  const auto v = static_cast<int32_t>(times(std::abs(n[1]), scale) +
+                                      0.5F);  // NOLINT(bugprone-incorrect-roundings)
+  // A sum that began at 0 is never -0.
+  const auto sign = [&](size_t axis) { return std::bit_cast<int32_t>(n[axis]) >> 31; };
+  const int32_t fold = sign(2) & (limit - u - v);
+  return {((u + fold) ^ sign(0)) - sign(0), ((v + fold) ^ sign(1)) - sign(1), 0, 0};
 }
-
-using NormalSum = std::array<uint64_t, 3>;
 
 /// Predicts a normal as the area-weighted mean over its vertex's triangles.
 template <class Code>
 void predictNormals(const Connectivity& c, const Lane* cells, float step, NormalSum* sums,
                     Code&& code) {
-  std::fill_n(sums, c.vertex_count + 1, NormalSum{});
-  for (const uint16_t* t = c.corners; t != c.corners + size_t{3} * c.triangle_count; t += 3) {
-    const Lane origin = cells[c.vertices[t[0]].point];
-    const Wide e = widen(cells[c.vertices[t[1]].point] - origin);
-    const Wide f = widen(cells[c.vertices[t[2]].point] - origin);
-    const auto minor = [&](int i, int j) {
-      return static_cast<uint64_t>(e[i] * f[j]) - static_cast<uint64_t>(e[j] * f[i]);
-    };
-    const NormalSum n = {minor(1, 2), minor(2, 0), minor(0, 1)};
-    for (int k = 0; k < 3; ++k) {
-      for (int axis = 0; axis < 3; ++axis) sums[t[k]][axis] += n[axis];
-    }
-  }
-  const int64_t limit = std::lround(1.0 / step);
-  for (uint32_t i = 1; i <= c.vertex_count; ++i) {
-    code(i, [&] { return octahedralCell(std::bit_cast<Wide>(sums[i]), limit); });
+  sumNormals(c, cells, sums);
+  const auto limit = static_cast<int32_t>(std::lround(1.0 / step));
+  std::array<std::array<int32_t, 4>, kPredictBlock> means;
+  for (uint32_t first = 1; first <= c.vertex_count; first += kPredictBlock) {
+    const size_t count = std::min(kPredictBlock, c.vertex_count + 1 - first);
+    for (size_t k = 0; k < count; ++k) means[k] = octahedralCell(sums[first + k], limit);
+    for (uint32_t k = 0; k < count; ++k)
+      code(first + k, [&] { return std::bit_cast<Lane>(means[k]); });
   }
 }
 
-/// Where an apex lies once its triangle is unfolded into the plane of the one behind the gate: at
-/// a + along * (b - a) + across * (a - o), in units of 2^-16. With no triangle behind, a - o stands
-/// for the gate turned by a right angle.
-struct Unfolding {
-  int64_t along, across;
-  bool alone;
+/// Where apexes lie once their triangles are unfolded into the planes of those behind their gates:
+/// at a + along * (b - a) + across * (a - o), in units of 2^-16. With no triangle behind, an apex
+/// is alone, and a - o stands for the gate turned by a right angle.
+struct Unfoldings {
+  std::array<int32_t, kPredictBlock> along, across, alone;
+
+  /// Of up to a block.
+  Unfoldings(const Links* vertices, const Lane* cells, std::span<const uint32_t> apexes) {
+    Arms gates, fronts, backs;
+    for (size_t k = 0; k < apexes.size(); ++k) {
+      const Links& l = vertices[apexes[k]];
+      const Lane origin = cells[vertices[l.a].point];
+      gates.set(k, cells[vertices[l.b].point] - origin);
+      fronts.set(k, cells[l.point] - origin);
+      backs.set(k, cells[vertices[l.o].point] - origin);
+    }
+    for (size_t k = 0; k < apexes.size(); ++k) {
+      // Scaled so that fourth powers stay in range.
+      const Vector e = {gates[k].x * 0x1p-16F, gates[k].y * 0x1p-16F, gates[k].z * 0x1p-16F};
+      const Vector front = cross(e, fronts[k]);
+      const Vector back = cross(e, backs[k]);
+      const float ee = dot(e, e) + 0x1p-60F;
+      const float behind = dot(back, back);
+      alone[k] = behind == 0 ? -1 : 0;
+      const float fallback = times(times(ee, 0x1p32F), ee);
+      const float height = std::bit_cast<float>(std::bit_cast<int32_t>(behind) |
+                                                (std::bit_cast<int32_t>(fallback) & alone[k]));
+      const float ratio = atMost(std::sqrt(dot(front, front) / height), 256);
+      const float share = (dot(e, fronts[k]) + times(ratio, dot(e, backs[k]))) / ee;
+      along[k] = static_cast<int32_t>(atMost(share, 0x1p25F));
+      across[k] = static_cast<int32_t>(ratio * 0x1p16F);
+    }
+  }
+
+ private:
+  /// Limits a number's size and keeps its sign.
+  static float atMost(float value, float limit) {
+    const auto bits = std::bit_cast<int32_t>(value);
+    return std::bit_cast<float>((bits & INT32_MIN) |
+                                std::min(bits & INT32_MAX, std::bit_cast<int32_t>(limit)));
+  }
 };
 
-inline Unfolding unfold(const Links* vertices, uint32_t apex, const Lane* cells) {
-  constexpr int64_t kOne = 1 << 16;
-  const Links& l = vertices[apex];
-  const Lane origin = cells[vertices[l.a].point];
-  const std::array<Lane, 3> arms = {cells[vertices[l.b].point] - origin, cells[l.point] - origin,
-                                    cells[vertices[l.o].point] - origin};
-  Wide e = widen(arms[0]);
-  Wide u = widen(arms[1]);
-  Wide w = widen(arms[2]);
-  const Lane bits = zigzag(arms[0]) | zigzag(arms[1]) | zigzag(arms[2]);
-  if (const uint32_t all = bits[0] | bits[1] | bits[2]; all >> 14 != 0) {
-    const int shift = shiftToFit(all, 14);
-    e = e >> shift, u = u >> shift, w = w >> shift;
-  }
-  const int64_t ee = std::max<int64_t>(dot(e, e), 1);
-  const int64_t eu = dot(e, u);
-  const int64_t ew = dot(e, w);
-  const int64_t behind = dot(w, w) * ee - ew * ew;
-  const double ratio = static_cast<double>(dot(u, u) * ee - eu * eu) /
-                       static_cast<double>(behind != 0 ? behind : ee * ee);
-  const int64_t across = std::min(static_cast<int64_t>(std::sqrt(ratio) * kOne), 256 * kOne);
-  return {std::clamp(quotient(eu * kOne + across * ew, ee), -512 * kOne, 512 * kOne), across,
-          behind == 0};
+inline std::array<int64_t, 2> widen(Lane lane) {
+  return {static_cast<int32_t>(lane[0]), static_cast<int32_t>(lane[1])};
 }
 
 /// Predicts the UV of an apex by applying the mapping of the triangle behind the gate. With none,
 /// it assumes a similarity, mirrored like the triangle of the apex before.
 template <class Code>
 void predictUvs(const Connectivity& c, const Lane* cells, const Lane* values, Code&& code) {
-  // Unfolding needs no UVs, so it is done a block ahead, where its divisions can overlap.
-  constexpr uint32_t kBlock = 64;
-  std::array<uint32_t, kBlock + 1> apexes;
-  std::array<Unfolding, kBlock> unfoldings;
+  std::array<uint32_t, kPredictBlock + 1> apexes;
   uint32_t last_apex = 0;
-  for (uint32_t first = 1; first <= c.vertex_count; first += kBlock) {
-    const uint32_t end = std::min(first + kBlock, c.vertex_count + 1);
+  for (uint32_t first = 1; first <= c.vertex_count; first += kPredictBlock) {
+    const uint32_t end = std::min(first + kPredictBlock, c.vertex_count + 1);
     uint32_t count = 0;
     for (uint32_t i = first; i < end; ++i) {
       apexes[count] = i;
-      count += c.vertices[i].birth == Birth::kApex && code.predicts(i) ? 1 : 0;
+      count += static_cast<uint32_t>(c.vertices[i].birth == Birth::kApex) &
+               static_cast<uint32_t>(code.predicts(i));
     }
-    for (uint32_t k = 0; k < count; ++k)
-      unfoldings[apexes[k] - first] = unfold(c.vertices, apexes[k], cells);
-
-    for (uint32_t i = first; i < end; ++i) {
+    const Unfoldings unfolded(c.vertices, cells, {apexes.data(), count});
+    for (uint32_t i = first, next = 0; i < end; ++i) {
       const Links& l = c.vertices[i];
       code(i, [&] {
         const Lane start = values[l.a];
         if (l.birth != Birth::kApex) {
           return l.birth == Birth::kSeamStart ? values[i - 1] : start + values[l.b] - values[l.o];
         }
-        const Unfolding& u = unfoldings[i - first];
-        const Wide gate = widen(values[l.b] - start);
-        Wide other = widen(start - values[l.o]);
-        if (u.alone) {
+        const uint32_t k = next++;
+        const auto gate = widen(values[l.b] - start);
+        auto other = widen(start - values[l.o]);
+        if (unfolded.alone[k] != 0) {
           const Links& m = c.vertices[last_apex];
-          const Wide base = widen(values[m.b] - values[m.a]);
-          const Wide arm = widen(values[last_apex] - values[m.a]);
+          const auto base = widen(values[m.b] - values[m.a]);
+          const auto arm = widen(values[last_apex] - values[m.a]);
           const int64_t side = base[0] * arm[1] < base[1] * arm[0] ? -1 : 1;
-          other = {-gate[1] * side, gate[0] * side, 0};
+          other = {-gate[1] * side, gate[0] * side};
         }
-        const auto offset = [&](int k) {
-          return static_cast<uint32_t>((u.along * gate[k] + u.across * other[k] + 0x8000) >> 16);
+        const auto offset = [&](int axis) {
+          return static_cast<uint32_t>(
+              (unfolded.along[k] * gate[axis] + unfolded.across[k] * other[axis] + 0x8000) >> 16);
         };
         return start + Lane{offset(0), offset(1), 0, 0};
       });

@@ -60,19 +60,19 @@ class TopologyReader {
     uint32_t* const marks = memory_.marks;
     const uint32_t base = mark_base_;
     uint32_t vertex_count = 0;
-    const auto local = [&](uint16_t vertex) {
+    const auto local = [&](uint32_t vertex) {
       // An older mark wraps around to more than any count.
       const uint32_t place = std::min(marks[vertex] - base, vertex_count);
       marks[vertex] = base + place;
       vertices[place] = vertex;
       vertex_count = std::max(vertex_count, place + 1);
-      return static_cast<uint16_t>(place);
+      return place;
     };
 
     /// A gate, and the places of its ends in the meshlet.
     struct Pending {
       uint32_t gate;
-      uint16_t a, b;
+      uint32_t a, b;
     };
     std::array<Pending, kMaxMeshletSize + 3> stack;
     std::array<uint16_t, 3 * kMaxMeshletSize> places;
@@ -82,23 +82,23 @@ class TopologyReader {
       const uint32_t gate = seeded ? readSeed({vertices, vertex_count}) : (--top)->gate;
       const uint32_t symbol = readSymbol();
       const uint32_t op = symbol & 15;
-      const Edge edge = walker_.edge(gate);
-      uint16_t a = edge.a;
-      uint16_t b = edge.b;
-      uint16_t c = 0;
+      const Edge& edge = walker_.edge(gate);
+      uint32_t a = edge.a;
+      uint32_t b = edge.b;
+      uint32_t c = 0;
       uint32_t apex_wedge = kSameWedge;
       if (kSeams && symbol >= 16) apex_wedge = readGateWedges(symbol >> 4, edge, a, b);
       const uint32_t placed = vertex_count;
       const bool moved = seeded || (kSeams && symbol >= 16);
-      const uint16_t place_a = moved ? local(a) : top->a;
-      const uint16_t place_b = moved ? local(b) : top->b;
-      const auto apex = [&](uint16_t predicted) {
+      const uint32_t place_a = moved ? local(a) : top->a;
+      const uint32_t place_b = moved ? local(b) : top->b;
+      const auto apex = [&](uint32_t predicted) {
         if (apex_wedge == kSameWedge) return predicted;
         if (apex_wedge == kOtherWedge) return readOtherWedge(predicted);
         return hasRoom() ? walker_.addApexWedge(predicted, edge, a, b) : predicted;
       };
 
-      uint16_t place_c = 0;
+      uint32_t place_c = 0;
       if (op >= kRight) {
         c = apex(walker_.rightOf(edge));
         walker_.closeRight(gate, a, b, c);
@@ -154,13 +154,13 @@ class TopologyReader {
     return room;
   }
 
-  uint16_t invalid() {
+  uint32_t invalid() {
     valid_ = false;
     return 0;
   }
 
   /// Replaces the ends of the gate, and returns the wedge of the apex.
-  uint32_t readGateWedges(uint32_t pattern, const Edge& edge, uint16_t& a, uint16_t& b) {
+  uint32_t readGateWedges(uint32_t pattern, const Edge& edge, uint32_t& a, uint32_t& b) {
     const uint32_t wedges =
         pattern == kPatternEscape ? streams_[kSeeds].byte() : kWedgePatterns[pattern];
     if (wedges / 9 == kNewWedge && hasRoom()) a = walker_.addGateStart(edge);
@@ -170,19 +170,19 @@ class TopologyReader {
     return wedges % 3;
   }
 
-  uint16_t readOtherWedge(uint16_t predicted) {
+  uint32_t readOtherWedge(uint32_t predicted) {
     const uint32_t code = streams_[kWedgeRefs].varint();
     if (code >= kWedgeRanks) {
       const uint32_t distance = code - kWedgeRanks;
       return distance < walker_.vertexCount() ? walker_.vertexCount() - distance : invalid();
     }
-    uint16_t vertex = walker_.newest(walker_.point(predicted));
+    uint32_t vertex = walker_.newest(walker_.point(predicted));
     for (uint32_t rank = 0; rank < code; ++rank) vertex = walker_.sibling(vertex);
     return vertex;
   }
 
   /// A vertex of this meshlet, or the newest one at any point of the segment.
-  uint16_t readReference(uint32_t op, std::span<const uint16_t> vertices) {
+  uint32_t readReference(uint32_t op, std::span<const uint16_t> vertices) {
     if (op == kLocal) {
       const uint32_t distance = streams_[kLocalRefs].byte();
       return distance < vertices.size() ? vertices[vertices.size() - 1 - distance] : invalid();
@@ -191,9 +191,9 @@ class TopologyReader {
     return far_point_ - 1 < walker_.pointCount() ? walker_.newest(far_point_) : invalid();
   }
 
-  uint16_t readSeedVertex(uint32_t op, std::span<const uint16_t> vertices, uint16_t near) {
+  uint32_t readSeedVertex(uint32_t op, std::span<const uint16_t> vertices, uint32_t near) {
     if (op == kNew) return hasRoom() ? walker_.addSeedVertex(0, near) : 0;
-    const uint16_t predicted = readReference(op, vertices);
+    const uint32_t predicted = readReference(op, vertices);
     const uint32_t wedge = kSeams ? streams_[kSeeds].byte() : kSameWedge;
     if (wedge == kSameWedge) return predicted;
     if (wedge == kOtherWedge) return readOtherWedge(predicted);
@@ -205,8 +205,8 @@ class TopologyReader {
     if (seed >= kAttachedSeed) {
       return walker_.leaving(walker_.point(readReference((seed - kAttachedSeed) * 4, vertices)));
     }
-    const uint16_t a = readSeedVertex(seed / 3 * 4, vertices, walker_.vertexCount());
-    const uint16_t b = readSeedVertex(seed % 3 * 4, vertices, a);
+    const uint32_t a = readSeedVertex(seed / 3 * 4, vertices, walker_.vertexCount());
+    const uint32_t b = readSeedVertex(seed % 3 * 4, vertices, a);
     return walker_.openGate(a, b);
   }
 

@@ -9,6 +9,7 @@
 // prediction: on a surface that is not a manifold they go wrong in the same way on both sides.
 
 #include <cstdint>
+#include <utility>
 
 namespace meshbake::format {
 
@@ -47,7 +48,7 @@ struct Links {
 
 /// An edge from a to b that waits for a triangle; the triangle behind it has its apex at o.
 struct Edge {
-  uint16_t a, b, o;
+  uint32_t a, b, o;
   uint32_t prev, next;
 };
 
@@ -77,36 +78,36 @@ class Walker {
   [[nodiscard]] const Links* pointLinks() const { return kSeams ? m_.points : m_.vertices; }
   [[nodiscard]] const Edge& edge(uint32_t id) const { return m_.edges[id]; }
   [[nodiscard]] uint32_t leaving(uint32_t point) const { return m_.leaving[point]; }
-  [[nodiscard]] uint16_t sibling(uint32_t vertex) const { return m_.vertices[vertex].sibling; }
-  [[nodiscard]] uint16_t point(uint16_t vertex) const {
+  [[nodiscard]] uint32_t sibling(uint32_t vertex) const { return m_.vertices[vertex].sibling; }
+  [[nodiscard]] uint32_t point(uint32_t vertex) const {
     return kSeams ? m_.vertices[vertex].point : vertex;
   }
-  [[nodiscard]] uint16_t newest(uint16_t point) const { return kSeams ? m_.newest[point] : point; }
-  [[nodiscard]] uint16_t leftOf(const Edge& gate) const { return m_.edges[gate.prev].a; }
-  [[nodiscard]] uint16_t rightOf(const Edge& gate) const { return m_.edges[gate.next].b; }
+  [[nodiscard]] uint32_t newest(uint32_t point) const { return kSeams ? m_.newest[point] : point; }
+  [[nodiscard]] uint32_t leftOf(const Edge& gate) const { return m_.edges[gate.prev].a; }
+  [[nodiscard]] uint32_t rightOf(const Edge& gate) const { return m_.edges[gate.next].b; }
 
   /// The apex of a triangle on `gate`, whose ends have become a and b, at a point of its own.
-  uint16_t addApexPoint(const Edge& gate, uint16_t a, uint16_t b) {
-    return addVertex(addPoint(gate.a, gate.b, gate.o), apexLinks(gate, a, b));
+  uint32_t addApexPoint(const Edge& gate, uint32_t a, uint32_t b) {
+    return addApex(addPoint(gate.a, gate.b, gate.o), gate, a, b);
   }
   /// The same at the point of `predicted`.
-  uint16_t addApexWedge(uint16_t predicted, const Edge& gate, uint16_t a, uint16_t b) {
-    return addVertex(point(predicted), apexLinks(gate, a, b));
+  uint32_t addApexWedge(uint32_t predicted, const Edge& gate, uint32_t a, uint32_t b) {
+    return addApex(point(predicted), gate, a, b);
   }
-  uint16_t addGateStart(const Edge& gate) {
-    return addVertex(point(gate.a), {gate.a, gate.b, gate.a, Birth::kSeamStart, 0, 0});
+  uint32_t addGateStart(const Edge& gate) {
+    return addVertex(point(gate.a), gate.a, gate.b, gate.a, Birth::kSeamStart);
   }
-  uint16_t addGateEnd(const Edge& gate, uint16_t a) {
-    return addVertex(point(gate.b), {a, gate.b, gate.a, Birth::kSeamEnd, 0, 0});
+  uint32_t addGateEnd(const Edge& gate, uint32_t a) {
+    return addVertex(point(gate.b), a, gate.b, gate.a, Birth::kSeamEnd);
   }
   /// An end of a new gate, predicted from the vertex `near`; at a new point if `at` is 0.
-  uint16_t addSeedVertex(uint16_t at, uint16_t near) {
-    return addVertex(at != 0 ? at : addPoint(near, near, near),
-                     {near, near, near, Birth::kSeamStart, 0, 0});
+  uint32_t addSeedVertex(uint32_t at, uint32_t near) {
+    return addVertex(at != 0 ? at : addPoint(near, near, near), near, near, near,
+                     Birth::kSeamStart);
   }
 
   /// Makes the edges a-b and b-a, and returns the first.
-  uint32_t openGate(uint16_t a, uint16_t b) {
+  uint32_t openGate(uint32_t a, uint32_t b) {
     const uint32_t gate = ++edge_count_;
     const uint32_t back = ++edge_count_;
     m_.edges[gate] = {a, b, a, back, back};
@@ -119,7 +120,7 @@ class Walker {
   // Each of these attaches the triangle a, b, c to a gate, and reuses the gate for a new edge.
 
   /// The gate becomes c-b.
-  void closeLeft(uint32_t gate, uint16_t a, uint16_t b, uint16_t c) {
+  void closeLeft(uint32_t gate, uint32_t a, uint32_t b, uint32_t c) {
     Edge& e = m_.edges[gate];
     const uint32_t prev = m_.edges[e.prev].prev;
     e = {c, b, a, prev, e.next};
@@ -128,7 +129,7 @@ class Walker {
   }
 
   /// The gate becomes a-c.
-  void closeRight(uint32_t gate, uint16_t a, uint16_t b, uint16_t c) {
+  void closeRight(uint32_t gate, uint32_t a, uint32_t b, uint32_t c) {
     Edge& e = m_.edges[gate];
     const uint32_t next = m_.edges[e.next].next;
     e = {a, c, b, e.prev, next};
@@ -136,7 +137,7 @@ class Walker {
   }
 
   /// The gate becomes a-c, and the result is c-b. If c's point is `old`, its border is cut there.
-  uint32_t split(uint32_t gate, uint16_t a, uint16_t b, uint16_t c, bool old) {
+  uint32_t split(uint32_t gate, uint32_t a, uint32_t b, uint32_t c, bool old) {
     Edge& e = m_.edges[gate];
     const uint32_t right = ++edge_count_;
     const uint32_t next = e.next;
@@ -154,29 +155,28 @@ class Walker {
   }
 
  private:
-  static Links apexLinks(const Edge& gate, uint16_t a, uint16_t b) {
-    return {a, b, a == gate.a && b == gate.b ? gate.o : a, Birth::kApex, 0, 0};
+  static uint16_t narrow(uint32_t id) { return static_cast<uint16_t>(id); }
+
+  uint32_t addApex(uint32_t at, const Edge& gate, uint32_t a, uint32_t b) {
+    return addVertex(at, a, b, ((a ^ gate.a) | (b ^ gate.b)) == 0 ? gate.o : a, Birth::kApex);
   }
 
-  uint16_t addPoint(uint16_t a, uint16_t b, uint16_t o) {
-    const auto id = static_cast<uint16_t>(pointCount() + 1);
+  uint32_t addPoint(uint32_t a, uint32_t b, uint32_t o) {
+    const auto id = pointCount() + 1;
     m_.leaving[id] = 0;
     if constexpr (kSeams) {
       point_count_ = id;
-      m_.points[id] = {point(a), point(b), point(o), Birth::kApex, id, 0};
+      m_.points[id] = {narrow(point(a)), narrow(point(b)), narrow(point(o)),
+                       Birth::kApex,     narrow(id),       0};
       m_.newest[id] = 0;
     }
     return id;
   }
 
-  uint16_t addVertex(uint16_t at, Links links) {
-    const auto id = static_cast<uint16_t>(++vertex_count_);
-    links.point = at;
-    if constexpr (kSeams) {
-      links.sibling = m_.newest[at];
-      m_.newest[at] = id;
-    }
-    m_.vertices[id] = links;
+  uint32_t addVertex(uint32_t at, uint32_t a, uint32_t b, uint32_t o, Birth birth) {
+    const auto id = ++vertex_count_;
+    const uint16_t older = kSeams ? std::exchange(m_.newest[at], narrow(id)) : 0;
+    m_.vertices[id] = {narrow(a), narrow(b), narrow(o), birth, narrow(at), older};
     return id;
   }
 
