@@ -1,18 +1,24 @@
-# Each NAME_fuzzer.cpp is the libFuzzer program fuzz_NAME; `run` builds and runs one. Other builds
-# only compile them, so that they keep up with the code.
-
-file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
-foreach(source ${fuzzers})
-  string(REGEX REPLACE ".*/(.*)_fuzzer.cpp" "fuzz_\\1" target "${source}")
+# The libFuzzer programs, which `run` builds and runs. Other builds only compile their sources, so
+# that they keep up with the code.
+function(meshbake_fuzzer name source)
+  set(target fuzz_${name})
   if(MESHBAKE_SANITIZE MATCHES "fuzzer")
-    add_executable(${target} "${source}")
+    add_executable(${target} ${source})
     target_link_options(${target} PRIVATE -fsanitize=fuzzer)
   else()
-    add_library(${target} OBJECT "${source}")
+    add_library(${target} OBJECT ${source})
   endif()
   meshbake_quick_build(${target})
+  target_compile_definitions(${target} PRIVATE MESHBAKE_EXTENSION="${name}")
   target_include_directories(${target} PRIVATE .. "${PROJECT_SOURCE_DIR}/src")
-  target_link_libraries(${target} PRIVATE meshbake::baker fmt::fmt zstd::libzstd)
-endforeach()
+  target_link_libraries(${target} PRIVATE meshbake::baker fmt::fmt zstd::libzstd ${ARGN})
+endfunction()
 
-target_link_libraries(fuzz_settings PRIVATE meshbake_batch)
+meshbake_fuzzer(pack pack_fuzzer.cpp)
+meshbake_fuzzer(settings settings_fuzzer.cpp meshbake_batch)
+meshbake_fuzzer(obj model_fuzzer.cpp)
+if(MESHBAKE_SANITIZE MATCHES "fuzzer")
+  foreach(name mtl gltf fbx ply stl)
+    meshbake_fuzzer(${name} model_fuzzer.cpp)
+  endforeach()
+endif()

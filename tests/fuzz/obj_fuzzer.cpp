@@ -1,6 +1,0 @@
-#include "fuzz/model.hpp"
-
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  meshbake::test::fuzzModel("model.obj", data, size);
-  return 0;
-}
