@@ -33,6 +33,7 @@ class BoundsMaker {
                     std::span<const glm::vec3> positions, std::span<const float> reaches) {
     set_.count = 0;
     for (const uint32_t vertex : vertices) {
+      wide_[set_.count] = positions[vertex];
       set_.add(positions[vertex]);
     }
     float reach = 0;
@@ -49,13 +50,10 @@ class BoundsMaker {
     return mbUnpackBounds(record, mesh_.cull_origin, mesh_.cull_scale);
   }
 
-  /// Moves the vertices to be relative to `center`, and returns a radius code.
-  uint32_t recenter(glm::dvec3 center, double reach) {
+  [[nodiscard]] uint32_t radiusCode(glm::dvec3 center, double reach) const {
     double most = 0;
-    for (uint32_t i = 0; i < set_.count; ++i) {
-      local_[i] = glm::dvec3(set_.points[i]) - center;
-      most = std::max(most, lengthSquared(local_[i]));
-    }
+    for (uint32_t i = 0; i < set_.count; ++i)
+      most = std::max(most, lengthSquared(wide_[i] - center));
     return upperHalfAbove(std::max((std::sqrt(most) + reach) * (1 + kRelativeSlack), 1e-30));
   }
 
@@ -64,7 +62,7 @@ class BoundsMaker {
     const glm::dvec3 place =
         (ideal - glm::dvec3(toVec(mesh_.cull_origin))) / double{mesh_.cull_scale};
     // How coarsely the centre is stored depends on the radius, which depends on the centre.
-    uint32_t radius = recenter(ideal, reach);
+    uint32_t radius = radiusCode(ideal, reach);
     for (;;) {
       const uint32_t shift = format::centerShift(radius, mesh_.cull_scale);
       const auto cell = [&](double value) {
@@ -73,7 +71,7 @@ class BoundsMaker {
         return std::min(nearest, format::kCellMask >> shift) << shift;
       };
       const MbCullRecord record = {cell(place.x), cell(place.y), cell(place.z), 0};
-      radius = std::max(radius, recenter(toVec(unpack(record).center), reach));
+      radius = std::max(radius, radiusCode(toVec(unpack(record).center), reach));
       if (format::centerShift(radius, mesh_.cull_scale) == shift) {
         return {record.x, record.y, record.z, radius << 16};
       }
@@ -93,15 +91,16 @@ class BoundsMaker {
   }
 
   void addCone(std::span<const uint8_t> corners, MbCullRecord& record) {
-    // In doubles, so that even a sliver gets its true normal.
+    // In doubles, and not from the centre, so that even a sliver or a speck gets its true normal.
+    const glm::dvec3 center = toVec(unpack(record).center);
     normals_.count = 0;
     for (size_t i = 0; i < corners.size(); i += 3) {
-      const glm::dvec3 a = local_[corners[i]];
-      const glm::dvec3 cross = glm::cross(local_[corners[i + 1]] - a, local_[corners[i + 2]] - a);
+      const glm::dvec3 a = wide_[corners[i]];
+      const glm::dvec3 cross = glm::cross(wide_[corners[i + 1]] - a, wide_[corners[i + 2]] - a);
       const double square = lengthSquared(cross);
       if (square == 0) continue;
       const glm::dvec3 normal = cross * (1 / std::sqrt(square));
-      depths_[normals_.count] = static_cast<float>(-glm::dot(a, normal));
+      depths_[normals_.count] = static_cast<float>(glm::dot(center - a, normal));
       normals_.add(normal);
     }
     if (normals_.count == 0) return;
@@ -137,8 +136,8 @@ class BoundsMaker {
 
   const MbMesh& mesh_;
   PointSet set_, normals_;
-  std::array<glm::dvec3, format::kMaxMeshletSize> local_;  ///< The vertices, from the centre.
-  std::array<float, format::kMaxMeshletSize> depths_;      ///< Of the centre above each plane.
+  std::array<glm::dvec3, format::kMaxMeshletSize> wide_;  ///< The vertices.
+  std::array<float, format::kMaxMeshletSize> depths_;     ///< Of the centre above each plane.
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "cull/ball.hpp"
 #include "meshbake/figures.hpp"
+#include "meshbake/verify.hpp"
 #include "shapes/shapes.hpp"
 #include "support/triangles.hpp"
 
@@ -79,6 +80,17 @@ TEST_CASE("A few flipped triangles do not cost a flat floor its cones") {
     std::swap(floor.indices[i], floor.indices[i + 1]);
   }
   CHECK(figuresOf(floor, 0.25F).cone_culled > 0.4);
+}
+
+TEST_CASE("A cone allows for a triangle that is tiny beside its meshlet") {
+  Mesh mesh;
+  mesh.positions = {0, 0, 0, 1, 0, 0, 1, 1, 0, 0, 1e-20F, 0, 0, 0, 1e-20F};
+  mesh.indices = {0, 1, 2, 0, 3, 4};
+  BakeOptions options;
+  options.lossless = true;
+  const PackFile file(bake(sceneOf({mesh}), options).pack);
+  CHECK(file.info().counts.meshlets == 1);
+  CHECK(verify(file).empty());
 }
 
 TEST_CASE("The smallest ball is found to within a thousandth") {
