@@ -144,18 +144,21 @@ TEST_CASE("An unknown optional table is skipped; a required one or a newer versi
   CHECK(Pack().open(file) == MB_ERROR_NEWER_VERSION);
 }
 
-// The packs were baked from the models beside them by version 0.1.0, as their settings record.
+// The packs were baked by version 0.1.0, as their settings record: the last two from generated
+// meshes that reach the clamps and roundings of prediction, the others from the models beside them.
 TEST_CASE("Frozen packs of format 1.0 decode to what they always did") {
   const auto [name, crc] = GENERATE(table<std::string, uint32_t>({{"lod", 0x4DBA52AB},
                                                                   {"lossless", 0x6BB76AA9},
                                                                   {"uncompressed", 0x4DBA52AB},
                                                                   {"ordered", 0xA0715390},
-                                                                  {"tangled", 0xAA753114}}));
+                                                                  {"tangled", 0xAA753114},
+                                                                  {"slivers", 0x10DFE05A},
+                                                                  {"wide", 0x4FD0228C}}));
   CAPTURE(name);
   const PackFile file(sourcePath("tests/pack/frozen/1.0-" + name + ".mlpk"));
   const std::string model = name == "tangled" ? "tangled.glb" : "source.glb";
   const Scene source = importModel(sourcePath("tests/pack/frozen/" + model)).scene;
-  CHECK(verify(file, &source).empty());
+  CHECK(verify(file, name == "slivers" || name == "wide" ? nullptr : &source).empty());
   const UnpackedPack data = unpack(file);
   CHECK(crcOf(Array<uint32_t>{crcOf(data.meshlets), crcOf(data.bounds), crcOf(data.lod),
                               crcOf(data.vertex_indices), crcOf(data.primitive_indices),
