@@ -55,7 +55,7 @@ struct Mesh {
 struct Texture {
   /// baseColor, metallicRoughness, normal, occlusion, emissive, or the source's name for it.
   std::string slot;
-  std::string uri;  ///< As the model spells it; for an embedded image, `#` and its index or name.
+  std::string uri;  ///< A relative path or a URL; for an embedded image, `#` and its index or name.
   uint32_t uv_set = 0;
   /// What remains to be applied to the UVs, as in KHR_texture_transform.
   std::array<float, 2> offset = {0, 0};

@@ -11,6 +11,13 @@ bool isSpace(char c) {
 
 }  // namespace
 
+bool isWideText(std::string_view head) {
+  const bool marked = head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF");
+  const bool alternates = head.size() >= 4 && (head[0] == 0) != (head[1] == 0) &&
+                          (head[0] == 0) == (head[2] == 0) && (head[1] == 0) == (head[3] == 0);
+  return marked || alternates;
+}
+
 std::string lowerCase(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {

@@ -25,6 +25,14 @@ inline std::string_view withoutUtf8Mark(std::string_view text) {
   return text.substr(text.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
 }
 
+/// Whether text that begins so is UTF-16, with a byte order mark or without.
+bool isWideText(std::string_view head);
+
+/// The file's name in a path of any system.
+inline std::string_view lastName(std::string_view path) {
+  return path.substr(path.find_last_of("/\\") + 1);
+}
+
 std::string lowerCase(std::string_view text);
 
 /// Without white space at either end.

@@ -64,10 +64,7 @@ void refusePlaceholder(std::string_view head) {
 }
 
 void refuseWideText(std::string_view head) {
-  const bool marked = head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF");
-  const bool alternates = head.size() >= 4 && (head[0] == 0) != (head[1] == 0) &&
-                          (head[0] == 0) == (head[2] == 0) && (head[1] == 0) == (head[3] == 0);
-  if (marked || alternates) refuse("the text is UTF-16; save it as UTF-8");
+  if (isWideText(head)) refuse("the text is UTF-16; save it as UTF-8");
 }
 
 void checkTriangleCount(uint64_t count) {

@@ -185,6 +185,21 @@ void checkTransforms(const Scene& scene) {
   }
 }
 
+/// An absolute path holds on one machine, and would ship the name of its owner with the pack.
+void shortenTexturePaths(Context& context) {
+  bool any = false;
+  for (Material& material : context.model.scene.materials) {
+    for (auto& texture : material.textures) {
+      const std::string& uri = texture.uri;
+      const bool has_drive = uri.size() > 2 && uri[1] == ':';
+      if (!has_drive && uri.find_first_of("/\\") != 0 && !uri.starts_with("file:")) continue;
+      texture.uri = std::string(lastName(uri));
+      any = true;
+    }
+  }
+  if (any) context.warn("textures with absolute paths are referred to by their file names");
+}
+
 /// One warning per kind of finding, however many meshes have it.
 void report(Context& context, std::span<const uint8_t> findings, Finding kind,
             std::string_view text) {
@@ -208,6 +223,7 @@ void finishScene(Context& context) {
   checkInstanceCount(scene.instances.size());
   checkTransforms(scene);
   checkJoints(scene);
+  shortenTexturePaths(context);
 
   const std::vector<uint32_t> uv_sets = tangentUvSets(scene);
   std::vector<uint8_t> findings(scene.meshes.size());

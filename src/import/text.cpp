@@ -11,6 +11,11 @@ std::string_view withoutComment(std::string_view line) {
   return line.substr(0, std::min(line.find(" # "), line.find("\t# ")));
 }
 
+std::string lineLabel(std::string_view text, const char* place) {
+  const auto count = [&](char end) { return std::count(text.data(), place, end); };
+  return "line " + std::to_string(1 + std::max(count('\n'), count('\r')));
+}
+
 std::optional<double> parseNumber(std::string_view word) {
   for (const char point : {'.', ','}) {
     const fast_float::parse_options options(

@@ -52,19 +52,19 @@ std::string layer(std::string_view kind, std::string_view mapping, std::string_v
       kind, mapping, reference, arrays);
 }
 
-Scene sceneOf(const std::string& text, const ImportOptions& options = {}) {
+Scene fbxScene(const std::string& text, const ImportOptions& options = {}) {
   return loadText("a.fbx", text, options).scene;
 }
 
 TEST_CASE("FBX comes out in metres with Y up, at full precision") {
   const std::string z_up = property("UpAxis", "2") + property("FrontAxis", "1") +
                            property("FrontAxisSign", "-1") + property("UnitScaleFactor", "2.54");
-  checkNear(measure(sceneOf(fbx(kSquares, "", "", {}, z_up))).facing, {0, 2 * 0.0254 * 0.0254, 0},
+  checkNear(measure(fbxScene(fbx(kSquares, "", "", {}, z_up))).facing, {0, 2 * 0.0254 * 0.0254, 0},
             1e-12);
   const Scene far =
-      sceneOf(fbx("Vertices: *9 { a: 5400000.001,0,0,5400000.002,0,0,5400000.001,1,0 "
-                  "}\nPolygonVertexIndex: *3 { a: 0,1,-3 }\n",
-                  property("Lcl Translation", "0,500000.001,0")));
+      fbxScene(fbx("Vertices: *9 { a: 5400000.001,0,0,5400000.002,0,0,5400000.001,1,0 "
+                   "}\nPolygonVertexIndex: *3 { a: 0,1,-3 }\n",
+                   property("Lcl Translation", "0,500000.001,0")));
   checkNear(measure(far).high, {5400000.002, 500001.001, 0}, 1e-8);
 }
 
@@ -76,7 +76,7 @@ TEST_CASE("FBX nodes inherit scale in three ways, and geometric transforms not a
     const std::string node = property("InheritType", inherit_type) +
                              property("Lcl Rotation", "0,0,90") +
                              property("Lcl Translation", "1,1,0");
-    const Measures measures = measure(sceneOf(fbx(kSquares, node, parent, {"2,3"})));
+    const Measures measures = measure(fbxScene(fbx(kSquares, node, parent, {"2,3"})));
     return glm::dvec3(measures.low.x, measures.high.y, measures.high.z);
   };
   // The node's origin is at (2, 3) each time, and its corner (2, 1) turns to (-1, 2).
@@ -85,10 +85,10 @@ TEST_CASE("FBX nodes inherit scale in three ways, and geometric transforms not a
   checkNear(far_corner("2"), {1, 5, 0});
 
   const std::string turn = property("Lcl Rotation", "90,90,0");
-  checkNear(measure(sceneOf(fbx(kSquares, turn))).facing, {0, -2, 0});
-  checkNear(measure(sceneOf(fbx(kSquares, turn + property("RotationOrder", "5")))).facing,
+  checkNear(measure(fbxScene(fbx(kSquares, turn))).facing, {0, -2, 0});
+  checkNear(measure(fbxScene(fbx(kSquares, turn + property("RotationOrder", "5")))).facing,
             {2, 0, 0});
-  checkNear(measure(sceneOf(fbx(kSquares, property("PostRotation", "90,0,0")))).facing, {0, 2, 0});
+  checkNear(measure(fbxScene(fbx(kSquares, property("PostRotation", "90,0,0")))).facing, {0, 2, 0});
 }
 
 TEST_CASE("FBX scale inheritance follows the SDK under mirrors and through several levels") {
@@ -97,7 +97,7 @@ TEST_CASE("FBX scale inheritance follows the SDK under mirrors and through sever
                          const std::string& own) {
     const std::string nodes = object("Model", 3, "Null", middle) + object("Model", 4, "Null", top);
     return glm::dvec3(
-        toGlm(sceneOf(fbx(kSquares, own, nodes, {"2,3", "3,4"})).instances.at(0).matrix)[0]);
+        toGlm(fbxScene(fbx(kSquares, own, nodes, {"2,3", "3,4"})).instances.at(0).matrix)[0]);
   };
   const auto turned = [](std::string_view type, std::string_view degrees) {
     return property("InheritType", type) + property("Lcl Rotation", fmt::format("0,0,{}", degrees));
@@ -114,7 +114,7 @@ TEST_CASE("FBX 7.1's blend shapes, and rarer spellings, are read") {
       "Shape: 'smile' {\nIndexes: *1 { a: 1 }\nVertices: *3 { a: 0,0,2 ; up\n}\n}\n";
   const std::string objects = object("Material", 4, "") + object("Material", 5, "") +
                               object("Deformer", 6, "Skin") + object("Deformer", 7, "Cluster");
-  const Scene scene = sceneOf(
+  const Scene scene = fbxScene(
       replaced(fbx(kSquares + shape, "", objects, {"4,2,'Custom'", "5,2", "6,1", "7,6", "2,7"}),
                "::n2", "::a&lf;b"));
   CHECK(scene.meshes.at(0).morph_targets.at(0).name == "smile");
@@ -128,8 +128,8 @@ TEST_CASE("FBX layers are kept in every mapping") {
                         const std::string& indices) {
     const std::string arrays = "UV: *16 { a: 0,1,1,1,2,1,3,1,4,1,5,1,6,1,7,1 }\n" + indices;
     // This corner begins the second polygon: the fifth of the file, at control point 1.
-    return valueAt(sceneOf(fbx(kSquares + layer("UV", mapping, reference, arrays))).meshes.at(0), 6,
-                   MB_UV);
+    return valueAt(fbxScene(fbx(kSquares + layer("UV", mapping, reference, arrays))).meshes.at(0),
+                   6, MB_UV);
   };
   checkNear(uv_at("ByPolygonVertex", "Direct", ""), {4, 0});
   checkNear(uv_at("ByPolygonVertex", "IndexToDirect", "UVIndex: *8 { a: 0,0,0,0,6,0,0,-1 }"),
@@ -143,8 +143,8 @@ TEST_CASE("FBX layers are kept in every mapping") {
     return layer(kind, "AllSame", "Direct", fmt::format("{}s: *3 {{ a: {} }}", kind, value));
   };
   const Scene mirrored =
-      sceneOf(fbx(kSquares + constant("Normal", "0,0,1") + constant("Tangent", "1,0,0") +
-                  constant("Binormal", "0,-1,0")));
+      fbxScene(fbx(kSquares + constant("Normal", "0,0,1") + constant("Tangent", "1,0,0") +
+                   constant("Binormal", "0,-1,0")));
   checkNear(valueAt(mirrored.meshes.at(0), 0, MB_TANGENT), {1, 0, 0, -1});
 }
 
@@ -154,7 +154,7 @@ TEST_CASE("FBX smoothing groups are sets of bits") {
     const std::string text = fbx(bent + layer("Smoothing", "ByPolygon", "Direct",
                                               fmt::format("Smoothing: *2 {{ a: {} }}", groups)));
     return valueAt(
-        sceneOf(text, {.root = {}, .normals = NormalMode::kSmooth, .crease_degrees = 180})
+        fbxScene(text, {.root = {}, .normals = NormalMode::kSmooth, .crease_degrees = 180})
             .meshes.at(0),
         1, MB_NORMAL);
   };
@@ -170,7 +170,7 @@ TEST_CASE("Each FBX node fills a shared mesh's material slots in its own way") {
                  property("Opacity", "0.25")) +
       object("Material", 5, "") +
       object("Texture", 6, "", "", "RelativeFilename: 'maps\\wood.png'\n");
-  const Scene scene = sceneOf(
+  const Scene scene = fbxScene(
       fbx(kSquares + layer("Material", "ByPolygon", "IndexToDirect", "Materials: *2 { a: 1,0 }"),
           "", objects, {"4,2", "5,2", "1,3", "5,3", "6,4,'DiffuseColor'"}));
   REQUIRE(scene.meshes.size() == 2);
@@ -193,7 +193,7 @@ TEST_CASE("FBX skins and blend shapes are kept, and unweighted vertices stay wit
       object("Deformer", 7, "BlendShapeChannel", property("DeformPercent", "25")) +
       object("Geometry", 8, "Shape", "", "Indexes: *1 { a: 1 }\nVertices: *3 { a: 0,0,0.001 }\n");
   const Scene scene =
-      sceneOf(fbx(kSquares, "", objects, {"4,1", "5,4", "3,5", "6,1", "7,6", "8,7"}));
+      fbxScene(fbx(kSquares, "", objects, {"4,1", "5,4", "3,5", "6,1", "7,6", "8,7"}));
   const Mesh& mesh = scene.meshes.at(0);
   const Skin& skin = scene.skins.at(scene.instances.at(0).skin);
   REQUIRE(skin.joints.size() == 2);
@@ -217,7 +217,7 @@ TEST_CASE("Many FBX meshes read the same on any number of threads", "[threads]")
   }
   const auto read = [&](unsigned threads) {
     const ThreadLimit limit(threads);
-    return sceneOf(fbx(kSquares, "", objects, links));
+    return fbxScene(fbx(kSquares, "", objects, links));
   };
   const Scene scene = read(8);
   CHECK(std::ranges::max(scene.meshes.at(scene.instances.back().mesh).positions) == 5998);
@@ -254,7 +254,7 @@ TEST_CASE("FBX that cannot be read rightly is refused by name") {
       .close()
       .close();
   const std::string binary(asText(out.finish()));
-  CHECK(measure(sceneOf(binary)).triangles == 1);
+  CHECK(measure(fbxScene(binary)).triangles == 1);
   for (size_t size = 21; size < binary.size(); size += 5)
     check(binary.substr(0, size), "truncated");
   // The array of 9 floats, as a deflated one of 2 billion.
@@ -294,7 +294,7 @@ TEST_CASE("PLY is read as text and as binary, and refused when it is cut off") {
   CHECK_THAT(refusalOfText("a.ply", far), ContainsSubstring("too far from the origin"));
   CHECK_THAT(refusalOfText("a.ply", replaced(text, "1 2 3", "1 2 4")),
              ContainsSubstring("index out of range"));
-  CHECK_THAT(refusalOfText("a.ply", replaced(text, "face 1", "face 0")),
+  CHECK_THAT(refusalOfText("a.ply", replaced(replaced(text, "face 1", "face 0"), "4 0 1 2 3", "")),
              ContainsSubstring("no triangles"));
 }
 
@@ -337,6 +337,43 @@ TEST_CASE("Text STL loses no triangle in silence") {
   CHECK_THAT(refusalOfText("a.stl", replaced(solid, "0 0 0\nvertex 2 0 0\nvertex 0 3 0",
                                              "0 0 5e6\nvertex 2 0 5e6\nvertex 0 3 5e6")),
              ContainsSubstring("too far from the origin"));
+}
+
+TEST_CASE("A facet needs no normal, and a bad number is found by its line") {
+  const std::string text =
+      "solid\nfacet\nvertex 0 0 0\nvertex 2 0 0\nvertex 0 3 0\nendfacet\nendsolid\n";
+  checkNear(measure(loadText("a.stl", text).scene).facing, {0, 0, 3});
+  CHECK_THAT(refusalOfText("a.stl", replaced(text, "2", "two")),
+             ContainsSubstring("line 4: 'two'"));
+}
+
+const std::string kPlyHead =
+    "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\nproperty float "
+    "z\n"
+    "element face 1\nproperty list uchar int vertex_indices\nend_header\n";
+const std::string kPlyTriangle = kPlyHead + "0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n";
+
+TEST_CASE("PLY is refused if it holds more faces than it counts") {
+  const std::string face = '\3' + bytesOf<int32_t>({0, 1, 2});
+  const std::string binary = replaced(kPlyHead, "ascii", "binary_little_endian") +
+                             bytesOf<float>({0, 0, 0, 1, 0, 0, 0, 1, 0}) + face;
+  for (const std::string& file : {kPlyTriangle, binary})
+    CHECK(measure(loadText("a.ply", file + "\r\n").scene).triangles == 1);
+  CHECK_THAT(refusalOfText("a.ply", kPlyTriangle + "3 2 1 0\n"),
+             ContainsSubstring("line 14: it holds more"));
+  CHECK_THAT(refusalOfText("a.ply", binary + face), ContainsSubstring("it holds more"));
+}
+
+TEST_CASE("An absolute texture path is cut to the file's name") {
+  const auto uriOf = [](const std::string& path) {
+    const std::string text =
+        replaced(kPlyTriangle, "element", "comment TextureFile " + path + "\nelement");
+    return loadText("a.ply", text).scene.materials.at(0).textures.at(0).uri;
+  };
+  for (const char* path :
+       {R"(C:\art\a.png)", R"(\\host\art\a.png)", "/art/a.png", "file:///art/a.png"})
+    CHECK(uriOf(path) == "a.png");
+  CHECK(uriOf("../art/a.png") == "../art/a.png");
 }
 
 TEST_CASE("Binary STL has its colours in either convention") {

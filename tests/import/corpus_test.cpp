@@ -14,7 +14,7 @@
 namespace meshbake::test {
 namespace {
 
-Scene sceneOf(const std::string& name) {
+Scene corpusScene(const std::string& name) {
   return load(corpusPath("formats/" + name)).scene;
 }
 
@@ -50,7 +50,7 @@ TEST_CASE("The format samples have their published numbers of triangles") {
       refusalOf(corpusPath("formats/" + name));
       continue;
     }
-    const Scene scene = sceneOf(name);
+    const Scene scene = corpusScene(name);
     size_t triangles = 0;
     for (const Instance& instance : scene.instances)
       triangles += scene.meshes[instance.mesh].triangleCount();
@@ -81,7 +81,7 @@ TEST_CASE("FBX agrees with the OBJ that the same scene was exported to") {
                            {"maya_pivots", "7500_ascii", 0.01},
                            {"maya_pivots", "7500_binary", 0.01}}) {
     CAPTURE(name, variant);
-    Scene reference = sceneOf("fbx/reference/" + name + ".obj");
+    Scene reference = corpusScene("fbx/reference/" + name + ".obj");
     const double s = metres;
     for (Instance& instance : reference.instances) {
       instance.matrix = z_up ? Matrix{s, 0, 0, 0, 0, 0, -s, 0, 0, s, 0, 0, 0, 0, 0, 1}
@@ -89,14 +89,14 @@ TEST_CASE("FBX agrees with the OBJ that the same scene was exported to") {
     }
     checkCornersWithin(
         cornersOf(reference),
-        cornersOf(
-            sceneOf(std::string("fbx/").append(name).append("_").append(variant).append(".fbx"))),
+        cornersOf(corpusScene(
+            std::string("fbx/").append(name).append("_").append(variant).append(".fbx"))),
         1e-4 * metres, 2e-3);
   }
 }
 
 TEST_CASE("An FBX skin in its bind pose leaves the mesh where its node has it") {
-  const Scene scene = sceneOf("fbx/maya_game_sausage_7500_binary.fbx");
+  const Scene scene = corpusScene("fbx/maya_game_sausage_7500_binary.fbx");
   const Instance& instance = scene.instances.at(0);
   REQUIRE(scene.skins.at(instance.skin).joints.size() == 3);
   const glm::dvec4 point(1, 2, 3, 1);
@@ -107,12 +107,13 @@ TEST_CASE("An FBX skin in its bind pose leaves the mesh where its node has it") 
 }
 
 TEST_CASE("Compressed and quantized glTF agrees with the plain file") {
-  const std::vector<Corner> lantern = cornersOf(sceneOf("gltf/lantern_plain/Lantern.gltf"));
-  checkCornersWithin(cornersOf(sceneOf("gltf/lantern_draco/Lantern.gltf")), lantern, 0.03, 0.05);
-  checkCornersWithin(cornersOf(sceneOf("gltf/fern_meshopt.glb")),
-                     cornersOf(sceneOf("gltf/fern_plain.glb")), 1e-5, 0.01);
+  const std::vector<Corner> lantern = cornersOf(corpusScene("gltf/lantern_plain/Lantern.gltf"));
+  checkCornersWithin(cornersOf(corpusScene("gltf/lantern_draco/Lantern.gltf")), lantern, 0.03,
+                     0.05);
+  checkCornersWithin(cornersOf(corpusScene("gltf/fern_meshopt.glb")),
+                     cornersOf(corpusScene("gltf/fern_plain.glb")), 1e-5, 0.01);
   // This copy lost the texture transform that scaled its UVs, so only its shape can be compared.
-  checkCornersWithin(cornersOf(sceneOf("gltf/lantern_quantized/Lantern.gltf")), lantern, 0.003,
+  checkCornersWithin(cornersOf(corpusScene("gltf/lantern_quantized/Lantern.gltf")), lantern, 0.003,
                      1e9);
 }
 
@@ -136,7 +137,7 @@ TEST_CASE("OBJ and glTF agree with Assimp on files that it reads rightly") {
         theirs.push_back(
             {at(mesh->mVertices, i), at(mesh->mNormals, i), at(mesh->mTextureCoords[0], i)});
     }
-    checkCornersWithin(cornersOf(sceneOf(name)), theirs, 1e-4, 1e-3);
+    checkCornersWithin(cornersOf(corpusScene(name)), theirs, 1e-4, 1e-3);
   }
 }
 
@@ -147,7 +148,7 @@ TEST_CASE("Generated tangents match those that exporters wrote") {
     CAPTURE(name);
     size_t corners = 0;
     size_t close = 0;
-    for (const Mesh& theirs : sceneOf(name).meshes) {
+    for (const Mesh& theirs : corpusScene(name).meshes) {
       if (import::findAttribute(theirs, MB_TANGENT) == nullptr ||
           import::findAttribute(theirs, MB_UV) == nullptr)
         continue;

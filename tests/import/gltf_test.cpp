@@ -67,7 +67,7 @@ std::string meshWith(std::string_view attributes = "", std::string_view more = "
                      attributes, more);
 }
 
-Scene sceneOf(const std::string& file) {
+Scene gltfScene(const std::string& file) {
   return loadText("a.glb", file).scene;
 }
 
@@ -85,7 +85,7 @@ TEST_CASE("glTF integers are normalized as the specification says, also when spa
       .add<uint8_t>("SCALAR", 1, {2})
       .add<uint16_t>("VEC3", 1, {65535, 13107, 0});
   const Mesh mesh =
-      sceneOf(glb.with(meshWith(",'TEXCOORD_0':1,'TEXCOORD_1':2,'COLOR_0':3"))).meshes.at(0);
+      gltfScene(glb.with(meshWith(",'TEXCOORD_0':1,'TEXCOORD_1':2,'COLOR_0':3"))).meshes.at(0);
   checkNear(valueAt(mesh, 0, MB_UV), {-1, 1});
   checkNear(valueAt(mesh, 0, MB_UV, 1), {-300, 7});
   checkNear(valueAt(mesh, 0, MB_COLOR), {0, 0, 0, 1});
@@ -115,12 +115,12 @@ TEST_CASE("glTF primitives are stored once, with only their part of shared verti
   glb.add<float>("VEC3", 6, {0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 5, 1, 0, 5, 0, 1, 5})
       .add<uint8_t>("SCALAR", 3, {0, 1, 2})
       .add<uint16_t>("SCALAR", 3, {4, 5, 3});
-  const Scene scene =
-      sceneOf(glb.with("'materials':[{'name':'a'},{'name':'b','doubleSided':true,'alphaMode':'MASK'"
-                       ",'alphaCutoff':0.25}],'meshes':["
-                       "{'primitives':[{'attributes':{'POSITION':1},'indices':2,'material':0},{'"
-                       "attributes':{'POSITION':1},'indices':3}]},"
-                       "{'primitives':[{'attributes':{'POSITION':1},'indices':2,'material':1}]}]"));
+  const Scene scene = gltfScene(
+      glb.with("'materials':[{'name':'a'},{'name':'b','doubleSided':true,'alphaMode':'MASK'"
+               ",'alphaCutoff':0.25}],'meshes':["
+               "{'primitives':[{'attributes':{'POSITION':1},'indices':2,'material':0},{'"
+               "attributes':{'POSITION':1},'indices':3}]},"
+               "{'primitives':[{'attributes':{'POSITION':1},'indices':2,'material':1}]}]"));
   REQUIRE(scene.meshes.size() == 2);
   CHECK(scene.meshes[1].positions == Array<float>{1, 0, 5, 0, 1, 5, 0, 0, 5});
   CHECK(materialNames(scene) == "a default b");
@@ -133,12 +133,13 @@ TEST_CASE("A texture transform goes into the UVs only if all their textures agre
       "{'index':0,'extensions':{'KHR_texture_transform':{'offset':[0,1],'rotation':1.57079632679,'"
       "scale':[0.5,2]}}}";
   const auto read = [&](const std::string& normal_texture) {
-    return sceneOf(Glb()
-                       .add<float>("VEC2", 3, {1, 0, 0, 1, 0, 0})
-                       .with(meshWith(",'TEXCOORD_0':1", ",'material':0") +
-                             ",'images':[{'uri':'a%20b.png'}],'textures':[{'source':0}],'materials'"
-                             ":[{'emissiveTexture':" +
-                             turned + ",'normalTexture':" + normal_texture + "}]"));
+    return gltfScene(
+        Glb()
+            .add<float>("VEC2", 3, {1, 0, 0, 1, 0, 0})
+            .with(meshWith(",'TEXCOORD_0':1", ",'material':0") +
+                  ",'images':[{'uri':'a%20b.png'}],'textures':[{'source':0}],'materials'"
+                  ":[{'emissiveTexture':" +
+                  turned + ",'normalTexture':" + normal_texture + "}]"));
   };
   const Scene agreed = read(turned);
   checkNear(valueAt(agreed.meshes.at(0), 0, MB_UV), {0, 0.5});
@@ -167,7 +168,7 @@ TEST_CASE("glTF skins keep their eight heaviest joints, and morph targets their 
       ":[9,9,9]},"
       "{'name':'hip','translation':[0,0,1],'children':[2]},{'children':[3]},{'name':'knee','"
       "translation':[0,0,3]}]";
-  const Scene scene = sceneOf(glb.with(members));
+  const Scene scene = gltfScene(glb.with(members));
   const Mesh& mesh = scene.meshes.at(0);
   checkNear(valueAt(mesh, 0, MB_JOINTS), {1, 0, 0, 0});
   checkNear(valueAt(mesh, 0, MB_WEIGHTS), {8 / 15.F, 1 / 15.F, 1 / 15.F, 1 / 15.F});
@@ -183,7 +184,7 @@ TEST_CASE("glTF skins keep their eight heaviest joints, and morph targets their 
 }
 
 TEST_CASE("glTF instances combine their own transform with the node's") {
-  const Scene scene = sceneOf(
+  const Scene scene = gltfScene(
       Glb()
           .add<int16_t>("VEC4", 1, {0, 0, 23170, 23170}, ",'normalized':true")
           .add<float>("VEC3", 1, {2, 3, 1})
@@ -210,7 +211,7 @@ TEST_CASE("KHR_meshopt_compression is decoded, and its claims are checked") {
         .add("SCALAR", 1, data)
         .with(meshWith(), "'byteLength':36", replaced(view, from, to));
   };
-  checkNear(measure(sceneOf(file("", ""))).facing, {0, 0, 4});
+  checkNear(measure(gltfScene(file("", ""))).facing, {0, 0, 4});
   checkRefused(file("'count':3", "'count':900000000"), "would decode to more than");
   checkRefused(file("'byteOffset':36", "'byteOffset':32"), "meshopt-compressed data is damaged");
   checkRefused(file("EXPONENTIAL", "OCTAHEDRAL"), "filter 'OCTAHEDRAL'");
@@ -239,7 +240,7 @@ TEST_CASE("meshoptimizer's filters of bytes give the nearest values") {
         .add("VEC3", kCount, std::vector<float>(3 * kCount));
     const std::string mesh =
         replaced(meshWith(fmt::format(",'{}':1", name)), "'POSITION':0", "'POSITION':2");
-    return sceneOf(glb.with(mesh, "'byteOffset':36", view)).meshes.at(0).attributes.at(0).values;
+    return gltfScene(glb.with(mesh, "'byteOffset':36", view)).meshes.at(0).attributes.at(0).values;
   };
   const auto worst = [&](const Array<float>& values) {
     float most = 0;
@@ -258,7 +259,7 @@ TEST_CASE("meshoptimizer's filters of bytes give the nearest values") {
 TEST_CASE("glTF meshes with the same accessors stay apart where their morph weights differ") {
   const std::string primitives =
       "'primitives':[{'attributes':{'POSITION':0},'targets':[{'POSITION':0}]}]";
-  const Scene scene = sceneOf(Glb().with(
+  const Scene scene = gltfScene(Glb().with(
       "'meshes':[{'weights':[0]," + primitives + "},{'weights':[1]," + primitives +
       "}],'nodes':[{'mesh':0,'weights':[0.5]},{'mesh':0},{'mesh':1},{'mesh':0,'weights':[1]}]"));
   std::vector<float> weights;
@@ -272,9 +273,9 @@ TEST_CASE("glTF meshes with the same accessors stay apart where their morph weig
 TEST_CASE("A glossy glTF material is read by its fallback, and else turned into a metal or not") {
   const auto read = [](const std::string& fallback, const std::string& glossy) {
     const Material material =
-        sceneOf(Glb().with(meshWith("", ",'material':0") + ",'materials':[{" + fallback +
-                           "'extensions':{'KHR_materials_pbrSpecularGlossiness':{" + glossy +
-                           "}}}]"))
+        gltfScene(Glb().with(meshWith("", ",'material':0") + ",'materials':[{" + fallback +
+                             "'extensions':{'KHR_materials_pbrSpecularGlossiness':{" + glossy +
+                             "}}}]"))
             .materials.at(0);
     return std::array{material.base_color[1], material.metallic};
   };
@@ -303,10 +304,11 @@ TEST_CASE("Generated tangents follow each normal map's UV set, and replace those
 }
 
 TEST_CASE("Rare but valid glTF is read") {
-  CHECK(measure(sceneOf(Glb().with(meshWith() + ",'extras':100000000000000000000"))).triangles ==
+  CHECK(measure(gltfScene(Glb().with(meshWith() + ",'extras':100000000000000000000"))).triangles ==
         1);
-  CHECK(measure(sceneOf(Glb().with(meshWith() + ",'nodes':[{'name':'no mesh'}]"))).triangles == 1);
-  CHECK(sceneOf(Glb().with(meshWith() + ",'nodes':[{'name':'a','mesh':0,'name':'b'}]"))
+  CHECK(measure(gltfScene(Glb().with(meshWith() + ",'nodes':[{'name':'no mesh'}]"))).triangles ==
+        1);
+  CHECK(gltfScene(Glb().with(meshWith() + ",'nodes':[{'name':'a','mesh':0,'name':'b'}]"))
             .instances.at(0)
             .name == "b");
 }
@@ -359,7 +361,7 @@ TEST_CASE("A glTF file that breaks the rules or the limits is refused by name") 
       nodes += fmt::format("{{'children':[{}],'translation':[1,0,0]}},", i);
     return glb.with(mesh + ",'nodes':[" + nodes + "{'mesh':0}]");
   };
-  CHECK(measure(sceneOf(nested(1000))).high.x == 1000);
+  CHECK(measure(gltfScene(nested(1000))).high.x == 1000);
   checkRefused(nested(1001), "nested deeper");
 }
 

@@ -75,7 +75,7 @@ PlyHeader readPlyHeader(std::string_view text) {
     refuse("not a PLY file; export or download it again");
   PlyHeader header;
   for (;;) {
-    if (text.empty()) refuseTruncated();
+    if (text.empty()) refuse("there is no end_header; the file is truncated or not a PLY file");
     std::string_view line = takeLine(text);
     const std::string_view keyword = takeWord(line);
     const std::string_view first = takeWord(line);
@@ -120,6 +120,16 @@ class PlyBody {
     }
     return ascii_ ? std::exchange(lines_, {}) : std::string(begin, rest_.begin());
   }
+
+  /// Some tools pad the file, but further values mean that a count is wrong.
+  void checkEnd() {
+    const size_t last = rest_.find_last_not_of(std::string_view(" \t\r\n\x1A\0", 6));
+    if (ascii_ ? parseNumber(takeWord(rest_)).has_value() : last + 1 > 3) {
+      refuse("it holds more than its header counts; export it again");
+    }
+  }
+
+  [[nodiscard]] const char* place() const { return rest_.data(); }
 
  private:
   std::string_view takeValue(size_t bytes, bool whole) {
@@ -172,13 +182,17 @@ std::string declare(const PlyProperty& property, std::string_view format) {
 
 /// A file of the vertices and faces alone, or nothing if it lacks either. Assimp would make up
 /// values that are missing, and lose its place at a blank line or an element that it does not know.
-std::string cleanPly(const PlyHeader& header) {
+std::string cleanPly(const PlyHeader& header, std::string_view file) {
   constexpr std::array<std::string_view, 2> kKept = {"vertex", "face"};
   std::array<std::string, 2> declarations;
   std::array<std::string, 2> values;
   PlyBody body(header);
+  const auto place = [&] {
+    return header.format == "ascii" ? lineLabel(file, body.place())
+                                    : fmt::format("byte {}", body.place() - file.data());
+  };
   for (const PlyElement& element : header.elements) {
-    std::string taken = body.take(element);
+    std::string taken = within(place, [&] { return body.take(element); });
     const auto kind = static_cast<size_t>(std::ranges::find(kKept, element.name) - kKept.begin());
     if (kind == kKept.size()) continue;
     values[kind] = std::move(taken);
@@ -186,6 +200,7 @@ std::string cleanPly(const PlyHeader& header) {
     for (const PlyProperty& property : element.properties)
       declarations[kind] += declare(property, header.format);
   }
+  within(place, [&] { body.checkEnd(); });
   if (values[0].empty() || values[1].empty()) return "";
   return fmt::format("ply\nformat {} 1.0\n{}{}end_header\n{}{}", header.format, declarations[0],
                      declarations[1], values[0], values[1]);
@@ -223,7 +238,7 @@ void readPly(Context& context) {
   }
   const std::string texture(header.texture);
   const bool is_text = header.format == "ascii";
-  const std::string clean = cleanPly(header);
+  const std::string clean = cleanPly(header, asText(file));
   file = Array<uint8_t>();
   if (clean.empty()) return;
   addMeshes(context, clean, "ply");

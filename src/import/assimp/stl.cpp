@@ -28,9 +28,10 @@ std::string takeVector(std::string_view& text, bool is_normal) {
 }
 
 /// The solids and their triangles alone, or nothing if there are none. Assimp stops without a word
-/// at capitals or stray text, and drops a facet's further corners.
-std::string cleanText(std::string_view text) {
+/// at capitals or stray text, and drops a facet's further corners. Takes what it reads off `text`.
+std::string cleanText(std::string_view& text) {
   std::string clean;
+  std::string normal = "0 0 0\n";
   size_t corners = 0;
   bool any = false;
   bool open = false;
@@ -42,9 +43,10 @@ std::string cleanText(std::string_view text) {
       text.remove_prefix(line.size());
       if (open) clean += fmt::format("solid {}\n", takeWord(line));
     } else if (word == "normal") {
-      if (!std::exchange(open, true)) clean += "solid\n";
-      clean += "facet normal " + takeVector(text, true);
+      normal = takeVector(text, true);
     } else if (word == "vertex") {
+      if (!std::exchange(open, true)) clean += "solid\n";
+      if (corners == 0) clean += "facet normal " + std::exchange(normal, "0 0 0\n");
       clean += "vertex " + takeVector(text, false);
       ++corners;
     } else if (word == "endfacet") {
@@ -81,10 +83,11 @@ void readStl(Context& context) {
   if (binary_size != file.size()) refuseWideText(bytes);
   if (binary_size != file.size() &&
       bytes.substr(0, kHeaderBytes).find('\0') == std::string_view::npos) {
-    const std::string_view text = trim(withoutUtf8Mark(bytes));
+    std::string_view text = trim(withoutUtf8Mark(bytes));
     if (lowerCase(text.substr(0, 5)) != "solid")
       refuse("not an STL file; export or download it again");
-    const std::string clean = cleanText(text);
+    const std::string clean =
+        within([&] { return lineLabel(bytes, text.data()); }, [&] { return cleanText(text); });
     if (clean.empty()) return;
     addMeshes(context, clean, "stl");
     checkPrecision(context.model.scene, kLeastTextBits);
