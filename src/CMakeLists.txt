@@ -34,6 +34,9 @@ target_compile_features(meshbake_baker PUBLIC cxx_std_20)
 # The kernels take eight floats at a time, which instruction sets past AVX2 do no faster.
 target_compile_definitions(meshbake_baker PRIVATE MESHBAKE_VERSION="${PROJECT_VERSION}"
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|(HWY_AVX2-1))")
+# Highway includes these once for each instruction set.
+set_source_files_properties(cull/ball.cpp partition/scores.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(meshbake_baker
   PUBLIC meshbake::reader
   PRIVATE assimp::assimp draco::draco FastFloat::fast_float fmt::fmt glm::glm-header-only hwy::hwy

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kMostStrays = 4;
 constexpr uint32_t kLeastTriangles = 2;
 /// In meshlets, what culling all of one is worth at a cone weight of 1.
-constexpr float kConeWorth = 1.5F;
+constexpr float kEvictConeWorth = 1.5F;
 
 /// The share of all directions from which a cone with this cosine of its half angle culls.
 float culledShare(float cosine) {
@@ -48,7 +48,7 @@ uint32_t findStrays(const Surface& surface, std::span<uint32_t> triangles,
     const float together =
         rest + lean > 0 ? std::sqrt(std::max(1 + rest * lean - sines, 0.0F) / 2) : 0;
     const float gain = (culledShare(rest) - culledShare(together)) * std::max(fill, 0.5F) *
-                           options.cone_weight * kConeWorth -
+                           options.cone_weight * kEvictConeWorth -
                        static_cast<float>(3 * k) / static_cast<float>(options.max_vertices);
     if (gain > best) best = gain, count = k;
   }

@@ -14,7 +14,7 @@ namespace {
 constexpr uint32_t kPoolSize = 32;
 constexpr float kSpreadCost = 10;  ///< Beside the costs of scores.cpp, at a cone weight of 1.
 // In meshlets, what losing a cone and doubling a radius are worth.
-constexpr float kConeWorth = 0.7F;
+constexpr float kMergeConeWorth = 0.7F;
 constexpr float kSphereWorth = 0.2F;
 
 Sphere enclose(const Sphere& a, const Sphere& b) {
@@ -123,7 +123,7 @@ class Merger {
     const float widening = joined.normals.radius - cluster.normals.radius;
     const float swelling = joined.space.radius / std::max(cluster.space.radius, 1e-15F) - 1;
     return room >= (1 - room) * (1 - room) *
-                       (widening * options_.cone_weight * kConeWorth +
+                       (widening * options_.cone_weight * kMergeConeWorth +
                         std::min(swelling, 4.0F) * kSphereWorth);
   }
 
