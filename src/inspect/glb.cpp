@@ -141,7 +141,8 @@ class GlbWriter {
   };
 
   [[nodiscard]] std::string document() const {
-    std::string json = R"({"asset":{"version":"2.0","generator":"meshbake"},"scene":0,"scenes":[{)";
+    std::string json =
+        R"({"asset":{"version":"2.0","generator":"meshbake export"},"scene":0,"scenes":[{)";
     if (!roots_.empty()) json += R"("nodes":)" + jsonArray(roots_);
     json += "}]";
     if (binary_bytes_ > 0)

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include <fnmatch.h>
 #include "base/files.hpp"
 #include "base/parallel.hpp"
 #include "meshbake/error.hpp"
@@ -46,18 +47,27 @@ Array<float> morphValues(const Pack& pack, const UnpackedPack& unpacked) {
   return values;
 }
 
+/// A loader takes these files for signs of what a pack has, so an earlier pack's must not stay.
+void removeOptionalArrays(const std::filesystem::path& folder) {
+  constexpr const char* kNames =
+      "@(lod|morph|normals|tangents|@(uv|color|joints|weights)+([0-9])).bin";
+  std::error_code failure;
+  for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder, failure)) {
+    if (failure || fnmatch(kNames, path.filename().c_str(), FNM_EXTMATCH) != 0) continue;
+    std::filesystem::remove(path, failure);
+  }
+  if (failure) {
+    throw Error(ErrorKind::kInputOutput, folder.string() + ": cannot write: " + failure.message());
+  }
+}
+
 }  // namespace
 
 void writeRaw(const PackFile& file, const std::filesystem::path& folder) {
   const Pack& pack = file.pack();
   const UnpackedPack unpacked = unpack(file);
-  std::error_code failure;
-  std::filesystem::create_directories(folder, failure);
-  // A reader takes lod.bin for a sign of LOD, so one from an earlier pack must not stay.
-  if (!failure && unpacked.lod.empty()) std::filesystem::remove(folder / "lod.bin", failure);
-  if (failure) {
-    throw Error(ErrorKind::kInputOutput, folder.string() + ": cannot write: " + failure.message());
-  }
+  makeFolders(folder);
+  removeOptionalArrays(folder);
 
   std::vector<std::function<void()>> writes = {
       [&] { writeArray(folder / "meshlets.bin", unpacked.meshlets); },

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include <fstream>
 #include "base/files.hpp"
 #include "fuzz/pack_parts.hpp"
 #include "meshbake/export.hpp"
@@ -132,9 +133,20 @@ TEST_CASE("unpack --raw writes the documented arrays") {
   CHECK(json["materials"][1]["name"] == scene.materials[1].name);
   CHECK(json["skins"][0]["joints"][0]["parent"] == 2);
 
-  place.bakeInto(scene, false);
+  place.bakeInto(sceneOf({torus(8, 4)}), false);
+  std::ofstream(raw / "uv0.bin.txt") << "notes";
   REQUIRE(place.run({"unpack", "a.mlpk", "--raw", "raw/deep"}).exit_code == 0);
-  CHECK_FALSE(std::filesystem::exists(raw / "lod.bin"));
+  for (const char* name : {"lod.bin", "color0.bin", "normals.bin"}) CHECK_FALSE(exists(raw / name));
+  CHECK(exists(raw / "uv0.bin.txt"));
+}
+
+TEST_CASE("unpack replaces its own GLB and no other") {
+  Workplace place(sceneOf({torus(8, 4)}), false);
+  std::filesystem::copy(sourcePath("data/sample.glb"), place / "source.glb");
+  const std::string source = readText(place / "source.glb");
+  CHECK(place.run({"unpack", "a.mlpk", "-o", "source.glb"}).exit_code == 2);
+  CHECK((readText(place / "source.glb") == source));
+  for (int i = 0; i < 2; ++i) CHECK(place.run({"unpack", "a.mlpk", "-o", "a.glb"}).exit_code == 0);
 }
 
 TEST_CASE("unpack --error exports a cut, with the error in world units") {

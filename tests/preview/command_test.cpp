@@ -38,10 +38,10 @@ struct Desk {
 TEST_CASE_METHOD(Desk, "preview draws a model with no driver, and --vk then says what is missing") {
   environment.emplace_back("VK_DRIVER_FILES=none.json");
   CHECK(preview({sourcePath("data/sample.glb"), "--size", "64x48"}).exit_code == 0);
-  const std::string picture = readText(folder / "sample.png");
+  const std::string picture = readText(folder / "sample.preview.png");
   CHECK_THAT(picture, StartsWith("\x89PNG"));
-  checkRefusal({"--vk", "square.mlpk", "-o", "sample.png"}, 4, "no Vulkan driver");
-  CHECK(readText(folder / "sample.png") == picture);
+  checkRefusal({"--vk", "square.mlpk", "-o", "sample.preview.png"}, 4, "no Vulkan driver");
+  CHECK(readText(folder / "sample.preview.png") == picture);
 }
 
 TEST_CASE_METHOD(Desk, "preview --vk writes a picture and times the paths with no display") {
@@ -82,7 +82,13 @@ TEST_CASE_METHOD(Desk, "preview refuses wrong usage and bad input") {
   const std::string pack = readText(folder / "square.mlpk");
   folder.write("cut.mlpk", pack.substr(0, pack.size() - 1));
   checkRefusal({"cut.mlpk"}, 1, "cut.mlpk");
-  CHECK_FALSE(exists(folder / "cut.png"));
+  CHECK_FALSE(exists(folder / "cut.preview.png"));
+
+  folder.write("crate.png", "a texture");
+  folder.write("crate.mtl", "newmtl m\nmap_Kd ./crate.png\n");
+  folder.write("crate.obj", "mtllib crate.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+  checkRefusal({"crate.obj", "--size", "8x8", "-o", "crate.png"}, 2, "texture");
+  CHECK(readText(folder / "crate.png") == "a texture");
 }
 
 TEST_CASE("meshbake links no library of Vulkan or of a display") {

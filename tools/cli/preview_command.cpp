@@ -147,7 +147,8 @@ void printBenchmark(const Arguments& arguments, const preview::Device& device, c
 
 fs::path outputOf(const Arguments& arguments) {
   const fs::path input = arguments.operands()[0];
-  fs::path output = arguments.text("output", input.filename().replace_extension(".png").string());
+  fs::path output =
+      arguments.text("output", input.filename().replace_extension(".preview.png").string());
   if (output.has_extension() && extensionOf(output) != ".png") {
     failUsage(
         fmt::format("{}: the picture is a PNG, so its name must end in .png", output.string()));
@@ -157,7 +158,11 @@ fs::path outputOf(const Arguments& arguments) {
   return output;
 }
 
-void save(const fs::path& output, const preview::Image& image) {
+void save(const fs::path& output, const Model& model, const preview::Image& image) {
+  for (const MbTexture& texture : std::span(model.info().textures, model.info().texture_count)) {
+    if (lastName(texture.uri) != output.filename().native() || !fs::exists(output)) continue;
+    failUsage(output.string() + " is named like a texture of the model; name another output");
+  }
   writeFile(output, encodePng(image));
   printNote(fmt::format("wrote {} ({}x{})", output.string(), image.size.width, image.size.height));
 }
@@ -177,7 +182,7 @@ void runOnGpu(const Arguments& arguments, const preview::DeviceRequest& request)
     if (error > settings.pixel_error) {
       printWarning(fmt::format("to fit the memory, the pixel error was raised to {:.1f}", error));
     }
-    save(output, renderer.read());
+    save(output, model, renderer.read());
   } else {
     const fs::path input = arguments.operands()[0];
     preview::runViewer({.title = input.filename().string() + " - meshbake",
@@ -202,7 +207,7 @@ int runPreview(const Arguments& arguments) {
     }
     const fs::path output = outputOf(arguments);
     const Model model = load(arguments);
-    save(output, rasterize(model, framed(arguments, model)));
+    save(output, model, rasterize(model, framed(arguments, model)));
     return 0;
   }
 
@@ -228,7 +233,7 @@ Command previewCommand() {
       .operands = "PACK|MODEL",
       .options = withSettings({
           {"vk", "", "Draw with Vulkan: in a window, unless there is -o or --bench"},
-          {"output", "FILE", "The PNG to write (default without --vk: NAME.png here)", 'o'},
+          {"output", "FILE", "The PNG to write (default without --vk: NAME.preview.png)", 'o'},
           {"size", "WxH", "In pixels (default 1280x720; for --bench 1920x1080)"},
           {"view", choicesOf(preview::kViewNames), "What the colours show (default shaded)"},
           {"yaw", "DEGREES", "Turns the camera about the model; 0 looks from +Z (default 26)"},

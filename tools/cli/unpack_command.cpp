@@ -8,6 +8,15 @@
 namespace meshbake::cli {
 namespace {
 
+/// Whether the file is a GLB, and not one that unpack wrote.
+bool isSourceModel(const std::string& path) {
+  std::array<uint8_t, 80> head = {};
+  if (stampOf(path.c_str()).size < head.size()) return false;
+  InputFile(path).read(0, head);
+  return asText(head).starts_with("glTF") &&
+         asText(head).find(R"("generator":"meshbake export")") == std::string_view::npos;
+}
+
 void writeGlb(const PackFile& file, const std::string& path, std::optional<double> error) {
   if (error && (file.info().flags & MB_PACK_LOD) == 0) {
     failUsage(file.name() + " has no LOD for --error to cut; bake it with --lod");
@@ -19,7 +28,7 @@ void writeGlb(const PackFile& file, const std::string& path, std::optional<doubl
   if (!isQuiet()) fmt::print("{}: {}\n", printable(path), formatCount(triangles, "triangle"));
 }
 
-int run(const Arguments& arguments) {
+int runUnpack(const Arguments& arguments) {
   const bool raw = arguments.has("raw");
   if (raw == arguments.has("output")) failUsage("give either -o FILE.glb or --raw DIR");
   const std::string output = arguments.text(raw ? "raw" : "output");
@@ -32,6 +41,10 @@ int run(const Arguments& arguments) {
   std::error_code absent;
   if (std::filesystem::equivalent(arguments.operands()[0], output, absent)) {
     failUsage(output + " is the pack itself; name another output");
+  }
+
+  if (!raw && isSourceModel(output)) {
+    failUsage(output + " is a model that unpack did not write; name another output");
   }
 
   const PackFile file(arguments.operands()[0]);
@@ -60,7 +73,7 @@ Command unpackCommand() {
             "With -o and a pack with LOD: the coarsest cut within this error, in world units"}},
           {{"model.mlpk -o unpacked.glb", "Look at what an engine will get, in any glTF viewer"},
            {"model.mlpk --raw arrays/", "Buffers for an engine that links no reader"}},
-          run};
+          runUnpack};
 }
 
 }  // namespace meshbake::cli
