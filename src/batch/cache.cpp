@@ -36,8 +36,7 @@ std::string checksum(const Digest& key, std::string_view content) {
 }  // namespace
 
 std::string Cache::pathOf(const Digest& key) const {
-  return fmt::format("{}/{:x}/{:016x}{:016x}{}", folder_, key[0] % kFolderCount, key[0], key[1],
-                     kExtension);
+  return fmt::format("{}/{:x}/{}{}", folder_, key[0] % kFolderCount, hexOf(key), kExtension);
 }
 
 std::optional<Array<uint8_t>> Cache::load(const Digest& key) const {

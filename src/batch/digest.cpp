@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include <fmt/format.h>
 #include "base/files.hpp"
 #include "base/parallel.hpp"
 
@@ -13,6 +14,10 @@ namespace meshbake {
 Digest digestOf(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return {hash.low64, hash.high64};
+}
+
+std::string hexOf(const Digest& digest) {
+  return fmt::format("{:016x}{:016x}", digest[0], digest[1]);
 }
 
 Digest digestOfFile(const std::filesystem::path& path) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <string>
 #include <string_view>
 
 namespace meshbake {
@@ -11,6 +12,8 @@ namespace meshbake {
 using Digest = std::array<uint64_t, 2>;
 
 Digest digestOf(std::string_view bytes);
+
+std::string hexOf(const Digest& digest);
 
 /// Reads the file in blocks, on all cores. Throws Error if it cannot.
 Digest digestOfFile(const std::filesystem::path& path);

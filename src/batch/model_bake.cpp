@@ -213,6 +213,7 @@ void ModelBake::deliver() {
     throw Error(ErrorKind::kInputOutput, mbResultText(result));
   }
   outcome_.pack = summarize(pack.info());
+  outcome_.hash = hexOf(digestOf(asText(pack_)));
   if (context_.draw_thumbnail) outcome_.thumbnail = asText(context_.draw_thumbnail(pack_));
 
   // Were such a pack written, Make would find it up to date and let the next build pass.

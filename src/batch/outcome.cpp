@@ -69,6 +69,7 @@ std::string Totals::text() const {
   if (cached > 0) text += fmt::format(", {} cached", formatCount(cached));
   if (over_budget > 0) text += fmt::format(", {} over budget", formatCount(over_budget));
   if (failed > 0) text += fmt::format(", {} failed", formatCount(failed));
+  if (warned > 0) text += fmt::format("; {} with warnings", formatCount(warned));
   return text;
 }
 
@@ -79,6 +80,7 @@ Totals total(std::span<const Outcome> outcomes) {
     totals.cached += outcome.status == Status::kCached;
     totals.over_budget += outcome.status == Status::kOverBudget;
     totals.failed += outcome.status == Status::kFailed;
+    totals.warned += !outcome.warnings.empty();
     if (!outcome.succeeded()) continue;
     totals.triangles += outcome.pack.triangles;
     totals.meshlets += outcome.pack.meshlets;

@@ -57,6 +57,7 @@ struct Outcome {
   std::vector<std::string> warnings;
   std::vector<std::string> left_out;
   PackSummary pack;
+  std::string hash;  ///< Of the pack.
   uint64_t dropped_triangles = 0;
   double seconds = 0;
   std::string thumbnail;  ///< A PNG file, if one was asked for.
@@ -70,13 +71,13 @@ struct Outcome {
 
   static auto members(auto& self) {
     return std::tie(self.input, self.output, self.status, self.error_kind, self.errors,
-                    self.warnings, self.left_out, self.pack, self.dropped_triangles, self.seconds,
-                    self.thumbnail, self.files, self.output_stamp, self.settings);
+                    self.warnings, self.left_out, self.pack, self.hash, self.dropped_triangles,
+                    self.seconds, self.thumbnail, self.files, self.output_stamp, self.settings);
   }
 };
 
 struct Totals {
-  uint64_t baked = 0, cached = 0, over_budget = 0, failed = 0;
+  uint64_t baked = 0, cached = 0, over_budget = 0, failed = 0, warned = 0;
   uint64_t triangles = 0, meshlets = 0, bytes = 0;  ///< Of the packs that were written.
 
   /// 1 if a model failed, else 3 if one is over a budget, else 0.

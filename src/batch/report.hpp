@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "batch/outcome.hpp"
+#include "batch/plan.hpp"
 
 namespace meshbake {
 
@@ -13,10 +14,15 @@ namespace meshbake {
 std::string_view statusName(Status status);
 
 /// Version 1 of the report; docs/pipelines.md lists its fields.
-std::string jsonReport(std::span<const Outcome> outcomes);
+std::string jsonReport(std::span<const Outcome> outcomes, Shard shard);
 
-/// The outcomes that a JSON report holds, without files or thumbnails. Throws Error.
-std::vector<Outcome> readJsonReport(const std::filesystem::path& path);
+struct Report {
+  Shard shard;
+  std::vector<Outcome> outcomes;  ///< Without files or thumbnails.
+};
+
+/// Throws Error.
+Report readJsonReport(const std::filesystem::path& path);
 
 /// A test case per model.
 std::string junitReport(std::span<const Outcome> outcomes);

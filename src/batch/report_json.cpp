@@ -22,6 +22,7 @@ void forEachField(auto& outcome, const auto& visit) {
   visit("left_out", outcome.left_out);
   visit("seconds", outcome.seconds);
   if (outcome.status == Status::kFailed) return;
+  visit("hash", outcome.hash);
   visit("bytes", outcome.pack.bytes);
   visit("triangles", outcome.pack.triangles);
   visit("dropped_triangles", outcome.dropped_triangles);
@@ -40,7 +41,7 @@ std::string_view statusName(Status status) {
   return split(kStatuses, '|').at(static_cast<size_t>(status));
 }
 
-std::string jsonReport(std::span<const Outcome> outcomes) {
+std::string jsonReport(std::span<const Outcome> outcomes, Shard shard) {
   Json models = Json::array();
   for (const Outcome& outcome : outcomes) {
     Json& model = models.emplace_back(Json{{"status", statusName(outcome.status)}});
@@ -49,6 +50,7 @@ std::string jsonReport(std::span<const Outcome> outcomes) {
   const Totals totals = total(outcomes);
   Json report = {{"version", kVersion},
                  {"tool_version", version()},
+                 {"shard", fmt::format("{}/{}", shard.number, shard.count)},
                  {"totals",
                   {{"baked", totals.baked},
                    {"cached", totals.cached},
@@ -61,20 +63,21 @@ std::string jsonReport(std::span<const Outcome> outcomes) {
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-std::vector<Outcome> readJsonReport(const std::filesystem::path& path) {
+Report readJsonReport(const std::filesystem::path& path) {
   const Array<uint8_t> bytes = readFile(path);
   const auto refuse = [&](std::string_view cause) {
     throw Error(ErrorKind::kInputOutput, fmt::format("{}: {}", path.native(), cause));
   };
-  std::vector<Outcome> outcomes;
+  Report found;
   int found_version = 0;
   try {
     // An ordered object copies its values as it grows, which recurses through any depth of nesting.
     const auto report = nlohmann::json::parse(asText(bytes));
     report.at("version").get_to(found_version);
     if (found_version == kVersion) {
+      found.shard = parseShard(report.at("shard").get<std::string>());
       for (const auto& model : report.at("models")) {
-        Outcome& outcome = outcomes.emplace_back();
+        Outcome& outcome = found.outcomes.emplace_back();
         outcome.status =
             static_cast<Status>(parseChoice(model.at("status").get<std::string>(), kStatuses));
         forEachField(outcome, [&](const char* key, auto& member) { model.at(key).get_to(member); });
@@ -88,7 +91,7 @@ std::vector<Outcome> readJsonReport(const std::filesystem::path& path) {
   if (found_version != kVersion) {
     refuse(fmt::format("a report of version {}, where {} is known", found_version, kVersion));
   }
-  return outcomes;
+  return found;
 }
 
 }  // namespace meshbake

@@ -155,7 +155,7 @@ void SettingsLayer::set(std::string_view name, std::string_view text) {
     std::array<Text, kSettings.size()> names;
     std::ranges::transform(kSettings, names.begin(), &Setting::name);
     throw Error(ErrorKind::kUsage,
-                fmt::format("{}: no such setting; did you mean {}?", name, nearest(name, names)));
+                fmt::format("{}: no such setting{}", name, suggestion(name, names)));
   }
   try {
     Settings trial;

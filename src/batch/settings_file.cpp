@@ -38,6 +38,7 @@ constexpr ptrdiff_t kMaxDotsInLine = 1000;
 }
 
 toml::table parseToml(std::string_view text, std::string_view name) {
+  if (isWideText(text)) refuse(name, 1, "the text is UTF-16; save it as UTF-8");
   size_t line_number = 0;
   for (const std::string_view line : split(text, '\n')) {
     ++line_number;
@@ -82,13 +83,18 @@ SettingsLayer readLayer(const toml::table& table, std::string_view own_key, std:
 
 std::vector<std::string> readPatterns(const toml::table& table, std::string_view name) {
   const toml::node* match = table.get("match");
-  if (match != nullptr && match->is_string()) return {match->as_string()->get()};
-  if (match == nullptr || !match->is_array() || !match->is_homogeneous<std::string>()) {
+  if (match == nullptr || match->is_table() || !match->is_homogeneous<std::string>()) {
     refuse(name, table.source().begin.line,
            R"(an override needs a pattern or a list of them, such as match = "props/**")");
   }
   std::vector<std::string> patterns;
-  for (const toml::node& item : *match->as_array()) patterns.push_back(item.as_string()->get());
+  for (const toml::node& item :
+       match->is_array() ? *match->as_array() : toml::array(*match->as_string())) {
+    const std::string& pattern = patterns.emplace_back(item.as_string()->get());
+    if (pattern.find_first_of("\\{") == std::string::npos) continue;
+    refuse(name, match->source().begin.line,
+           "a pattern has / between folders, and no \\ or {; give several patterns as a list");
+  }
   return patterns;
 }
 
@@ -107,8 +113,8 @@ bool matchesGlob(std::string_view pattern, std::string_view relative_path) {
       continue;
     }
     for (size_t i = names.size(); i > 0; --i) {
-      reached[i] = reached[i - 1] &&
-                   fnmatch(std::string(part).c_str(), std::string(names[i - 1]).c_str(), 0) == 0;
+      reached[i] = reached[i - 1] && fnmatch(std::string(part).c_str(),
+                                             std::string(names[i - 1]).c_str(), FNM_CASEFOLD) == 0;
     }
     reached[0] = false;
   }

@@ -14,8 +14,8 @@ namespace meshbake {
 
 inline constexpr std::string_view kSettingsFileName = "meshbake.toml";
 
-/// `*`, `?` and `[a-z]` match within a name and `**` across folders. A pattern with no slash
-/// matches a name at any depth, and one that matches a folder matches all below it.
+/// `*`, `?` and `[a-z]` match within a name and `**` across folders, in either case. A pattern with
+/// no slash matches a name at any depth, and one that matches a folder matches all below it.
 bool matchesGlob(std::string_view pattern, std::string_view relative_path);
 
 /// The content of a meshbake.toml.

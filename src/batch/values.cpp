@@ -80,11 +80,15 @@ size_t parseChoice(std::string_view text, std::string_view choices) {
   return static_cast<size_t>(found - names.begin());
 }
 
-std::string_view nearest(std::string_view word, std::span<const std::string_view> names) {
+std::string suggestion(std::string_view word, std::span<const std::string_view> names,
+                       std::string_view prefix) {
   // Letters that were only left off, as in `verts` for `max-vertices`, count for less.
-  return std::ranges::min(names, {}, [&](std::string_view name) {
+  const auto cost = [&](std::string_view name) {
     return 3 * editDistance(word, name) - 2 * (std::max(name.size(), word.size()) - word.size());
-  });
+  };
+  const std::string_view nearest = std::ranges::min(names, {}, cost);
+  return cost(nearest) > 2 * word.size() ? ""
+                                         : fmt::format("; did you mean {}{}?", prefix, nearest);
 }
 
 std::string formatCount(uint64_t count) {

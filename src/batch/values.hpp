@@ -26,8 +26,10 @@ inline std::string_view folderOf(std::string_view path) {
   return path.substr(0, path.rfind('/') + 1);
 }
 
-/// The one of `names`, which must not be empty, that takes the fewest edits to reach from `word`.
-std::string_view nearest(std::string_view word, std::span<const std::string_view> names);
+/// "; did you mean NAME?" for the one of `names`, which must not be empty, that takes the fewest
+/// edits to reach from `word`, or nothing if none is like it. `prefix` goes before the name.
+std::string suggestion(std::string_view word, std::span<const std::string_view> names,
+                       std::string_view prefix = "");
 
 /// As `1,234,567`.
 std::string formatCount(uint64_t count);

@@ -34,6 +34,7 @@ TEST_CASE("sizes are read and written as people spell them") {
 
 TEST_CASE("globs match within names and across folders") {
   CHECK(matchesGlob("*.fbx", "a/b/c.fbx"));
+  CHECK(matchesGlob("*.fbx", "C.FBX"));
   CHECK(matchesGlob("props", "level/props/crate.obj"));
   CHECK(matchesGlob("props/", "props/crate.obj"));
   CHECK(matchesGlob("props/**/*.obj", "props/crate.obj"));
@@ -76,6 +77,9 @@ TEST_CASE("a mistake in the settings is named with its line") {
   };
   refused("\nmax-verts = 64", "m.toml:2: max-verts: no such setting; did you mean max-vertices?");
   refused("max_triangles = 64", "did you mean max-triangles?");
+  refused("[[override]]\nmatch = '*.{obj,fbx}'", "m.toml:2: a pattern has /");
+  refused("[[override]]\nmatch = ['a', 'b\\*']", "m.toml:2: a pattern has /");
+  refused("\xFF\xFEl", "UTF-16");
   refused("lods = true", "did you mean lod?");
   refused("max-vertices = 300", "m.toml:1: max-vertices: expected a whole number from 3 to 256");
   refused("max-vertices = 64.5", "whole number");

@@ -161,6 +161,8 @@ TEST_CASE("shards under GNU parallel equal one run") {
   CHECK(project.expect(0, {"merge", "1.json", "2.json", "3.json", "4.json"}).out ==
         "22 models: 22 baked\n");
   project.expect(2, {"merge", "1.json", "1.json"});
+  CHECK_THAT(project.expect(1, {"merge", "1.json", "2.json", "4.json"}).err,
+             ContainsSubstring("shard 3/4: no report"));
 
   project.shell(0, "meshbake bake assets -o before --shard 2/4");
   project.write("assets/a.obj", gridObj(2));

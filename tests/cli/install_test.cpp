@@ -60,8 +60,11 @@ TEST_CASE("meshbake_add_packs bakes just the model whose file was touched", "[un
   CHECK(project.tree("build/packs").size() == 2);
   CHECK(project.stamp("build/packs/deep/a b.mlpk").exists());
   CHECK_THAT(project.shell(0, "sleep 0.02; touch game/art/deep/*.bin; ninja -C build").out,
-             ContainsSubstring("[1/1] Baking deep/a b.gltf"));
+             ContainsSubstring("Baking deep/a b.gltf") && !ContainsSubstring("other"));
   CHECK_THAT(project.shell(0, "ninja -C build").out, ContainsSubstring("no work to do"));
+  project.write("game/art/deep/meshbake.toml", "lod = true");
+  CHECK_THAT(project.shell(0, "ninja -C build; meshbake info build/packs/deep/*.mlpk").out,
+             ContainsSubstring("lod=true"));
 }
 
 TEST_CASE("FetchContent builds the reader alone", "[unsanitized]") {

@@ -110,6 +110,14 @@ TEST_CASE("diff shows what changed between packs and between reports") {
   project.expect(0, {"diff", "old.json", "old.json", "--check"});
   project.expect(2, {"diff", "old.json", "old/a.mlpk"});
   project.expect(1, {"diff", "assets/a.obj", "assets/a.obj"});
+
+  project.shell(0, "meshbake bake ./assets -o new --report same.json --normal-bits 8");
+  project.expect(0, {"diff", "new.json", "same.json", "--check"});
+  auto report = nlohmann::json::parse(project.read("same.json"));
+  CHECK(report["models"][0]["hash"] != report["models"][1]["hash"]);
+  report["models"][0]["hash"] = report["models"][1]["hash"];
+  project.write("other.json", report.dump());
+  project.expect(3, {"diff", "new.json", "other.json", "--check"});
 }
 
 }  // namespace meshbake::test

@@ -167,7 +167,7 @@ bool hasDirectReader(const fs::path& model) {
   }
 }
 
-int run(const Arguments& arguments) {
+int runBake(const Arguments& arguments) {
   const auto start = Clock::now();
   SettingsResolver resolver = settingsResolver(arguments);
   BatchOptions options = batchOptions(arguments);
@@ -236,7 +236,7 @@ Command bakeCommand() {
            {"assets/ -o packs/ --cache .cache", "Mirror a tree, baking only what has changed"},
            {"assets/ -o packs/ --budget-triangles 500000 --html report.html",
             "Fail on a model that is too heavy, and write a page with thumbnails"}},
-          run};
+          runBake};
 }
 
 }  // namespace meshbake::cli

@@ -40,8 +40,7 @@ cxxopts::ParseResult parseWords(const std::vector<Option>& options,
       if (!word.starts_with("--")) continue;
       const std::string_view name = word.substr(2, word.find('=') - 2);
       if (std::ranges::find(names, name) != names.end()) continue;
-      failUsage(
-          fmt::format("--{}: no such option; did you mean --{}?", name, nearest(name, names)));
+      failUsage(fmt::format("--{}: no such option{}", name, suggestion(name, names, "--")));
     }
     failUsage(error.what());
   }

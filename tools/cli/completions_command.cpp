@@ -73,7 +73,7 @@ void printFish() {
   }
 }
 
-int run(const Arguments& arguments) {
+int runCompletions(const Arguments& arguments) {
   const std::string& shell = arguments.operands()[0];
   parseChoice(shell, "bash|zsh|fish");
   if (shell == "zsh") fmt::print("autoload -U +X bashcompinit && bashcompinit\n");
@@ -90,7 +90,7 @@ Command completionsCommand() {
           {},
           {{"bash > meshbake.bash", "Write a script to source from ~/.bashrc"},
            {"fish > meshbake.fish", "Write a script for ~/.config/fish/completions"}},
-          run};
+          runCompletions};
 }
 
 }  // namespace meshbake::cli

@@ -77,10 +77,14 @@ Inventory inventoryOf(const PackFile& file, const UnpackedPack& unpacked) {
   }
   for (const MbMaterial& material : pack.materials()) {
     const float* color = material.base_color;
-    list.add("material", material.name,
-             fmt::format("colour {:.3g} {:.3g} {:.3g} {:.3g}, {}, {}-sided", color[0], color[1],
-                         color[2], color[3], formatCount(material.texture_count, "texture"),
-                         material.double_sided != 0 ? "double" : "single"));
+    std::string text = fmt::format(
+        "colour {:.3g} {:.3g} {:.3g} {:.3g}, metallic {:.3g}, roughness {:.3g}, {}-sided", color[0],
+        color[1], color[2], color[3], material.metallic, material.roughness,
+        material.double_sided != 0 ? "double" : "single");
+    for (const MbTexture& texture :
+         std::span(pack.info().textures + material.first_texture, material.texture_count))
+      text += fmt::format(", '{}'", texture.uri);
+    list.add("material", material.name, std::move(text));
   }
   for (const MbInstance& instance : pack.instances()) {
     list.add("node", instance.name,
@@ -135,11 +139,11 @@ bool diffPacks(const std::string& old_path, const std::string& new_path) {
 Inventory inventoryOf(std::span<const Outcome> outcomes) {
   Inventory inventory;
   for (const Outcome& outcome : outcomes) {
-    std::string& text = inventory[outcome.input];
+    std::string& text = inventory[std::filesystem::path(outcome.input).lexically_normal()];
     if (outcome.status != Status::kFailed) {
-      text = fmt::format("{}, {}, {}", formatCount(outcome.pack.triangles, "triangle"),
+      text = fmt::format("{}, {}, {}, hash {:.12}", formatCount(outcome.pack.triangles, "triangle"),
                          formatCount(outcome.pack.meshlets, "meshlet"),
-                         formatCount(outcome.pack.bytes, "byte"));
+                         formatCount(outcome.pack.bytes, "byte"), outcome.hash);
       if (!outcome.warnings.empty()) text += ", " + formatCount(outcome.warnings.size(), "warning");
       if (!outcome.succeeded()) text += ", ";
     }
@@ -149,12 +153,12 @@ Inventory inventoryOf(std::span<const Outcome> outcomes) {
 }
 
 bool diffReports(const std::string& old_path, const std::string& new_path) {
-  const std::vector<Outcome> before = readJsonReport(old_path);
-  const std::vector<Outcome> after = readJsonReport(new_path);
+  const std::vector<Outcome> before = readJsonReport(old_path).outcomes;
+  const std::vector<Outcome> after = readJsonReport(new_path).outcomes;
   const Inventory old_models = inventoryOf(before);
   const Inventory new_models = inventoryOf(after);
   if (old_models == new_models) {
-    fmt::print("The reports have the same models and figures.\n");
+    fmt::print("The reports have the same models and packs.\n");
     return false;
   }
   const Totals a = total(before);
@@ -177,7 +181,7 @@ bool isReport(const std::string& path) {
   return first == '{' || path.ends_with(".json");
 }
 
-int run(const Arguments& arguments) {
+int runDiff(const Arguments& arguments) {
   const std::string& old_path = arguments.operands()[0];
   const std::string& new_path = arguments.operands()[1];
   const bool reports = isReport(old_path);
@@ -195,7 +199,7 @@ Command diffCommand() {
           {{"check", "", "Exit with 3 if they differ"}},
           {{"model.mlpk lod.mlpk", "Compare figures, settings, meshes, materials and nodes"},
            {"old.json new.json", "List the models that were added, removed or changed"}},
-          run};
+          runDiff};
 }
 
 }  // namespace meshbake::cli

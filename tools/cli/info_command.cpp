@@ -83,7 +83,7 @@ void printStreams(const MbInfo& info) {
   printTable(rows);
 }
 
-int run(const Arguments& arguments) {
+int runInfo(const Arguments& arguments) {
   const PackFile file(arguments.operands()[0]);
   if (arguments.flag("json")) {
     fmt::print("{}", describeJson(file.pack()));
@@ -103,7 +103,7 @@ Command infoCommand() {
           {{"json", "", "Print JSON, with every mesh, instance, material and skin"}},
           {{"model.mlpk", "Counts, precision, and bits per triangle by stream"},
            {"model.mlpk --json", "The same and the whole scene, for scripts"}},
-          run};
+          runInfo};
 }
 
 }  // namespace meshbake::cli

@@ -46,8 +46,8 @@ int run(std::span<const char* const> words) {
   if (command == commands.end()) {
     std::vector<std::string_view> names(commands.size());
     std::ranges::transform(commands, names.begin(), &Command::name);
-    failUsage(fmt::format("{}: no such command; did you mean {}? See meshbake --help", name,
-                          nearest(name, names)));
+    failUsage(
+        fmt::format("{}: no such command (see meshbake --help){}", name, suggestion(name, names)));
   }
   const auto arguments = help ? std::nullopt : std::optional(Arguments(*command, words));
   if (!arguments || arguments->flag("help")) {

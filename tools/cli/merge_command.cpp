@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <map>
+#include <set>
 #include "base/parallel.hpp"
 #include "batch/plan.hpp"
 #include "batch/report.hpp"
@@ -24,12 +26,30 @@ void drawPacksAtHand(std::vector<Outcome>& outcomes) {
   });
 }
 
-int run(const Arguments& arguments) {
+/// A bake that is killed writes no report, which must not pass for success.
+void addMissingShards(const std::map<uint64_t, std::set<uint64_t>>& numbers_by_count,
+                      std::vector<Outcome>& outcomes) {
+  for (const auto& [count, numbers] : numbers_by_count) {
+    if (numbers.size() == count) continue;
+    uint64_t first = 1;
+    while (numbers.contains(first)) ++first;
+    Outcome& outcome = outcomes.emplace_back();
+    outcome.input = outcome.output = fmt::format("shard {}/{}", first, count);
+    outcome.errors = {fmt::format("{}: no report; {} of the {} shards reported", outcome.input,
+                                  numbers.size(), count)};
+  }
+}
+
+int runMerge(const Arguments& arguments) {
   for (const char* option : {"report", "junit", "html"}) refuseSourceName(arguments.text(option));
   std::vector<Outcome> outcomes;
+  std::map<uint64_t, std::set<uint64_t>> shards;
   for (const std::string& path : arguments.operands()) {
-    std::ranges::move(readJsonReport(path), std::back_inserter(outcomes));
+    Report report = readJsonReport(path);
+    shards[report.shard.count].insert(report.shard.number);
+    std::ranges::move(report.outcomes, std::back_inserter(outcomes));
   }
+  addMissingShards(shards, outcomes);
   std::ranges::stable_sort(outcomes, {}, &Outcome::output);
   const auto repeat = std::ranges::adjacent_find(outcomes, [](const Outcome& a, const Outcome& b) {
     // Names that are not UTF-8 may have come out alike.
@@ -55,7 +75,7 @@ Command mergeCommand() {
           withReports({}),
           {{"shard-1.json shard-2.json --report all.json --html all.html",
             "Write one report, and a page with thumbnails of the packs that are at hand"}},
-          run};
+          runMerge};
 }
 
 }  // namespace meshbake::cli

@@ -14,10 +14,11 @@ std::vector<Option> withReports(std::vector<Option> options) {
 }
 
 void writeReports(const Arguments& arguments, std::span<const Outcome> outcomes) {
-  const auto write = [&](std::string_view option, auto* format) {
-    if (arguments.has(option)) updateFile(arguments.text(option), asBytes(format(outcomes)));
+  const auto write = [&](std::string_view option, auto* format, auto... more) {
+    if (arguments.has(option))
+      updateFile(arguments.text(option), asBytes(format(outcomes, more...)));
   };
-  write("report", jsonReport);
+  write("report", jsonReport, parseShard(arguments.text("shard", "1/1")));
   write("junit", junitReport);
   write("html", htmlReport);
 }

@@ -74,9 +74,8 @@ std::vector<std::string> rowOf(const Trial& trial) {
 void printWinner(const Trial& trial, const std::string& model, const std::string& device) {
   std::string name;  // As a glob in a TOML string.
   for (const char letter : printable(model.substr(folderOf(model).size()))) {
-    if (std::string_view("*?[\\").find(letter) != std::string_view::npos) name += "\\\\";
-    if (letter == '"' || letter == '\\') name += '\\';
-    name += letter;
+    if (letter == '"') name += '\\';
+    name += std::string_view("*[{\\").find(letter) == std::string_view::npos ? letter : '?';
   }
   fmt::print(
       "\nFastest on {}. For meshbake.toml:\n\n[[override]]\nmatch = \"{}\"\nmax-vertices = {}\n"
@@ -85,7 +84,7 @@ void printWinner(const Trial& trial, const std::string& model, const std::string
       trial.strategy, trial.options.cone_weight);
 }
 
-int run(const Arguments& arguments) {
+int runTune(const Arguments& arguments) {
   const std::string& path = arguments.operands()[0];
   const ModelSettings settings = settingsFor(arguments, path);
   std::optional<preview::FrameTimer> timer;
@@ -125,7 +124,7 @@ Command tuneCommand() {
           {{"model.glb", "Print fill, cull rate and size side by side"},
            {"model.glb --vk --preset amd --strategy grow",
             "Find the fastest cone weight: a flag fixes its axis of the grid"}},
-          run};
+          runTune};
 }
 
 }  // namespace meshbake::cli

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include <algorithm>
 #include "command.hpp"
 #include "meshbake/error.hpp"
 #include "meshbake/import.hpp"
@@ -12,7 +13,7 @@
 namespace meshbake::cli {
 namespace {
 
-int run(const Arguments& arguments) {
+int runVerify(const Arguments& arguments) {
   const PackFile file(arguments.operands()[0]);
   const std::string model = arguments.text("source");
   std::optional<Scene> source;
@@ -21,6 +22,9 @@ int run(const Arguments& arguments) {
   }
   const std::vector<Finding> findings = verify(file, source ? &*source : nullptr);
   for (const Finding& finding : findings) printError(file.name() + ": " + describe(finding));
+  if (std::ranges::count(findings, Rule::kSourceError, &Finding::rule) > 0) {
+    printNote("if the bake generated normals or tangents, give the same options here");
+  }
   if (!findings.empty()) return static_cast<int>(ErrorKind::kCheckFailed);
   if (!isQuiet()) {
     fmt::print("{}: {}: {} in {}{}\n", printable(file.name()), styled(Style::kGreen, "ok"),
@@ -43,7 +47,7 @@ Command verifyCommand() {
                        {SettingGroup::kAttributes}),
           {{"model.mlpk", "Check the pack alone"},
            {"model.mlpk --source model.glb", "Also check that it is a faithful bake of the model"}},
-          run};
+          runVerify};
 }
 
 }  // namespace meshbake::cli

@@ -18,6 +18,10 @@ function(meshbake_add_packs target)
   get_filename_component(base "${arg_BASE_DIR}" ABSOLUTE)
   get_filename_component(output "${arg_OUTPUT_DIR}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
 
+  # A depfile cannot name a settings file that does not exist yet.
+  file(GLOB_RECURSE settings CONFIGURE_DEPENDS "${base}/meshbake.toml")
+  file(GLOB top_settings CONFIGURE_DEPENDS "${CMAKE_SOURCE_DIR}/meshbake.toml")
+
   set(packs "")
   foreach(model IN LISTS arg_MODELS)
     get_filename_component(model "${model}" ABSOLUTE)
@@ -35,7 +39,7 @@ function(meshbake_add_packs target)
       COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
       COMMAND meshbake::meshbake bake "${model}" -o "${pack}" --depfile "${depfile}" ${arg_OPTIONS}
       COMMAND "${CMAKE_COMMAND}" -E touch_nocreate "${pack}"
-      DEPENDS "${model}" "$<TARGET_FILE:meshbake::meshbake>"
+      DEPENDS "${model}" ${settings} ${top_settings} "$<TARGET_FILE:meshbake::meshbake>"
       DEPFILE "${depfile}"
       # So that a model may use any file of the project, and none outside it.
       WORKING_DIRECTORY "${CMAKE_SOURCE_DIR}"
