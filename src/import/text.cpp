@@ -11,8 +11,8 @@ std::string_view withoutComment(std::string_view line) {
   return line.substr(0, std::min(line.find(" # "), line.find("\t# ")));
 }
 
-std::string lineLabel(std::string_view text, const char* place) {
-  const auto count = [&](char end) { return std::count(text.data(), place, end); };
+std::string lineLabel(std::string_view text, std::string_view rest) {
+  const auto count = [&](char end) { return std::count(text.begin(), rest.begin(), end); };
   return "line " + std::to_string(1 + std::max(count('\n'), count('\r')));
 }
 

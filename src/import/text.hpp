@@ -13,8 +13,8 @@ namespace meshbake::import {
 /// "Material #25".
 std::string_view withoutComment(std::string_view line);
 
-/// "line 7", for the line of `text` that `place` points into.
-std::string lineLabel(std::string_view text, const char* place);
+/// "line 7", for the line of `text` in which `rest`, a part of it, begins.
+std::string lineLabel(std::string_view text, std::string_view rest);
 
 /// The number that the whole word spells. Takes a plus sign, a decimal comma, and the ways that C
 /// libraries print infinities and NaNs.

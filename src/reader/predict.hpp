@@ -190,10 +190,10 @@ inline void sumNormals(const Connectivity& c, const Lane* cells, NormalSum* sums
 inline std::array<int32_t, 4> octahedralCell(const NormalSum& n, int32_t limit) {
   const float scale =
       static_cast<float>(limit) / (std::abs(n[0]) + std::abs(n[1]) + std::abs(n[2]) + 0x1p-30F);
-  const auto u = static_cast<int32_t>(times(std::abs(n[0]), scale) +
-                                      0.5F);  // NOLINT(bugprone-incorrect-roundings)
-  const auto v = static_cast<int32_t>(times(std::abs(n[1]), scale) +
-                                      0.5F);  // NOLINT(bugprone-incorrect-roundings)
+  // NOLINTBEGIN(bugprone-incorrect-roundings): the format rounds so.
+  const auto u = static_cast<int32_t>(times(std::abs(n[0]), scale) + 0.5F);
+  const auto v = static_cast<int32_t>(times(std::abs(n[1]), scale) + 0.5F);
+  // NOLINTEND(bugprone-incorrect-roundings)
   // A sum that began at 0 is never -0.
   const auto sign = [&](size_t axis) { return std::bit_cast<int32_t>(n[axis]) >> 31; };
   const int32_t fold = sign(2) & (limit - u - v);

@@ -129,7 +129,7 @@ class PlyBody {
     }
   }
 
-  [[nodiscard]] const char* place() const { return rest_.data(); }
+  [[nodiscard]] std::string_view rest() const { return rest_; }
 
  private:
   std::string_view takeValue(size_t bytes, bool whole) {
@@ -188,8 +188,8 @@ std::string cleanPly(const PlyHeader& header, std::string_view file) {
   std::array<std::string, 2> values;
   PlyBody body(header);
   const auto place = [&] {
-    return header.format == "ascii" ? lineLabel(file, body.place())
-                                    : fmt::format("byte {}", body.place() - file.data());
+    return header.format == "ascii" ? lineLabel(file, body.rest())
+                                    : fmt::format("byte {}", file.size() - body.rest().size());
   };
   for (const PlyElement& element : header.elements) {
     std::string taken = within(place, [&] { return body.take(element); });

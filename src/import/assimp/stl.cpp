@@ -87,7 +87,7 @@ void readStl(Context& context) {
     if (lowerCase(text.substr(0, 5)) != "solid")
       refuse("not an STL file; export or download it again");
     const std::string clean =
-        within([&] { return lineLabel(bytes, text.data()); }, [&] { return cleanText(text); });
+        within([&] { return lineLabel(bytes, text); }, [&] { return cleanText(text); });
     if (clean.empty()) return;
     addMeshes(context, clean, "stl");
     checkPrecision(context.model.scene, kLeastTextBits);
