@@ -154,7 +154,11 @@ class SegmentChecker {
     const uint8_t* corner = &unpacked_.primitive_indices[meshlet.primBegin];
     for (uint32_t t = 0; t < meshlet.primCount; ++t, corner += 3) {
       const glm::dvec3& a = points_[corner[0]];
-      const glm::dvec3 normal = glm::cross(points_[corner[1]] - a, points_[corner[2]] - a);
+      const glm::dvec3 b = points_[corner[1]] - a;
+      const glm::dvec3 c = points_[corner[2]] - a;
+      const glm::dvec3 normal = glm::cross(b, c);
+      // Doubles cannot tell the front of a thinner triangle, and no rasterizer can draw it.
+      if (glm::length(normal) < 1e-9 * std::max(glm::dot(b, b), glm::dot(c, c))) continue;
       const bool narrow = glm::dot(normal, axis) >= least * glm::length(normal);
       if (narrow && glm::dot(normal, apex - a) <= 0) continue;
       fail(Rule::kCone, m, "the cone of meshlet {} culls its triangle {} from the front: {}", m, t,

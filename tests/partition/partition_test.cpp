@@ -93,6 +93,16 @@ TEST_CASE("A cone allows for a triangle that is tiny beside its meshlet") {
   CHECK(verify(file).empty());
 }
 
+TEST_CASE("A needle too thin for doubles breaks no cone, whichever corner is first") {
+  const uint32_t first = GENERATE(0U, 1U, 2U);
+  Mesh mesh;
+  mesh.positions = {1e-20F, 1e-20F, 0, 1, 1, 0, 1e-20F, 0, 1e-20F, 1, 0, 0};
+  mesh.indices = {0, 3, 1, first, (first + 1) % 3, (first + 2) % 3};
+  BakeOptions options;
+  options.lossless = true;
+  CHECK(verify(PackFile(bake(sceneOf({mesh}), options).pack)).empty());
+}
+
 TEST_CASE("The smallest ball is found to within a thousandth") {
   std::mt19937 random(GENERATE(range(0U, 20U)));
   const auto coordinate = [&] { return static_cast<float>(random() % 2001) / 1000 - 1; };
