@@ -20,7 +20,8 @@ constexpr double kCutoffSlack = 0x1p-18;
 
 /// The upper bits of a float, rounded toward +infinity.
 uint32_t roundUp(double value, int dropped_bits) {
-  const auto nearest = static_cast<float>(value + std::abs(value) * 0x1p-23);
+  const double spacing = std::max(std::abs(value) * 0x1p-23, value == 0 ? 0 : 0x1p-149);
+  const auto nearest = static_cast<float>(value + spacing);
   const uint32_t carry = nearest > 0 ? (1U << dropped_bits) - 1 : 0;
   return (std::bit_cast<uint32_t>(nearest) + carry) >> dropped_bits;
 }

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "cull/ball.hpp"
+#include "cull/bounds.hpp"
 #include "meshbake/figures.hpp"
 #include "meshbake/verify.hpp"
 #include "shapes/shapes.hpp"
@@ -101,6 +102,12 @@ TEST_CASE("A needle too thin for doubles breaks no cone, whichever corner is fir
   BakeOptions options;
   options.lossless = true;
   CHECK(verify(PackFile(bake(sceneOf({mesh}), options).pack)).empty());
+}
+
+TEST_CASE("Half a float is rounded up, also among the subnormals") {
+  CHECK(upperHalfAbove(0) == 0);
+  CHECK(upperHalfAbove(1.001) == 0x3F81);
+  CHECK(upperHalfAbove(0x1p-133 + 0x1p-160) == 2);
 }
 
 TEST_CASE("The smallest ball is found to within a thousandth") {
