@@ -345,6 +345,8 @@ TEST_CASE("A facet needs no normal, and a bad number is found by its line") {
   checkNear(measure(loadText("a.stl", text).scene).facing, {0, 0, 3});
   CHECK_THAT(refusalOfText("a.stl", replaced(text, "2", "two")),
              ContainsSubstring("line 4: 'two'"));
+  CHECK_THAT(refusalOfText("a.stl", replaced(text, "vertex 2", "endsolid\nsolid\nvertex 2")),
+             ContainsSubstring("no endfacet"));
 }
 
 const std::string kPlyHead =

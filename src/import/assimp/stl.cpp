@@ -37,6 +37,7 @@ std::string cleanText(std::string_view& text) {
   bool open = false;
   for (std::string word; !(word = lowerCase(takeWord(text))).empty();) {
     if (word == "solid" || word == "endsolid") {
+      if (corners != 0) refuse("a facet has no endfacet; export the model again");
       if (std::exchange(open, word == "solid")) clean += "endsolid\n";
       std::string_view line = text.substr(0, text.find_first_of("\r\n"));
       line = line.substr(0, lowerCase(line).find(" facet normal "));
