@@ -13,7 +13,7 @@ namespace meshbake {
 
 Digest digestOf(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return {hash.low64, hash.high64};
+  return {hash.high64, hash.low64};
 }
 
 std::string hexOf(const Digest& digest) {
