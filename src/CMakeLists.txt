@@ -9,8 +9,11 @@ add_library(meshbake::reader ALIAS meshbake_reader)
 meshbake_sources(meshbake_reader reader)
 set_target_properties(meshbake_reader PROPERTIES EXPORT_NAME reader POSITION_INDEPENDENT_CODE ON)
 target_include_directories(meshbake_reader PUBLIC ${public_headers})
+# The first of these resets the others, and with errno a loop that takes a root is not vectorized.
+# SHELL: keeps CMake from dropping them as repeats.
+set(exact_math "SHELL:-fno-fast-math -fno-math-errno -ffp-contract=off")
 target_compile_options(meshbake_reader PRIVATE
-  "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-exceptions;-fno-rtti;-fno-fast-math;-fno-math-errno>")
+  "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-exceptions;-fno-rtti;${exact_math}>")
 # Unoptimized, libstdc++'s headers would call into its runtime.
 target_compile_definitions(meshbake_reader PRIVATE _GLIBCXX_NO_ASSERTIONS)
 target_link_libraries(meshbake_reader PRIVATE zstd::libzstd $<$<PLATFORM_ID:Linux>:m>)
