@@ -88,9 +88,12 @@ std::vector<std::string> readPatterns(const toml::table& table, std::string_view
            R"(an override needs a pattern or a list of them, such as match = "props/**")");
   }
   std::vector<std::string> patterns;
-  for (const toml::node& item :
-       match->is_array() ? *match->as_array() : toml::array(*match->as_string())) {
-    const std::string& pattern = patterns.emplace_back(item.as_string()->get());
+  if (const toml::array* list = match->as_array()) {
+    for (const toml::node& item : *list) patterns.push_back(item.as_string()->get());
+  } else {
+    patterns.push_back(match->as_string()->get());
+  }
+  for (const std::string& pattern : patterns) {
     if (pattern.find_first_of("\\{") == std::string::npos) continue;
     refuse(name, match->source().begin.line,
            "a pattern has / between folders, and no \\ or {; give several patterns as a list");

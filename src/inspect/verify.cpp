@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/geometry.hpp"
 #include "base/parallel.hpp"
 #include "inspect/checks.hpp"
 #include "inspect/geometry.hpp"
@@ -158,7 +159,7 @@ class SegmentChecker {
       const glm::dvec3 c = points_[corner[2]] - a;
       const glm::dvec3 normal = glm::cross(b, c);
       // Doubles cannot tell the front of a thinner triangle, and no rasterizer can draw it.
-      if (glm::length(normal) < 1e-9 * std::max(glm::dot(b, b), glm::dot(c, c))) continue;
+      if (glm::length(normal) < 1e-9 * std::max(lengthSquared(b), lengthSquared(c))) continue;
       const bool narrow = glm::dot(normal, axis) >= least * glm::length(normal);
       if (narrow && glm::dot(normal, apex - a) <= 0) continue;
       fail(Rule::kCone, m, "the cone of meshlet {} culls its triangle {} from the front: {}", m, t,

@@ -88,8 +88,8 @@ void checkSideOutputs(const Arguments& arguments, std::span<const Job> jobs,
 }
 
 Plan plan(const Arguments& arguments, SettingsResolver& resolver) {
-  Plan plan = planBake(arguments.operands(), arguments.text("output"),
-                       parseShard(arguments.text("shard", "1/1")), resolver);
+  Plan plan =
+      planBake(arguments.operands(), arguments.text("output"), shardOf(arguments), resolver);
   checkSideOutputs(arguments, plan.jobs, {});
   return plan;
 }

@@ -13,12 +13,16 @@ std::vector<Option> withReports(std::vector<Option> options) {
   return options;
 }
 
+Shard shardOf(const Arguments& arguments) {
+  return parseShard(arguments.text("shard", "1/1"));
+}
+
 void writeReports(const Arguments& arguments, std::span<const Outcome> outcomes) {
   const auto write = [&](std::string_view option, auto* format, auto... more) {
     if (arguments.has(option))
       updateFile(arguments.text(option), asBytes(format(outcomes, more...)));
   };
-  write("report", jsonReport, parseShard(arguments.text("shard", "1/1")));
+  write("report", jsonReport, shardOf(arguments));
   write("junit", junitReport);
   write("html", htmlReport);
 }

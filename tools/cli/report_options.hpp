@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "batch/outcome.hpp"
+#include "batch/plan.hpp"
 #include "command.hpp"
 
 namespace meshbake::cli {
@@ -18,5 +19,8 @@ void writeReports(const Arguments& arguments, std::span<const Outcome> outcomes)
 
 /// A pack's picture for the HTML report.
 Array<uint8_t> drawThumbnail(std::span<const uint8_t> pack);
+
+/// That of --shard, or the whole batch.
+Shard shardOf(const Arguments& arguments);
 
 }  // namespace meshbake::cli

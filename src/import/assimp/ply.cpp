@@ -88,8 +88,9 @@ PlyHeader readPlyHeader(std::string_view text) {
       const size_t value_bytes = plyTypeSize(first == "list" ? takeWord(line) : first);
       const std::string_view types(first.begin(), line.begin());
       const std::string_view name = takeWord(line);
+      const std::string_view known = knownName(name);
       header.elements.back().properties.push_back(
-          {count_bytes, value_bytes, types, knownName(name).empty() ? name : knownName(name)});
+          {count_bytes, value_bytes, types, known.empty() ? name : known});
     }
   }
   if (text.begin()[-1] == '\r' && text.starts_with('\n')) text.remove_prefix(1);
