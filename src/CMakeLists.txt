@@ -6,7 +6,7 @@ set(public_headers
 # The runtime reader: what an engine links. It needs no C++ runtime library.
 add_library(meshbake_reader STATIC)
 add_library(meshbake::reader ALIAS meshbake_reader)
-meshbake_sources(meshbake_reader reader)
+meshbake_sources(meshbake_reader format reader)
 set_target_properties(meshbake_reader PROPERTIES EXPORT_NAME reader POSITION_INDEPENDENT_CODE ON)
 target_include_directories(meshbake_reader PUBLIC ${public_headers})
 # The first of these resets the others, and with errno a loop that takes a root is not vectorized.
@@ -31,7 +31,7 @@ endforeach()
 add_library(meshbake_baker STATIC)
 add_library(meshbake::baker ALIAS meshbake_baker)
 meshbake_sources(meshbake_baker
-  base import import/* optimize partition cull lod pack pipeline inspect)
+  base import import/* mesh quantize order partition cull lod pack pipeline unpack verify export)
 set_target_properties(meshbake_baker PROPERTIES EXPORT_NAME baker)
 target_compile_features(meshbake_baker PUBLIC cxx_std_20)
 # The kernels take eight floats at a time, which instruction sets past AVX2 do no faster.

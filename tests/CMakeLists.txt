@@ -51,7 +51,7 @@ function(meshbake_test name)
     PROPERTIES LABELS ${name} ${environment})
 endfunction()
 
-meshbake_test(stages FOLDERS base optimize partition lod pack pipeline
+meshbake_test(stages FOLDERS base quantize partition lod pack pipeline
   LIBRARIES glm::glm-header-only hwy::hwy meshoptimizer::meshoptimizer zstd::libzstd)
 
 meshbake_test(import FOLDERS import

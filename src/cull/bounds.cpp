@@ -4,7 +4,7 @@
 #include "cull/bounds.hpp"
 
 #include "cull/ball.hpp"
-#include "reader/format.hpp"
+#include "format/format.hpp"
 
 namespace meshbake {
 namespace {

@@ -3,8 +3,8 @@
 #include <span>
 
 #include "base/geometry.hpp"
+#include "mesh/meshlet_patch.hpp"
 #include "meshbake/reader.h"
-#include "partition/meshlets.hpp"
 
 namespace meshbake {
 
@@ -13,6 +13,9 @@ namespace meshbake {
 /// per vertex how far it can move.
 Array<MbCullRecord> computeBounds(const Meshlets& meshlets, std::span<const glm::vec3> positions,
                                   std::span<const float> reaches, const MbMesh& mesh);
+
+/// Sets `cull`, with spheres that cover the morph targets.
+void addBounds(MeshletPatch& part, const MeshPlan& plan);
 
 /// The upper 16 bits of the least float that has no other bits and is not below `value`.
 uint32_t upperHalfAbove(double value);

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "optimize/weld.hpp"
+#include "mesh/grid.hpp"
+#include "mesh/welder.hpp"
 
 namespace meshbake {
 namespace {
@@ -33,9 +34,9 @@ void forEachTriangle(const GroupMesh& mesh, const Visit& visit) {
 }
 
 /// Moved points may have met, so they are welded again.
-void reweld(GroupMesh& mesh, const VertexFormat& format) {
+void reweld(GroupMesh& mesh, const VertexLayout& layout) {
   const Patch& patch = mesh.patch;
-  Welder welder(patch.vertexCount(), format, false);
+  Welder welder(patch.vertexCount(), layout, false);
   for (uint32_t& index : mesh.indices) {
     index = welder.add(patch.sources[patch.point_of[index]], patch.wordsOf(index).data(),
                        [&] { return patch.positions[index]; });
@@ -99,7 +100,7 @@ float keepCoverage(const GroupMesh& before, GroupMesh& after, const MeshPlan& pl
     farthest = std::max(farthest, glm::distance(glm::dvec3(snapped), old));
   }
   if (farthest == 0) return 0;
-  reweld(grown, plan.format);
+  reweld(grown, plan.layout);
   if (grown.indices.empty()) return 0;
   after = std::move(grown);
   return static_cast<float>(farthest);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lod/group_mesh.hpp"
-#include "pack/batch.hpp"
+#include "mesh/meshlet_patch.hpp"
 
 namespace meshbake {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/disjoint_sets.hpp"
-#include "optimize/patch.hpp"
+#include "mesh/patch.hpp"
 
 namespace meshbake {
 

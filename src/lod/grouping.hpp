@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "pack/batch.hpp"
+#include "mesh/meshlet_patch.hpp"
 
 namespace meshbake {
 
@@ -13,7 +13,7 @@ struct Group {
   size_t border_count = 0;
 };
 
-/// Splits a batch's meshlets into groups of about `size` that share many vertices.
-std::vector<Group> groupMeshlets(const Batch& batch, size_t size);
+/// Splits a part's meshlets into groups of about `size` that share many vertices.
+std::vector<Group> groupMeshlets(const MeshletPatch& part, size_t size);
 
 }  // namespace meshbake

@@ -11,6 +11,7 @@
 #include "lod/simplify.hpp"
 #include "lod/stage.hpp"
 #include "pack/hierarchy.hpp"
+#include "partition/partition.hpp"
 
 namespace meshbake {
 namespace {
@@ -62,8 +63,8 @@ class LevelBuilder {
     std::vector<uint64_t> triangles(meshes_.size());
     std::vector<size_t> meshlets(meshes_.size());
     for (const Stage& stage : stages) {
-      triangles[stage.batch.mesh] += triangleCount(stage.batch.meshlets);
-      meshlets[stage.batch.mesh] += stage.origins.size();
+      triangles[stage.part.mesh] += triangleCount(stage.part.meshlets);
+      meshlets[stage.part.mesh] += stage.origins.size();
     }
     for (size_t m = 0; m < meshes_.size(); ++m) {
       if (meshlets[m] == 0) continue;
@@ -85,17 +86,17 @@ class LevelBuilder {
     return mesh.done ? size : size << mesh.stalls;
   }
 
-  [[nodiscard]] uint64_t keyOf(const Batch& batch, glm::vec3 position) const {
-    return contactKey(input_.plans[batch.mesh].source, hashPosition(position));
+  [[nodiscard]] uint64_t keyOf(const MeshletPatch& part, glm::vec3 position) const {
+    return contactKey(input_.plans[part.mesh].source, hashPosition(position));
   }
 
   /// The keys of a group's points, whose entries are on their way into the cache. They are of the
   /// decoded positions, so that a seam whose sides differ by rounding noise stays closed.
-  [[nodiscard]] Array<uint64_t> keysOf(const Batch& batch, const Group& group,
+  [[nodiscard]] Array<uint64_t> keysOf(const MeshletPatch& part, const Group& group,
                                        const OwnerTable& owners) const {
     Array<uint64_t> keys(group.points.size());
     for (size_t i = 0; i < keys.size(); ++i) {
-      keys[i] = keyOf(batch, batch.patch.positions[group.points[i]]);
+      keys[i] = keyOf(part, part.patch.positions[group.points[i]]);
       owners.prefetch(keys[i]);
     }
     return keys;
@@ -104,7 +105,7 @@ class LevelBuilder {
   std::vector<Stage> runRound(std::vector<Stage> stages, uint32_t round) {
     std::vector<std::vector<Group>> groups(stages.size());
     parallelFor(stages.size(), [&](size_t s) {
-      groups[s] = groupMeshlets(stages[s].batch, groupSize(meshes_[stages[s].batch.mesh]));
+      groups[s] = groupMeshlets(stages[s].part, groupSize(meshes_[stages[s].part.mesh]));
     });
     std::vector<uint32_t> first_owner = {0};
     size_t claims = 0;
@@ -115,7 +116,7 @@ class LevelBuilder {
     OwnerTable owners(claims);
     parallelFor(stages.size(), [&](size_t s) {
       for (uint32_t g = 0; g < groups[s].size(); ++g) {
-        for (const uint64_t key : keysOf(stages[s].batch, groups[s][g], owners))
+        for (const uint64_t key : keysOf(stages[s].part, groups[s][g], owners))
           owners.claim(key, first_owner[s] + g);
       }
     });
@@ -123,7 +124,7 @@ class LevelBuilder {
     parallelFor(stages.size(), [&](size_t s) {
       const Stage stage = std::move(stages[s]);
       yields[s] = reduce(stage, groups[s], owners);
-      advance_(triangleCount(stage.batch.meshlets));
+      advance_(triangleCount(stage.part.meshlets));
     });
 
     std::vector<Stage> next;
@@ -160,7 +161,7 @@ class LevelBuilder {
 
   [[nodiscard]] GroupMesh meshOf(const Stage& stage, const Group& group, const OwnerTable& owners,
                                  Extractor& extractor, Array<uint8_t>& flags) const {
-    const Meshlets& meshlets = stage.batch.meshlets;
+    const Meshlets& meshlets = stage.part.meshlets;
     size_t size = 0;
     for (const uint32_t m : group.meshlets) size += meshlets.corners(m).size();
     Array<uint32_t> indices(size);
@@ -169,14 +170,14 @@ class LevelBuilder {
       const std::span vertices = meshlets.vertices(m);
       for (const uint8_t corner : meshlets.corners(m)) *out++ = vertices[corner];
     }
-    const Patch& patch = stage.batch.patch;
-    const Array<uint64_t> keys = keysOf(stage.batch, group, owners);
+    const Patch& patch = stage.part.patch;
+    const Array<uint64_t> keys = keysOf(stage.part, group, owners);
     for (size_t i = 0; i < keys.size(); ++i) {
       const uint32_t point = patch.point_of[group.points[i]];
       const bool open = i < group.border_count;
       const bool locked =
           owners.shared(keys[i]) ||
-          (open && input_.contacts.contains(keyOf(stage.batch, patch.sources[point])));
+          (open && input_.contacts.contains(keyOf(stage.part, patch.sources[point])));
       flags[point] = locked ? kLocked : open ? kOnBorder : 0;
     }
     return extractor.extract(std::move(indices), flags);
@@ -184,14 +185,13 @@ class LevelBuilder {
 
   /// The group's meshlets unchanged, over the vertices of `mesh`.
   static Stage carry(const Stage& stage, const Group& group, GroupMesh mesh) {
-    Stage next = {{stage.batch.mesh, std::move(mesh.patch), {}, {}}, {}};
+    Stage next = {{stage.part.mesh, std::move(mesh.patch), {}, {}}, {}};
     std::array<uint32_t, 256> vertices = {};
     const uint32_t* index = mesh.indices.data();
     for (const uint32_t m : group.meshlets) {
-      const std::span corners = stage.batch.meshlets.corners(m);
+      const std::span corners = stage.part.meshlets.corners(m);
       for (const uint8_t corner : corners) vertices[corner] = *index++;
-      next.batch.meshlets.add({vertices.data(), stage.batch.meshlets.descs[m].vertexCount},
-                              corners);
+      next.part.meshlets.add({vertices.data(), stage.part.meshlets.descs[m].vertexCount}, corners);
       next.origins.push_back(stage.origins[m]);
     }
     return next;
@@ -204,23 +204,23 @@ class LevelBuilder {
     // Errors add up over the levels. The least one keeps a threshold of 0 at the source.
     row.error = std::max(child_error + simpler.error, plan.record.position_step / 4) * 1.001F;
     row.radius += simpler.growth * 1.001F;
-    PartitionOptions options = partitionOptionsFor(plan, options_);
+    PartitionOptions options = partitionOptionsFor(plan.record.flags, options_);
     if (options.strategy == Strategy::kScan) options.strategy = Strategy::kGrow;
     Stage next = {{mesh, std::move(simpler.mesh.patch), {}, {}}, {}};
-    next.batch.meshlets = partition(simpler.mesh.indices, next.batch.patch.positions, options);
-    next.origins.assign(next.batch.meshlets.size(),
+    next.part.meshlets = partition(simpler.mesh.indices, next.part.patch.positions, options);
+    next.origins.assign(next.part.meshlets.size(),
                         {{toVec(row.center), row.radius}, row.error, row.level + 1, MB_NONE});
     return next;
   }
 
   [[nodiscard]] Yield reduce(const Stage& stage, std::span<const Group> groups,
                              const OwnerTable& owners) const {
-    const uint32_t mesh = stage.batch.mesh;
+    const uint32_t mesh = stage.part.mesh;
     Yield yield;
     std::vector<uint32_t> stored;
     std::vector<format::GroupRow> rows;
-    Extractor extractor(stage.batch.patch);
-    Array<uint8_t> flags(stage.batch.patch.sources.size(), 0);
+    Extractor extractor(stage.part.patch);
+    Array<uint8_t> flags(stage.part.patch.sources.size(), 0);
     for (const Group& group : groups) {
       float child_error = 0;
       format::GroupRow row = describe(stage, group, child_error);
@@ -245,14 +245,14 @@ class LevelBuilder {
                                             std::span<const format::GroupRow> rows) const {
     std::vector<Segment> segments;
     while (!rows.empty()) {
-      const size_t capacity = segmentCapacity(stage.batch, meshlets);
+      const size_t capacity = segmentCapacity(stage.part, meshlets);
       size_t count = rows[0].meshlet_count;
       size_t row_count = 1;
       while (row_count < rows.size() && count + rows[row_count].meshlet_count <= capacity) {
         count += rows[row_count++].meshlet_count;
       }
-      Segment segment = encodeSegment(stage.batch, meshlets.first(count),
-                                      input_.plans[stage.batch.mesh], options_);
+      Segment segment =
+          encodeSegment(stage.part, meshlets.first(count), input_.plans[stage.part.mesh], options_);
       segment.groups.assign(rows.begin(), rows.begin() + static_cast<ptrdiff_t>(row_count));
       for (const uint32_t m : meshlets.first(count))
         segment.sources.push_back(stage.origins[m].source);
@@ -276,12 +276,12 @@ class LevelBuilder {
 
 std::vector<Segment> buildLevels(LodInput input, const BakeOptions& options,
                                  const std::function<void(uint64_t)>& advance) {
-  std::erase_if(input.batches, [](const Batch& batch) { return batch.cull.empty(); });
-  std::vector<Stage> stages(input.batches.size());
+  std::erase_if(input.parts, [](const MeshletPatch& part) { return part.cull.empty(); });
+  std::vector<Stage> stages(input.parts.size());
   parallelFor(stages.size(), [&](size_t s) {
-    const Batch& batch = stages[s].batch = std::move(input.batches[s]);
-    const MbMesh& mesh = input.plans[batch.mesh].record;
-    for (const MbCullRecord& record : batch.cull) {
+    const MeshletPatch& part = stages[s].part = std::move(input.parts[s]);
+    const MbMesh& mesh = input.plans[part.mesh].record;
+    for (const MbCullRecord& record : part.cull) {
       const MbBounds bounds = mbUnpackBounds(record, mesh.cull_origin, mesh.cull_scale);
       stages[s].origins.push_back({{toVec(bounds.center), bounds.radius}, 0, 0, MB_NONE});
     }

@@ -31,8 +31,8 @@ constexpr float kSkinWeight = 1;
 /// The attributes that the simplifier weighs, as floats.
 class Features {
  public:
-  Features(const Patch& patch, const VertexFormat& format) {
-    const std::vector<Field>& fields = format.fields();
+  Features(const Patch& patch, const VertexLayout& layout) {
+    const std::vector<Field>& fields = layout.fields;
     const auto first_of = [&](MbSemantic semantic) {
       const auto found =
           std::ranges::find(fields, semantic, [](const Field& f) { return f.stored.semantic; });
@@ -55,12 +55,11 @@ class Features {
       const int32_t* words = patch.wordsOf(v).data();
       for (const Part& part : parts) {
         if (part.field == nullptr) continue;
-        const auto value = VertexFormat::decode(*part.field, words);
+        const auto value = part.field->decode(words);
         for (size_t k = 0; k < part.count; ++k) *out++ = std::clamp(value[k], -1e4F, 1e4F);
       }
       if (!skinned) continue;
-      const glm::vec3 blend =
-          skinBlend(VertexFormat::decode(*joints, words), VertexFormat::decode(*weights, words));
+      const glm::vec3 blend = skinBlend(joints->decode(words), weights->decode(words));
       out = std::copy_n(&blend.x, 3, out);
     }
   }
@@ -92,12 +91,12 @@ class Features {
 };
 
 /// Marks the vertices whose UVs differ from those of the first vertex at their point, and that one.
-void protectUvSeams(const Patch& patch, const VertexFormat& format, Array<uint8_t>& locks) {
+void protectUvSeams(const Patch& patch, const VertexLayout& layout, Array<uint8_t>& locks) {
   if (patch.sources.size() == patch.vertexCount()) return;
   Array<uint32_t> first_at(patch.sources.size(), MB_NONE);
   for (uint32_t v = 0; v < patch.vertexCount(); ++v) {
     const uint32_t first = first_at[patch.point_of[v]] = std::min(first_at[patch.point_of[v]], v);
-    for (const Field& field : format.fields()) {
+    for (const Field& field : layout.fields) {
       if (field.stored.semantic != MB_UV ||
           std::ranges::equal(patch.wordsOf(v).subspan(field.offset, 2),
                              patch.wordsOf(first).subspan(field.offset, 2))) {
@@ -128,7 +127,7 @@ std::optional<Simplified> simplifyGroup(const GroupMesh& group, const MeshPlan& 
   const Patch& patch = group.patch;
   // No surface has so many triangles at a point, and the simplifier takes time in their square.
   if (group.indices.size() / 3 > 32 * patch.sources.size()) return std::nullopt;
-  const Features features(patch, plan.format);
+  const Features features(patch, plan.layout);
   // The source's positions, since two points that only quantization joins must stay two; but
   // open borders that it joins are a seam, and must move as one.
   Array<glm::vec3> positions(patch.vertexCount());
@@ -139,7 +138,7 @@ std::optional<Simplified> simplifyGroup(const GroupMesh& group, const MeshPlan& 
     locks[v] = (group.flags[patch.point_of[v]] & kLocked) != 0 ? meshopt_SimplifyVertex_Lock : 0;
   }
   const bool free = std::ranges::count(locks, 0) == std::ssize(locks);
-  protectUvSeams(patch, plan.format, locks);
+  protectUvSeams(patch, plan.layout, locks);
 
   const size_t target =
       static_cast<size_t>(static_cast<double>(group.indices.size()) * kTargetShare) / 3 * 3;

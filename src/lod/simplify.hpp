@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "lod/group_mesh.hpp"
-#include "pack/batch.hpp"
+#include "mesh/meshlet_patch.hpp"
 
 namespace meshbake {
 

@@ -4,7 +4,8 @@
 
 #include "base/parallel.hpp"
 #include "base/samples.hpp"
-#include "optimize/weld.hpp"
+#include "cull/bounds.hpp"
+#include "mesh/welder.hpp"
 
 namespace meshbake {
 namespace {
@@ -40,31 +41,31 @@ void cut(std::span<Sample> samples, std::span<std::span<Sample>> parts, uint32_t
 }
 
 Stage gather(const std::vector<Stage>& small, std::span<const Member> members,
-             std::span<const Sample> part, std::span<const MeshPlan> plans, bool signed_zeros) {
+             std::span<const Sample> chosen, std::span<const MeshPlan> plans, bool signed_zeros) {
   size_t most_vertices = 0;
-  for (const Sample& sample : part) {
+  for (const Sample& sample : chosen) {
     const Member member = members[sample.id];
-    most_vertices += small[member.stage].batch.meshlets.descs[member.meshlet].vertexCount;
+    most_vertices += small[member.stage].part.meshlets.descs[member.meshlet].vertexCount;
   }
   Stage stage;
-  stage.batch.mesh = small[members[part[0].id].stage].batch.mesh;
-  const MeshPlan& plan = plans[stage.batch.mesh];
-  Welder welder(most_vertices, plan.format, signed_zeros);
+  stage.part.mesh = small[members[chosen[0].id].stage].part.mesh;
+  const MeshPlan& plan = plans[stage.part.mesh];
+  Welder welder(most_vertices, plan.layout, signed_zeros);
   std::array<uint32_t, 256> vertices = {};
-  for (const Sample& sample : part) {
+  for (const Sample& sample : chosen) {
     const Member member = members[sample.id];
-    const Batch& from = small[member.stage].batch;
+    const MeshletPatch& from = small[member.stage].part;
     size_t count = 0;
     for (const uint32_t v : from.meshlets.vertices(member.meshlet)) {
       vertices[count++] =
           welder.add(from.patch.sources[from.patch.point_of[v]], from.patch.wordsOf(v).data(),
                      [&] { return from.patch.positions[v]; });
     }
-    stage.batch.meshlets.add({vertices.data(), count}, from.meshlets.corners(member.meshlet));
+    stage.part.meshlets.add({vertices.data(), count}, from.meshlets.corners(member.meshlet));
     stage.origins.push_back(small[member.stage].origins[member.meshlet]);
   }
-  stage.batch.patch = welder.finish();
-  addBounds(stage.batch, plan);
+  stage.part.patch = welder.finish();
+  addBounds(stage.part, plan);
   return stage;
 }
 
@@ -78,21 +79,21 @@ std::vector<Stage> restage(const std::vector<Stage>& small, std::span<const Mesh
   Array<Sample> samples(starts.back());
   std::vector<size_t> triangles(small.size());
   parallelFor(small.size(), [&](size_t s) {
-    const Batch& batch = small[s].batch;
-    for (uint32_t m = 0; m < batch.meshlets.size(); ++m) {
-      const std::span vertices = batch.meshlets.vertices(m);
-      const glm::vec3 place = batch.patch.positions[vertices.front()] +
-                              batch.patch.positions[vertices[vertices.size() / 2]];
+    const MeshletPatch& part = small[s].part;
+    for (uint32_t m = 0; m < part.meshlets.size(); ++m) {
+      const std::span vertices = part.meshlets.vertices(m);
+      const glm::vec3 place = part.patch.positions[vertices.front()] +
+                              part.patch.positions[vertices[vertices.size() / 2]];
       members[starts[s] + m] = {static_cast<uint32_t>(s), m};
       samples[starts[s] + m] = {turn(place, round), static_cast<uint32_t>(starts[s] + m)};
-      triangles[s] += batch.meshlets.descs[m].primCount;
+      triangles[s] += part.meshlets.descs[m].primCount;
     }
   });
 
   std::vector<std::span<Sample>> parts;
   for (size_t begin = 0, end = 0; begin < small.size(); begin = end) {
     size_t total = 0;
-    for (; end < small.size() && small[end].batch.mesh == small[begin].batch.mesh; ++end) {
+    for (; end < small.size() && small[end].part.mesh == small[begin].part.mesh; ++end) {
       total += triangles[end];
     }
     const size_t first = parts.size();

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "pack/batch.hpp"
+#include "mesh/meshlet_patch.hpp"
 
 namespace meshbake {
 
@@ -16,7 +16,7 @@ struct Origin {
 
 /// Meshlets of one mesh that no group has yet taken.
 struct Stage {
-  Batch batch;
+  MeshletPatch part;
   std::vector<Origin> origins;  ///< Per meshlet.
 };
 

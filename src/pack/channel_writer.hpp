@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "base/float4.hpp"
+#include "format/predict.hpp"
 #include "pack/stream_writer.hpp"
-#include "reader/predict.hpp"
 
 namespace meshbake {
 

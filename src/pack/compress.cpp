@@ -13,7 +13,8 @@ constexpr size_t kLeastBlockBytes = 48;
 
 }  // namespace
 
-Frame compressParts(std::span<const uint8_t> plain, std::span<const size_t> ends, Effort effort) {
+ZstdFrame compressParts(std::span<const uint8_t> plain, std::span<const size_t> ends,
+                        Effort effort) {
   thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(),
                                                                                 ZSTD_freeCCtx);
   ZSTD_CCtx* zstd = context.get();
@@ -25,7 +26,7 @@ Frame compressParts(std::span<const uint8_t> plain, std::span<const size_t> ends
   if (effort == Effort::kNormal) ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, 7);
   ZSTD_CCtx_setPledgedSrcSize(zstd, plain.size());
 
-  Frame frame;
+  ZstdFrame frame;
   Array<uint8_t> buffer(ZSTD_compressBound(plain.size()) + 4 * ends.size());
   ZSTD_outBuffer out = {buffer.data(), buffer.size(), 0};
   ZSTD_inBuffer in = {plain.data(), 0, 0};

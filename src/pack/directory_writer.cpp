@@ -54,7 +54,7 @@ void Directory::addText(std::string_view text) {
 }
 
 void Directory::addScene(const Scene& scene, std::span<const MeshPlan> plans,
-                         std::span<const uint32_t> frames) {
+                         std::span<const uint32_t> matrix_ids) {
   std::vector<uint32_t> mesh_ids(scene.meshes.size(), MB_NONE);
   for (uint32_t id = 0; id < plans.size(); ++id) {
     mesh_ids[plans[id].source] = id;
@@ -92,18 +92,19 @@ void Directory::addScene(const Scene& scene, std::span<const MeshPlan> plans,
     }
   }
   uint32_t mesh = 0;
-  uint32_t frame = 0;
+  uint32_t matrix = 0;
   for (size_t i = 0; i < scene.instances.size(); ++i) {
     const Instance& instance = scene.instances[i];
-    if (frames[i] == table<Affine>().size()) table<Affine>().push_back(toAffine(instance.matrix));
+    if (matrix_ids[i] == table<Affine>().size())
+      table<Affine>().push_back(toAffine(instance.matrix));
     const uint32_t id = mesh_ids[instance.mesh];
     if (id == MB_NONE) continue;
     addText(instance.name);
     const bool skinned = (plans[id].record.flags & MB_MESH_SKINNED) != 0;
     table<InstanceRow>().push_back(
-        {id - mesh, frames[i] - frame, instance.material, skinned ? instance.skin : MB_NONE});
+        {id - mesh, matrix_ids[i] - matrix, instance.material, skinned ? instance.skin : MB_NONE});
     mesh = id;
-    frame = frames[i];
+    matrix = matrix_ids[i];
   }
 }
 

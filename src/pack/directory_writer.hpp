@@ -21,9 +21,9 @@ class Directory {
   void addText(std::string_view text);
 
   /// Adds the materials, skins and instances, and the names of these and of the meshes.
-  /// `frames` is from findFrames().
+  /// `matrix_ids` is from findMatrixIds().
   void addScene(const Scene& scene, std::span<const MeshPlan> plans,
-                std::span<const uint32_t> frames);
+                std::span<const uint32_t> matrix_ids);
 
   /// The whole file. If `aligned`, the pages start at a multiple of 16 bytes.
   [[nodiscard]] Array<uint8_t> writeFile(std::span<const Array<uint8_t>> pages, Effort effort,

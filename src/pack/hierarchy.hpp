@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/geometry.hpp"
-#include "reader/format.hpp"
+#include "format/format.hpp"
 
 namespace meshbake {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "format/predict.hpp"
 #include "meshbake/bake.hpp"
 #include "pack/stream_writer.hpp"
-#include "reader/predict.hpp"
 
 namespace meshbake {
 

@@ -6,7 +6,6 @@
 
 #include "base/attribute_names.hpp"
 #include "base/parallel.hpp"
-#include "optimize/chunks.hpp"
 #include "pack/compress.hpp"
 #include "pack/directory_writer.hpp"
 #include "pack/hierarchy.hpp"
@@ -37,7 +36,7 @@ class PackWriter {
   Array<uint8_t> write() {
     directory_.addText(content_.tool_version);
     directory_.addText(content_.settings);
-    directory_.addScene(content_.scene, content_.plans, content_.frames);
+    directory_.addScene(content_.scene, content_.plans, content_.matrix_ids);
     addMeshes();
     orderSegments();
     cutPages();
@@ -84,7 +83,7 @@ class PackWriter {
     for (size_t m = 0; m < compact.size(); ++m) {
       const MeshPlan& plan = content_.plans[m];
       set = {{MB_POSITION, 0, MB_ENCODING_GRID, 0, 0}};
-      for (const Field& field : plan.format.fields()) set.push_back(field.stored);
+      for (const Field& field : plan.layout.fields) set.push_back(field.stored);
       for (size_t i = 0; i < set.size(); ++i) {
         if (compact[m][i]) set[i].compact_bytes = compactBytes(set[i]);
       }
@@ -199,7 +198,7 @@ class PackWriter {
     }
   }
 
-  Frame compressPage(const Page& page, PageRow& row) {
+  ZstdFrame compressPage(const Page& page, PageRow& row) {
     ByteWriter sources;
     uint32_t last = MB_NONE;
     for (const uint32_t i : segmentsOf(page)) {
@@ -221,7 +220,7 @@ class PackWriter {
       ends[stream] = plain.size();
     }
     for (const uint32_t i : segmentsOf(page)) segments_[i] = {};
-    Frame frame = compressParts(plain.bytes(), ends, options_.effort);
+    ZstdFrame frame = compressParts(plain.bytes(), ends, options_.effort);
     row.bytes = static_cast<uint32_t>(frame.bytes.size());
     row.plain_bytes = static_cast<uint32_t>(plain.size());
     row.crc = crc32(frame.bytes);
@@ -229,13 +228,13 @@ class PackWriter {
   }
 
   std::vector<Array<uint8_t>> compressPages() {
-    std::vector<Frame> frames(pages_.size());
+    std::vector<ZstdFrame> frames(pages_.size());
     parallelFor(pages_.size(), [&](size_t p) {
       frames[p] = compressPage(pages_[p], directory_.table<PageRow>()[p]);
     });
     std::vector<Array<uint8_t>> pages;
     std::array<uint64_t, kStreamCount> totals = {};
-    for (Frame& frame : frames) {
+    for (ZstdFrame& frame : frames) {
       for (uint32_t i = 0; i < kStreamCount; ++i) totals[i] += frame.part_bytes[i];
       pages.push_back(std::move(frame.bytes));
     }

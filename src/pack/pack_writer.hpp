@@ -8,7 +8,7 @@ namespace meshbake {
 
 struct PackContent {
   const Scene& scene;
-  std::span<const uint32_t> frames;  ///< From findFrames().
+  std::span<const uint32_t> matrix_ids;  ///< From findMatrixIds().
   std::span<const MeshPlan> plans;
   std::vector<Segment> segments;  ///< A mesh's segments of one depth are in spatial order.
   std::string tool_version, settings;

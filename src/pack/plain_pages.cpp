@@ -3,8 +3,8 @@
 #include <stdexcept>
 
 #include "base/parallel.hpp"
+#include "format/format.hpp"
 #include "meshbake/reader.hpp"
-#include "reader/format.hpp"
 
 namespace meshbake {
 namespace {

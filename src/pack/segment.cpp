@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "optimize/precision.hpp"
+#include "mesh/grid.hpp"
 #include "pack/channel_writer.hpp"
 #include "pack/lane_writer.hpp"
 #include "pack/topology_writer.hpp"
@@ -17,12 +17,12 @@ Lane toLane(glm::ivec3 v) {
               0};
 }
 
-void writeBounds(const Batch& batch, std::span<const uint32_t> chosen, const MbMesh& mesh,
+void writeBounds(const MeshletPatch& part, std::span<const uint32_t> chosen, const MbMesh& mesh,
                  StreamWriters& streams) {
   ChannelWriter<3> centers(streams, kCenterChannel, chosen.size());
   MbCullRecord last = {};
   for (const uint32_t meshlet : chosen) {
-    const MbCullRecord record = batch.cull[meshlet];
+    const MbCullRecord record = part.cull[meshlet];
     const bool has_cone = record.x >> kCellBits != 0;
     streams[kRadii].varint(zigzag((record.w >> 16) - (last.w >> 16)) << 1 | (has_cone ? 1 : 0));
     const uint32_t shift = centerShift(record.w >> 16, mesh.cull_scale);
@@ -133,13 +133,13 @@ class VertexWriter {
 
 }  // namespace
 
-size_t segmentCapacity(const Batch& batch, std::span<const uint32_t> chosen) {
-  const bool few_vertices = batch.patch.vertexCount() <= kMaxSegmentVertices;
+size_t segmentCapacity(const MeshletPatch& part, std::span<const uint32_t> chosen) {
+  const bool few_vertices = part.patch.vertexCount() <= kMaxSegmentVertices;
   size_t vertices = 0;
   size_t triangles = 0;
   for (size_t i = 0; i < chosen.size(); ++i) {
-    vertices += batch.meshlets.descs[chosen[i]].vertexCount;
-    triangles += batch.meshlets.descs[chosen[i]].primCount;
+    vertices += part.meshlets.descs[chosen[i]].vertexCount;
+    triangles += part.meshlets.descs[chosen[i]].primCount;
     if (triangles > MB_MAX_PAGE_TRIANGLES || (!few_vertices && vertices > kMaxSegmentVertices)) {
       return i;
     }
@@ -147,27 +147,27 @@ size_t segmentCapacity(const Batch& batch, std::span<const uint32_t> chosen) {
   return chosen.size();
 }
 
-Segment encodeSegment(const Batch& batch, std::span<const uint32_t> chosen, const MeshPlan& plan,
-                      const BakeOptions& options) {
+Segment encodeSegment(const MeshletPatch& part, std::span<const uint32_t> chosen,
+                      const MeshPlan& plan, const BakeOptions& options) {
   thread_local StreamWriters kept_streams;
   StreamWriters& streams = kept_streams;
   for (ByteWriter& stream : streams) stream.truncate(0);
 
   Segment segment;
-  segment.mesh = batch.mesh;
+  segment.mesh = part.mesh;
   const WrittenTopology topology =
-      writeTopology(batch.patch, batch.meshlets, chosen, options.keep_order, streams);
-  writeBounds(batch, chosen, plan.record, streams);
-  VertexWriter vertices(batch.patch, topology, options.effort, streams);
+      writeTopology(part.patch, part.meshlets, chosen, options.keep_order, streams);
+  writeBounds(part, chosen, plan.record, streams);
+  VertexWriter vertices(part.patch, topology, options.effort, streams);
   segment.compact.push_back(vertices.writePositions(plan.record, segment.box));
-  for (const Field& field : plan.format.fields()) {
+  for (const Field& field : plan.layout.fields) {
     segment.compact.push_back(vertices.writeField(field));
   }
 
   segment.counts.meshlets = chosen.size();
   segment.counts.vertices = topology.connectivity.vertex_count;
   for (const uint32_t meshlet : chosen) {
-    const MeshletDesc& desc = batch.meshlets.descs[meshlet];
+    const MeshletDesc& desc = part.meshlets.descs[meshlet];
     segment.counts.vertex_indices += desc.vertexCount;
     segment.counts.triangles += desc.primCount;
     segment.counts.triangle_bytes += padTo(uint64_t{3} * desc.primCount, 4);

@@ -2,8 +2,9 @@
 
 #include <vector>
 
-#include "pack/batch.hpp"
-#include "reader/format.hpp"
+#include "format/format.hpp"
+#include "mesh/meshlet_patch.hpp"
+#include "meshbake/bake.hpp"
 
 namespace meshbake {
 
@@ -27,10 +28,10 @@ struct Segment {
 };
 
 /// How many of the meshlets `chosen`, from the first, fit in one segment.
-size_t segmentCapacity(const Batch& batch, std::span<const uint32_t> chosen);
+size_t segmentCapacity(const MeshletPatch& part, std::span<const uint32_t> chosen);
 
 /// `chosen` must fit.
-Segment encodeSegment(const Batch& batch, std::span<const uint32_t> chosen, const MeshPlan& plan,
-                      const BakeOptions& options);
+Segment encodeSegment(const MeshletPatch& part, std::span<const uint32_t> chosen,
+                      const MeshPlan& plan, const BakeOptions& options);
 
 }  // namespace meshbake

@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "format/format.hpp"
 #include "meshbake/array.hpp"
-#include "reader/format.hpp"
 
 namespace meshbake {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "optimize/patch.hpp"
+#include "format/walker.hpp"
+#include "mesh/meshlets.hpp"
+#include "mesh/patch.hpp"
 #include "pack/stream_writer.hpp"
-#include "partition/meshlets.hpp"
-#include "reader/walker.hpp"
 
 namespace meshbake {
 

@@ -3,8 +3,8 @@
 #include <span>
 
 #include "base/geometry.hpp"
+#include "mesh/meshlets.hpp"
 #include "meshbake/bake.hpp"
-#include "partition/meshlets.hpp"
 
 namespace meshbake {
 
@@ -17,6 +17,14 @@ struct PartitionOptions {
   bool keep_order = false;
   bool refine = false;  ///< Trade triangles between neighbouring meshlets afterwards.
 };
+
+/// For a mesh with these MB_MESH_* flags: one without cones gains nothing from meshlets that face
+/// one way.
+inline PartitionOptions partitionOptionsFor(uint32_t mesh_flags, const BakeOptions& options) {
+  return {options.max_vertices, options.max_triangles,
+          options.strategy,     mesh_flags == 0 ? options.cone_weight : 0,
+          options.keep_order,   options.effort == Effort::kMax};
+}
 
 /// Splits triangles, each with three different indices, into meshlets. It is meant for a chunk of
 /// up to some 100,000 triangles, and its result does not depend on the CPU.

@@ -12,11 +12,11 @@
 #include "base/parallel.hpp"
 #include "cull/bounds.hpp"
 #include "lod/levels.hpp"
-#include "optimize/contacts.hpp"
-#include "optimize/vertex_cache.hpp"
-#include "optimize/weld.hpp"
+#include "order/vertex_cache.hpp"
 #include "pack/pack_writer.hpp"
 #include "pipeline/options.hpp"
+#include "quantize/contacts.hpp"
+#include "quantize/weld.hpp"
 
 namespace meshbake {
 namespace {
@@ -47,8 +47,8 @@ class Baker {
         scene_(scene),
         options_(options),
         survey_(surveyScene(scene, options.attributes)),
-        frames_(findFrames(scene)),
-        precision_(choosePrecision(scene, survey_, frames_, options)),
+        matrix_ids_(findMatrixIds(scene)),
+        precision_(choosePrecision(scene, survey_, matrix_ids_, options)),
         meter_(progress, survey_.triangles * (options.lod ? kLodWork : 1)) {}
 
   BakeResult run() {
@@ -59,7 +59,7 @@ class Baker {
       float& error = plans_[task.mesh].record.position_error;
       error = std::max(error, mbFloatFromBits(upperHalfAbove(task.position_error) << 16));
     }
-    return {writePack({scene_, frames_, plans_, std::move(segments), std::string(version()),
+    return {writePack({scene_, matrix_ids_, plans_, std::move(segments), std::string(version()),
                        describeOptions(options_), survey_.triangles},
                       options_),
             survey_.collapsed, warnings()};
@@ -75,17 +75,18 @@ class Baker {
     double position_error = 0;
   };
 
-  void planMesh(MeshPlan& plan, Chunks& chunks) const {
+  void planMesh(MeshPlan& plan, VertexQuantizer& quantizer, Chunks& chunks) const {
     const Mesh& mesh = scene_.meshes[plan.source];
     const MeshSurvey& survey = survey_.meshes[plan.source];
     const float step = precision_.steps[plan.source];
     // The default grid suits the scene; a mesh that is small beside it keeps its morphs exact.
     const bool coarse =
         options_.position_step == 0 && survey.box.longestSide() < kLeastMorphSteps * step;
-    plan.format = VertexFormat(mesh, survey, options_, coarse ? 0 : step);
+    quantizer = VertexQuantizer(mesh, survey, options_, coarse ? 0 : step);
+    plan.layout = quantizer.layout();
     Box box = survey.box;  // Rounding keeps order, so this holds exact and snapped positions.
     box.add({snapToGrid(box.low, step), snapToGrid(box.high, step)});
-    plan.record.flags = survey.flags | plan.format.flags();
+    plan.record.flags = survey.flags | plan.layout.flags();
     plan.record.box_min = toFloat3(box.low);
     plan.record.box_max = toFloat3(box.high);
     plan.record.position_step = step;
@@ -97,52 +98,53 @@ class Baker {
     for (uint32_t m = 0; m < scene_.meshes.size(); ++m) {
       if (survey_.meshes[m].triangles > 0) plans_.emplace_back().source = m;
     }
+    quantizers_.resize(plans_.size());
     chunks_.resize(plans_.size());
-    parallelFor(plans_.size(), [&](size_t m) { planMesh(plans_[m], chunks_[m]); });
+    parallelFor(plans_.size(), [&](size_t m) { planMesh(plans_[m], quantizers_[m], chunks_[m]); });
     for (uint32_t m = 0; m < plans_.size(); ++m) {
       for (uint32_t c = 0; c < chunks_[m].size(); ++c) tasks_.push_back({m, c});
     }
   }
 
-  /// Calls body(task's index, its batch), largest first so that the cores finish together.
+  /// Calls body(task's index, its part), largest first so that the cores finish together.
   template <class Body>
-  void forEachBatch(const Body& body) {
+  void forEachPart(const Body& body) {
     std::vector<uint32_t> order(tasks_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, std::greater(), [&](uint32_t i) {
       const std::vector<size_t>& starts = chunks_[tasks_[i].mesh].starts;
       return std::bit_width(starts[tasks_[i].chunk + 1] - starts[tasks_[i].chunk]);
     });
-    parallelFor(order.size(), [&](size_t i) { body(order[i], makeBatch(tasks_[order[i]])); });
+    parallelFor(order.size(), [&](size_t i) { body(order[i], makePart(tasks_[order[i]])); });
   }
 
-  Batch makeBatch(Task& task) {
+  MeshletPatch makePart(Task& task) {
     const MeshPlan& plan = plans_[task.mesh];
     const Mesh& mesh = scene_.meshes[plan.source];
-    WeldedChunk welded = weldChunk(mesh, chunks_[task.mesh], task.chunk, plan.format, precision_,
-                                   plan.record.position_step,
+    WeldedChunk welded = weldChunk(mesh, chunks_[task.mesh], task.chunk, quantizers_[task.mesh],
+                                   precision_, plan.record.position_step,
                                    survey_.meshes[plan.source].triangles < mesh.triangleCount());
     task.position_error = welded.position_error;
-    Batch batch = {task.mesh, std::move(welded.patch), {}, {}};
+    MeshletPatch part = {task.mesh, std::move(welded.patch), {}, {}};
     if (!options_.keep_order) {
-      welded.indices = optimizeVertexCache(welded.indices, batch.patch.vertexCount());
+      welded.indices = optimizeVertexCache(welded.indices, part.patch.vertexCount());
     }
-    if (welded.indices.empty()) return batch;
-    batch.meshlets =
-        partitioner_(welded.indices, batch.patch.positions, partitionOptionsFor(plan, options_));
-    addBounds(batch, plan);
+    if (welded.indices.empty()) return part;
+    part.meshlets = partitioner_(welded.indices, part.patch.positions,
+                                 partitionOptionsFor(plan.record.flags, options_));
+    addBounds(part, plan);
     meter_.advance(welded.indices.size() / 3);
-    return batch;
+    return part;
   }
 
   std::vector<Segment> bakeSource() {
     std::vector<std::vector<Segment>> made(tasks_.size());
-    forEachBatch([&](size_t task, const Batch& batch) {
-      Array<uint32_t> all(batch.meshlets.size());
+    forEachPart([&](size_t task, const MeshletPatch& part) {
+      Array<uint32_t> all(part.meshlets.size());
       std::iota(all.begin(), all.end(), 0);
       for (std::span rest(all); !rest.empty();) {
-        const size_t count = segmentCapacity(batch, rest);
-        made[task].push_back(encodeSegment(batch, rest.first(count), plans_[batch.mesh], options_));
+        const size_t count = segmentCapacity(part, rest);
+        made[task].push_back(encodeSegment(part, rest.first(count), plans_[part.mesh], options_));
         rest = rest.subspan(count);
       }
     });
@@ -160,10 +162,10 @@ class Baker {
       for (uint64_t& key : keys[mesh]) key = contactKey(mesh, key);
     }
     const HashSet contacts(keys);
-    std::vector<Batch> batches(tasks_.size());
-    forEachBatch([&](size_t task, Batch batch) { batches[task] = std::move(batch); });
+    std::vector<MeshletPatch> parts(tasks_.size());
+    forEachPart([&](size_t task, MeshletPatch part) { parts[task] = std::move(part); });
     chunks_.clear();
-    return buildLevels({std::move(batches), plans_, contacts}, options_,
+    return buildLevels({std::move(parts), plans_, contacts}, options_,
                        [&](uint64_t triangles) { meter_.advance(triangles); });
   }
 
@@ -171,7 +173,7 @@ class Baker {
     std::vector<std::string> found;
     for (const std::string& name : options_.attributes) {
       const auto has_it = [&](const MeshPlan& plan) {
-        return std::ranges::any_of(plan.format.fields(), [&](const Field& f) {
+        return std::ranges::any_of(plan.layout.fields, [&](const Field& f) {
           return namesAttribute(name, static_cast<MbSemantic>(f.stored.semantic), f.stored.index);
         });
       };
@@ -185,11 +187,12 @@ class Baker {
   const Scene& scene_;
   const BakeOptions& options_;
   const Survey survey_;
-  const std::vector<uint32_t> frames_;
+  const std::vector<uint32_t> matrix_ids_;
   const Precision precision_;
   ProgressMeter meter_;
   std::vector<MeshPlan> plans_;
-  std::vector<Chunks> chunks_;  ///< Per plan.
+  std::vector<VertexQuantizer> quantizers_;  ///< Per plan.
+  std::vector<Chunks> chunks_;               ///< Per plan.
   std::vector<Task> tasks_;
 };
 

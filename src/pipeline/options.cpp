@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "base/attribute_names.hpp"
+#include "format/format.hpp"
 #include "meshbake/error.hpp"
-#include "reader/format.hpp"
 
 namespace meshbake {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "reader/format.hpp"
+#include "format/format.hpp"
 #include "reader/pack.hpp"
 
 namespace meshbake::reader {

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "reader/predict.hpp"
+#include "format/predict.hpp"
 
 namespace meshbake::reader {
 

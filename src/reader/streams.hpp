@@ -7,7 +7,7 @@
 #include <cstring>
 #include <span>
 
-#include "reader/predict.hpp"
+#include "format/predict.hpp"
 
 namespace meshbake::reader {
 

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <span>
 
-#include "reader/format.hpp"
+#include "format/format.hpp"
 
 namespace meshbake::reader {
 

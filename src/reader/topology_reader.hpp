@@ -1,7 +1,7 @@
 #pragma once
 
+#include "format/walker.hpp"
 #include "reader/streams.hpp"
-#include "reader/walker.hpp"
 
 namespace meshbake::reader {
 

@@ -6,11 +6,11 @@
 #include <numbers>
 
 #include "fuzz/random_scene.hpp"
-#include "inspect/geometry.hpp"
 #include "meshbake/threads.hpp"
 #include "meshbake/verify.hpp"
 #include "shapes/shapes.hpp"
 #include "support/triangles.hpp"
+#include "unpack/geometry.hpp"
 
 namespace meshbake::test {
 namespace {

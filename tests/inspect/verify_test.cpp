@@ -6,9 +6,9 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "inspect/pairing.hpp"
 #include "rigged_scene.hpp"
 #include "support/triangles.hpp"
+#include "verify/pairing.hpp"
 
 namespace meshbake::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "mesh/patch.hpp"
 #include "meshbake/export.hpp"
-#include "optimize/patch.hpp"
 #include "shapes/shapes.hpp"
 #include "support/triangles.hpp"
 

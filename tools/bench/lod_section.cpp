@@ -6,11 +6,11 @@
 #include <cmath>
 
 #include "bench.hpp"
-#include "inspect/geometry.hpp"
 #include "meshbake/export.hpp"
 #include "meshbake/import.hpp"
 #include "meshbake/threads.hpp"
 #include "surface_distance.hpp"
+#include "unpack/geometry.hpp"
 
 namespace meshbake::bench {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "bench.hpp"
 #include "meshbake/import.hpp"
-#include "optimize/chunks.hpp"
-#include "optimize/vertex_cache.hpp"
+#include "order/vertex_cache.hpp"
 #include "partition/partition.hpp"
+#include "quantize/chunks.hpp"
 
 namespace meshbake::bench {
 namespace {

@@ -1,0 +1,70 @@
+#include "format/format.hpp"
+
+#include <cstring>
+
+namespace meshbake::format {
+namespace {
+
+constexpr size_t kSlices = 16;
+
+/// Entry [k][b] is the remainder of byte b followed by k zero bytes.
+constexpr auto kCrcTables = [] {
+  std::array<std::array<uint32_t, 256>, kSlices> tables = {};
+  for (uint32_t byte = 0; byte < 256; ++byte) {
+    uint32_t crc = byte;
+    for (auto& table : tables) {
+      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) != 0 ? 0xEDB88320 : 0);
+      table[byte] = crc;
+    }
+  }
+  return tables;
+}();
+
+}  // namespace
+
+uint32_t crc32(std::span<const uint8_t> bytes) {
+  uint32_t crc = UINT32_MAX;
+  for (; bytes.size() >= kSlices; bytes = bytes.subspan(kSlices)) {
+    uint32_t next = 0;
+    for (size_t i = 4; i < kSlices; ++i) next ^= kCrcTables[kSlices - 1 - i][bytes[i]];
+    for (size_t i = 0; i < 4; ++i) {
+      next ^= kCrcTables[kSlices - 1 - i][bytes[i] ^ ((crc >> (8 * i)) & 0xFF)];
+    }
+    crc = next;
+  }
+  for (const uint8_t byte : bytes) crc = (crc >> 8) ^ kCrcTables[0][(crc ^ byte) & 0xFF];
+  return ~crc;
+}
+
+void deriveGrids(MbMesh& mesh) {
+  const MbFloat3 low = mesh.box_min;
+  const MbFloat3 high = mesh.box_max;
+  const auto cell = [&](float value) {
+    return static_cast<float>(
+        std::clamp(std::floor(double{value} / mesh.position_step), -0x1p30, 0x1p30));
+  };
+  mesh.grid_origin = {cell(low.x), cell(low.y), cell(low.z)};
+
+  // A power of two, so that unpacking a centre rounds once, with or without a fused multiply-add.
+  int exponent = 0;
+  std::frexp(std::max({double{high.x} - low.x, double{high.y} - low.y, double{high.z} - low.z}),
+             &exponent);
+  mesh.cull_scale = std::ldexp(1.0F, std::max(exponent - kCellBits, -126));
+  mesh.cull_origin = low;
+}
+
+PlainLayout plainLayout(const MbCounts& counts, bool lod, std::span<const MbAttribute> attributes) {
+  uint64_t end = 0;
+  const auto after = [&](uint64_t bytes) { return end += padTo(bytes, 16); };
+  PlainLayout layout = {};
+  layout.cull = after(counts.meshlets * sizeof(MbMeshletDesc));
+  layout.lod = after(counts.meshlets * sizeof(MbCullRecord));
+  layout.vertex_indices = after(lod ? counts.meshlets * sizeof(MbMeshletLod) : 0);
+  layout.triangles = after(counts.vertex_indices * sizeof(uint16_t));
+  layout.attributes = after(counts.triangle_bytes);
+  for (const MbAttribute& attribute : attributes) after(counts.vertices * storedBytes(attribute));
+  layout.end = end;
+  return layout;
+}
+
+}  // namespace meshbake::format

@@ -1,0 +1,26 @@
+#pragma once
+
+// The unit of parallel work between welding and encoding.
+
+#include "mesh/meshlets.hpp"
+#include "mesh/patch.hpp"
+#include "mesh/vertex_layout.hpp"
+
+namespace meshbake {
+
+/// How a mesh of the scene is stored.
+struct MeshPlan {
+  uint32_t source = 0;  ///< Its index in the scene.
+  MbMesh record = {};   ///< Only its flags, box, step, error and grids are set.
+  VertexLayout layout;
+};
+
+/// Meshlets over a patch, with their bounds.
+struct MeshletPatch {
+  uint32_t mesh = 0;  ///< An index of the plans.
+  Patch patch;
+  Meshlets meshlets;
+  Array<MbCullRecord> cull;
+};
+
+}  // namespace meshbake

@@ -1,0 +1,112 @@
+#include "quantize/chunks.hpp"
+
+#include <algorithm>
+
+#include "base/parallel.hpp"
+#include "base/samples.hpp"
+#include "mesh/patch.hpp"
+
+namespace meshbake {
+namespace {
+
+constexpr size_t kSamplesPerChunk = 96;
+constexpr size_t kMostBlocks = 256;
+
+[[gnu::always_inline]] inline Sample sampleOf(const Mesh& mesh, size_t triangle) {
+  const SourceTriangle t(mesh, triangle);
+  return {toVec(t.a + t.b + t.c), static_cast<uint32_t>(triangle)};
+}
+
+/// A k-d tree over a sample of the triangles, whose leaves are the chunks.
+class ChunkTree {
+ public:
+  ChunkTree(const Mesh& mesh, size_t leaves) : splits_(leaves) {
+    std::vector<Sample> samples(leaves * kSamplesPerChunk);
+    const size_t stride = mesh.triangleCount() / samples.size();
+    parallelBlocks(samples.size(), 4096, [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) {
+        const size_t first = i * mesh.triangleCount() / samples.size();
+        samples[i] = sampleOf(mesh, first + (mixHash(mixHash(1, i), 0) >> 32) % stride);
+      }
+    });
+    build(samples, 0, leaves);
+  }
+
+  [[nodiscard]] uint16_t leafOf(const Sample& sample) const {
+    size_t first = 0;
+    for (size_t count = splits_.size(); count > 1;) {
+      const size_t half = count / 2;
+      const Split& split = splits_[first + half];
+      const bool left = before(sample, split.pivot, split.axis);
+      first += left ? 0 : half;
+      count = left ? half : count - half;
+    }
+    return static_cast<uint16_t>(first);
+  }
+
+ private:
+  struct Split {
+    Sample pivot;
+    int axis;
+  };
+
+  void build(std::span<Sample> samples, size_t first, size_t count) {
+    if (count == 1) return;
+    const size_t half = count / 2;
+    const size_t left = half * kSamplesPerChunk;
+    const int axis = sparsestAxis(samples);
+    splitSamples(samples, left, axis);
+    splits_[first + half] = {samples[left], axis};
+    parallelFor(2, [&](size_t side) {
+      if (side == 0) build(samples.first(left), first, half);
+      if (side == 1) build(samples.subspan(left), first + half, count - half);
+    });
+  }
+
+  std::vector<Split> splits_;  ///< By the first leaf on their right.
+};
+
+}  // namespace
+
+Chunks cutIntoChunks(const Mesh& mesh, bool consecutive) {
+  static_assert(kMaxTriangles / kChunkTriangles < UINT16_MAX);
+  const size_t triangles = mesh.triangleCount();
+  size_t count = divideUp(triangles, kChunkTriangles);
+  if (count > 1) count += count % 2;  // An even number keeps two cores busy to the end.
+  Chunks chunks;
+  chunks.starts.resize(count + 1);
+  if (count == 1 || consecutive) {
+    for (size_t i = 1; i <= count; ++i) chunks.starts[i] = i * triangles / count;
+    return chunks;
+  }
+
+  // A counting sort by leaf, in which each block of triangles has its own counters.
+  const ChunkTree tree(mesh, count);
+  const size_t block = std::max(kChunkTriangles, divideUp(triangles, kMostBlocks));
+  const size_t blocks = divideUp(triangles, block);
+  std::vector<std::vector<uint32_t>> places(blocks);
+  Array<uint16_t> leaves(triangles);
+  parallelBlocks(triangles, block, [&](size_t begin, size_t end) {
+    std::vector<uint32_t> counts(count + 16);  // Padded apart from other threads' counters.
+    for (size_t t = begin; t < end; ++t) ++counts[leaves[t] = tree.leafOf(sampleOf(mesh, t))];
+    places[begin / block] = std::move(counts);
+  });
+  uint32_t next = 0;
+  for (size_t leaf = 0; leaf < count; ++leaf) {
+    for (std::vector<uint32_t>& place : places) {
+      const uint32_t size = place[leaf];
+      place[leaf] = next;
+      next += size;
+    }
+    chunks.starts[leaf + 1] = next;
+  }
+  chunks.order.resize(triangles);
+  parallelBlocks(triangles, block, [&](size_t begin, size_t end) {
+    std::vector<uint32_t>& place = places[begin / block];
+    for (size_t t = begin; t < end; ++t)
+      chunks.order[place[leaves[t]]++] = static_cast<uint32_t>(t);
+  });
+  return chunks;
+}
+
+}  // namespace meshbake

@@ -1,0 +1,211 @@
+#include "quantize/contacts.hpp"
+
+#include <meshoptimizer.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "base/matrix.hpp"
+#include "base/owner_table.hpp"
+#include "mesh/patch.hpp"
+
+namespace meshbake {
+namespace {
+
+constexpr size_t kBlockVertices = 16384;
+/// Vertices that meet differ by rounding, so one this near to a cell's side claims both cells.
+constexpr double kCellMargin = 1.0 / 32;
+
+/// Vertices of an instance.
+struct Block {
+  uint32_t instance;
+  size_t begin, end;
+  /// A cell for each vertex that is used, and then the other cells that some of them are near.
+  Array<uint64_t> cells = {};
+};
+
+/// The instances that take part.
+std::vector<uint32_t> chooseInstances(const Scene& scene, const Survey& survey) {
+  std::vector<uint64_t> counts(scene.meshes.size());
+  for (const Instance& instance : scene.instances) ++counts[instance.mesh];
+  const auto placed = [&](uint64_t cap) {
+    uint64_t vertices = 0;
+    for (size_t m = 0; m < counts.size(); ++m) {
+      vertices += std::min(counts[m], cap) * scene.meshes[m].vertexCount();
+    }
+    return vertices;
+  };
+  const uint64_t budget = std::max(4 * placed(1), uint64_t{1} << 20);
+  uint64_t cap = std::ranges::max(counts);
+  while (placed(cap) > budget) cap = cap * 3 / 4;
+
+  std::ranges::fill(counts, 0);
+  std::vector<uint32_t> chosen;
+  for (uint32_t i = 0; i < scene.instances.size(); ++i) {
+    const uint32_t mesh = scene.instances[i].mesh;
+    if (survey.meshes[mesh].triangles > 0 && counts[mesh]++ < cap) chosen.push_back(i);
+  }
+  return chosen;
+}
+
+/// A grid in world space whose cells are centred on the multiples of their size.
+class WorldGrid {
+ public:
+  WorldGrid(const Matrix& m, double cell_size) : columns_(toGlm(m) / cell_size) {}
+
+  [[nodiscard]] glm::dvec3 place(glm::dvec3 p) const {
+    return columns_[0] * p.x + columns_[1] * p.y + columns_[2] * p.z + columns_[3];
+  }
+
+  /// Adding this rounds to a whole number, which then lies in the low bits.
+  static glm::dvec3 cell(glm::dvec3 place) { return place + 0x1.8p52; }
+
+  static uint64_t hash(glm::dvec3 cell) {
+    const auto bits = [](double value) { return std::bit_cast<uint64_t>(value); };
+    return mixHash(mixHash(mixHash(1, bits(cell.x)), bits(cell.y)), bits(cell.z));
+  }
+
+ private:
+  glm::dmat4x3 columns_;
+};
+
+/// Appends the cells beside its own that a place is within the margin of.
+void addCellsBeside(glm::dvec3 place, glm::dvec3 own, std::vector<uint64_t>& cells) {
+  const glm::dvec3 offset = place - (own - WorldGrid::cell(glm::dvec3(0)));
+  const glm::dvec3 reach = glm::abs(offset);
+  if (!(largest(reach) > 0.5 - kCellMargin)) return;
+  unsigned near = 0;
+  for (int axis = 0; axis < 3; ++axis) near |= reach[axis] > 0.5 - kCellMargin ? 1U << axis : 0;
+  for (unsigned axes = near; axes != 0; axes = (axes - 1) & near) {
+    cells.push_back(
+        WorldGrid::hash(own + glm::sign(offset) * glm::dvec3(axes & 1, axes >> 1 & 1, axes >> 2)));
+  }
+}
+
+/// Primitives often share one array of vertices, of which each uses a part.
+std::vector<std::vector<uint8_t>> findUsedVertices(const Scene& scene, const Survey& survey) {
+  std::vector<std::vector<uint8_t>> used(scene.meshes.size());
+  for (const TriangleRun& run : survey.runs)
+    used[run.mesh].resize(scene.meshes[run.mesh].vertexCount());
+  parallelFor(survey.runs.size(), [&](size_t r) {
+    const TriangleRun& run = survey.runs[r];
+    uint8_t* flags = used[run.mesh].data();
+    for (const uint32_t v : std::span(scene.meshes[run.mesh].indices)
+                                .subspan(3 * run.begin, 3 * (run.end - run.begin))) {
+      std::atomic_ref(flags[v]).store(1, std::memory_order_relaxed);
+    }
+  });
+  return used;
+}
+
+/// Around an inner point, each neighbour is once the next corner and once the previous one.
+std::vector<uint64_t> findBorder(const Mesh& mesh) {
+  Array<uint32_t> points(mesh.vertexCount());
+  meshopt_generatePositionRemap(points.data(), mesh.positions.data(), points.size(),
+                                3 * sizeof(float));
+  std::vector<uint64_t> balances(points.size());
+  for (size_t i = 0; i < mesh.indices.size(); ++i) {
+    const auto corner = [&](size_t k) { return points[mesh.indices[i - i % 3 + (i + k) % 3]]; };
+    balances[corner(0)] += scatter(corner(1)) - scatter(corner(2));
+  }
+  std::vector<uint64_t> border;
+  for (size_t v = 0; v < points.size(); ++v) {
+    if (balances[v] != 0) border.push_back(hashPosition(sourcePosition(mesh, v)));
+  }
+  return border;
+}
+
+}  // namespace
+
+std::vector<uint32_t> findMatrixIds(const Scene& scene) {
+  const size_t count = scene.instances.size();
+  const int bits = static_cast<int>(std::bit_width(2 * count + 1));
+  std::vector<uint32_t> table(size_t{1} << bits, MB_NONE);
+  std::vector<uint32_t> matrix_ids(count);
+  uint32_t matrix_count = 0;
+  for (uint32_t i = 0; i < count; ++i) {
+    const Matrix& matrix = scene.instances[i].matrix;
+    uint64_t hash = 1;
+    for (const double value : matrix) hash = mixHash(hash, std::bit_cast<uint64_t>(value + 0.0));
+    size_t slot = hash >> (64 - bits);
+    while (table[slot] != MB_NONE && scene.instances[table[slot]].matrix != matrix) {
+      slot = (slot + 1) & (table.size() - 1);
+    }
+    if (table[slot] == MB_NONE) table[slot] = i;
+    matrix_ids[i] = table[slot] == i ? matrix_count++ : matrix_ids[table[slot]];
+  }
+  return matrix_ids;
+}
+
+std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey& survey,
+                                                std::span<const uint32_t> owners, double reach) {
+  std::vector<std::vector<uint64_t>> contacts(scene.meshes.size());
+  if (std::ranges::adjacent_find(owners, std::not_equal_to()) == owners.end()) return contacts;
+
+  std::vector<Block> blocks;
+  for (const uint32_t instance : chooseInstances(scene, survey)) {
+    const size_t count = scene.meshes[scene.instances[instance].mesh].vertexCount();
+    for (size_t begin = 0; begin < count; begin += kBlockVertices) {
+      blocks.push_back({instance, begin, std::min(count, begin + kBlockVertices)});
+    }
+  }
+  const auto used = findUsedVertices(scene, survey);
+  const auto for_each_vertex = [&](const Block& block, const auto& visit) {
+    const uint32_t mesh = scene.instances[block.instance].mesh;
+    const uint8_t* flags = used[mesh].data();
+    for (size_t v = block.begin, i = 0; v < block.end; ++v) {
+      if (flags[v] != 0) visit(i++, sourcePosition(scene.meshes[mesh], v));
+    }
+  };
+  parallelFor(blocks.size(), [&](size_t b) {
+    Block& block = blocks[b];
+    const WorldGrid grid(scene.instances[block.instance].matrix, reach);
+    std::vector<uint64_t> beside;
+    block.cells.reserve((block.end - block.begin) * 5 / 4);
+    for_each_vertex(block, [&](size_t, glm::vec3 p) {
+      const glm::dvec3 place = grid.place(p);
+      const glm::dvec3 cell = WorldGrid::cell(place);
+      block.cells.push_back(WorldGrid::hash(cell));
+      addCellsBeside(place, cell, beside);
+    });
+    block.cells.insert(block.cells.end(), beside.begin(), beside.end());
+  });
+  size_t claims = 0;
+  for (const Block& block : blocks) claims += block.cells.size();
+  OwnerTable table(claims);
+  const auto cell_of = [&](const Block& block, size_t i) {
+    table.prefetch(block.cells[std::min(i + 16, block.cells.size() - 1)]);
+    return block.cells[i];
+  };
+  parallelFor(blocks.size(), [&](size_t b) {
+    const uint32_t owner = owners[blocks[b].instance];
+    for (size_t i = 0; i < blocks[b].cells.size(); ++i) table.claim(cell_of(blocks[b], i), owner);
+  });
+  std::vector<std::vector<uint64_t>> found(blocks.size());
+  parallelFor(blocks.size(), [&](size_t b) {
+    for_each_vertex(blocks[b], [&](size_t i, glm::vec3 p) {
+      if (table.shared(cell_of(blocks[b], i))) found[b].push_back(hashPosition(p));
+    });
+  });
+
+  for (size_t b = 0; b < blocks.size(); ++b) {
+    std::vector<uint64_t>& list = contacts[scene.instances[blocks[b].instance].mesh];
+    list.insert(list.end(), found[b].begin(), found[b].end());
+  }
+  return contacts;
+}
+
+std::vector<std::vector<uint64_t>> findUnsearchedBorders(const Scene& scene, const Survey& survey) {
+  std::vector<uint32_t> unsearched(scene.meshes.size());
+  for (const Instance& instance : scene.instances) ++unsearched[instance.mesh];
+  for (const uint32_t i : chooseInstances(scene, survey)) --unsearched[scene.instances[i].mesh];
+  std::vector<std::vector<uint64_t>> borders(scene.meshes.size());
+  parallelFor(borders.size(), [&](size_t m) {
+    if (unsearched[m] > 0 && survey.meshes[m].triangles > 0)
+      borders[m] = findBorder(scene.meshes[m]);
+  });
+  return borders;
+}
+
+}  // namespace meshbake

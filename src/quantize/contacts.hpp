@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "quantize/survey.hpp"
+
+namespace meshbake {
+
+/// Per instance, a number that it shares with those that have the same matrix; numbered from 0 in
+/// order of first use.
+std::vector<uint32_t> findMatrixIds(const Scene& scene);
+
+/// Per mesh, the hashPosition() of each vertex that some instance puts within about `reach`, in
+/// world units, of a vertex of an instance with another owner. `owners` has one per instance.
+/// Once a scene places over 4 times the vertices that it stores, and over a million, each mesh
+/// takes part through its first instances only.
+std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey& survey,
+                                                std::span<const uint32_t> owners, double reach);
+
+/// For each mesh with an instance that findContacts() leaves out, the hashPosition() of every
+/// vertex on an open border: wherever a crack could open unseen.
+std::vector<std::vector<uint64_t>> findUnsearchedBorders(const Scene& scene, const Survey& survey);
+
+}  // namespace meshbake

@@ -1,0 +1,33 @@
+#pragma once
+
+// Chooses how positions are quantized. Every grid is anchored at its mesh's origin, and meshes
+// with one matrix share a step, so equal source positions decode to equal positions.
+
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "base/owner_table.hpp"
+#include "mesh/grid.hpp"
+#include "meshbake/bake.hpp"
+#include "quantize/survey.hpp"
+
+namespace meshbake {
+
+struct Precision {
+  std::vector<float> steps;  ///< Per mesh.
+  double world_step = 0;  ///< The step that the scene's size and detail call for, in world units.
+  bool all_exact = false;
+  HashSet exact;  ///< The source positions that stay off the grid.
+
+  /// The position that a reader will get.
+  [[nodiscard]] glm::vec3 decoded(glm::vec3 source, float step) const {
+    return all_exact || exact.contains(hashPosition(source)) ? source : snapToGrid(source, step);
+  }
+};
+
+/// `matrix_ids` is from findMatrixIds(). Throws Error if the options' step is too fine for a mesh.
+Precision choosePrecision(const Scene& scene, const Survey& survey,
+                          std::span<const uint32_t> matrix_ids, const BakeOptions& options);
+
+}  // namespace meshbake

@@ -1,0 +1,158 @@
+#include "quantize/survey.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/matrix.hpp"
+#include "base/parallel.hpp"
+#include "format/format.hpp"
+#include "mesh/patch.hpp"
+#include "meshbake/error.hpp"
+#include "quantize/motion.hpp"
+
+namespace meshbake {
+namespace {
+
+constexpr size_t kRunTriangles = 16384;
+/// Leaves room to square a distance between any two positions, and to store a radius.
+constexpr float kMaxCoordinate = 1e18F;
+
+[[noreturn]] void reject(const std::string& cause) {
+  throw Error(ErrorKind::kInputOutput, cause);
+}
+
+bool isAffine(const Matrix& m) {
+  return std::ranges::all_of(m, [](double value) { return std::isfinite(value); }) && m[3] == 0 &&
+         m[7] == 0 && m[11] == 0 && m[15] == 1;
+}
+
+void checkArrays(const Mesh& mesh) {
+  if (mesh.positions.size() % 3 != 0 || mesh.indices.size() % 3 != 0) {
+    rejectMesh(mesh, "its positions or its indices do not come in threes");
+  }
+  if (mesh.attributes.size() >= kMaxAttributes) {
+    rejectMesh(mesh, fmt::format("it has more than {} attributes", kMaxAttributes));
+  }
+  for (const Attribute& a : mesh.attributes) {
+    if (a.semantic == MB_POSITION || a.semantic > MB_MORPH_TANGENT ||
+        a.values.size() != mesh.vertexCount() * mbComponentCount(a.semantic)) {
+      rejectMesh(mesh, "an attribute is of no known kind or lacks a value for every vertex");
+    }
+    if (a.semantic >= MB_MORPH_POSITION && a.index >= mesh.morph_targets.size()) {
+      rejectMesh(mesh, "an attribute belongs to a morph target that the mesh does not have");
+    }
+  }
+}
+
+void checkSkin(const Skin& skin) {
+  if (!format::jointsFormTrees(skin.joints)) {
+    reject(fmt::format(
+        "skin '{}': a joint's parent is missing, or its ancestors form a cycle or number over {}",
+        skin.name, format::kMaxJointDepth));
+  }
+  for (const Joint& joint : skin.joints) {
+    if (!isAffine(joint.inverse_bind) || !isAffine(joint.rest)) {
+      reject(fmt::format("joint '{}': a matrix is not finite and affine", joint.name));
+    }
+  }
+}
+
+void surveyInstance(const Scene& scene, const Instance& instance, Survey& survey) {
+  if (instance.mesh >= scene.meshes.size() || instance.material >= scene.materials.size() ||
+      (instance.skin != MB_NONE && instance.skin >= scene.skins.size())) {
+    reject(fmt::format("node '{}': its mesh, material or skin does not exist", instance.name));
+  }
+  const Matrix& m = instance.matrix;
+  if (!isAffine(m)) {
+    reject(fmt::format("node '{}': its matrix is not finite and affine", instance.name));
+  }
+  MeshSurvey& mesh = survey.meshes[instance.mesh];
+  mesh.scale = std::max(mesh.scale, std::clamp(largestScale(toGlm(m)), 1e-30, 1e30));
+  if (scene.materials[instance.material].double_sided) mesh.flags |= MB_MESH_DOUBLE_SIDED;
+  if (instance.skin != MB_NONE) {
+    mesh.joint_limit = static_cast<uint32_t>(
+        std::min<size_t>(mesh.joint_limit, scene.skins[instance.skin].joints.size()));
+  }
+}
+
+void surveyRun(const Mesh& mesh, std::span<const std::string> attributes, TriangleRun& run) {
+  uint32_t highest = 0;
+  for (size_t i = 3 * run.begin; i < 3 * run.end; ++i) highest = std::max(highest, mesh.indices[i]);
+  if (highest >= mesh.vertexCount()) {
+    rejectMesh(mesh, fmt::format("index {} is out of range of its {} vertices", highest,
+                                 mesh.vertexCount()));
+  }
+  const Motion motion(mesh, attributes);
+  Box4 whole;
+  float smallest = kInfinity;
+  Float4 poison = {};  // Stays 0 unless a value is infinite or not a number.
+  for (size_t t = run.begin; t < run.end; ++t) {
+    const SourceTriangle triangle(mesh, t);
+    poison += (triangle.a + triangle.b + triangle.c) * 0;
+    if (triangle.collapsed()) {
+      if (!motion.opens(&mesh.indices[3 * t])) {
+        ++run.collapsed;
+        continue;
+      }
+      run.opens = true;
+    }
+    const Box4 box = triangle.box();
+    whole.add(box);
+    smallest = std::min(smallest, box.longestSide());
+  }
+  run.box = whole.toBox();
+  run.smallest = smallest;
+  if (lengthSquared(poison) != 0 || largest(max(-whole.low, whole.high)) > kMaxCoordinate) {
+    rejectMesh(mesh,
+               fmt::format("it has a non-finite position, or one beyond {:g}", kMaxCoordinate));
+  }
+}
+
+}  // namespace
+
+void rejectMesh(const Mesh& mesh, const std::string& cause) {
+  reject(fmt::format("mesh '{}': {}", mesh.name, cause));
+}
+
+Survey surveyScene(const Scene& scene, std::span<const std::string> attributes) {
+  if (scene.instances.size() > kMaxInstances) {
+    reject(fmt::format("{} instances; the limit is {}", scene.instances.size(), kMaxInstances));
+  }
+  Survey survey;
+  survey.meshes.resize(scene.meshes.size());
+  std::ranges::for_each(scene.skins, checkSkin);
+  for (const Instance& instance : scene.instances) surveyInstance(scene, instance, survey);
+
+  uint64_t stored = 0;
+  for (uint32_t m = 0; m < scene.meshes.size(); ++m) {
+    if (survey.meshes[m].scale == 0) continue;
+    checkArrays(scene.meshes[m]);
+    const size_t count = scene.meshes[m].triangleCount();
+    stored += count;
+    for (size_t begin = 0; begin < count; begin += kRunTriangles) {
+      survey.runs.push_back({m, begin, std::min(count, begin + kRunTriangles), {}});
+    }
+  }
+  if (stored > kMaxTriangles) {
+    reject(fmt::format("{} triangles; the limit is {}", stored, kMaxTriangles));
+  }
+  parallelFor(survey.runs.size(), [&](size_t i) {
+    surveyRun(scene.meshes[survey.runs[i].mesh], attributes, survey.runs[i]);
+  });
+  for (const TriangleRun& run : survey.runs) {
+    survey.meshes[run.mesh].box.add(run.box);
+    survey.meshes[run.mesh].triangles += run.end - run.begin - run.collapsed;
+    survey.meshes[run.mesh].opens |= run.opens;
+    survey.collapsed += run.collapsed;
+  }
+  survey.triangles = stored - survey.collapsed;
+  if (survey.triangles == 0) {
+    reject(stored == 0 ? "the model has no triangles"
+                       : "the model has no triangles but those with two coincident corners");
+  }
+  return survey;
+}
+
+}  // namespace meshbake

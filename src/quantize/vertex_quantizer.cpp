@@ -1,0 +1,189 @@
+#include "quantize/vertex_quantizer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/attribute_names.hpp"
+#include "base/float4.hpp"
+#include "format/format.hpp"
+#include "quantize/precision.hpp"
+
+namespace meshbake {
+namespace {
+
+constexpr int32_t kWeightSum = 4096;  ///< A power of two, so that decoded weights add up exactly.
+constexpr float kFineColorStep = 1.0F / 4096;
+constexpr float kMorphDirectionStep = 1.0F / 1024;
+constexpr double kMaxWord = 0x1p30;
+
+bool fitsSteps(std::span<const float> values, float steps_per_unit) {
+  return std::ranges::all_of(values, [&](float value) {
+    const double place = double{value} * steps_per_unit;
+    return std::abs(place) < kMaxWord && std::abs(place - roundToInt(place)) < 0.01;
+  });
+}
+
+bool fitsGrid(std::span<const float> values, float step) {
+  const auto limit = static_cast<float>(kMaxWord * step);
+  unsigned beyond = 0;
+  for (const float value : values) beyond |= static_cast<unsigned>(std::abs(value) > limit);
+  return beyond == 0;
+}
+
+Field describe(const Attribute& attribute, const BakeOptions& options, float position_step) {
+  const MbSemantic semantic = attribute.semantic;
+  MbEncoding encoding = MB_ENCODING_GRID;
+  float step = kMorphDirectionStep;
+  if (semantic == MB_NORMAL || semantic == MB_TANGENT) {
+    encoding = MB_ENCODING_OCTAHEDRAL;
+    step = 1.0F / static_cast<float>((1U << (options.normal_bits - 1)) - 1);
+  } else if (semantic == MB_UV) {
+    step = options.uv_step;
+  } else if (semantic == MB_COLOR) {
+    step = fitsSteps(attribute.values, 255) ? 1.0F / 255 : kFineColorStep;
+  } else if (semantic == MB_JOINTS) {
+    step = 1;
+  } else if (semantic == MB_WEIGHTS) {
+    step = 1.0F / kWeightSum;
+  } else if (semantic == MB_MORPH_POSITION) {
+    step = position_step;
+  }
+  // Values that no grid can number, such as a stray UV of 1e30, are kept as they are.
+  if (semantic != MB_JOINTS && (options.lossless || step == 0 ||
+                                (encoding == MB_ENCODING_GRID && semantic != MB_WEIGHTS &&
+                                 !fitsGrid(attribute.values, step)))) {
+    encoding = MB_ENCODING_FLOAT;
+    step = 0;
+  }
+  return {
+      {semantic, attribute.index, encoding, 0, semantic == MB_MORPH_POSITION ? 0 : step}, step, 0};
+}
+
+void quantizeDirection(const float* v, float limit, int32_t* out) {
+  // Adding zero makes -0 positive, as it is in the predictor.
+  const Float4 direction = load3(v) + 0.0F;
+  const Int4 sign = std::bit_cast<Int4>(direction) & INT32_MIN;
+  Float4 size = std::bit_cast<Float4>(std::bit_cast<Int4>(direction) ^ sign);
+  size *= limit / std::max(size[0] + size[1] + size[2], 1e-30F);
+  const float fold = std::bit_cast<float>(std::bit_cast<int32_t>(size[2]) & (sign[2] >> 31));
+  const Int4 cell = __builtin_convertvector(
+      std::bit_cast<Float4>(std::bit_cast<Int4>(size + fold + 0.5F) | sign), Int4);
+  out[0] = cell[0];
+  out[1] = cell[1];
+}
+
+/// Calls convert(a vertex's values, its words). Returns whether all the values are finite.
+template <size_t kComponents, class Convert>
+bool convertEach(const Field& field, const float* source, std::span<const uint32_t> vertices,
+                 size_t stride, int32_t* words, const Convert& convert) {
+  float poison = 0;  // Stays 0 unless a value is infinite or not a number.
+  words += field.offset;
+  for (const uint32_t vertex : vertices) {
+    const std::span<const float, kComponents> values(source + vertex * kComponents, kComponents);
+    float sum = 0;
+    for (const float value : values) sum += value * 0.25F;
+    poison += sum * 0;
+    convert(values, words);
+    words += stride;
+  }
+  return poison == 0;
+}
+
+template <size_t kComponents>
+bool convertField(const Field& field, const float* source, std::span<const uint32_t> vertices,
+                  size_t stride, int32_t* words) {
+  const auto each = [&](const auto& convert) {
+    return convertEach<kComponents>(field, source, vertices, stride, words, convert);
+  };
+  if (field.stored.encoding == MB_ENCODING_FLOAT) {
+    return each([](auto values, int32_t* out) {
+      std::ranges::transform(values, out, format::orderedBits);
+    });
+  }
+  const double scale = 1 / double{field.step};
+  if (kComponents == 2 || field.stored.encoding == MB_ENCODING_GRID) {
+    return each([scale](auto values, int32_t* out) {
+      for (size_t k = 0; k < kComponents; ++k) out[k] = roundToInt(values[k] * scale);
+    });
+  }
+  return each([limit = static_cast<float>(std::round(scale))](auto values, int32_t* out) {
+    quantizeDirection(values.data(), limit, out);
+    if (kComponents == 4) out[2] = values.back() < 0 ? -1 : 1;
+  });
+}
+
+}  // namespace
+
+VertexQuantizer::VertexQuantizer(const Mesh& mesh, const MeshSurvey& survey,
+                                 const BakeOptions& options, float position_step)
+    : mesh_(&mesh), joint_limit_(std::min(survey.joint_limit, 1U << 24)) {
+  for (const Attribute& a : mesh.attributes) {
+    if (keepsAttribute(options.attributes, a.semantic, a.index)) sources_.push_back(&a);
+  }
+  const auto key = [](const Attribute* a) { return std::pair(a->semantic, a->index); };
+  std::ranges::sort(sources_, {}, key);
+  if (std::ranges::adjacent_find(sources_, {}, key) != sources_.end()) {
+    rejectMesh(mesh, "it has an attribute twice");
+  }
+  for (const Attribute* source : sources_) {
+    Field& field = layout_.fields.emplace_back(describe(*source, options, position_step));
+    field.offset = layout_.stride;
+    layout_.stride += format::wordCount(field.stored);
+  }
+  if (survey.opens) {
+    motion_.emplace(mesh, options.attributes);
+    layout_.tagged = true;
+    ++layout_.stride;
+  }
+}
+
+void VertexQuantizer::quantize(std::span<const uint32_t> vertices, int32_t* words) const {
+  for (const Field& field : layout_.fields) {
+    const float* source = sourceOf(field);
+    const auto semantic = static_cast<MbSemantic>(field.stored.semantic);
+    constexpr std::array kConverters = {convertField<2>, convertField<3>, convertField<4>};
+    if (!kConverters[mbComponentCount(semantic) - 2](field, source, vertices, layout_.stride,
+                                                     words)) {
+      rejectMesh(*mesh_, fmt::format("its attribute '{}' has a non-finite value",
+                                     kAttributeNames[semantic]));
+    }
+    for (size_t i = 0; semantic == MB_JOINTS && i < 4 * vertices.size(); ++i) {
+      const double joint = source[size_t{4} * vertices[i / 4] + i % 4];
+      if (joint >= 0 && joint + 1 <= joint_limit_) continue;
+      rejectMesh(*mesh_, "a vertex names a joint that its skin does not have");
+    }
+  }
+  quantizeWeights(vertices, words);
+  for (size_t i = 0; motion_ && i < vertices.size(); ++i) {
+    words[(i + 1) * layout_.stride - 1] = motion_->tag(vertices[i]);
+  }
+}
+
+/// Rounds the running sum over all sets, so that the parts add up to the whole.
+void VertexQuantizer::quantizeWeights(std::span<const uint32_t> vertices, int32_t* words) const {
+  const auto is_weights = [](const Field& f) {
+    return f.stored.semantic == MB_WEIGHTS && f.stored.encoding == MB_ENCODING_GRID;
+  };
+  const auto first = std::ranges::find_if(layout_.fields, is_weights);
+  const std::span sets(first, std::find_if_not(first, layout_.fields.end(), is_weights));
+  if (sets.empty()) return;
+  for (const uint32_t vertex : vertices) {
+    const auto weight = [&](size_t i) {
+      return std::max(double{sourceOf(sets[i / 4])[size_t{4} * vertex + i % 4]}, 0.0);
+    };
+    double total = 0;
+    for (size_t i = 0; i < 4 * sets.size(); ++i) total += weight(i);
+    double sum = 0;
+    int32_t given = 0;
+    for (size_t i = 0; i < 4 * sets.size(); ++i) {
+      sum += weight(i);
+      const int32_t due = total > 0 ? roundToInt(sum / total * kWeightSum) : kWeightSum;
+      words[sets[0].offset + i] = due - given;
+      given = due;
+    }
+    words += layout_.stride;
+  }
+}
+
+}  // namespace meshbake

@@ -1,0 +1,103 @@
+#include "quantize/weld.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/choose.hpp"
+#include "mesh/welder.hpp"
+
+namespace meshbake {
+namespace {
+
+constexpr size_t kPrefetchDistance = 16;
+constexpr size_t kQuantizeBlock = 256;
+
+Array<uint32_t> gatherCorners(const Mesh& mesh, const Chunks& chunks, size_t chunk) {
+  const size_t begin = chunks.starts[chunk];
+  const size_t count = chunks.starts[chunk + 1] - begin;
+  Array<uint32_t> corners(3 * count);
+  if (chunks.order.empty()) {
+    std::copy_n(mesh.indices.data() + 3 * begin, 3 * count, corners.data());
+    return corners;
+  }
+  const uint32_t* order = chunks.order.data() + begin;
+  for (size_t t = 0; t < count; ++t) {
+    __builtin_prefetch(
+        &mesh.indices[size_t{3} * order[std::min(t + kPrefetchDistance, count - 1)]]);
+    std::memcpy(&corners[3 * t], &mesh.indices[size_t{3} * order[t]], 3 * sizeof(uint32_t));
+  }
+  return corners;
+}
+
+/// Lists the source vertices that the corners use, and makes the corners index that list. A vertex
+/// may be listed twice, which welding mends.
+Array<uint32_t> listVertices(Array<uint32_t>& corners, size_t source_count) {
+  const size_t mask = std::bit_ceil(std::min(corners.size() / 2 + 1, source_count)) - 1;
+  Array<uint32_t> cache(mask + 1, 0);
+  Array<uint32_t> vertices(corners.size() + 1);
+  vertices[0] = corners.empty() ? 0 : corners[0];
+  uint32_t count = corners.empty() ? 0 : 1;
+  for (uint32_t& corner : corners) {
+    // The high bits are folded in for grids whose rows are a power of two apart.
+    uint32_t& entry = cache[(corner + (corner >> 14) * 211) & mask];
+    const bool miss = vertices[entry] != corner;
+    vertices[count] = corner;
+    corner = entry = choose(miss, count, entry);
+    count += miss ? 1 : 0;
+  }
+  vertices.resize(count);
+  return vertices;
+}
+
+void dropCoincident(const Mesh& mesh, const std::optional<Motion>& motion,
+                    Array<uint32_t>& corners) {
+  size_t kept = 0;
+  for (size_t i = 0; i < corners.size(); i += 3) {
+    const bool collapsed =
+        SourceTriangle(mesh, &corners[i]).collapsed() && !(motion && motion->opens(&corners[i]));
+    std::memmove(&corners[kept], &corners[i], 3 * sizeof(uint32_t));
+    kept += collapsed ? 0 : 3;
+  }
+  corners.resize(kept);
+}
+
+}  // namespace
+
+WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
+                      const VertexQuantizer& quantizer, const Precision& precision, float step,
+                      bool any_collapsed) {
+  WeldedChunk out;
+  Array<uint32_t>& corners = out.indices = gatherCorners(mesh, chunks, chunk);
+  if (any_collapsed) dropCoincident(mesh, quantizer.motion(), corners);
+  Array<uint32_t> vertices = listVertices(corners, mesh.vertexCount());
+
+  const size_t stride = quantizer.layout().stride;
+  Welder welder(vertices.size(), quantizer.layout(), precision.all_exact);
+  Array<int32_t> words(std::min(kQuantizeBlock, vertices.size()) * stride);
+  std::array<glm::vec3, kQuantizeBlock> sources;
+  std::array<uint64_t, kQuantizeBlock> keys;
+  double error = 0;
+  for (size_t begin = 0; begin < vertices.size(); begin += kQuantizeBlock) {
+    const auto block =
+        std::span(vertices).subspan(begin, std::min(kQuantizeBlock, vertices.size() - begin));
+    // Loops of their own let the cache misses of a shuffled mesh overlap.
+    for (size_t i = 0; i < block.size(); ++i) sources[i] = sourcePosition(mesh, block[i]);
+    quantizer.quantize(block, words.data());
+    for (size_t i = 0; i < block.size(); ++i)
+      keys[i] = welder.keyOf(sources[i], words.data() + i * stride);
+    for (size_t i = 0; i < block.size(); ++i) {
+      block[i] = welder.add(keys[i], sources[i], words.data() + i * stride, [&] {
+        const glm::vec3 decoded = precision.decoded(sources[i], step);
+        error = std::max(error, lengthSquared(glm::dvec3(decoded) - glm::dvec3(sources[i])));
+        return decoded;
+      });
+    }
+  }
+  out.patch = welder.finish();
+  out.position_error = std::sqrt(error);
+  for (uint32_t& corner : corners) corner = vertices[corner];
+
+  return out;
+}
+
+}  // namespace meshbake

@@ -1,0 +1,55 @@
+#include "verify/checks.hpp"
+
+#include "base/attribute_names.hpp"
+
+namespace meshbake {
+
+Checks::Checks(const Pack& checked, const UnpackedPack& decoded)
+    : pack(checked), unpacked(decoded) {
+  constexpr std::string_view kKey = "attributes=";
+  for (const std::string_view setting : split(pack.info().settings, ' ')) {
+    if (!setting.starts_with(kKey) || setting == "attributes=all") continue;
+    const std::vector<std::string_view> names = split(setting.substr(kKey.size()), ',');
+    asked_for_.assign(names.begin(), names.end());
+  }
+}
+
+bool Checks::wasAskedFor(const Attribute& attribute) const {
+  return keepsAttribute(asked_for_, attribute.semantic, attribute.index);
+}
+
+bool Checks::isKept(const Mesh& source, size_t triangle) const {
+  const auto coincide = [&](size_t first, size_t second) {
+    const auto agree = [&](const Array<float>& values, size_t width) {
+      const float* a = &values[width * source.indices[3 * triangle + first]];
+      return std::equal(a, a + width, &values[width * source.indices[3 * triangle + second]]);
+    };
+    return agree(source.positions, 3) &&
+           std::ranges::all_of(source.attributes, [&](const Attribute& a) {
+             return !movesVertices(a.semantic) || !wasAskedFor(a) ||
+                    agree(a.values, mbComponentCount(a.semantic));
+           });
+  };
+  return !coincide(0, 1) && !coincide(1, 2) && !coincide(2, 0);
+}
+
+void Checks::add(Rule rule, Place place, fmt::string_view format, fmt::format_args arguments) {
+  const std::scoped_lock lock(mutex_);
+  auto& [first_place, finding] = findings_[rule];
+  if (++finding.count > 1 && place >= first_place) return;
+  first_place = place;
+  finding.rule = rule;
+  const uint32_t mesh = place.first;
+  finding.message =
+      mesh == MB_NONE ? "" : fmt::format("mesh {} \"{}\": ", mesh, pack.meshes()[mesh].name);
+  finding.message += fmt::vformat(format, arguments);
+}
+
+std::vector<Finding> Checks::findings() const {
+  std::vector<Finding> findings;
+  findings.reserve(findings_.size());
+  for (const auto& entry : findings_) findings.push_back(entry.second.second);
+  return findings;
+}
+
+}  // namespace meshbake

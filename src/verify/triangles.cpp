@@ -1,0 +1,292 @@
+// Compares the triangles of one mesh with the source's.
+//
+// Each source vertex has one position that it may decode to, so triangles are compared as
+// multisets, by hashes of their corners. If the sums of the hashes agree with every attribute
+// rounded to its step, all is well. Otherwise triangles with equal positions are paired off under
+// the attributes' tolerances, which finds what is wrong, or that only a rounding differs.
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <utility>
+
+#include "base/owner_table.hpp"
+#include "base/parallel.hpp"
+#include "unpack/geometry.hpp"
+#include "verify/checks.hpp"
+#include "verify/compared_attribute.hpp"
+#include "verify/pairing.hpp"
+
+namespace meshbake {
+namespace {
+
+using Corners = std::array<uint32_t, 3>;
+
+/// The same for every rotation of the corners, but not for their mirror image.
+uint64_t hashTriangle(const Array<uint64_t>& keys, const Corners& corners) {
+  const uint64_t a = keys[corners[0]];
+  const uint64_t b = keys[corners[1]];
+  const uint64_t c = keys[corners[2]];
+  return foldHash(0, a * std::rotl(b, 21) + b * std::rotl(c, 21) + c * std::rotl(a, 21));
+}
+
+/// A triangle of either side, ordered so that candidates for a pair lie together.
+struct Entry {
+  uint64_t place;    ///< The hash of its positions.
+  uint32_t rounded;  ///< The hash of its positions and rounded attributes.
+  uint32_t is_source;
+  Corners corners;
+
+  bool operator<(const Entry& other) const {
+    return std::tie(place, is_source, rounded, corners) <
+           std::tie(other.place, other.is_source, other.rounded, other.corners);
+  }
+};
+
+class TriangleChecker {
+ public:
+  TriangleChecker(Checks& checks, uint32_t index, const Mesh& source)
+      : checks_(checks),
+        index_(index),
+        source_(source),
+        mesh_(checks.pack.meshes()[index]),
+        placed_(checks.unpacked.meshes[index]),
+        decoded_(checks.unpacked.positions.data() + placed_.first_vertex, placed_.vertex_count),
+        lossless_((checks.pack.info().flags & MB_PACK_LOSSLESS) != 0),
+        exact_(exactPositions()),
+        attributes_(compareAttributes(checks, index, source)) {}
+
+  void check() {
+    for (const bool is_source : {false, true}) rounded_[is_source] = vertexKeys(is_source, true);
+    std::atomic<uint64_t> balance = 0;
+    for (const bool is_source : {false, true}) {
+      parallelFor(blockCount(is_source), [&](size_t block) {
+        uint64_t sum = 0;
+        forEachTriangle(is_source, block, [&](const Corners& corners) {
+          sum += hashTriangle(rounded_[is_source], corners);
+          if (is_source && any_too_far_) checkError(corners);
+        });
+        balance += is_source ? sum : 0 - sum;
+      });
+    }
+    if (balance != 0) pairTriangles();
+  }
+
+ private:
+  [[nodiscard]] MbFloat3 snapped(MbFloat3 p) const {
+    const auto snap = [step = mesh_.position_step](double value) {
+      return static_cast<float>(std::rint(value / step)) * step;
+    };
+    return {snap(p.x), snap(p.y), snap(p.z)};
+  }
+
+  /// A decoded position off the grid must be a source position that was kept as it is.
+  [[nodiscard]] HashSet exactPositions() const {
+    std::vector<std::vector<uint64_t>> found(divideUp(decoded_.size(), kCheckBlock));
+    parallelBlocks(lossless_ ? 0 : decoded_.size(), kCheckBlock, [&](size_t begin, size_t end) {
+      for (const MbFloat3 p : decoded_.subspan(begin, end - begin)) {
+        if (toDouble(snapped(p)) != toDouble(p)) found[begin / kCheckBlock].push_back(hashPoint(p));
+      }
+    });
+    return HashSet(found);
+  }
+
+  [[nodiscard]] MbFloat3 sourcePosition(size_t vertex) const {
+    const float* p = &source_.positions[3 * vertex];
+    return {p[0], p[1], p[2]};
+  }
+
+  /// What a source position must decode to.
+  [[nodiscard]] MbFloat3 expected(MbFloat3 p) const {
+    return lossless_ || exact_.contains(hashPoint(p)) ? p : snapped(p);
+  }
+
+  Array<uint64_t> vertexKeys(bool is_source, bool with_attributes) {
+    Array<uint64_t> keys(is_source ? source_.vertexCount() : decoded_.size());
+    parallelBlocks(keys.size(), kCheckBlock, [&](size_t begin, size_t end) {
+      for (size_t v = begin; v < end; ++v) {
+        const MbFloat3 p = is_source ? expected(sourcePosition(v)) : decoded_[v];
+        if (is_source && !withinError(sourcePosition(v), p)) any_too_far_ = true;
+        keys[v] = hashPoint(p);
+        if (!with_attributes) continue;
+        for (const ComparedAttribute& a : attributes_) {
+          keys[v] = foldHash(keys[v], a.roundedHash(is_source, v));
+        }
+      }
+    });
+    return keys;
+  }
+
+  [[nodiscard]] bool withinError(MbFloat3 a, MbFloat3 b) const {
+    return glm::distance(toDouble(a), toDouble(b)) <= mesh_.position_error;
+  }
+
+  /// By triangle, since the stated error need not cover vertices that none uses.
+  void checkError(const Corners& corners) {
+    for (const uint32_t vertex : corners) {
+      const MbFloat3 p = sourcePosition(vertex);
+      if (withinError(p, expected(p))) continue;
+      checks_.report(
+          Rule::kSourceError, index_, vertex,
+          "the source's vertex at ({}, {}, {}) moves by {:.9g}, but the stated error is {}", p.x,
+          p.y, p.z, glm::distance(toDouble(p), toDouble(expected(p))), mesh_.position_error);
+    }
+  }
+
+  [[nodiscard]] size_t blockCount(bool is_source) const {
+    return is_source ? divideUp(source_.triangleCount(), kCheckBlock)
+                     : divideUp(placed_.meshlet_count, kCheckMeshlets);
+  }
+
+  /// Corners count from the mesh's first vertex on both sides.
+  template <class Visit>
+  void forEachTriangle(bool is_source, size_t block, const Visit& visit) const {
+    if (is_source) {
+      const size_t end = std::min(source_.triangleCount(), (block + 1) * kCheckBlock);
+      for (size_t t = block * kCheckBlock; t < end; ++t) {
+        const uint32_t* corners = &source_.indices[3 * t];
+        if (checks_.isKept(source_, t)) visit(Corners{corners[0], corners[1], corners[2]});
+      }
+      return;
+    }
+    const size_t end = std::min<size_t>(placed_.meshlet_count, (block + 1) * kCheckMeshlets);
+    const uint32_t first = placed_.first_vertex;
+    for (size_t m = block * kCheckMeshlets; m < end; ++m) {
+      if (!checks_.unpacked.isSource(placed_.first_meshlet + m)) continue;
+      checks_.unpacked.forEachTriangle(placed_.first_meshlet + m, [&](auto a, auto b, auto c) {
+        visit(Corners{a - first, b - first, c - first});
+      });
+    }
+  }
+
+  /// Calls `visit(block, entry)` for each triangle of both sides, on all cores.
+  template <class Visit>
+  void forEachEntry(const Visit& visit) const {
+    const size_t decoded_blocks = blockCount(false);
+    parallelFor(decoded_blocks + blockCount(true), [&](size_t block) {
+      const bool is_source = block >= decoded_blocks;
+      forEachTriangle(is_source, is_source ? block - decoded_blocks : block, [&](const Corners& c) {
+        const auto rounded = static_cast<uint32_t>(hashTriangle(rounded_[is_source], c));
+        visit(block, Entry{hashTriangle(places_[is_source], c), rounded, is_source, c});
+      });
+    });
+  }
+
+  /// Sorts both sides' triangles by their positions, in buckets of the hash's top bits. Most need
+  /// no sorting: among the few that share the hash's low bits, the sums still agree.
+  void pairTriangles() {
+    for (const bool is_source : {false, true}) places_[is_source] = vertexKeys(is_source, false);
+    std::vector<std::atomic<uint64_t>> balances(std::bit_ceil(source_.triangleCount() / 16 + 1));
+    const auto balance_of = [&](const Entry& e) -> auto& {
+      return balances[e.place & (balances.size() - 1)];
+    };
+    forEachEntry([&](size_t /*block*/, const Entry& e) {
+      const uint64_t hash = e.place * (uint64_t{e.rounded} * 2 + 1);
+      balance_of(e).fetch_add(e.is_source != 0 ? hash : 0 - hash, std::memory_order_relaxed);
+    });
+    const size_t buckets = std::min<size_t>(blockCount(true), 512);
+    const size_t blocks = blockCount(false) + blockCount(true);
+    const auto for_each_entry = [&](const auto& visit) {
+      forEachEntry([&](size_t block, const Entry& e) {
+        if (balance_of(e) != 0) visit(block * buckets + ((e.place >> 32) * buckets >> 32), e);
+      });
+    };
+    std::vector<size_t> cursors(blocks * buckets);
+    for_each_entry([&](size_t cursor, const Entry& /*entry*/) { ++cursors[cursor]; });
+    std::vector<size_t> starts(buckets + 1);
+    for (size_t bucket = 0, total = 0; bucket < buckets; starts[++bucket] = total) {
+      for (size_t block = 0; block < blocks; ++block) {
+        total += std::exchange(cursors[block * buckets + bucket], total);
+      }
+    }
+    Array<Entry> entries(starts.back());
+    for_each_entry([&](size_t cursor, const Entry& entry) { entries[cursors[cursor]++] = entry; });
+    parallelFor(buckets, [&](size_t bucket) {
+      Entry* first = entries.data() + starts[bucket];
+      Entry* const end = entries.data() + starts[bucket + 1];
+      std::sort(first, end);
+      while (first != end) {
+        const auto past = [&](const Entry& e) { return e.place != first->place; };
+        Entry* const last = std::find_if(first, end, past);
+        Entry* const middle = std::find_if(first, last, [](const Entry& e) { return e.is_source; });
+        pairRun({first, middle}, {middle, last});
+        first = last;
+      }
+    });
+  }
+
+  /// Null if the triangles agree in some rotation, else an attribute in which they differ.
+  [[nodiscard]] const ComparedAttribute* difference(const Corners& ours, Corners theirs) const {
+    const ComparedAttribute* differing = nullptr;
+    for (int turn = 0; turn < 3; ++turn, theirs = {theirs[1], theirs[2], theirs[0]}) {
+      const auto same_place = [&](uint32_t a, uint32_t b) {
+        return places_[0][a] == places_[1][b];
+      };
+      if (!std::ranges::equal(ours, theirs, same_place)) continue;
+      const auto found = std::ranges::find_if_not(attributes_, [&](const ComparedAttribute& a) {
+        return std::ranges::equal(ours, theirs,
+                                  [&](uint32_t v, uint32_t w) { return a.agrees(v, w); });
+      });
+      if (found == attributes_.end()) return nullptr;
+      differing = &*found;
+    }
+    return differing;
+  }
+
+  /// All of these triangles have the same decoded positions.
+  void pairRun(std::span<const Entry> ours, std::span<const Entry> theirs) {
+    const MbFloat3 p =
+        theirs.empty() ? decoded_[ours[0].corners[0]] : sourcePosition(theirs[0].corners[0]);
+    if (ours.size() != theirs.size()) {
+      checks_.report(
+          Rule::kSourceTriangles, index_,
+          theirs.empty() ? uint64_t{1} << 32 | ours[0].corners[0] : theirs[0].corners[0],
+          "of a triangle with a corner at ({}, {}, {}), the source has {} and the pack {} "
+          "with the same corners and winding",
+          p.x, p.y, p.z, theirs.size(), ours.size());
+      return;
+    }
+    const auto differs = [&](size_t a, size_t b) {
+      return difference(ours[a].corners, theirs[b].corners);
+    };
+    if (ours.size() == 1 && differs(0, 0) == nullptr) return;
+    // Triangles that round alike in all attributes, or else in some one, are likely pairs.
+    const auto hint = [&](size_t kind, bool is_source, size_t item) {
+      const Entry& entry = (is_source ? theirs : ours)[item];
+      if (kind == 0) return uint64_t{entry.rounded};
+      uint64_t sum = 0;
+      for (const uint32_t v : entry.corners)
+        sum += foldHash(0, attributes_[kind - 1].roundedHash(is_source, v));
+      return sum;
+    };
+    const auto left_over = findUnpaired(
+        ours.size(), [&](size_t a, size_t b) { return differs(a, b) == nullptr; },
+        attributes_.size() + 1, hint);
+    if (!left_over) return;
+    checks_.report(Rule::kSourceError, index_, theirs[0].corners[0],
+                   "on a triangle with a corner at ({}, {}, {}), {} is farther from the source's "
+                   "than its step allows",
+                   p.x, p.y, p.z, differs(left_over->first, left_over->second)->label());
+  }
+
+  Checks& checks_;
+  uint32_t index_;
+  const Mesh& source_;
+  const MbMesh& mesh_;
+  const UnpackedMesh& placed_;
+  std::span<const MbFloat3> decoded_;
+  bool lossless_;
+  HashSet exact_;
+  std::vector<ComparedAttribute> attributes_;
+  std::atomic<bool> any_too_far_ = false;
+  /// Hashes per vertex, of the pack and then of the source.
+  std::array<Array<uint64_t>, 2> places_, rounded_;
+};
+
+}  // namespace
+
+void checkTriangles(Checks& checks, uint32_t mesh, const Mesh& source) {
+  TriangleChecker(checks, mesh, source).check();
+}
+
+}  // namespace meshbake
