@@ -42,7 +42,7 @@ set_source_files_properties(cull/ball.cpp partition/scores.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(meshbake_baker
   PUBLIC meshbake::reader
-  PRIVATE assimp::assimp draco::draco FastFloat::fast_float fmt::fmt glm::glm-header-only hwy::hwy
+  PRIVATE draco::draco FastFloat::fast_float fmt::fmt glm::glm-header-only hwy::hwy
           meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json simdjson::simdjson
           simdutf::simdutf TBB::tbb libdeflate::libdeflate_shared zstd::libzstd)
 if(MESHBAKE_SANITIZE STREQUAL "thread")
@@ -50,5 +50,6 @@ if(MESHBAKE_SANITIZE STREQUAL "thread")
     COMPILE_DEFINITIONS MESHBAKE_TSAN COMPILE_OPTIONS "-fno-sanitize=thread;-O2")
 endif()
 
+add_subdirectory(import)
 add_subdirectory(batch)
 add_subdirectory(preview)

@@ -21,6 +21,8 @@ struct ImportOptions {
   NormalMode normals = NormalMode::kKeep;
   float crease_degrees = 60;
   bool tangents = false;  ///< Generate MikkTSpace tangents for meshes that have none.
+  /// Vertex colours are linear already. Otherwise those of every format but glTF count as sRGB.
+  bool linear_colors = false;
 };
 
 struct ImportedModel {

@@ -1,0 +1,1 @@
+target_link_libraries(meshbake_baker PRIVATE assimp::assimp)
