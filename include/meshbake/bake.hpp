@@ -26,7 +26,7 @@ struct BakeOptions {
   float cone_weight = 0.25F;  ///< 0 makes the roundest meshlets, 1 the narrowest cones.
   bool keep_order = false;  ///< Skip the cache optimizer; kGrow and kScan keep the source's order.
   /// Names of the attributes to keep: position, normal, tangent, uvN, colorN, joints, weights,
-  /// morph; `uv` and `color` mean every set. Empty keeps all. The position is always kept.
+  /// morph, custom; `uv` and `color` mean every set. Empty keeps all. The position is always kept.
   std::vector<std::string> attributes;
   /// Spacing of the position grid in mesh units. 0 chooses a power of two per mesh, and keeps the
   /// vertices of details too small for it, and those where differently placed parts meet, exact.
@@ -37,6 +37,7 @@ struct BakeOptions {
   bool lod = false;
   Effort effort = Effort::kNormal;
   Compression compression = Compression::kZstd;
+  bool triangle_ids = false;  ///< Store each triangle's index in its source primitive.
 };
 
 struct BakeResult {

@@ -49,12 +49,17 @@ typedef enum MbSemantic {
   MB_WEIGHTS,         ///< 4; sets 0 and 1 together sum to one.
   MB_MORPH_POSITION,  ///< 3: what a morph target at weight 1 adds. Likewise the next two.
   MB_MORPH_NORMAL,
-  MB_MORPH_TANGENT
+  MB_MORPH_TANGENT,
+  MB_CUSTOM  ///< 4, of which those past its own are 0. Its index is one of the custom attributes.
 } MbSemantic;
+
+static inline int mbIsMorph(uint32_t semantic) {
+  return semantic >= MB_MORPH_POSITION && semantic <= MB_MORPH_TANGENT;
+}
 
 static inline uint32_t mbComponentCount(MbSemantic semantic) {
   if (semantic == MB_UV) return 2;
-  return semantic >= MB_TANGENT && semantic <= MB_WEIGHTS ? 4 : 3;
+  return (semantic >= MB_TANGENT && semantic <= MB_WEIGHTS) || semantic == MB_CUSTOM ? 4 : 3;
 }
 
 typedef enum MbEncoding {
@@ -114,6 +119,22 @@ typedef struct MbMaterial {
   uint32_t double_sided;
   uint32_t first_texture, texture_count;
 } MbMaterial;
+
+/// These two have glTF's numbers, which are OpenGL's.
+typedef enum MbWrap {
+  MB_WRAP_REPEAT = 10497,
+  MB_WRAP_CLAMP = 33071,
+  MB_WRAP_MIRROR = 33648
+} MbWrap;
+typedef enum MbFilter {
+  MB_FILTER_ANY = 0,  ///< The source leaves it to the renderer.
+  MB_FILTER_NEAREST = 9728,
+  MB_FILTER_LINEAR,
+  MB_FILTER_NEAREST_MIPMAP_NEAREST = 9984,
+  MB_FILTER_LINEAR_MIPMAP_NEAREST,
+  MB_FILTER_NEAREST_MIPMAP_LINEAR,
+  MB_FILTER_LINEAR_MIPMAP_LINEAR
+} MbFilter;
 
 typedef struct MbTexture {
   const char* slot;
@@ -246,6 +267,13 @@ MbResult mbOpen(const void* bytes, size_t size, const MbMemory* memory, MbPack**
 void mbClose(MbPack* pack);
 
 const MbInfo* mbInfo(const MbPack* pack);
+
+/// translation * rotation * scale, as glTF has it. The quaternion is x, y, z, w, of any length.
+void mbComposeMatrix(const double translation[3], const double rotation[4], const double scale[3],
+                     double out[16]);
+
+/// left * right, for column-major matrices. `out` may be either of them.
+void mbMultiplyMatrices(const double left[16], const double right[16], double out[16]);
 
 // ---- Decoding ----------------------------------------------------------------------------------
 

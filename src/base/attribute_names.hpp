@@ -12,8 +12,9 @@
 namespace meshbake {
 
 /// By MbSemantic.
-inline constexpr std::array<std::string_view, MB_MORPH_TANGENT + 1> kAttributeNames = {
-    "position", "normal", "tangent", "uv", "color", "joints", "weights", "morph", "morph", "morph"};
+inline constexpr std::array<std::string_view, MB_CUSTOM + 1> kAttributeNames = {
+    "position", "normal", "tangent", "uv",    "color", "joints",
+    "weights",  "morph",  "morph",   "morph", "custom"};
 
 /// Whether `name` covers the attribute, or with an `index` of MB_NONE, some set of its kind.
 inline bool namesAttribute(std::string_view name, MbSemantic semantic, uint32_t index) {
