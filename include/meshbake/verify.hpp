@@ -30,6 +30,7 @@ enum class Rule : uint8_t {
   kSourceScene,      ///< Meshes, instances, materials and skins are the source's.
   kSourceTriangles,  ///< Level 0 has each source triangle once, with its winding.
   kSourceError,      ///< Positions and attributes are within the stated error of the source's.
+  kSourceLayers,     ///< Close layers of the source keep their order and their gaps.
 };
 
 struct Finding {

@@ -1,13 +1,12 @@
 #include "quantize/contacts.hpp"
 
-#include <meshoptimizer.h>
-
 #include <algorithm>
 #include <cstring>
 #include <numeric>
 
 #include "base/matrix.hpp"
 #include "base/owner_table.hpp"
+#include "mesh/open_border.hpp"
 #include "mesh/patch.hpp"
 
 namespace meshbake {
@@ -99,23 +98,6 @@ std::vector<std::vector<uint8_t>> findUsedVertices(const Scene& scene, const Sur
   return used;
 }
 
-/// Around an inner point, each neighbour is once the next corner and once the previous one.
-std::vector<uint64_t> findBorder(const Mesh& mesh) {
-  Array<uint32_t> points(mesh.vertexCount());
-  meshopt_generatePositionRemap(points.data(), mesh.positions.data(), points.size(),
-                                3 * sizeof(float));
-  std::vector<uint64_t> balances(points.size());
-  for (size_t i = 0; i < mesh.indices.size(); ++i) {
-    const auto corner = [&](size_t k) { return points[mesh.indices[i - i % 3 + (i + k) % 3]]; };
-    balances[corner(0)] += scatter(corner(1)) - scatter(corner(2));
-  }
-  std::vector<uint64_t> border;
-  for (size_t v = 0; v < points.size(); ++v) {
-    if (balances[v] != 0) border.push_back(hashPosition(sourcePosition(mesh, v)));
-  }
-  return border;
-}
-
 }  // namespace
 
 std::vector<uint32_t> findMatrixIds(const Scene& scene) {
@@ -202,8 +184,10 @@ std::vector<std::vector<uint64_t>> findUnsearchedBorders(const Scene& scene, con
   for (const uint32_t i : chooseInstances(scene, survey)) --unsearched[scene.instances[i].mesh];
   std::vector<std::vector<uint64_t>> borders(scene.meshes.size());
   parallelFor(borders.size(), [&](size_t m) {
-    if (unsearched[m] > 0 && survey.meshes[m].triangles > 0)
-      borders[m] = findBorder(scene.meshes[m]);
+    if (unsearched[m] == 0 || survey.meshes[m].triangles == 0) return;
+    for (const BorderVertex& open : findOpenBorder(scene.meshes[m])) {
+      borders[m].push_back(hashPosition(sourcePosition(scene.meshes[m], open.vertex)));
+    }
   });
   return borders;
 }

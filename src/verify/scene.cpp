@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "meshbake/export.hpp"
 #include "verify/checks.hpp"
+#include "verify/layers.hpp"
 
 namespace meshbake {
 namespace {
@@ -113,6 +114,7 @@ void checkSource(Checks& checks, const Scene& source) {
     }
     checkTriangles(checks, numbers[m], theirs);
   });
+  checkLayers(checks, source, numbers);
 }
 
 }  // namespace meshbake

@@ -10,11 +10,11 @@
 #include <cmath>
 #include <utility>
 
-#include "base/owner_table.hpp"
 #include "base/parallel.hpp"
 #include "unpack/geometry.hpp"
 #include "verify/checks.hpp"
 #include "verify/compared_attribute.hpp"
+#include "verify/decoded_positions.hpp"
 #include "verify/pairing.hpp"
 
 namespace meshbake {
@@ -52,8 +52,7 @@ class TriangleChecker {
         mesh_(checks.pack.meshes()[index]),
         placed_(checks.unpacked.meshes[index]),
         decoded_(checks.unpacked.positions.data() + placed_.first_vertex, placed_.vertex_count),
-        lossless_((checks.pack.info().flags & MB_PACK_LOSSLESS) != 0),
-        exact_(exactPositions()),
+        positions_(checks, index),
         attributes_(compareAttributes(checks, index, source)) {}
 
   void check() {
@@ -73,39 +72,16 @@ class TriangleChecker {
   }
 
  private:
-  [[nodiscard]] MbFloat3 snapped(MbFloat3 p) const {
-    const auto snap = [step = mesh_.position_step](double value) {
-      return static_cast<float>(std::rint(value / step)) * step;
-    };
-    return {snap(p.x), snap(p.y), snap(p.z)};
-  }
-
-  /// A decoded position off the grid must be a source position that was kept as it is.
-  [[nodiscard]] HashSet exactPositions() const {
-    std::vector<std::vector<uint64_t>> found(divideUp(decoded_.size(), kCheckBlock));
-    parallelBlocks(lossless_ ? 0 : decoded_.size(), kCheckBlock, [&](size_t begin, size_t end) {
-      for (const MbFloat3 p : decoded_.subspan(begin, end - begin)) {
-        if (toDouble(snapped(p)) != toDouble(p)) found[begin / kCheckBlock].push_back(hashPoint(p));
-      }
-    });
-    return HashSet(found);
-  }
-
   [[nodiscard]] MbFloat3 sourcePosition(size_t vertex) const {
     const float* p = &source_.positions[3 * vertex];
     return {p[0], p[1], p[2]};
-  }
-
-  /// What a source position must decode to.
-  [[nodiscard]] MbFloat3 expected(MbFloat3 p) const {
-    return lossless_ || exact_.contains(hashPoint(p)) ? p : snapped(p);
   }
 
   Array<uint64_t> vertexKeys(bool is_source, bool with_attributes) {
     Array<uint64_t> keys(is_source ? source_.vertexCount() : decoded_.size());
     parallelBlocks(keys.size(), kCheckBlock, [&](size_t begin, size_t end) {
       for (size_t v = begin; v < end; ++v) {
-        const MbFloat3 p = is_source ? expected(sourcePosition(v)) : decoded_[v];
+        const MbFloat3 p = is_source ? positions_.expected(sourcePosition(v)) : decoded_[v];
         if (is_source && !withinError(sourcePosition(v), p)) any_too_far_ = true;
         keys[v] = hashPoint(p);
         if (!with_attributes) continue;
@@ -125,11 +101,12 @@ class TriangleChecker {
   void checkError(const Corners& corners) {
     for (const uint32_t vertex : corners) {
       const MbFloat3 p = sourcePosition(vertex);
-      if (withinError(p, expected(p))) continue;
+      if (withinError(p, positions_.expected(p))) continue;
       checks_.report(
           Rule::kSourceError, index_, vertex,
           "the source's vertex at ({}, {}, {}) moves by {:.9g}, but the stated error is {}", p.x,
-          p.y, p.z, glm::distance(toDouble(p), toDouble(expected(p))), mesh_.position_error);
+          p.y, p.z, glm::distance(toDouble(p), toDouble(positions_.expected(p))),
+          mesh_.position_error);
     }
   }
 
@@ -275,8 +252,7 @@ class TriangleChecker {
   const MbMesh& mesh_;
   const UnpackedMesh& placed_;
   std::span<const MbFloat3> decoded_;
-  bool lossless_;
-  HashSet exact_;
+  DecodedPositions positions_;
   std::vector<ComparedAttribute> attributes_;
   std::atomic<bool> any_too_far_ = false;
   /// Hashes per vertex, of the pack and then of the source.
