@@ -55,7 +55,7 @@ void deriveGrids(MbMesh& mesh) {
 
 PlainLayout plainLayout(const MbCounts& counts, bool lod, std::span<const MbAttribute> attributes) {
   uint64_t end = 0;
-  const auto after = [&](uint64_t bytes) { return end += padTo(bytes, 16); };
+  const auto after = [&](uint64_t bytes) { return end += padTo(bytes, kPlainAlignment); };
   PlainLayout layout = {};
   layout.cull = after(counts.meshlets * sizeof(MbMeshletDesc));
   layout.lod = after(counts.meshlets * sizeof(MbCullRecord));

@@ -227,6 +227,8 @@ inline void addCounts(MbCounts& sum, const MbCounts& more) {
   sum.triangle_bytes += more.triangle_bytes;
 }
 
+inline constexpr uint64_t kPlainAlignment = 16;  ///< Of an uncompressed page and of its arrays.
+
 /// Where the arrays of an uncompressed page begin, in bytes.
 struct PlainLayout {
   uint64_t cull, lod, vertex_indices, triangles, attributes, end;

@@ -53,7 +53,11 @@ inline uint32_t laneCount(const MbAttribute& attribute) {
   return wordCount(attribute) == 4 ? 2 : 1;
 }
 
-/// What a residual is added to. A symbol is 32 * mode + the width of the residual.
+/// A symbol is a mode above this many bits for the code of its residual's width.
+inline constexpr uint32_t kWidthBits = 5;
+inline constexpr uint32_t kWidthCodes = 1U << kWidthBits;
+
+/// What a residual is added to.
 enum Mode : uint32_t {
   kPredicted,
   kFromA,
@@ -70,20 +74,21 @@ inline constexpr uint32_t kFullWidth = 31;  ///< Stands for 32 bits.
 /// the widest, kShapeSmall if narrower still, kShapeZero if it is zero.
 inline constexpr uint32_t kShapeSmall = 4;
 inline constexpr uint32_t kShapeZero = 5;
+inline constexpr uint32_t kShapeDigits = 6;  ///< Three of them fit a byte.
 
 /// How a component's zigzag code is stored: `count` low bits, under a leading one or not.
 struct BitField {
   uint32_t mask, lead, count;
 };
 
-/// By a shape's digit * 32 + the width's code.
+/// By a shape's digit * kWidthCodes + the width's code.
 inline constexpr auto kBitFields = [] {
-  std::array<BitField, size_t{6} * 32> fields = {};
+  std::array<BitField, size_t{kShapeDigits} * kWidthCodes> fields = {};
   for (uint32_t digit = 0; digit < kShapeZero; ++digit) {
     for (uint32_t code = digit + 1; code <= kFullWidth; ++code) {
       const bool lead = digit < kShapeSmall;
       const uint32_t count = (code == kFullWidth ? 32 : code) - digit - (lead ? 1 : 0);
-      fields[digit * 32 + code] = {(1U << count) - 1, lead ? 1U << count : 0, count};
+      fields[digit * kWidthCodes + code] = {(1U << count) - 1, lead ? 1U << count : 0, count};
     }
   }
   return fields;
@@ -108,6 +113,11 @@ inline constexpr uint32_t kNarrowWidth = 18;
 inline Lane originLane(const MbMesh& mesh) {
   const auto word = [](float cell) { return static_cast<uint32_t>(static_cast<int32_t>(cell)); };
   return Lane{word(mesh.grid_origin.x), word(mesh.grid_origin.y), word(mesh.grid_origin.z), 0};
+}
+
+/// A position in MB_FORMAT_COMPACT, from its cell less the origin's.
+inline uint64_t compactPosition(Lane cell) {
+  return uint64_t{cell[0]} | uint64_t{cell[1]} << kCellBits | uint64_t{cell[2]} << (2 * kCellBits);
 }
 
 /// Completes the triangle behind the gate to a parallelogram (Touma and Gotsman 1998).
@@ -142,6 +152,7 @@ inline Vector cross(Vector a, Vector b) {
           times(a.x, b.y) - times(a.y, b.x)};
 }
 
+/// Fills the widest vectors several times over, while a block's arrays stay in the first cache.
 inline constexpr uint32_t kPredictBlock = 64;
 
 /// Differences of cells.
@@ -188,8 +199,10 @@ inline void sumNormals(const Connectivity& c, const Lane* cells, NormalSum* sums
 
 /// The octahedral cell of a direction, with `limit` cells from the centre to a side.
 inline std::array<int32_t, 4> octahedralCell(const NormalSum& n, int32_t limit) {
+  // Keeps a sum of zero from being divided by. Any other is at least 1, and does not feel it.
+  constexpr float kLeastLength = 0x1p-30F;
   const float scale =
-      static_cast<float>(limit) / (std::abs(n[0]) + std::abs(n[1]) + std::abs(n[2]) + 0x1p-30F);
+      static_cast<float>(limit) / (std::abs(n[0]) + std::abs(n[1]) + std::abs(n[2]) + kLeastLength);
   // NOLINTBEGIN(bugprone-incorrect-roundings): the format rounds so.
   const auto u = static_cast<int32_t>(times(std::abs(n[0]), scale) + 0.5F);
   const auto v = static_cast<int32_t>(times(std::abs(n[1]), scale) + 0.5F);
@@ -215,9 +228,20 @@ void predictNormals(const Connectivity& c, const Lane* cells, float step, Normal
   }
 }
 
+/// An unfolding is in fixed point, with enough bits to place a UV across a whole 16-bit range.
+inline constexpr int kUnfoldBits = 16;
+inline constexpr float kUnfoldOne = 1 << kUnfoldBits;
+/// Limits on an unfolding, which only slivers reach. They keep each factor within an int32, and its
+/// product with a difference of values within an int64.
+inline constexpr float kMostAcross = 256;
+inline constexpr float kMostAlong = 512 * kUnfoldOne;
+/// Keeps a gate of no length from being divided by. Any other's square is at least 2^-32, and does
+/// not feel it.
+inline constexpr float kLeastGateSquare = 0x1p-60F;
+
 /// Where apexes lie once their triangles are unfolded into the planes of those behind their gates:
-/// at a + along * (b - a) + across * (a - o), in units of 2^-16. With no triangle behind, an apex
-/// is alone, and a - o stands for the gate turned by a right angle.
+/// at a + along * (b - a) + across * (a - o), in units of 1 / kUnfoldOne. With no triangle behind,
+/// an apex is alone, and a - o stands for the gate turned by a right angle.
 struct Unfoldings {
   std::array<int32_t, kPredictBlock> along, across, alone;
 
@@ -232,20 +256,24 @@ struct Unfoldings {
       backs.set(k, cells[vertices[l.o].point] - origin);
     }
     for (size_t k = 0; k < apexes.size(); ++k) {
-      // Scaled so that fourth powers stay in range.
-      const Vector e = {gates[k].x * 0x1p-16F, gates[k].y * 0x1p-16F, gates[k].z * 0x1p-16F};
+      // With E the gate, U the arm to the apex and W that to the apex behind:
+      //   across = |E x U| / |E x W|,  along = (E.U + across * E.W) / E.E.
+      // Shrinking E keeps fourth powers in range, and leaves `along` in fixed point.
+      constexpr float kShrink = 1 / kUnfoldOne;
+      const Vector e = {gates[k].x * kShrink, gates[k].y * kShrink, gates[k].z * kShrink};
       const Vector front = cross(e, fronts[k]);
       const Vector back = cross(e, backs[k]);
-      const float ee = dot(e, e) + 0x1p-60F;
+      const float ee = dot(e, e) + kLeastGateSquare;
       const float behind = dot(back, back);
       alone[k] = behind == 0 ? -1 : 0;
-      const float fallback = times(times(ee, 0x1p32F), ee);
+      // |E x W|^2 for a W that is the gate, at its full length, turned by a right angle.
+      const float fallback = times(times(ee, kUnfoldOne * kUnfoldOne), ee);
       const float height = std::bit_cast<float>(std::bit_cast<int32_t>(behind) |
                                                 (std::bit_cast<int32_t>(fallback) & alone[k]));
-      const float ratio = atMost(std::sqrt(dot(front, front) / height), 256);
+      const float ratio = atMost(std::sqrt(dot(front, front) / height), kMostAcross);
       const float share = (dot(e, fronts[k]) + times(ratio, dot(e, backs[k]))) / ee;
-      along[k] = static_cast<int32_t>(atMost(share, 0x1p25F));
-      across[k] = static_cast<int32_t>(ratio * 0x1p16F);
+      along[k] = static_cast<int32_t>(atMost(share, kMostAlong));
+      across[k] = static_cast<int32_t>(ratio * kUnfoldOne);
     }
   }
 
@@ -295,8 +323,9 @@ void predictUvs(const Connectivity& c, const Lane* cells, const Lane* values, Co
           other = {-gate[1] * side, gate[0] * side};
         }
         const auto offset = [&](int axis) {
-          return static_cast<uint32_t>(
-              (unfolded.along[k] * gate[axis] + unfolded.across[k] * other[axis] + 0x8000) >> 16);
+          constexpr int64_t kHalf = 1 << (kUnfoldBits - 1);
+          const int64_t sum = unfolded.along[k] * gate[axis] + unfolded.across[k] * other[axis];
+          return static_cast<uint32_t>((sum + kHalf) >> kUnfoldBits);
         };
         return start + Lane{offset(0), offset(1), 0, 0};
       });

@@ -15,13 +15,13 @@ struct ComponentCode {
 
 /// By the code of a residual's width, and by a component's width.
 inline constexpr auto kComponentCodes = [] {
-  std::array<std::array<ComponentCode, 33>, 32> codes = {};
+  std::array<std::array<ComponentCode, 33>, format::kWidthCodes> codes = {};
   for (uint32_t code = 0; code < codes.size(); ++code) {
     const uint32_t width = code == format::kFullWidth ? 32 : code;
     for (uint32_t own = 0; own <= width; ++own) {
       const uint32_t digit =
           own == 0 ? format::kShapeZero : std::min(width - own, format::kShapeSmall);
-      const format::BitField field = format::kBitFields[digit * 32 + code];
+      const format::BitField field = format::kBitFields[digit * format::kWidthCodes + code];
       codes[code][own] = {field.mask, static_cast<uint16_t>(field.count),
                           static_cast<uint16_t>(digit)};
     }
@@ -61,7 +61,7 @@ class ChannelWriter {
     const Lane codes = zigzag(residual);
     const uint32_t third = kComponents == 3 ? codes[2] : 0;
     if ((codes[0] | codes[1] | third) == 0) {
-      *symbols_++ = static_cast<uint8_t>(mode << 5);
+      *symbols_++ = static_cast<uint8_t>(mode << kWidthBits);
       return;
     }
     const Lane widths = bitWidths(codes);
@@ -85,14 +85,14 @@ class ChannelWriter {
     };
     uint32_t shape = put(0);
     if (width > kNarrowWidth) flush();
-    shape += 6 * put(1);
+    shape += kShapeDigits * put(1);
     if (kComponents == 3 && width > kNarrowWidth) flush();
-    shape += 36 * (kComponents == 3 ? put(2) : kShapeZero);
+    shape += kShapeDigits * kShapeDigits * (kComponents == 3 ? put(2) : kShapeZero);
     flush();
     pending_ = pending;
     pending_count_ = count;
     bits_ = bits;
-    *symbols_++ = static_cast<uint8_t>(mode << 5 | width);
+    *symbols_++ = static_cast<uint8_t>(mode << kWidthBits | width);
     *shapes_++ = static_cast<uint8_t>(shape);
   }
 

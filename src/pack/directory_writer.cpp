@@ -1,7 +1,5 @@
 #include "pack/directory_writer.hpp"
 
-#include <cstring>
-
 #include "base/parallel.hpp"
 #include "pack/compress.hpp"
 #include "pack/stream_writer.hpp"
@@ -39,7 +37,7 @@ void writeTable(const std::vector<Row>& rows, ByteWriter& out, std::vector<size_
 
 /// Appends a frame that zstd skips, to make the directory end at a multiple of 16 bytes.
 void alignDirectory(Array<uint8_t>& stored) {
-  const size_t padding = (0 - (sizeof(Header) + stored.size() + 8)) % 16;
+  const size_t padding = (0 - (sizeof(Header) + stored.size() + 8)) % kPlainAlignment;
   const std::array<uint32_t, 2> skippable = {0x184D2A50, static_cast<uint32_t>(padding)};
   stored.insert(stored.end(), bytesOf(skippable).begin(), bytesOf(skippable).end());
   stored.resize(stored.size() + padding, 0);
@@ -108,28 +106,20 @@ void Directory::addScene(const Scene& scene, std::span<const MeshPlan> plans,
   }
 }
 
-Array<uint8_t> Directory::writeFile(std::span<const Array<uint8_t>> pages, Effort effort,
-                                    bool aligned) const {
+Array<uint8_t> Directory::writeHead(Effort effort) {
   ByteWriter plain;
   std::vector<size_t> ends;
   std::apply([&](const auto&... rows) { (writeTable(rows, plain, ends), ...); }, tables_);
   Array<uint8_t> stored = compressParts(plain.bytes(), ends, effort).bytes;
-  if (aligned) alignDirectory(stored);
+  if ((table<InfoRow>()[0].flags & MB_PACK_UNCOMPRESSED) != 0) alignDirectory(stored);
 
-  std::vector<size_t> offsets = {sizeof(Header) + stored.size()};
-  for (const Array<uint8_t>& page : pages) offsets.push_back(offsets.back() + page.size());
-  Header header = {
-      kMagic,         kVersionMajor, kVersionMinor, static_cast<uint32_t>(stored.size()),
-      offsets.back(), plain.size(),  crc32(stored), 0};
+  uint64_t file_bytes = sizeof(Header) + stored.size();
+  for (const PageRow& page : table<PageRow>()) file_bytes += page.bytes;
+  Header header = {kMagic,     kVersionMajor, kVersionMinor, static_cast<uint32_t>(stored.size()),
+                   file_bytes, plain.size(),  crc32(stored), 0};
   header.header_crc = crc32(bytesOf(header).first(offsetof(Header, header_crc)));
-
-  Array<uint8_t> file(offsets.back());
-  std::memcpy(file.data(), &header, sizeof header);
-  std::ranges::copy(stored, file.data() + sizeof header);
-  parallelBlocks(pages.size(), 16, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) std::ranges::copy(pages[i], file.data() + offsets[i]);
-  });
-  return file;
+  stored.insert(stored.begin(), bytesOf(header).begin(), bytesOf(header).end());
+  return stored;
 }
 
 }  // namespace meshbake

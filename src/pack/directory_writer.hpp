@@ -25,9 +25,8 @@ class Directory {
   void addScene(const Scene& scene, std::span<const MeshPlan> plans,
                 std::span<const uint32_t> matrix_ids);
 
-  /// The whole file. If `aligned`, the pages start at a multiple of 16 bytes.
-  [[nodiscard]] Array<uint8_t> writeFile(std::span<const Array<uint8_t>> pages, Effort effort,
-                                         bool aligned) const;
+  /// The header and the directory of a file whose pages are as the tables say.
+  [[nodiscard]] Array<uint8_t> writeHead(Effort effort);
 
  private:
   template <class... Rows>

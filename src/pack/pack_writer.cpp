@@ -4,36 +4,22 @@
 #include <map>
 #include <numeric>
 
-#include "base/attribute_names.hpp"
 #include "base/parallel.hpp"
-#include "pack/compress.hpp"
 #include "pack/directory_writer.hpp"
 #include "pack/hierarchy.hpp"
-#include "pack/plain_pages.hpp"
-#include "pack/stream_writer.hpp"
+#include "pack/page_encoder.hpp"
 
 namespace meshbake {
 namespace {
 
 using namespace format;
 
-/// What `info` calls the data in each stream.
-std::string_view streamName(uint32_t stream) {
-  if (stream >= channelStream(kCenterChannel, 0)) return "bounds";
-  if (stream >= channelStream(kExactChannel, 0) || stream == kExactGaps) return "position";
-  if (stream >= kFirstChannelStream) {
-    return kAttributeNames[(stream - kFirstChannelStream) / kChannelStreams];
-  }
-  if (stream == kSources) return "lod";
-  return stream < kSources ? "topology" : "bounds";
-}
-
 class PackWriter {
  public:
   PackWriter(PackContent content, const BakeOptions& options)
       : content_(std::move(content)), segments_(content_.segments), options_(options) {}
 
-  Array<uint8_t> write() {
+  void write(PageSink& sink) {
     directory_.addText(content_.tool_version);
     directory_.addText(content_.settings);
     directory_.addScene(content_.scene, content_.plans, content_.matrix_ids);
@@ -43,25 +29,20 @@ class PackWriter {
     addSegments();
     if (options_.lod) addHierarchies();
 
-    const uint32_t flags =
-        (options_.lod ? MB_PACK_LOD : 0) | (options_.lossless ? MB_PACK_LOSSLESS : 0);
+    const uint32_t flags = (options_.lod ? MB_PACK_LOD : 0) |
+                           (options_.lossless ? MB_PACK_LOSSLESS : 0) |
+                           (options_.compression == Compression::kNone ? MB_PACK_UNCOMPRESSED : 0);
     directory_.table<InfoRow>() = {{flags, options_.max_vertices, options_.max_triangles,
                                     root_page_count_, content_.source_triangles}};
-    const size_t text_size = directory_.table<char>().size();
-    std::vector<Array<uint8_t>> pages = compressPages();
-    Array<uint8_t> file = directory_.writeFile(pages, options_.effort, false);
-    if (options_.compression == Compression::kZstd) return file;
-
-    directory_.table<char>().resize(text_size);
-    pages = makePlainPages(file);
-    describePlainPages(pages);
-    return directory_.writeFile(pages, options_.effort, true);
+    encodePages(sink);
+    sink.finish(directory_.writeHead(options_.effort));
   }
 
  private:
   struct Page {
     size_t begin, end;  ///< In order_.
     MbCounts counts;
+    uint32_t first_group = 0;
   };
 
   std::vector<MeshRow>& meshRows() { return directory_.table<MeshRow>(); }
@@ -168,6 +149,7 @@ class PackWriter {
     std::vector<uint32_t> page_of_group;
     std::vector<std::vector<GroupRun>> runs(content_.plans.size());
     for (uint32_t p = 0; p < pages_.size(); ++p) {
+      pages_[p].first_group = static_cast<uint32_t>(groups.size());
       for (const uint32_t i : segmentsOf(pages_[p])) {
         const Segment& s = segments_[i];
         const auto first = static_cast<uint32_t>(groups.size());
@@ -198,83 +180,39 @@ class PackWriter {
     }
   }
 
-  ZstdFrame compressPage(const Page& page, PageRow& row) {
-    ByteWriter sources;
-    uint32_t last = MB_NONE;
-    for (const uint32_t i : segmentsOf(page)) {
-      for (const uint32_t source : segments_[i].sources) {
-        sources.varint(zigzag(source - last));
-        last = source;
-      }
-    }
-    ByteWriter plain;
-    for (uint32_t stream = 0; stream < kStreamCount; ++stream) {
-      size_t size = stream == kSources ? sources.size() : 0;
-      for (const uint32_t i : segmentsOf(page)) size += segments_[i].stream(stream).size();
-      plain.varint(static_cast<uint32_t>(size));
-    }
-    std::array<size_t, kStreamCount> ends = {};
-    for (uint32_t stream = 0; stream < kStreamCount; ++stream) {
-      if (stream == kSources) plain.append(sources.bytes());
-      for (const uint32_t i : segmentsOf(page)) plain.append(segments_[i].stream(stream));
-      ends[stream] = plain.size();
-    }
-    for (const uint32_t i : segmentsOf(page)) segments_[i] = {};
-    ZstdFrame frame = compressParts(plain.bytes(), ends, options_.effort);
-    row.bytes = static_cast<uint32_t>(frame.bytes.size());
-    row.plain_bytes = static_cast<uint32_t>(plain.size());
-    row.crc = crc32(frame.bytes);
-    return frame;
+  /// Takes the page's segments, so that their memory goes when it is encoded.
+  PageContent takeContent(const Page& page) {
+    const MeshRow& mesh = meshRows()[segments_[order_[page.begin]].mesh];
+    PageContent content = {{},
+                           page.counts,
+                           std::span(directory_.table<MbAttribute>())
+                               .subspan(mesh.first_attribute, mesh.attribute_count),
+                           page.first_group,
+                           content_.plans};
+    content.segments.reserve(page.end - page.begin);
+    for (const uint32_t i : segmentsOf(page)) content.segments.push_back(std::move(segments_[i]));
+    return content;
   }
 
-  std::vector<Array<uint8_t>> compressPages() {
-    std::vector<ZstdFrame> frames(pages_.size());
+  void encodePages(PageSink& sink) {
+    const auto encode =
+        options_.compression == Compression::kNone ? encodePlainPage : encodeCompressedPage;
+    std::vector<StreamSizes> sizes(pages_.size());
+    sink.begin(pages_.size());
     parallelFor(pages_.size(), [&](size_t p) {
-      frames[p] = compressPage(pages_[p], directory_.table<PageRow>()[p]);
+      EncodedPage page = encode(takeContent(pages_[p]), options_);
+      PageRow& row = directory_.table<PageRow>()[p];
+      row.bytes = static_cast<uint32_t>(page.bytes.size());
+      row.plain_bytes = static_cast<uint32_t>(page.plain_bytes);
+      row.crc = crc32(page.bytes);
+      sizes[p] = std::move(page.sizes);
+      sink.put(p, std::move(page.bytes));
     });
-    std::vector<Array<uint8_t>> pages;
-    std::array<uint64_t, kStreamCount> totals = {};
-    for (ZstdFrame& frame : frames) {
-      for (uint32_t i = 0; i < kStreamCount; ++i) totals[i] += frame.part_bytes[i];
-      pages.push_back(std::move(frame.bytes));
+    StreamSizes totals;
+    for (const StreamSizes& some : sizes) {
+      for (const auto& [name, bytes] : some) totals[name] += bytes;
     }
-    StreamSizes sizes;
-    for (uint32_t i = 0; i < kStreamCount; ++i) sizes[streamName(i)] += totals[i];
-    setStreams(sizes);
-    return pages;
-  }
-
-  void describePlainPages(std::span<const Array<uint8_t>> pages) {
-    directory_.table<InfoRow>()[0].flags |= MB_PACK_UNCOMPRESSED;
-    std::vector<PageRow>& rows = directory_.table<PageRow>();
-    parallelFor(pages.size(), [&](size_t p) {
-      rows[p].bytes = rows[p].plain_bytes = static_cast<uint32_t>(pages[p].size());
-      rows[p].crc = crc32(pages[p]);
-    });
-    StreamSizes sizes;
-    uint32_t mesh = 0;
-    const SegmentRow* segment = directory_.table<SegmentRow>().data();
-    for (const Page& page : pages_) {
-      for (size_t i = page.begin; i < page.end; ++i) mesh += segment++->mesh_delta;
-      const auto set =
-          std::span(directory_.table<MbAttribute>())
-              .subspan(meshRows()[mesh].first_attribute, meshRows()[mesh].attribute_count);
-      const PlainLayout layout = plainLayout(page.counts, options_.lod, set);
-      sizes[streamName(kSeeds)] += layout.cull + layout.attributes - layout.vertex_indices;
-      sizes[streamName(kRadii)] += layout.lod - layout.cull;
-      sizes[streamName(kSources)] += layout.vertex_indices - layout.lod;
-      for (const MbAttribute& a : set) {
-        sizes[streamName(channelStream(a.semantic, 0))] +=
-            padTo(page.counts.vertices * storedBytes(a), 16);
-      }
-    }
-    setStreams(sizes);
-  }
-
-  using StreamSizes = std::map<std::string_view, uint64_t>;
-  void setStreams(const StreamSizes& sizes) {
-    directory_.table<StreamRow>().clear();
-    for (const auto& [name, bytes] : sizes) {
+    for (const auto& [name, bytes] : totals) {
       if (bytes == 0) continue;
       directory_.addText(name);
       directory_.table<StreamRow>().push_back({bytes});
@@ -292,8 +230,8 @@ class PackWriter {
 
 }  // namespace
 
-Array<uint8_t> writePack(PackContent content, const BakeOptions& options) {
-  return PackWriter(std::move(content), options).write();
+void writePack(PackContent content, const BakeOptions& options, PageSink& sink) {
+  PackWriter(std::move(content), options).write(sink);
 }
 
 }  // namespace meshbake

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "pack/page_sink.hpp"
 #include "pack/segment.hpp"
 
 namespace meshbake {
@@ -15,7 +16,7 @@ struct PackContent {
   uint64_t source_triangles;
 };
 
-/// Lays the segments out in pages, coarse to fine, and returns the file.
-Array<uint8_t> writePack(PackContent content, const BakeOptions& options);
+/// Lays the segments out in pages, coarse to fine, and gives the file to the sink.
+void writePack(PackContent content, const BakeOptions& options, PageSink& sink);
 
 }  // namespace meshbake

@@ -53,10 +53,9 @@ class VertexWriter {
         values_(c_.vertex_count + 1),
         misses_(c_.vertex_count + 1) {}
 
-  /// Returns whether they fit MB_FORMAT_COMPACT.
-  bool writePositions(const MbMesh& mesh, Box& box) {
+  /// Notes their box, and whether they fit MB_FORMAT_COMPACT.
+  void measurePositions(const MbMesh& mesh, Segment& segment) {
     const Lane origin = cells_[0] = originLane(mesh);
-    std::vector<uint32_t> exact;
     uint32_t reach = 0;
     Box4 around;
     for (uint32_t v = 1, point = 1; v <= c_.vertex_count; ++v) {
@@ -68,50 +67,49 @@ class VertexWriter {
         return static_cast<uint32_t>(orderedBits(p[axis])) - orderedBits(snapped[axis]);
       };
       if (std::bit_cast<glm::ivec3>(p) != std::bit_cast<glm::ivec3>(snapped)) {
-        values_[exact.size()] = Lane{offset(0), offset(1), offset(2), 0};
-        exact.push_back(point);
+        values_[exact_.size()] = Lane{offset(0), offset(1), offset(2), 0};
+        exact_.push_back(point);
       }
       const Lane local = (cells_[point++] = toLane(cell)) - origin;
       reach |= local[0] | local[1] | local[2];
       around.add(toFloat4(p));
     }
-    box = around.toBox();
+    segment.box = around.toBox();
+    // A shader adds the origin in floats, which hold 24 bits.
+    segment.compact.push_back(exact_.empty() && reach <= kCellMask &&
+                              largest(glm::abs(toVec(mesh.grid_origin))) < 0x1p24F - kCellMask);
+  }
+
+  /// Follows measurePositions().
+  void writePositions() {
     predictParallelogram(c_.points, c_.point_count, cells_.data(), noteMisses(cells_));
     writeLane(streams_, MB_POSITION, 3, c_.points, cells_.data(), misses_.data(), c_.point_count,
               effort_);
 
-    streams_[kExactGaps].varint(static_cast<uint32_t>(exact.size()));
-    ChannelWriter<3> offsets(streams_, kExactChannel, exact.size());
-    for (size_t i = 0; i < exact.size(); ++i) {
-      streams_[kExactGaps].varint(exact[i] - (i > 0 ? exact[i - 1] : 0) - 1);
+    streams_[kExactGaps].varint(static_cast<uint32_t>(exact_.size()));
+    ChannelWriter<3> offsets(streams_, kExactChannel, exact_.size());
+    for (size_t i = 0; i < exact_.size(); ++i) {
+      streams_[kExactGaps].varint(exact_[i] - (i > 0 ? exact_[i - 1] : 0) - 1);
       offsets.write(kPredicted, values_[i]);
     }
     offsets.finish();
-    // A shader adds the origin in floats, which hold 24 bits.
-    return exact.empty() && reach <= kCellMask &&
-           largest(glm::abs(toVec(mesh.grid_origin))) < 0x1p24F - kCellMask;
   }
 
-  /// Returns whether it fits MB_FORMAT_COMPACT.
-  bool writeField(const Field& field) {
+  void writeField(const Field& field) {
     const bool three = wordCount(field.stored) == 3;
     Array<NormalSum> sums(field.stored.semantic == MB_NORMAL ? c_.vertex_count + 1 : 0);
-    Lane reach = {};
     for (uint32_t lane = 0; lane < laneCount(field.stored); ++lane) {
       values_[0] = Lane{};
       for (uint32_t v = 1; v <= c_.vertex_count; ++v) {
         const int32_t* words =
             &patch_.wordsOf(topology_.patch_vertices[v])[field.offset + 2 * lane];
-        const Lane value = values_[v] = toLane({words[0], words[1], three ? words[2] : 0});
-        reach |= zigzag(value);
+        values_[v] = toLane({words[0], words[1], three ? words[2] : 0});
       }
       predictAttribute(field.stored, c_, cells_.data(), values_.data(), sums.data(),
                        noteMisses(values_));
       writeLane(streams_, field.stored.semantic, three ? 3 : 2, c_.vertices, values_.data(),
                 misses_.data(), c_.vertex_count, effort_);
     }
-    return (reach[0] | reach[1] | reach[2]) <= UINT16_MAX &&
-           field.stored.encoding != MB_ENCODING_FLOAT;
   }
 
  private:
@@ -129,7 +127,59 @@ class VertexWriter {
   Effort effort_;
   StreamWriters& streams_;
   Array<Lane> cells_, values_, misses_;
+  std::vector<uint32_t> exact_;  ///< The points that are off the grid.
 };
+
+bool fitsCompact(const Field& field, const Patch& patch, std::span<const uint32_t> vertices) {
+  const uint32_t count = wordCount(field.stored);
+  uint32_t reach = 0;
+  for (const uint32_t vertex : vertices) {
+    for (const int32_t word : patch.wordsOf(vertex).subspan(field.offset, count)) {
+      reach |= zigzag(static_cast<uint32_t>(word));
+    }
+  }
+  return reach <= UINT16_MAX && field.stored.encoding != MB_ENCODING_FLOAT;
+}
+
+/// `vertices` are those of the patch, in the segment's order.
+SegmentArrays arraysOf(const MeshletPatch& part, std::span<const uint32_t> chosen,
+                       const uint16_t* corner, std::span<const uint32_t> vertices) {
+  SegmentArrays arrays;
+  Array<uint32_t> list;
+  Array<uint8_t> corners;
+  Array<uint8_t> places(vertices.size(), 0);  // In the list, if that has the vertex there.
+  for (const uint32_t meshlet : chosen) {
+    list.clear();
+    corners.resize(size_t{3} * part.meshlets.descs[meshlet].primCount);
+    for (uint8_t& local : corners) {
+      const uint32_t vertex = *corner++ - 1;
+      if (places[vertex] >= list.size() || list[places[vertex]] != vertex) {
+        places[vertex] = static_cast<uint8_t>(list.size());
+        list.push_back(vertex);
+      }
+      local = places[vertex];
+    }
+    arrays.meshlets.add(list, corners);
+    arrays.cull.push_back(part.cull[meshlet]);
+  }
+  arrays.positions.resize(vertices.size());
+  arrays.words.resize(vertices.size() * part.patch.stride);
+  for (size_t v = 0; v < vertices.size(); ++v) {
+    arrays.positions[v] = part.patch.positions[vertices[v]];
+    std::ranges::copy(part.patch.wordsOf(vertices[v]), arrays.words.data() + v * part.patch.stride);
+  }
+  return arrays;
+}
+
+void keepStreams(StreamWriters& streams, Segment& segment) {
+  for (uint32_t i = 0; i < streams.size(); ++i) {
+    segment.starts[i + 1] = segment.starts[i] + static_cast<uint32_t>(streams[i].size());
+  }
+  segment.bytes.resize(segment.starts.back());
+  for (uint32_t i = 0; i < streams.size(); ++i) {
+    std::ranges::copy(streams[i].bytes(), segment.bytes.data() + segment.starts[i]);
+  }
+}
 
 }  // namespace
 
@@ -157,11 +207,21 @@ Segment encodeSegment(const MeshletPatch& part, std::span<const uint32_t> chosen
   segment.mesh = part.mesh;
   const WrittenTopology topology =
       writeTopology(part.patch, part.meshlets, chosen, options.keep_order, streams);
-  writeBounds(part, chosen, plan.record, streams);
-  VertexWriter vertices(part.patch, topology, options.effort, streams);
-  segment.compact.push_back(vertices.writePositions(plan.record, segment.box));
+  const auto vertices =
+      std::span(topology.patch_vertices).subspan(1, topology.connectivity.vertex_count);
+  VertexWriter writer(part.patch, topology, options.effort, streams);
+  writer.measurePositions(plan.record, segment);
   for (const Field& field : plan.layout.fields) {
-    segment.compact.push_back(vertices.writeField(field));
+    segment.compact.push_back(fitsCompact(field, part.patch, vertices));
+  }
+  // The walk of the topology gives every kind of page its order, which is the one a GPU fetches in.
+  if (options.compression == Compression::kNone) {
+    segment.arrays = arraysOf(part, chosen, topology.corners.data(), vertices);
+  } else {
+    writeBounds(part, chosen, plan.record, streams);
+    writer.writePositions();
+    for (const Field& field : plan.layout.fields) writer.writeField(field);
+    keepStreams(streams, segment);
   }
 
   segment.counts.meshlets = chosen.size();
@@ -171,13 +231,6 @@ Segment encodeSegment(const MeshletPatch& part, std::span<const uint32_t> chosen
     segment.counts.vertex_indices += desc.vertexCount;
     segment.counts.triangles += desc.primCount;
     segment.counts.triangle_bytes += padTo(uint64_t{3} * desc.primCount, 4);
-  }
-  for (uint32_t i = 0; i < kStreamCount; ++i) {
-    segment.starts[i + 1] = segment.starts[i] + static_cast<uint32_t>(streams[i].size());
-  }
-  segment.bytes.resize(segment.starts.back());
-  for (uint32_t i = 0; i < kStreamCount; ++i) {
-    std::ranges::copy(streams[i].bytes(), segment.bytes.data() + segment.starts[i]);
   }
   return segment;
 }

@@ -8,7 +8,16 @@
 
 namespace meshbake {
 
-/// Some meshlets of one mesh and their vertices, as streams that are not yet compressed.
+/// A segment in the order in which a reader has it, with vertices numbered from 0.
+struct SegmentArrays {
+  Meshlets meshlets;
+  Array<MbCullRecord> cull;
+  Array<glm::vec3> positions;
+  Array<int32_t> words;  ///< As in Patch.
+};
+
+/// Some meshlets of one mesh and their vertices: as streams that are not yet compressed, or for
+/// Compression::kNone as arrays.
 struct Segment {
   uint32_t mesh = 0;
   MbCounts counts = {};
@@ -16,6 +25,7 @@ struct Segment {
   std::vector<bool> compact;  ///< Per attribute, whether its values fit MB_FORMAT_COMPACT.
   Array<uint8_t> bytes;
   std::array<uint32_t, format::kStreamCount + 1> starts = {};
+  SegmentArrays arrays;
 
   // With LOD. Groups are numbered through the segments in the order in which they were made.
   uint32_t depth = 0;  ///< How many rounds of simplification of its mesh came after it.

@@ -59,10 +59,11 @@ class Baker {
       float& error = plans_[task.mesh].record.position_error;
       error = std::max(error, mbFloatFromBits(upperHalfAbove(task.position_error) << 16));
     }
-    return {writePack({scene_, matrix_ids_, plans_, std::move(segments), std::string(version()),
-                       describeOptions(options_), survey_.triangles},
-                      options_),
-            survey_.collapsed, warnings()};
+    MemorySink sink;
+    writePack({scene_, matrix_ids_, plans_, std::move(segments), std::string(version()),
+               describeOptions(options_), survey_.triangles},
+              options_, sink);
+    return {sink.take(), survey_.collapsed, warnings()};
   }
 
  private:

@@ -16,14 +16,14 @@ struct ValueDecoder {
   ByteReader& distances;
   uint32_t distance = 1;
 
-  [[nodiscard]] bool predicts(uint32_t i) const { return symbols[i] >> 5 == kPredicted; }
+  [[nodiscard]] bool predicts(uint32_t i) const { return symbols[i] >> kWidthBits == kPredicted; }
 
   void operator()(uint32_t i, const auto& predict) {
     if (predicts(i)) {
       values[i] = values[i] + predict();
       return;
     }
-    const uint32_t mode = symbols[i] >> 5;
+    const uint32_t mode = symbols[i] >> kWidthBits;
     if (mode >= kNewEarlierValue) distance = std::min(distances.varint(), i - 1) + 1;
     values[i] = values[i] + baseOf(mode, i, links, values, distance);
   }
@@ -151,9 +151,7 @@ class PageDecoder {
     const float step = mesh.position_step;
     const Links* vertices = c.vertices + 1;
     const auto compact = [=](uint32_t i) {
-      const Lane cell = cells[vertices[i].point] - origin;
-      return uint64_t{cell[0]} | uint64_t{cell[1]} << kCellBits |
-             uint64_t{cell[2]} << (2 * kCellBits);
+      return compactPosition(cells[vertices[i].point] - origin);
     };
     const auto on_grid = [=](uint32_t i) {
       const Lane cell = cells[vertices[i].point];

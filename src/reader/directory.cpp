@@ -340,7 +340,7 @@ class DirectoryReader {
     info_.group_count = static_cast<uint32_t>(groups_.size());
     pack_.secrets = secrets_.data();
     next_offset_ = info_.directory_end;
-    if (has(MB_PACK_UNCOMPRESSED) && next_offset_ % 16 != 0) return false;
+    if (has(MB_PACK_UNCOMPRESSED) && next_offset_ % kPlainAlignment != 0) return false;
 
     uint32_t index = 0;
     return readTable<DependencyRow>(info_.dependencies, info_.dependency_count,

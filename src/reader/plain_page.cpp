@@ -56,7 +56,7 @@ void forEachRun(const MbInfo& info, const MbPage& page, const uint8_t* array, co
     for (const MbSegment& s : std::span(info.segments + page.first_segment, page.segment_count)) {
       visit(a, s, array + s.first_vertex * bytes);
     }
-    array += padTo(page.counts.vertices * bytes, 16);
+    array += padTo(page.counts.vertices * bytes, kPlainAlignment);
   }
 }
 
