@@ -31,7 +31,7 @@ endforeach()
 add_library(meshbake_baker STATIC)
 add_library(meshbake::baker ALIAS meshbake_baker)
 meshbake_sources(meshbake_baker
-  base import import/* mesh quantize order partition cull lod pack pipeline unpack verify export)
+  base settings import import/* mesh quantize order partition cull lod pack pipeline unpack verify export)
 set_target_properties(meshbake_baker PROPERTIES EXPORT_NAME baker)
 target_compile_features(meshbake_baker PUBLIC cxx_std_20)
 # The kernels take eight floats at a time, which instruction sets past AVX2 do no faster.
@@ -49,6 +49,18 @@ if(MESHBAKE_SANITIZE STREQUAL "thread")
   set_source_files_properties(base/parallel.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
     COMPILE_DEFINITIONS MESHBAKE_TSAN COMPILE_OPTIONS "-fno-sanitize=thread;-O2")
 endif()
+
+# These two are used as headers alone, so the installed package need not find them.
+find_package(tomlplusplus CONFIG REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+target_link_libraries(meshbake_baker PRIVATE $<BUILD_INTERFACE:tomlplusplus::tomlplusplus>)
+target_include_directories(meshbake_baker SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+# These spend little time of their own, so they are compiled for a quick build.
+set_source_files_properties(settings/settings.cpp settings/settings_file.cpp
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "$<$<CONFIG:Release>:-O1>")
+# xxHash's forced inlining does not compile at -Og.
+set_source_files_properties(base/digest.cpp PROPERTIES
+  COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_subdirectory(import)
 add_subdirectory(batch)

@@ -7,10 +7,11 @@
 #include <future>
 #include <set>
 
-#include "batch/record.hpp"
-#include "batch/values.hpp"
-#include "batch/workers.hpp"
+#include "base/record.hpp"
+#include "base/values.hpp"
+#include "cache/identity.hpp"
 #include "meshbake/threads.hpp"
+#include "processes/workers.hpp"
 
 namespace meshbake {
 namespace {
@@ -58,28 +59,28 @@ void forEachBeforeFork(size_t count, unsigned cores, const std::function<void(si
 
 }  // namespace
 
-Digest BatchRunner::ledgerKey() const {
+Digest BatchRunner::outcomesKey() const {
   return digestOf(record(toolIdentity(), fs::current_path().native(), options_.name,
                          static_cast<bool>(options_.context.draw_thumbnail)));
 }
 
-void BatchRunner::loadLedger() {
+void BatchRunner::loadOutcomes() {
   const ThreadLimit before_fork(1);
-  const std::optional<Array<uint8_t>> bytes = options_.context.cache->load(ledgerKey());
+  const std::optional<Array<uint8_t>> bytes = options_.context.cache->load(outcomesKey());
   if (!bytes) return;
   std::string_view rest = asText(*bytes);
   take(rest, outcomes_);
 }
 
 // It holds only successes, so every run tries a failed model again.
-void BatchRunner::storeLedger() const {
+void BatchRunner::storeOutcomes() const {
   std::string text =
       record(static_cast<size_t>(std::ranges::count_if(outcomes_, &Outcome::succeeded)));
   for (const Outcome& outcome : outcomes_) {
     if (outcome.succeeded()) put(text, outcome);
   }
   try {
-    options_.context.cache->store(ledgerKey(), std::move(text));
+    options_.context.cache->store(outcomesKey(), std::move(text));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): each baked model has warned of it.
   }
 }
@@ -105,8 +106,8 @@ void BatchRunner::matchOutcomesToJobs() {
   }
 }
 
-std::optional<Digest> BatchRunner::survey(Plan plan) {
-  if (!baked_ && outcomes_.empty() && options_.context.cache) loadLedger();
+std::optional<Digest> BatchRunner::findStale(Plan plan) {
+  if (!baked_ && outcomes_.empty() && options_.context.cache) loadOutcomes();
   jobs_ = std::move(plan.jobs);
 
   matchOutcomesToJobs();
@@ -178,7 +179,7 @@ void BatchRunner::bake() {
     finish(task, std::move(outcome));
   };
   pool.run(demands);
-  if (options_.context.cache) storeLedger();
+  if (options_.context.cache) storeOutcomes();
 }
 
 void BatchRunner::watchNeighboursOfFailures() {

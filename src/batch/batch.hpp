@@ -14,7 +14,7 @@ struct BatchOptions {
   /// Tells this batch from others that share its working folder and cache.
   std::string name;
   BakeContext context;
-  bool watch = false;  ///< Whether the digest of BatchRunner::survey() is wanted.
+  bool watch = false;  ///< Whether the digest of BatchRunner::findStale() is wanted.
   unsigned cores = 1;
   uint64_t memory_bytes = UINT64_MAX;
   /// For each of a model's import and bake. Without it, the time grows with the model's size.
@@ -32,9 +32,9 @@ class BatchRunner {
   /// Takes the plan, whose settings must outlive the next bake(), and finds what needs work.
   /// Returns nothing if all is as after the last bake(). Otherwise it returns a digest that stays
   /// the same only while the files of those models do.
-  std::optional<Digest> survey(Plan plan);
+  std::optional<Digest> findStale(Plan plan);
 
-  /// Bakes what survey() found, in worker processes.
+  /// Bakes what findStale() found, in worker processes.
   void bake();
 
   /// Makes a failed model need work again when a file beside it, or one that it used before,
@@ -46,10 +46,10 @@ class BatchRunner {
   [[nodiscard]] std::span<const Outcome> outcomes() const { return outcomes_; }
 
  private:
-  [[nodiscard]] Digest ledgerKey() const;
+  [[nodiscard]] Digest outcomesKey() const;
   void matchOutcomesToJobs();
-  void loadLedger();
-  void storeLedger() const;
+  void loadOutcomes();
+  void storeOutcomes() const;
   [[nodiscard]] bool isCurrent(size_t job) const;
 
   BatchOptions options_;

@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
-#include "batch/outcome.hpp"
 #include "batch/plan.hpp"
+#include "reports/outcome.hpp"
 
 namespace meshbake {
 

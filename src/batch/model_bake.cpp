@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <chrono>
 
-#include "batch/record.hpp"
-#include "batch/values.hpp"
+#include "base/record.hpp"
+#include "base/values.hpp"
+#include "cache/identity.hpp"
 #include "import/root.hpp"
 #include "meshbake/reader.hpp"
 

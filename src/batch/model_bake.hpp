@@ -5,11 +5,11 @@
 #include <span>
 #include <string>
 
-#include "batch/cache.hpp"
-#include "batch/outcome.hpp"
 #include "batch/plan.hpp"
+#include "cache/cache.hpp"
 #include "meshbake/bake.hpp"
 #include "meshbake/import.hpp"
+#include "reports/outcome.hpp"
 
 namespace meshbake {
 

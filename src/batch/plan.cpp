@@ -8,8 +8,8 @@
 #include <cstring>
 #include <memory>
 
-#include "batch/digest.hpp"
-#include "batch/values.hpp"
+#include "base/digest.hpp"
+#include "base/values.hpp"
 #include "meshbake/error.hpp"
 #include "meshbake/import.hpp"
 
@@ -89,17 +89,6 @@ void keepShard(std::vector<Job>& jobs, size_t prefix_length, Shard shard) {
 }
 
 }  // namespace
-
-Shard parseShard(std::string_view text) {
-  const std::vector<std::string_view> parts = split(text, '/');
-  try {
-    const uint64_t count = parseCount(parts.size() == 2 ? parts[1] : "", 1, 1'000'000);
-    return {parseCount(parts[0], 1, count), count};
-  } catch (const Error&) {
-    throw Error(ErrorKind::kUsage,
-                fmt::format("--shard: expected I/N with I from 1 to N, not '{}'", text));
-  }
-}
 
 void refuseSourceName(const std::string& path) {
   if (!isModelFile(path) && fs::path(path).filename() != kSettingsFileName) return;

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "batch/settings_file.hpp"
+#include "reports/shard.hpp"
+#include "settings/settings_file.hpp"
 
 namespace meshbake {
 
@@ -14,14 +15,6 @@ struct Job {
   const ModelSettings* settings = nullptr;
   std::string error;  ///< Set if `input` is a folder that cannot be listed.
 };
-
-/// One of `count` parts of a batch, counted from 1.
-struct Shard {
-  uint64_t number = 1, count = 1;
-};
-
-/// Takes `I/N`. Throws Error of kind kUsage.
-Shard parseShard(std::string_view text);
 
 struct Plan {
   std::vector<Job> jobs;  ///< In the order of their outputs.

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "base/printable.hpp"
-#include "batch/settings_file.hpp"
-#include "batch/values.hpp"
+#include "base/values.hpp"
 #include "meshbake/error.hpp"
+#include "settings/settings_file.hpp"
 #include "support/folders.hpp"
 
 namespace meshbake {

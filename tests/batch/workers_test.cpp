@@ -1,4 +1,4 @@
-#include "batch/workers.hpp"
+#include "processes/workers.hpp"
 
 #include <unistd.h>
 

@@ -8,7 +8,7 @@
 
 #include <cstdlib>
 
-#include "batch/values.hpp"
+#include "base/values.hpp"
 #include "cli/project.hpp"
 
 namespace meshbake::test {

@@ -2,8 +2,8 @@
 
 #include "base/files.hpp"
 #include "base/printable.hpp"
-#include "batch/settings_file.hpp"
 #include "meshbake/error.hpp"
+#include "settings/settings_file.hpp"
 
 // A meshbake.toml is refused as wrong usage, or gives settings that the baker takes.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

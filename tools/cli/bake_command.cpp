@@ -5,12 +5,12 @@
 #include <chrono>
 #include <thread>
 
+#include "base/record.hpp"
 #include "batch/batch.hpp"
 #include "batch/depfile.hpp"
-#include "batch/record.hpp"
-#include "batch/workers.hpp"
 #include "command.hpp"
 #include "meshbake/threads.hpp"
+#include "processes/workers.hpp"
 #include "report_options.hpp"
 #include "settings_options.hpp"
 #include "terminal.hpp"
@@ -144,19 +144,19 @@ bool hasDirectReader(const fs::path& model) {
 
 [[noreturn]] void watch(const Arguments& arguments, BatchRunner& batch) {
   printNote("watching for changes; Ctrl-C stops");
-  std::optional<Digest> last_survey;
+  std::optional<Digest> last_stamps;
   std::string last_error;
   // Polling sees what inotify misses: network drives, new folders, files behind links.
-  for (Clock::duration survey_time{};;) {
+  for (Clock::duration scan_time{};;) {
     std::fflush(stdout);
-    std::this_thread::sleep_for(std::chrono::milliseconds(150) + 5 * survey_time);
+    std::this_thread::sleep_for(std::chrono::milliseconds(150) + 5 * scan_time);
     const auto start = Clock::now();
     try {
       SettingsResolver resolver = settingsResolver(arguments);
-      const std::optional<Digest> survey = batch.survey(plan(arguments, resolver));
-      survey_time = Clock::now() - start;
-      // The same survey twice means that the files have been saved to their ends.
-      if (survey != std::exchange(last_survey, survey) || !survey) continue;
+      const std::optional<Digest> stamps = batch.findStale(plan(arguments, resolver));
+      scan_time = Clock::now() - start;
+      // The same stamps twice mean that the files have been saved to their ends.
+      if (stamps != std::exchange(last_stamps, stamps) || !stamps) continue;
       batch.bake();
       conclude(arguments, batch.jobs(), batch.outcomes(), start);
       batch.watchNeighboursOfFailures();
@@ -193,7 +193,7 @@ int runBake(const Arguments& arguments) {
     printMessages(outcome);
   };
   BatchRunner batch(std::move(options));
-  batch.survey(std::move(first));
+  batch.findStale(std::move(first));
   batch.bake();
   bar.reset();
   const int exit_code = conclude(arguments, batch.jobs(), batch.outcomes(), start);

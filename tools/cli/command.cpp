@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cxxopts.hpp>
 
-#include "batch/values.hpp"
+#include "base/values.hpp"
 #include "meshbake/error.hpp"
 
 namespace meshbake::cli {

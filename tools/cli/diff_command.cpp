@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "batch/digest.hpp"
-#include "batch/report.hpp"
+#include "base/digest.hpp"
 #include "command.hpp"
 #include "meshbake/figures.hpp"
+#include "reports/report.hpp"
 #include "terminal.hpp"
 
 namespace meshbake::cli {

@@ -6,9 +6,9 @@
 #include <set>
 #include "base/parallel.hpp"
 #include "batch/plan.hpp"
-#include "batch/report.hpp"
 #include "command.hpp"
 #include "report_options.hpp"
+#include "reports/report.hpp"
 #include "terminal.hpp"
 
 namespace meshbake::cli {

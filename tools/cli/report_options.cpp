@@ -1,7 +1,9 @@
 #include "report_options.hpp"
 
-#include "batch/report.hpp"
+#include <fmt/format.h>
+
 #include "preview/thumbnail.hpp"
+#include "reports/report.hpp"
 
 namespace meshbake::cli {
 
@@ -14,7 +16,11 @@ std::vector<Option> withReports(std::vector<Option> options) {
 }
 
 Shard shardOf(const Arguments& arguments) {
-  return parseShard(arguments.text("shard", "1/1"));
+  try {
+    return parseShard(arguments.text("shard", "1/1"));
+  } catch (const Error& error) {
+    failUsage(fmt::format("--shard: {}", error.what()));
+  }
 }
 
 void writeReports(const Arguments& arguments, std::span<const Outcome> outcomes) {

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "batch/outcome.hpp"
 #include "batch/plan.hpp"
 #include "command.hpp"
+#include "reports/outcome.hpp"
 
 namespace meshbake::cli {
 

@@ -6,8 +6,8 @@
 #include <initializer_list>
 #include <vector>
 
-#include "batch/settings_file.hpp"
 #include "command.hpp"
+#include "settings/settings_file.hpp"
 
 namespace meshbake::cli {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/printable.hpp"
-#include "batch/values.hpp"
+#include "base/values.hpp"
 
 namespace meshbake::cli {
 

@@ -6,6 +6,6 @@ foreach(source IN LISTS sources)
   file(SHA1 "${source}" part)
   string(SHA1 digest "${digest}${part}")
 endforeach()
-file(WRITE identity.cpp "#include \"batch/digest.hpp\"
+file(WRITE identity.cpp "#include \"cache/identity.hpp\"
 std::string_view meshbake::toolIdentity() { return \"${VERSION} ${digest}\"; }
 ")

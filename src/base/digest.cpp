@@ -1,4 +1,4 @@
-#include "batch/digest.hpp"
+#include "base/digest.hpp"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

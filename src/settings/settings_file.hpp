@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "batch/digest.hpp"
-#include "batch/settings.hpp"
+#include "base/digest.hpp"
+#include "settings/settings.hpp"
 
 namespace meshbake {
 

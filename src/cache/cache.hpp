@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "batch/digest.hpp"
+#include "base/digest.hpp"
 #include "meshbake/array.hpp"
 
 namespace meshbake {

@@ -1,4 +1,4 @@
-#include "batch/values.hpp"
+#include "base/values.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

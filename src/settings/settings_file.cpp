@@ -1,4 +1,4 @@
-#include "batch/settings_file.hpp"
+#include "settings/settings_file.hpp"
 
 #include <fmt/format.h>
 #include <fnmatch.h>
@@ -20,8 +20,8 @@
 #include <toml++/toml.h>
 
 #include "base/files.hpp"
-#include "batch/record.hpp"
-#include "batch/values.hpp"
+#include "base/record.hpp"
+#include "base/values.hpp"
 #include "meshbake/error.hpp"
 
 namespace meshbake {

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "base/printable.hpp"
-#include "batch/report.hpp"
-#include "batch/values.hpp"
+#include "base/values.hpp"
+#include "reports/report.hpp"
 
 namespace meshbake {
 namespace {

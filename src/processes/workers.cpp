@@ -1,4 +1,4 @@
-#include "batch/workers.hpp"
+#include "processes/workers.hpp"
 
 #include <fmt/format.h>
 #include <poll.h>
@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "base/descriptor.hpp"
-#include "batch/record.hpp"
+#include "base/record.hpp"
 #include "meshbake/error.hpp"
 #include "meshbake/threads.hpp"
 
@@ -185,7 +185,7 @@ class Supervisor {
       if (sockets[i].revents != 0) {
         receive(worker);
       } else if (worker.state == kRunning && worker.elapsed > worker.demand.seconds) {
-        bury(worker, true);
+        stopWorker(worker, true);
       }
     }
   }
@@ -193,7 +193,7 @@ class Supervisor {
   void receive(Worker& worker) {
     std::array<char, 1 << 16> buffer;
     const ssize_t count = recv(worker.socket.get(), buffer.data(), buffer.size(), 0);
-    if (count <= 0) return bury(worker, false);
+    if (count <= 0) return stopWorker(worker, false);
     worker.inbox.append(buffer.data(), static_cast<size_t>(count));
     std::string_view rest = worker.inbox;
     Reply reply;
@@ -205,7 +205,7 @@ class Supervisor {
     worker.inbox.clear();
   }
 
-  void bury(Worker& worker, bool hung) {
+  void stopWorker(Worker& worker, bool hung) {
     int status = 0;
     kill(worker.id, SIGKILL);
     waitpid(worker.id, &status, 0);

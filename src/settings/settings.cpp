@@ -1,4 +1,4 @@
-#include "batch/settings.hpp"
+#include "settings/settings.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "batch/values.hpp"
+#include "base/values.hpp"
 #include "meshbake/error.hpp"
 
 namespace meshbake {

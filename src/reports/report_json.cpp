@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "batch/report.hpp"
-#include "batch/values.hpp"
+#include "base/values.hpp"
+#include "reports/report.hpp"
 
 namespace meshbake {
 namespace {

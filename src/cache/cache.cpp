@@ -1,4 +1,4 @@
-#include "batch/cache.hpp"
+#include "cache/cache.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -11,8 +11,8 @@
 #include "base/descriptor.hpp"
 #include "base/files.hpp"
 #include "base/parallel.hpp"
-#include "batch/record.hpp"
-#include "batch/values.hpp"
+#include "base/record.hpp"
+#include "base/values.hpp"
 #include "meshbake/error.hpp"
 
 namespace meshbake {

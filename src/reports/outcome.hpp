@@ -6,10 +6,10 @@
 #include <tuple>
 #include <vector>
 
+#include "base/digest.hpp"
 #include "base/files.hpp"
-#include "batch/digest.hpp"
-#include "batch/settings.hpp"
 #include "meshbake/error.hpp"
+#include "settings/settings.hpp"
 
 namespace meshbake {
 

@@ -1,10 +1,10 @@
-#include "batch/outcome.hpp"
+#include "reports/outcome.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "batch/values.hpp"
+#include "base/values.hpp"
 
 namespace meshbake {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "batch/outcome.hpp"
-#include "batch/plan.hpp"
+#include "reports/outcome.hpp"
+#include "reports/shard.hpp"
 
 namespace meshbake {
 

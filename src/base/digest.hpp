@@ -18,7 +18,4 @@ std::string hexOf(const Digest& digest);
 /// Reads the file in blocks, on all cores. Throws Error if it cannot.
 Digest digestOfFile(const std::filesystem::path& path);
 
-/// The version and a hash of the sources, so that two builds share a cache only if they bake alike.
-std::string_view toolIdentity();
-
 }  // namespace meshbake
