@@ -32,7 +32,10 @@ add_library(meshbake_baker STATIC)
 add_library(meshbake::baker ALIAS meshbake_baker)
 meshbake_sources(meshbake_baker
   base settings import import/* mesh quantize order partition cull lod pack pipeline unpack verify export)
-set_target_properties(meshbake_baker PROPERTIES EXPORT_NAME baker)
+# So that it can go into an editor's plug-in, and still have its functions inlined.
+set_target_properties(meshbake_baker PROPERTIES EXPORT_NAME baker POSITION_INDEPENDENT_CODE ON)
+target_compile_options(meshbake_baker PRIVATE
+  "$<$<CXX_COMPILER_ID:GNU,Clang>:-fno-semantic-interposition;-fvisibility-inlines-hidden>")
 target_compile_features(meshbake_baker PUBLIC cxx_std_20)
 # The kernels take eight floats at a time, which instruction sets past AVX2 do no faster.
 target_compile_definitions(meshbake_baker PRIVATE MESHBAKE_VERSION="${PROJECT_VERSION}"

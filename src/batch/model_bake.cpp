@@ -10,6 +10,7 @@
 #include "cache/identity.hpp"
 #include "import/root.hpp"
 #include "meshbake/reader.hpp"
+#include "settings/flags.hpp"
 
 namespace meshbake {
 namespace {
@@ -37,11 +38,11 @@ std::string naming(const std::string& model, std::string_view message) {
 
 }  // namespace
 
-Outcome failure(const Job& job, std::string message) {
+Outcome failure(const Job& job, std::string_view message) {
   Outcome outcome;
   outcome.input = job.input;
   outcome.output = job.output;
-  outcome.errors = {std::move(message)};
+  outcome.errors = {withFlagNames(message)};
   return outcome;
 }
 
@@ -52,7 +53,7 @@ Outcome ModelBake::run() {
   const auto fail = [&](ErrorKind kind, std::string_view message) {
     outcome_.status = Status::kFailed;
     outcome_.error_kind = kind;
-    outcome_.errors = {naming(job_.input, message)};
+    outcome_.errors = {naming(job_.input, withFlagNames(message))};
   };
   try {
     try {
@@ -99,6 +100,7 @@ void ModelBake::produce() {
   outcome_.status = Status::kBaked;
   outcome_.warnings = std::move(model_.warnings);
   std::ranges::move(result.warnings, std::back_inserter(outcome_.warnings));
+  for (std::string& warning : outcome_.warnings) warning = withFlagNames(warning);
   outcome_.left_out = std::move(model_.left_out);
   outcome_.dropped_triangles = result.dropped_triangles;
   storage_ = std::move(result.pack);

@@ -53,6 +53,6 @@ class ModelBake {
 };
 
 /// A failed outcome for a job.
-Outcome failure(const Job& job, std::string message);
+Outcome failure(const Job& job, std::string_view message);
 
 }  // namespace meshbake

@@ -14,9 +14,9 @@
 #include "lod/levels.hpp"
 #include "order/vertex_cache.hpp"
 #include "pack/pack_writer.hpp"
-#include "pipeline/options.hpp"
 #include "quantize/contacts.hpp"
 #include "quantize/weld.hpp"
+#include "settings/settings.hpp"
 
 namespace meshbake {
 namespace {

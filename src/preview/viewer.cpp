@@ -15,6 +15,7 @@
 #include "preview/rasterizer.hpp"
 #include "preview/vulkan/renderer.hpp"
 #include "preview/vulkan/swapchain.hpp"
+#include "settings/flags.hpp"
 
 namespace meshbake::preview {
 namespace {
@@ -136,7 +137,7 @@ class Viewer {
       if (input.click) picked_ = pick(*model_, affordable(), input.click->x, input.click->y);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kNoDevice) throw;
-      state_.draw_error = printable(error.what());
+      state_.draw_error = printable(withFlagNames(error.what()));
     }
     state_.selection.reset();
     if (picked_) state_.selection = describe(*model_, *picked_, state_.settings);
@@ -172,7 +173,7 @@ class Viewer {
           model_ = std::move(old);
           adoptModel();
         }
-        state_.load_error = printable(error.what());
+        state_.load_error = printable(withFlagNames(error.what()));
       }
     }
     state_.is_loading = loading_.valid();

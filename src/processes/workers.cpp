@@ -213,9 +213,10 @@ class Supervisor {
     if (dead.state == kIdle) return;
     std::string cause = fmt::format("ended with exit code {}", WEXITSTATUS(status));
     if (hung) {
-      cause = fmt::format("timed out after {:.3g} s; see --timeout", dead.demand.seconds);
+      cause = fmt::format("timed out after {:.3g} s; see BatchOptions::timeout_seconds",
+                          dead.demand.seconds);
     } else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
-      cause = "was killed, most likely for lack of memory; see --memory";
+      cause = "was killed, most likely for lack of memory; see BatchOptions::memory_bytes";
     } else if (WIFSIGNALED(status)) {
       cause = fmt::format("crashed ({}); the file may be damaged, so export it again",
                           strsignal(WTERMSIG(status)));

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/attribute_names.hpp"
 #include "base/values.hpp"
+#include "format/format.hpp"
 #include "meshbake/error.hpp"
 
 namespace meshbake {
@@ -31,10 +33,21 @@ void assignPreset(Settings& settings, Text text) {
   settings.bake.max_triangles = triangles;
 }
 
+void checkAttributeName(Text name) {
+  if (isAttributeName(name)) return;
+  throw Error(ErrorKind::kUsage,
+              fmt::format("'{}' is none of position, normal, tangent, uv, uv0, uv1..., color, "
+                          "color0..., joints, weights, morph and custom",
+                          name));
+}
+
 void assignAttributes(Settings& settings, Text text) {
   settings.bake.attributes.clear();
   if (text == "all") return;
-  for (const Text name : split(text, ',')) settings.bake.attributes.emplace_back(name);
+  for (const Text name : split(text, ',')) {
+    checkAttributeName(name);
+    settings.bake.attributes.emplace_back(name);
+  }
 }
 
 std::string showAttributes(const Settings& settings) {
@@ -42,7 +55,34 @@ std::string showAttributes(const Settings& settings) {
   return names.empty() ? "all" : fmt::to_string(fmt::join(names, ","));
 }
 
+/// Within these, a step and its inverse are both normal floats, with room to spare.
+constexpr double kLeastPositionStep = 1e-30, kMostPositionStep = 1e18;
+/// A finer step would take the UVs of one tile past 32 bits.
+constexpr double kLeastUvStep = 1e-9;
+
+void assignPositionStep(Settings& settings, Text text) {
+  const bool is_auto = text == "auto" || parseNumber(text, 0, kMostPositionStep) == 0;
+  settings.bake.position_step =
+      is_auto ? 0 : static_cast<float>(parseNumber(text, kLeastPositionStep, kMostPositionStep));
+}
+
+std::string showPositionStep(const Settings& settings) {
+  const float step = settings.bake.position_step;
+  return step == 0 ? "auto" : fmt::to_string(step);
+}
+
+void assignUvStep(Settings& settings, Text text) {
+  settings.bake.uv_step = static_cast<float>(parseNumber(text, kLeastUvStep, 1));
+}
+
 // Rows of the table, by kind of value. Part is a member of Settings, and Field a member of that.
+
+constexpr auto kBake = &Settings::bake;
+constexpr auto kImport = &Settings::import;
+
+template <auto Part>
+constexpr InPack kInPack =
+    std::is_same_v<decltype(Part), BakeOptions Settings::*> ? InPack::kAlways : InPack::kNever;
 
 template <auto Part, auto Field>
 std::string show(const Settings& settings) {
@@ -52,7 +92,7 @@ std::string show(const Settings& settings) {
 template <auto Part, auto Field>
 constexpr Setting switchRow(SettingGroup group, Text name, Text help) {
   const auto assign = [](Settings& to, Text text) { to.*Part.*Field = parseSwitch(text); };
-  return {group, name, "", help, assign, show<Part, Field>};
+  return {group, name, "", help, assign, show<Part, Field>, kInPack<Part>};
 }
 
 template <auto Part, auto Field, int Least, int Most>
@@ -60,7 +100,7 @@ constexpr Setting countRow(SettingGroup group, Text name, Text help) {
   const auto assign = [](Settings& to, Text text) {
     to.*Part.*Field = static_cast<uint32_t>(parseCount(text, Least, Most));
   };
-  return {group, name, "N", help, assign, show<Part, Field>};
+  return {group, name, "N", help, assign, show<Part, Field>, kInPack<Part>};
 }
 
 template <auto Part, auto Field, int Most>
@@ -68,7 +108,7 @@ constexpr Setting numberRow(SettingGroup group, Text name, Text value, Text help
   const auto assign = [](Settings& to, Text text) {
     to.*Part.*Field = static_cast<float>(parseNumber(text, 0, Most));
   };
-  return {group, name, value, help, assign, show<Part, Field>};
+  return {group, name, value, help, assign, show<Part, Field>, kInPack<Part>};
 }
 
 template <auto Part, auto Field, const Text& Choices>
@@ -80,54 +120,63 @@ constexpr Setting choiceRow(SettingGroup group, Text name, Text help) {
   const auto choice = [](const Settings& from) {
     return std::string(split(Choices, '|').at(static_cast<size_t>(from.*Part.*Field)));
   };
-  return {group, name, Choices, help, assign, choice};
+  return {group, name, Choices, help, assign, choice, kInPack<Part>};
 }
 
-constexpr auto kBake = &Settings::bake;
-constexpr auto kImport = &Settings::import;
-constexpr int kLargestStep = 1'000'000'000;
+constexpr Setting recordedIfChanged(Setting row) {
+  row.in_pack = InPack::kIfChanged;
+  return row;
+}
+
+constexpr int kMostPerMeshlet = format::kMaxMeshletSize;
 
 constexpr std::array kSettings = {
     Setting{kMeshlets, "preset", kPresets,
             "Vertex and triangle limits for a GPU family: 64/126, 64/84, 64/40, 128/128 or 64/64",
             assignPreset, nullptr},
-    countRow<kBake, &BakeOptions::max_vertices, 3, 256>(kMeshlets, "max-vertices",
-                                                        "Vertices per meshlet, 3 to 256"),
-    countRow<kBake, &BakeOptions::max_triangles, 1, 256>(kMeshlets, "max-triangles",
-                                                         "Triangles per meshlet, 1 to 256"),
+    countRow<kBake, &BakeOptions::max_vertices, 3, kMostPerMeshlet>(
+        kMeshlets, "max-vertices", "Vertices per meshlet, 3 to 256"),
+    countRow<kBake, &BakeOptions::max_triangles, 1, kMostPerMeshlet>(
+        kMeshlets, "max-triangles", "Triangles per meshlet, 1 to 256"),
     choiceRow<kBake, &BakeOptions::strategy, kStrategies>(
         kMeshlets, "strategy", "grow suits mesh shaders, scan is quickest, spatial suits rays"),
     numberRow<kBake, &BakeOptions::cone_weight, 1>(
         kMeshlets, "cone-weight", "W", "0 makes the roundest meshlets, 1 the narrowest cones"),
     switchRow<kBake, &BakeOptions::keep_order>(
         kMeshlets, "keep-order", "Skip the cache optimizer, for CAD data already in strip order"),
-    switchRow<kBake, &BakeOptions::lod>(kMeshlets, "lod", "Build a crack-free cluster hierarchy"),
-    choiceRow<kBake, &BakeOptions::effort, kEfforts>(
-        kMeshlets, "effort", "max takes longer, for fewer meshlets and a smaller pack"),
 
     Setting{kAttributes, "attributes", "LIST",
             "Which to keep, with commas between: position, normal, tangent, uv or uvN, color or "
-            "colorN, joints, weights, morph",
-            assignAttributes, showAttributes},
+            "colorN, joints, weights, morph, custom",
+            assignAttributes, showAttributes, InPack::kAlways},
     choiceRow<kImport, &ImportOptions::normals, kNormalModes>(
         kAttributes, "normals", "Keep the model's normals, or generate new ones"),
     numberRow<kImport, &ImportOptions::crease_degrees, 180>(
         kAttributes, "crease-angle", "DEGREES", "Smooth normals leave sharper edges hard"),
     switchRow<kImport, &ImportOptions::tangents>(
         kAttributes, "tangents", "Generate MikkTSpace tangents for meshes that have none"),
+    switchRow<kImport, &ImportOptions::linear_colors>(
+        kAttributes, "linear-colors",
+        "Take vertex colours as linear, where the format's custom is sRGB: all but glTF"),
 
-    numberRow<kBake, &BakeOptions::position_step, kLargestStep>(
-        kPrecision, "position-step", "S",
-        "Spacing of the position grid in mesh units; 0 chooses one for each mesh"),
+    Setting{kPrecision, "position-step", "S",
+            "Spacing of the position grid in mesh units; auto or 0 chooses one for each mesh",
+            assignPositionStep, showPositionStep, InPack::kAlways},
     countRow<kBake, &BakeOptions::normal_bits, 4, 16>(
         kPrecision, "normal-bits",
         "Bits per octahedral component of normals and tangents, 4 to 16"),
-    numberRow<kBake, &BakeOptions::uv_step, kLargestStep>(kPrecision, "uv-step", "S",
-                                                          "Spacing of the UV grid"),
+    Setting{kPrecision, "uv-step", "S", "Spacing of the UV grid", assignUvStep,
+            show<kBake, &BakeOptions::uv_step>, InPack::kAlways},
     switchRow<kBake, &BakeOptions::lossless>(kPrecision, "lossless", "Keep every float exactly"),
+    switchRow<kBake, &BakeOptions::lod>(kMeshlets, "lod", "Build a crack-free cluster hierarchy"),
+    choiceRow<kBake, &BakeOptions::effort, kEfforts>(
+        kMeshlets, "effort", "max takes longer, for fewer meshlets and a smaller pack"),
     choiceRow<kBake, &BakeOptions::compression, kCompressions>(
         kPrecision, "compression",
         "none writes buffers that can be mapped and uploaded as they are"),
+    recordedIfChanged(switchRow<kBake, &BakeOptions::triangle_ids>(
+        kExtras, "triangle-ids",
+        "Store each triangle's index in its source primitive, for picking and physics")),
 
     Setting{kBudgets, "budget-triangles", "N", "The most triangles that a pack may store",
             [](Settings& to, Text text) { to.budgets.triangles = parseCount(text); }, nullptr},
@@ -138,7 +187,7 @@ constexpr std::array kSettings = {
     Setting{kBudgets, "budget-position-error", "E",
             "The farthest that a position may move, in mesh units",
             [](Settings& to, Text text) {
-              to.budgets.position_error = parseNumber(text, 0, kLargestStep);
+              to.budgets.position_error = parseNumber(text, 0, kMostPositionStep);
             },
             nullptr},
 };
@@ -160,7 +209,6 @@ void SettingsLayer::set(std::string_view name, std::string_view text) {
   try {
     Settings trial;
     setting->assign(trial, text);
-    checkOptions(trial.bake);
   } catch (const Error& error) {
     throw Error(ErrorKind::kUsage, fmt::format("{}: {}", name, error.what()));
   }
@@ -179,6 +227,37 @@ std::string packSettingsText(const Settings& settings) {
     if (setting.show != nullptr) text += setting.show(settings) + ' ';
   }
   return text;
+}
+
+void checkOptions(const BakeOptions& options) {
+  const Settings given = {{}, options, {}};
+  for (const Setting& setting : kSettings) {
+    if (setting.in_pack == InPack::kNever) continue;
+    try {
+      // As one text, the list would pass with `all` in it, or a name that holds a comma.
+      if (setting.name == "attributes") {
+        std::ranges::for_each(options.attributes, checkAttributeName);
+      }
+      Settings trial;
+      setting.assign(trial, setting.show(given));
+    } catch (const Error& error) {
+      std::string field(setting.name);
+      std::ranges::replace(field, '-', '_');
+      throw Error(ErrorKind::kUsage, fmt::format("BakeOptions::{}: {}", field, error.what()));
+    }
+  }
+}
+
+std::string describeOptions(const BakeOptions& options) {
+  const Settings given = {{}, options, {}};
+  std::vector<std::string> pairs;
+  for (const Setting& setting : kSettings) {
+    if (setting.in_pack == InPack::kNever) continue;
+    const std::string value = setting.show(given);
+    if (setting.in_pack == InPack::kIfChanged && value == setting.show({})) continue;
+    pairs.push_back(fmt::format("{}={}", setting.name, value));
+  }
+  return fmt::to_string(fmt::join(pairs, " "));
 }
 
 }  // namespace meshbake

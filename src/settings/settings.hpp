@@ -1,6 +1,7 @@
 #pragma once
 
-// Every setting of a bake, defined once for flags, meshbake.toml, help and cache keys.
+// Every setting of a bake, defined once for flags, meshbake.toml, help, cache keys, the checks
+// of BakeOptions and the text that a pack records.
 
 #include <cstdint>
 #include <optional>
@@ -28,7 +29,10 @@ struct Settings {
   Budgets budgets;
 };
 
-enum class SettingGroup : uint8_t { kMeshlets, kAttributes, kPrecision, kBudgets };
+enum class SettingGroup : uint8_t { kMeshlets, kAttributes, kPrecision, kExtras, kBudgets };
+
+/// Whether MbInfo::settings holds a setting. Only the fields of BakeOptions can be there.
+enum class InPack : uint8_t { kNever, kAlways, kIfChanged };
 
 struct Setting {
   SettingGroup group;
@@ -38,9 +42,11 @@ struct Setting {
   void (*assign)(Settings&, std::string_view text);
   /// The value as `assign` takes it. Null for a setting that only stands for others.
   std::string (*show)(const Settings&);
+  InPack in_pack = InPack::kNever;
 };
 
-/// In the order in which they are applied, so a preset comes before the limits.
+/// In the order in which they are applied, so a preset comes before the limits, and in which
+/// packs record them.
 std::span<const Setting> allSettings();
 
 /// The settings that one source gives: the flags, or one table of a meshbake.toml.
@@ -56,5 +62,8 @@ class SettingsLayer {
 
 /// Text that differs between two settings whenever their packs may.
 std::string packSettingsText(const Settings& settings);
+
+/// The options as MbInfo::settings records them.
+std::string describeOptions(const BakeOptions& options);
 
 }  // namespace meshbake

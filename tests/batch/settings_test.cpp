@@ -5,6 +5,7 @@
 #include "base/printable.hpp"
 #include "base/values.hpp"
 #include "meshbake/error.hpp"
+#include "settings/flags.hpp"
 #include "settings/settings_file.hpp"
 #include "support/folders.hpp"
 
@@ -112,6 +113,47 @@ TEST_CASE("every setting but the budgets changes the cache's key") {
     CHECK(texts.insert(packSettingsText(settings)).second ==
           (setting.group != SettingGroup::kBudgets));
   }
+}
+
+TEST_CASE("the library and the command line take the same values, each under its own name") {
+  const auto refused = [](const char* name, const char* text, const auto& change) {
+    BakeOptions options;
+    change(options);
+    CHECK_THROWS_WITH(checkOptions(options),
+                      ContainsSubstring("BakeOptions::") && !ContainsSubstring("--"));
+    try {
+      checkOptions(options);
+    } catch (const Error& error) {
+      CHECK_THROWS_WITH(SettingsLayer().set(name, text), withFlagNames(error.what()).substr(2));
+    }
+  };
+  refused("max-vertices", "2", [](BakeOptions& o) { o.max_vertices = 2; });
+  refused("max-triangles", "257", [](BakeOptions& o) { o.max_triangles = 257; });
+  refused("cone-weight", "-1", [](BakeOptions& o) { o.cone_weight = -1; });
+  refused("uv-step", "2", [](BakeOptions& o) { o.uv_step = 2; });
+  refused("position-step", "1e-35", [](BakeOptions& o) { o.position_step = 1e-35F; });
+  refused("attributes", "uvs", [](BakeOptions& o) { o.attributes = {"uvs"}; });
+  CHECK(withFlagNames("pass ImportOptions::root, or BatchOptions::timeout_seconds.") ==
+        "pass --root, or --timeout.");
+}
+
+TEST_CASE("the settings that a pack records can be given again") {
+  BakeOptions options;
+  CHECK(describeOptions(options) ==
+        "max-vertices=64 max-triangles=126 strategy=grow cone-weight=0.25 keep-order=false "
+        "attributes=all position-step=auto normal-bits=10 uv-step=0.00012207031 lossless=false "
+        "lod=false effort=normal compression=zstd");
+  options.triangle_ids = options.lod = true;
+  options.attributes = {"normal", "uv1"};
+  const std::string text = describeOptions(options);
+  SettingsLayer layer;
+  for (const std::string_view pair : split(text, ' ')) {
+    layer.set(split(pair, '=').at(0), split(pair, '=').at(1));
+  }
+  Settings again;
+  layer.applyTo(again);
+  CHECK(again.bake.triangle_ids);
+  CHECK(describeOptions(again.bake) == text);
 }
 
 }  // namespace meshbake

@@ -230,7 +230,7 @@ Command bakeCommand() {
   return {"bake",
           "Turn OBJ, glTF, GLB, FBX, PLY and STL models into packs",
           "INPUT...",
-          withSettings(std::move(options), {kMeshlets, kAttributes, kPrecision, kBudgets}),
+          withSettings(std::move(options), {kMeshlets, kAttributes, kPrecision, kExtras, kBudgets}),
           {{"model.glb", "Write model.mlpk"},
            {"model.glb --lod --preset amd -o lod.mlpk", "Add levels of detail, for another GPU"},
            {"assets/ -o packs/ --cache .cache", "Mirror a tree, baking only what has changed"},

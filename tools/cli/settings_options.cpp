@@ -11,16 +11,18 @@ namespace meshbake::cli {
 
 std::vector<Option> withSettings(std::vector<Option> options,
                                  std::initializer_list<SettingGroup> groups) {
-  constexpr std::array<std::string_view, 4> kTitles = {"Meshlets", "Attributes",
-                                                       "Precision and size", "Budgets"};
-  for (const Setting& setting : allSettings()) {
-    if (std::ranges::find(groups, setting.group) == groups.end()) continue;
-    std::string help(setting.help);
-    if (setting.show != nullptr && !setting.value.empty()) {
-      help += fmt::format(" (default: {})", setting.show({}));
+  constexpr std::array<std::string_view, 5> kTitles = {"Meshlets", "Attributes",
+                                                       "Precision and size", "Extras", "Budgets"};
+  for (const SettingGroup group : groups) {
+    for (const Setting& setting : allSettings()) {
+      if (setting.group != group) continue;
+      std::string help(setting.help);
+      if (setting.show != nullptr && !setting.value.empty()) {
+        help += fmt::format(" (default: {})", setting.show({}));
+      }
+      options.push_back({setting.name, std::string(setting.value), help, 0,
+                         kTitles.at(static_cast<size_t>(group))});
     }
-    options.push_back({setting.name, std::string(setting.value), help, 0,
-                       kTitles.at(static_cast<size_t>(setting.group))});
   }
   options.insert(options.end(),
                  {{"root", "DIR",

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "meshbake/error.hpp"
+#include "settings/flags.hpp"
 
 namespace meshbake::cli {
 namespace {
@@ -26,7 +27,7 @@ void eraseBar() {
 
 void printLine(const std::string& prefix, std::string_view message) {
   eraseBar();
-  std::fputs((prefix + printable(message) + '\n').c_str(), stderr);
+  std::fputs((prefix + printable(withFlagNames(message)) + '\n').c_str(), stderr);
 }
 
 }  // namespace

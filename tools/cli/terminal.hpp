@@ -1,7 +1,8 @@
 #pragma once
 
 // Results go to standard output by fmt::print, with users' text passed through printable().
-// Everything else goes to standard error through the functions here, which escape it themselves.
+// Everything else goes to standard error through the functions here, which escape it themselves
+// and turn the names of the library's options into flags.
 
 #include <chrono>
 #include <cstdio>
