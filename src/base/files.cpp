@@ -1,19 +1,18 @@
 #include "base/files.hpp"
 
 #include <fcntl.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <ctime>
 #include <string>
 #include <system_error>
 
 #include "base/parallel.hpp"
+#include "base/temporary_name.hpp"
 #include "meshbake/error.hpp"
 
 namespace meshbake {
@@ -31,35 +30,12 @@ int64_t nanoseconds(timespec time) {
   return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
 }
 
-std::atomic<int> temporary_count = 0;
-std::atomic<int> pending_signal = 0;
-
-void endIfSignalled() {
-  if (const int number = pending_signal; number != 0 && temporary_count == 0) {
-    std::signal(number, SIG_DFL);
-    std::raise(number);
-  }
+/// Never waits for a pipe's writer, but does wait for a file server to give up its lease.
+Descriptor openForReading(const std::filesystem::path& path) {
+  const int number = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (number >= 0 || errno != EWOULDBLOCK) return Descriptor(number);
+  return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
 }
-
-/// A free name beside a file. While it lives the guarded signals wait, and it is removed after.
-class TemporaryName {
- public:
-  explicit TemporaryName(const std::filesystem::path& folder) {
-    uint64_t random = 0;  // Process IDs repeat among the machines that share a folder.
-    if (getrandom(&random, sizeof(random), 0) < 0) fail(folder, "cannot write: " + lastError());
-    path_ = folder / (".meshbake-" + std::to_string(random) + ".tmp");
-    ++temporary_count;
-  }
-  ~TemporaryName() {
-    unlink(path_.c_str());
-    --temporary_count;
-    endIfSignalled();
-  }
-  [[nodiscard]] const char* get() const { return path_.c_str(); }
-
- private:
-  std::string path_;
-};
 
 /// Writes all the bytes. It closes only a duplicate, since NFS reports a full disk at a close.
 bool writeAll(const Descriptor& file, std::span<const uint8_t> bytes) {
@@ -137,7 +113,7 @@ int64_t fileClock() {
 }
 
 InputFile::InputFile(std::filesystem::path path)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    : path_(std::move(path)), descriptor_(openForReading(path_)) {
   if (!descriptor_) fail(path_, "cannot open: " + lastError());
   struct stat status = {};
   if (fstat(descriptor_.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -190,19 +166,6 @@ void makeFolders(const std::filesystem::path& path) {
   std::error_code error;
   if (!path.empty()) std::filesystem::create_directories(path, error);
   if (error) fail(path, "cannot make the folder: " + error.message());
-}
-
-void guardWritesFromSignals() {
-  const auto defer = [](int number) {
-    pending_signal = number;
-    // Whoever blocks on a pipe or a terminal holds no temporary file, so this never waits long.
-    endIfSignalled();
-  };
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    // nohup and shells ignore some for us.
-    if (std::signal(number, defer) == SIG_IGN) std::signal(number, SIG_IGN);
-  }
-  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 }  // namespace meshbake

@@ -1,9 +1,16 @@
 find_package(Threads REQUIRED)
 
+set(versions "meshbake ${PROJECT_VERSION}, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+foreach(package IN LISTS baker_packages)
+  string(APPEND versions ", ${package} ${${package}_VERSION}")
+endforeach()
+meshbake_library_files(libraries meshbake_baker)
+list(APPEND libraries $<TARGET_FILE:assimp::assimp>)
+file(GLOB own_sources CONFIGURE_DEPENDS *pp ../cache/*pp ../reports/*pp)
 add_custom_command(OUTPUT identity.cpp
-  COMMAND ${CMAKE_COMMAND} -D "SOURCE_DIR=${PROJECT_SOURCE_DIR}" -D "VERSION=${PROJECT_VERSION}"
-          -P "${PROJECT_SOURCE_DIR}/tools/cmake/WriteIdentity.cmake"
-  DEPENDS meshbake_baker meshbake_reader model_bake.cpp ../reports/outcome.hpp
+  COMMAND ${CMAKE_COMMAND} -D "SOURCE_DIR=${PROJECT_SOURCE_DIR}" -D "VERSIONS=${versions}"
+          -D "LIBRARIES=${libraries}" -P "${PROJECT_SOURCE_DIR}/tools/cmake/WriteIdentity.cmake"
+  DEPENDS meshbake_baker meshbake_reader ${own_sources} ${libraries}
   VERBATIM)
 
 # What the command line does around a bake.

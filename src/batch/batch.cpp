@@ -9,8 +9,8 @@
 
 #include "base/record.hpp"
 #include "base/values.hpp"
+#include "batch/demand.hpp"
 #include "cache/identity.hpp"
-#include "meshbake/threads.hpp"
 #include "processes/workers.hpp"
 
 namespace meshbake {
@@ -18,30 +18,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Generous estimates of memory and time: about twice, and a hundred times, what is usual.
-constexpr uint64_t kBytesPerFileByte = 8;
-constexpr uint64_t kBytesPerTriangle = 160;
-constexpr double kBaseSeconds = 60;
-constexpr double kSecondsPerByte = 2e-7;
 /// A model that needs less goes on without asking.
 constexpr uint64_t kSmallBytes = 4 << 20;
 /// After a model that needed more, a worker hands its heap back, since the budget counts it as
 /// free.
 constexpr uint64_t kTrimmedBytes = 64 << 20;
-
-Demand demandOf(uint64_t bytes, const BatchOptions& options) {
-  return {bytes, options.timeout_seconds.value_or(kBaseSeconds + kSecondsPerByte * bytes)};
-}
-
-uint64_t bytesToBake(const Scene& scene, const BakeOptions& options) {
-  uint64_t bytes = 0;
-  for (const Mesh& mesh : scene.meshes) {
-    bytes += mesh.triangleCount() * kBytesPerTriangle;
-    for (const Attribute& attribute : mesh.attributes)
-      bytes += 4 * sizeof(float) * attribute.values.size();
-  }
-  return options.lod ? 2 * bytes : bytes;
-}
 
 /// Like parallelFor(), on threads that are gone afterwards, so that the process may fork.
 void forEachBeforeFork(size_t count, unsigned cores, const std::function<void(size_t)>& body) {
@@ -65,7 +46,6 @@ Digest BatchRunner::outcomesKey() const {
 }
 
 void BatchRunner::loadOutcomes() {
-  const ThreadLimit before_fork(1);
   const std::optional<Array<uint8_t>> bytes = options_.context.cache->load(outcomesKey());
   if (!bytes) return;
   std::string_view rest = asText(*bytes);
@@ -87,7 +67,12 @@ void BatchRunner::storeOutcomes() const {
 
 bool BatchRunner::isCurrent(size_t job) const {
   const Outcome& outcome = outcomes_[job];
+  const auto staysPresentOrAbsent = [](const StampedFile& file) {
+    return stampOf(file.path.c_str()).exists() == file.stamp.exists();
+  };
   return outcome.settings == jobs_[job].settings->digest && areUnchanged(outcome.files) &&
+         std::ranges::all_of(outcome.textures, staysPresentOrAbsent) &&
+         areUnchanged(outcome.images) &&
          (!outcome.succeeded() || stampOf(outcome.output.c_str()) == outcome.output_stamp);
 }
 
@@ -129,7 +114,15 @@ std::optional<Digest> BatchRunner::findStale(Plan plan) {
   return digestOf(stamps);
 }
 
-void BatchRunner::bake() {
+void BatchRunner::guardStaleJobs(OutputGuard& guard) const {
+  for (const size_t i : stale_) guard.addInput(jobs_[i].input);
+  const FileKind kind = packKind();
+  for (const size_t i : stale_) {
+    if (jobs_[i].error.empty()) guard.addOutput(jobs_[i].output, kind);
+  }
+}
+
+void BatchRunner::bake(const OutputGuard& guard) {
   baked_ = true;
   bake_start_ = fileClock();
   if (stale_.empty()) return;
@@ -138,7 +131,7 @@ void BatchRunner::bake() {
   for (const size_t i : stale_) {
     const std::string& input = jobs_[i].input;
     models.push_back({input, stampOf(input.c_str())});
-    demands.push_back(demandOf(kBytesPerFileByte * models.back().stamp.size, options_));
+    demands.push_back(importDemand(models.back().stamp.size, options_.timeout_seconds));
   }
   size_t done = 0;
   const auto finish = [&](size_t task, Outcome outcome) {
@@ -156,15 +149,17 @@ void BatchRunner::bake() {
   pool.cores = options_.cores;
   pool.memory_bytes = options_.memory_bytes;
   pool.work = [&](size_t task, const Reserve& reserve) {
+    before_fork_.reset();
     const Job& job = jobs_[stale_[task]];
     BakeContext context = options_.context;
-    uint64_t bytes = demands[task].bytes;
+    context.guard = &guard;
+    Demand demand = demands[task];
     context.on_imported = [&](const Scene& scene) {
-      bytes = std::max(bytes, bytesToBake(scene, job.settings->bake));
-      if (bytes > kSmallBytes) reserve(demandOf(bytes, options_));
+      demand = bakeDemand(demand, scene, job.settings->bake, options_.timeout_seconds);
+      if (demand.bytes > kSmallBytes) reserve(demand);
     };
     const Outcome outcome = ModelBake(job, context).run();
-    if (bytes > kTrimmedBytes) malloc_trim(0);
+    if (demand.bytes > kTrimmedBytes) malloc_trim(0);
     return record(outcome);
   };
   pool.on_result = [&](size_t task, std::string_view result) {

@@ -2,14 +2,32 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <glob.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <set>
 
 namespace meshbake {
 namespace {
 
-std::string escaped(std::string_view path) {
+constexpr std::string_view kWildcards = "*?[";
+/// What comes before each prerequisite.
+constexpr std::string_view kSeparator = " \\\n  ";
+
+/// Make reads a name as a pattern, and takes it as it stands only if nothing matches.
+bool makeMistakes(const std::string& path) {
+  if (path.find_first_of(kWildcards) == std::string::npos) return false;
+  glob_t found = {};
+  const bool mistakes = glob(path.c_str(), 0, nullptr, &found) == 0 &&
+                        (found.gl_pathc > 1 || found.gl_pathv[0] != path);
+  globfree(&found);
+  return mistakes;
+}
+
+std::string escaped(const std::string& path) {
+  // Ninja knows no such escapes, so they are used only where Make needs them.
+  const bool escapes_wildcards = makeMistakes(path);
   std::string text;
   size_t backslashes = 0;
   for (const char letter : path) {
@@ -20,6 +38,7 @@ std::string escaped(std::string_view path) {
     }
     if (letter == ' ') text.append(backslashes, '\\');
     if (letter == ' ' || letter == '#' || letter == ':') text += '\\';
+    if (escapes_wildcards && kWildcards.find(letter) != std::string_view::npos) text += '\\';
     if (letter == '$') text += '$';
     text += letter;
     backslashes = letter == '\\' ? backslashes + 1 : 0;
@@ -34,11 +53,37 @@ std::vector<std::string> prerequisites(const Job& job, const Outcome& outcome) {
     while (path.has_relative_path() && !stampOf(path.c_str()).exists()) path = path.parent_path();
     paths.push_back(path.empty() ? "." : path);
   }
+  // A rule has one target. As prerequisites, the copies are written again once they are deleted.
+  for (const StampedFile& image : outcome.images) paths.push_back(image.path);
   if (!job.settings->file.empty()) paths.push_back(job.settings->file);
   return paths;
 }
 
+/// Whether the text has our very layout, which a Makefile of someone's own does not: rules with a
+/// line for each prerequisite, then a bare rule for each of those.
+bool isDepfile(std::string_view text) {
+  std::set<std::string_view> needs, bare_rules;
+  bool continues = false;
+  while (!text.empty()) {
+    std::string_view line = takeLine(text);
+    const bool is_need = std::exchange(continues, line.ends_with(" \\"));
+    if (continues) line.remove_suffix(2);
+    if (is_need ? !line.starts_with("  ") : !line.ends_with(':')) return false;
+    if (is_need) needs.insert(line.substr(2));
+    if (!is_need && !continues) bare_rules.insert(line.substr(0, line.size() - 1));
+  }
+  return !needs.empty() && needs == bare_rules;
+}
+
 }  // namespace
+
+FileKind depfileKind() {
+  return {"a depfile of meshbake", [](const auto& path) {
+            // The head spares us reading a large file of another kind.
+            const std::string head = headOf(path);
+            return head.find('\0') == std::string::npos && isDepfile(asText(readFile(path)));
+          }};
+}
 
 void writeDepfile(const std::string& path, std::span<const Job> jobs,
                   std::span<const Outcome> outcomes) {
@@ -49,7 +94,9 @@ void writeDepfile(const std::string& path, std::span<const Job> jobs,
     if (!outcomes[i].succeeded()) continue;
     needs[i] = prerequisites(jobs[i], outcomes[i]);
     text += escaped(jobs[i].output) + ':';
-    for (const std::string& need : needs[i]) text += " \\\n  " + *all.insert(escaped(need)).first;
+    for (const std::string& need : needs[i]) {
+      text.append(kSeparator).append(*all.insert(escaped(need)).first);
+    }
     text += '\n';
   }
   // After a failure the old rules still say when to try again.

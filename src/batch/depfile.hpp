@@ -14,4 +14,6 @@ namespace meshbake {
 void writeDepfile(const std::string& path, std::span<const Job> jobs,
                   std::span<const Outcome> outcomes);
 
+FileKind depfileKind();
+
 }  // namespace meshbake

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 
 #include "base/record.hpp"
 #include "base/values.hpp"
@@ -17,26 +18,41 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Under the model's key lies its entry, or only `files` if it has references. The whole entry
-/// then lies under a key that covers those too.
-struct Entry {
-  /// From the model's folder, so that the entry serves any folder.
-  std::vector<std::string> files;
-  std::vector<std::string> warnings, left_out;
-  uint64_t dropped_triangles = 0;
-  std::string_view pack;
-
-  static auto members(auto& self) {
-    return std::tie(self.files, self.warnings, self.left_out, self.dropped_triangles, self.pack);
-  }
-};
-
 std::string naming(const std::string& model, std::string_view message) {
   if (message.starts_with(model)) return std::string(message);
   return fmt::format("{}: {}", model, message);
 }
 
+/// A path that the importer gave, as seen from the model's folder.
+std::string fromFolderOf(const std::string& model, const fs::path& path) {
+  const std::string folder = fs::path(model).parent_path() / "";
+  return path.native().substr(path.native().starts_with(folder) ? folder.size() : 0);
+}
+
+/// A copy's name holds the hash of its bytes, so models share its entry.
+Digest imageKey(const std::string& name) {
+  return digestOf(record("image", name));
+}
+
 }  // namespace
+
+/// Under the model's key lies its entry, or only `files` if it has references. The whole entry
+/// then lies under a key that covers those too.
+struct ModelBake::Entry {
+  /// From the model's folder, so that the entry serves any folder.
+  std::vector<std::string> files;
+  std::vector<TextureFile> textures;
+  std::string root;  ///< See relativeRoot(). Empty if the entry serves any.
+  std::vector<std::string> images;
+  std::vector<std::string> warnings, left_out;
+  uint64_t dropped_triangles = 0;
+  std::string_view pack;
+
+  static auto members(auto& self) {
+    return std::tie(self.files, self.textures, self.root, self.images, self.warnings, self.left_out,
+                    self.dropped_triangles, self.pack);
+  }
+};
 
 Outcome failure(const Job& job, std::string_view message) {
   Outcome outcome;
@@ -44,6 +60,11 @@ Outcome failure(const Job& job, std::string_view message) {
   outcome.output = job.output;
   outcome.errors = {withFlagNames(message)};
   return outcome;
+}
+
+void checkInputs(const OutputGuard& guard, const Outcome& outcome) {
+  for (const StampedFile& file : outcome.files) guard.checkInput(file.path, file.stamp);
+  for (const StampedFile& file : outcome.textures) guard.checkInput(file.path, file.stamp);
 }
 
 Outcome ModelBake::run() {
@@ -93,6 +114,7 @@ void ModelBake::produce() {
   }
   importSteadily();
   const Digest key = context_.cache ? referencesKey(model_key) : model_key;
+  if (job_.settings->output.images) images_ = referToCopies(model_.scene);
   if (context_.on_imported) context_.on_imported(model_.scene);
   BakeResult result = bake(model_.scene, job_.settings->bake, context_.progress);
   refuseChangedFiles();
@@ -116,11 +138,36 @@ void ModelBake::importSteadily() {
   for (int round = 0; round < 2; ++round) {
     model_ = {};
     model_ = importModel(job_.input, job_.settings->import);
+    noteTextures();
     if (std::ranges::equal(paths, model_.files, {}, {}, &fs::path::native)) return;
     if (round == 1) refuseChangedFiles();
     paths.assign(model_.files.begin(), model_.files.end());
     stampFiles(paths);
     if (!changedSince(start)) return;
+  }
+}
+
+void ModelBake::noteTextures() {
+  textures_.clear();
+  std::set<uint32_t> seen;
+  for (const Material& material : model_.scene.materials) {
+    for (const Texture& texture : material.textures) {
+      if (texture.image == MB_NONE || !seen.insert(texture.image).second) continue;
+      const SourceImage& image = model_.scene.images[texture.image];
+      if (image.embedded) continue;
+      names_images_ = true;
+      if (!image.file.empty())
+        textures_.push_back({texture.uri, fromFolderOf(job_.input, image.file)});
+      if (!job_.settings->output.images) continue;
+      if (image.file.empty()) {
+        model_.warnings.push_back(
+            fmt::format("the image '{}' is not copied, since it lies outside the root folder; see "
+                        "ImportOptions::root",
+                        texture.uri));
+      } else if (std::ranges::find(model_.files, image.file) == model_.files.end()) {
+        model_.files.push_back(image.file);
+      }
+    }
   }
 }
 
@@ -167,6 +214,21 @@ Digest ModelBake::referencesKey(const Digest& model_key) const {
   return digestOf(text);
 }
 
+/// The root as seen from the model's folder. It decides which images are within reach.
+std::string ModelBake::relativeRoot() const {
+  const import::Root root(job_.input, job_.settings->import.root);
+  return fs::relative(root.folder(), fs::absolute(job_.input).parent_path());
+}
+
+bool ModelBake::loadImages(const Entry& entry) {
+  for (const std::string& name : entry.images) {
+    std::optional<Array<uint8_t>> bytes = context_.cache->load(imageKey(name));
+    if (!bytes) return false;
+    images_.push_back({name, std::move(*bytes)});
+  }
+  return true;
+}
+
 bool ModelBake::loadFromCache(const Digest& model_key) {
   Entry entry;
   const auto load = [&](const Digest& key) {
@@ -184,6 +246,8 @@ bool ModelBake::loadFromCache(const Digest& model_key) {
     stampFiles(paths);
     if (!load(referencesKey(model_key)) || entry.files != files) return false;
   }
+  if ((!entry.root.empty() && entry.root != relativeRoot()) || !loadImages(entry)) return false;
+  textures_ = entry.textures;
   outcome_.warnings = entry.warnings;
   outcome_.left_out = entry.left_out;
   outcome_.dropped_triangles = entry.dropped_triangles;
@@ -192,14 +256,17 @@ bool ModelBake::loadFromCache(const Digest& model_key) {
 }
 
 void ModelBake::storeInCache(const Digest& model_key, const Digest& key) {
-  const std::string folder = fs::path(job_.input).parent_path() / "";
   Entry entry;
-  for (const fs::path& path : model_.files) {
-    entry.files.push_back(
-        path.native().substr(path.native().starts_with(folder) ? folder.size() : 0));
-  }
+  for (const fs::path& path : model_.files) entry.files.push_back(fromFolderOf(job_.input, path));
   try {
     if (key != model_key) context_.cache->store(model_key, record(entry));
+    for (const ImageCopy& image : images_) {
+      entry.images.push_back(image.name);
+      if (context_.cache->load(imageKey(image.name))) continue;
+      context_.cache->store(imageKey(image.name), std::string(asText(image.bytes)));
+    }
+    entry.textures = textures_;
+    if (names_images_) entry.root = relativeRoot();
     entry.warnings = outcome_.warnings;
     entry.left_out = outcome_.left_out;
     entry.dropped_triangles = outcome_.dropped_triangles;
@@ -210,7 +277,16 @@ void ModelBake::storeInCache(const Digest& model_key, const Digest& key) {
   }
 }
 
+void ModelBake::stampTextures() {
+  for (const TextureFile& texture : textures_) {
+    const fs::path path = fs::path(job_.input).parent_path() / texture.path;
+    outcome_.textures.push_back({path, stampOf(path.c_str())});
+    if (!outcome_.textures.back().stamp.exists()) outcome_.missing_textures.push_back(texture.uri);
+  }
+}
+
 void ModelBake::deliver() {
+  stampTextures();
   Pack pack;
   if (const MbResult result = pack.open(pack_); result != MB_OK) {
     throw Error(ErrorKind::kInputOutput, mbResultText(result));
@@ -227,13 +303,9 @@ void ModelBake::deliver() {
   }
   if (!outcome_.errors.empty()) return;
 
-  const FileStamp old = stampOf(job_.output.c_str());
-  for (const StampedFile& file : outcome_.files) {
-    if (!old.exists() || file.stamp != old) continue;
-    throw Error(ErrorKind::kUsage,
-                fmt::format("the output {} would replace the input {}", job_.output, file.path));
-  }
-  if (context_.make_folders && !old.exists()) makeFolders(folderOf(job_.output));
+  if (context_.guard != nullptr) checkInputs(*context_.guard, outcome_);
+  if (context_.make_folders) makeFolders(folderOf(job_.output));
+  outcome_.images = writeCopies(images_, job_.output, outcome_.files);
   updateFile(job_.output, pack_);
   outcome_.output_stamp = stampOf(job_.output.c_str());
 }

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "batch/images.hpp"
 #include "batch/plan.hpp"
 #include "cache/cache.hpp"
 #include "meshbake/bake.hpp"
@@ -17,6 +18,8 @@ namespace meshbake {
 struct BakeContext {
   std::optional<Cache> cache;
   bool make_folders = false;
+  /// Knows the outputs of the run, of which no file that a model turns out to use may be one.
+  const OutputGuard* guard = nullptr;
   /// Makes a PNG file of a pack. Without it, outcomes have no thumbnails.
   std::function<Array<uint8_t>(std::span<const uint8_t>)> draw_thumbnail;
   Progress progress;
@@ -34,25 +37,44 @@ class ModelBake {
   Outcome run();
 
  private:
+  struct Entry;
+  /// A texture that is a file of its own.
+  struct TextureFile {
+    std::string uri;
+    std::string path;  ///< From the model's folder.
+
+    static auto members(auto& self) { return std::tie(self.uri, self.path); }
+  };
+
   void produce();
   void importSteadily();
+  void noteTextures();
   void stampFiles(std::span<const std::string> paths);
   [[nodiscard]] bool changedSince(int64_t time) const;
   void refuseChangedFiles() const;
   [[nodiscard]] Digest referencesKey(const Digest& model_key) const;
+  [[nodiscard]] std::string relativeRoot() const;
+  bool loadImages(const Entry& entry);
   bool loadFromCache(const Digest& model_key);
   void storeInCache(const Digest& model_key, const Digest& key);
+  void stampTextures();
   void deliver();
 
   const Job& job_;
   const BakeContext& context_;
   Outcome outcome_;
   ImportedModel model_;
+  std::vector<TextureFile> textures_;
+  bool names_images_ = false;  ///< Whether any image is not embedded, so that the root matters.
+  std::vector<ImageCopy> images_;
   Array<uint8_t> storage_;
   std::span<const uint8_t> pack_;  ///< Within storage_.
 };
 
 /// A failed outcome for a job.
 Outcome failure(const Job& job, std::string_view message);
+
+/// Throws Error if a file that the model uses is an output of the run.
+void checkInputs(const OutputGuard& guard, const Outcome& outcome);
 
 }  // namespace meshbake

@@ -1,15 +1,15 @@
 #include "batch/plan.hpp"
 
-#include <dirent.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstring>
-#include <memory>
+#include <map>
 
 #include "base/digest.hpp"
 #include "base/values.hpp"
+#include "batch/scan.hpp"
+#include "format/format.hpp"
 #include "meshbake/error.hpp"
 #include "meshbake/import.hpp"
 
@@ -31,27 +31,37 @@ std::string packName(std::string_view model_name) {
   return std::string(model_name.substr(0, model_name.rfind('.'))).append(".mlpk");
 }
 
-/// `above` holds the folders that lead here, so that a link to one of them is not followed.
-void findModels(const std::string& folder, const std::string& output,
-                std::vector<std::pair<dev_t, ino_t>> above, std::vector<Job>& jobs) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
-  struct stat status = {};
-  if (!listing || fstat(dirfd(listing.get()), &status) != 0) {
-    const char* cause = std::strerror(errno);
-    jobs.push_back({folder, output, nullptr, fmt::format("{}: cannot list: {}", folder, cause)});
-    return;
-  }
-  const std::pair identity(status.st_dev, status.st_ino);
-  if (std::ranges::find(above, identity) != above.end()) return;
-  above.push_back(identity);
-  while (const dirent* entry = readdir(listing.get())) {
-    const char* name = entry->d_name;
-    if (name[0] == '.') continue;
-    if (entry->d_type == DT_DIR || (entry->d_type != DT_REG && isFolder(folder + name))) {
-      findModels(folder + name + '/', output + name + '/', above, jobs);
-    } else if (isModelFile(name)) {
-      jobs.push_back({folder + name, output + packName(name), nullptr, ""});
+bool encloses(const fs::path& outer, const fs::path& inner) {
+  return std::ranges::mismatch(outer, inner).in1 == outer.end();
+}
+
+/// For the models that were reached through `link` in a named folder: the outermost that holds them
+/// of the link's target, the named folder and the working folder. The last is spelled as nothing.
+std::string naturalRoot(const std::string& named, const std::string& link) {
+  std::error_code unreadable;
+  fs::path root = fs::canonical(named + link, unreadable);
+  if (const fs::path top = fs::canonical(named, unreadable); encloses(top, root)) root = top;
+  return encloses(fs::current_path(), root) ? "" : root.native();
+}
+
+void addFolder(const std::string& folder, const std::string& output, Plan& plan) {
+  const FolderScan scan = scanFolder(folder);
+  std::map<std::string, std::string> roots;
+  for (const auto& [path, link, error] : scan.items) {
+    if (!error.empty()) {
+      plan.jobs.push_back({folder + path, output + path, nullptr,
+                           fmt::format("{}{}: cannot list: {}", folder, path, error)});
+      continue;
     }
+    const auto [root, is_new] = roots.try_emplace(link);
+    if (is_new) root->second = naturalRoot(folder, link);
+    plan.jobs.push_back({folder + path, output + packName(path), nullptr, "", root->second});
+  }
+  if (const size_t count = scan.skipped_links.size(); count > 0) {
+    plan.warnings.push_back(fmt::format(
+        "{}{}{}: not followed, since that folder is baked under another name and holds links",
+        folder, scan.skipped_links[0],
+        count > 1 ? " and " + formatCount(count - 1, "other link") : ""));
   }
 }
 
@@ -90,6 +100,14 @@ void keepShard(std::vector<Job>& jobs, size_t prefix_length, Shard shard) {
 
 }  // namespace
 
+FileKind packKind() {
+  return {"a pack", [](const fs::path& path) {
+            // By its name, a damaged pack counts too.
+            return extensionOf(fs::is_symlink(path) ? fs::canonical(path) : path) == ".mlpk" ||
+                   headOf(path).starts_with(asText(format::kMagic));
+          }};
+}
+
 void refuseSourceName(const std::string& path) {
   if (!isModelFile(path) && fs::path(path).filename() != kSettingsFileName) return;
   throw Error(ErrorKind::kUsage,
@@ -112,7 +130,8 @@ Plan planBake(std::span<const std::string> inputs, const std::string& output, Sh
   if (!isFolder(output)) refuseSourceName(output);
   for (const std::string& input : inputs) {
     if (isFolder(input)) {
-      findModels(withSlash(input), prefix, {}, plan.jobs);
+      addFolder(withSlash(input), prefix, plan);
+      plan.names_folder = true;
     } else {
       const std::string name = packName(std::string_view(input).substr(folderOf(input).size()));
       plan.jobs.push_back(
@@ -121,11 +140,11 @@ Plan planBake(std::span<const std::string> inputs, const std::string& output, Sh
   }
   if (plan.jobs.empty()) {
     throw Error(ErrorKind::kInputOutput,
-                fmt::format("{}: holds no OBJ, glTF, GLB, FBX, PLY or STL file", inputs[0]));
+                fmt::format("{}: holds no model in a format that can be read", inputs[0]));
   }
   refuseSharedOutputs(plan.jobs);
   if (shard.count > 1) keepShard(plan.jobs, prefix.size(), shard);
-  for (Job& job : plan.jobs) job.settings = &resolver.resolve(job.input);
+  for (Job& job : plan.jobs) job.settings = &resolver.resolve(job.input, job.root);
   return plan;
 }
 

@@ -4,7 +4,8 @@
 
 namespace meshbake {
 
-/// The version and a hash of the sources, so that two builds share a cache only if they bake alike.
+/// The versions of meshbake, its compiler and its libraries, and a hash of its sources and of the
+/// libraries' files, so that two builds share a cache only if they bake alike.
 std::string_view toolIdentity();
 
 }  // namespace meshbake

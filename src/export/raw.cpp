@@ -1,13 +1,16 @@
 // The folder that `unpack --raw` writes.
 
+#include <fnmatch.h>
+#include <simdjson.h>
+
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
-#include <fnmatch.h>
-#include "base/files.hpp"
+#include "base/file_set.hpp"
+#include "base/output_guard.hpp"
 #include "base/parallel.hpp"
-#include "meshbake/error.hpp"
 #include "meshbake/export.hpp"
 
 namespace meshbake {
@@ -15,10 +18,54 @@ namespace {
 
 static_assert(sizeof(MbBounds) == 11 * sizeof(float) && sizeof(LodRecord) == 11 * sizeof(float));
 
-template <class Values>
-void writeArray(const std::filesystem::path& path, const Values& values) {
-  writeFile(path, std::span(reinterpret_cast<const uint8_t*>(values.data()),
-                            values.size() * sizeof values[0]));
+constexpr const char* kIndexName = "scene.json";
+/// Every file that a pack may give. A loader takes each for a sign of what the pack has.
+constexpr const char* kArrayNames =
+    "@(meshlets|vertex_indices|primitive_indices|positions|cull|lod|morph|normals|tangents|"
+    "@(uv|color|joints|weights|custom)+([0-9])).bin";
+
+/// For an attributeLabel(): positions.bin, normals.bin and tangents.bin; then uv0.bin and so on.
+std::string arrayName(std::string_view label) {
+  if (label.starts_with("morph")) return "morph.bin";
+  return std::string(label) + (label.find_first_of("0123456789") == label.npos ? "s.bin" : ".bin");
+}
+
+/// The arrays have no signature, so an earlier run's are known by what its scene.json describes.
+std::set<std::string> earlierFiles(const std::filesystem::path& folder) {
+  simdjson::dom::parser parser;
+  try {
+    const simdjson::dom::element scene = parser.load((folder / kIndexName).native());
+    if (scene["storedTriangles"].error() != simdjson::SUCCESS) return {};
+    std::set<std::string> names = {kIndexName, "meshlets.bin", "vertex_indices.bin",
+                                   "primitive_indices.bin", "cull.bin"};
+    if (bool(scene["lod"])) names.insert("lod.bin");
+    for (const simdjson::dom::element mesh : scene["meshes"]) {
+      for (const std::string_view label : mesh["attributes"]) names.insert(arrayName(label));
+    }
+    return names;
+  } catch (const simdjson::simdjson_error&) {
+    return {};
+  }
+}
+
+/// The files in the folder that a new pack replaces or outdates. Throws Error if one is not ours.
+std::set<std::string> replaceableFiles(const PackFile& file, const std::filesystem::path& folder) {
+  std::set<std::string> names;
+  std::error_code absent;
+  for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder, absent)) {
+    const std::string name = path.filename();
+    if (name == kIndexName || fnmatch(kArrayNames, name.c_str(), FNM_EXTMATCH) == 0) {
+      if (std::filesystem::is_regular_file(path, absent)) names.insert(name);
+    }
+  }
+  const auto earlier = names.contains(kIndexName) ? earlierFiles(folder) : std::set<std::string>();
+  const FileKind kind = {"a file of an unpacked pack", [&](const std::filesystem::path& path) {
+                           return earlier.contains(path.filename());
+                         }};
+  OutputGuard guard;
+  guard.addInput(file.name());
+  for (const std::string& name : names) guard.addOutput(folder / name, kind);
+  return names;
 }
 
 /// In the order of the positions, with zeros where a mesh lacks the attribute.
@@ -38,7 +85,7 @@ Array<float> morphValues(const Pack& pack, const UnpackedPack& unpacked) {
   Array<float> values;
   for (uint32_t m = 0; m < unpacked.meshes.size(); ++m) {
     for (const MbAttribute& a : pack.attributes(pack.meshes()[m])) {
-      if (a.semantic < MB_MORPH_POSITION) continue;
+      if (!mbIsMorph(a.semantic)) continue;
       const auto run =
           attributeValues(pack, unpacked, m, static_cast<MbSemantic>(a.semantic), a.index);
       values.insert(values.end(), run.begin(), run.end());
@@ -47,56 +94,48 @@ Array<float> morphValues(const Pack& pack, const UnpackedPack& unpacked) {
   return values;
 }
 
-/// A loader takes these files for signs of what a pack has, so an earlier pack's must not stay.
-void removeOptionalArrays(const std::filesystem::path& folder) {
-  constexpr const char* kNames =
-      "@(lod|morph|normals|tangents|@(uv|color|joints|weights)+([0-9])).bin";
-  std::error_code failure;
-  for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder, failure)) {
-    if (failure || fnmatch(kNames, path.filename().c_str(), FNM_EXTMATCH) != 0) continue;
-    std::filesystem::remove(path, failure);
-  }
-  if (failure) {
-    throw Error(ErrorKind::kInputOutput, folder.string() + ": cannot write: " + failure.message());
-  }
-}
-
 }  // namespace
 
 void writeRaw(const PackFile& file, const std::filesystem::path& folder) {
   const Pack& pack = file.pack();
+  std::set<std::string> outdated = replaceableFiles(file, folder);
   const UnpackedPack unpacked = unpack(file);
   makeFolders(folder);
-  removeOptionalArrays(folder);
 
-  std::vector<std::function<void()>> writes = {
-      [&] { writeArray(folder / "meshlets.bin", unpacked.meshlets); },
-      [&] { writeArray(folder / "vertex_indices.bin", unpacked.vertex_indices); },
-      [&] { writeArray(folder / "primitive_indices.bin", unpacked.primitive_indices); },
-      [&] { writeArray(folder / "positions.bin", unpacked.positions); },
-      [&] { writeArray(folder / "cull.bin", unpacked.bounds); },
-      [&] { writeArray(folder / "scene.json", describeJson(pack)); },
-      [&] {
-        Array<LodRecord> records(unpacked.lod.size());
-        std::ranges::transform(unpacked.lod, records.begin(),
-                               [&](MbMeshletLod lod) { return lodRecord(pack, lod); });
-        if (!records.empty()) writeArray(folder / "lod.bin", records);
-      },
-      [&] {
-        const Array<float> values = morphValues(pack, unpacked);
-        if (!values.empty()) writeArray(folder / "morph.bin", values);
-      }};
-  std::map<std::string, MbAttribute> attributes;
+  FileSet files;
+  files.write(folder / kIndexName, asBytes(describeJson(pack)));
+  outdated.erase(kIndexName);
+  std::map<std::string, std::function<void()>> writes;
+  const auto add = [&](const std::string& name, auto makeValues) {
+    outdated.erase(name);
+    writes[name] = [&files, path = folder / name, makeValues] {
+      const auto values = makeValues();
+      files.write(path, {reinterpret_cast<const uint8_t*>(values.data()),
+                         values.size() * sizeof values[0]});
+    };
+  };
+  add("meshlets.bin", [&] { return std::span(unpacked.meshlets); });
+  add("vertex_indices.bin", [&] { return std::span(unpacked.vertex_indices); });
+  add("primitive_indices.bin", [&] { return std::span(unpacked.primitive_indices); });
+  add("positions.bin", [&] { return std::span(unpacked.positions); });
+  add("cull.bin", [&] { return std::span(unpacked.bounds); });
+  if (!unpacked.lod.empty()) {
+    add("lod.bin", [&] {
+      Array<LodRecord> records(unpacked.lod.size());
+      std::ranges::transform(unpacked.lod, records.begin(),
+                             [&](MbMeshletLod lod) { return lodRecord(pack, lod); });
+      return records;
+    });
+  }
   for (const MbAttribute& a : std::span(pack.info().attributes, pack.info().attribute_count)) {
-    if (a.semantic == MB_POSITION || a.semantic >= MB_MORPH_POSITION) continue;
-    // normals.bin and tangents.bin, like positions.bin; then uv0.bin and so on.
-    attributes[attributeLabel(a) + (a.semantic < MB_UV ? "s.bin" : ".bin")] = a;
+    if (a.semantic == MB_POSITION) continue;
+    add(arrayName(attributeLabel(a)), [&] {
+      return mbIsMorph(a.semantic) ? morphValues(pack, unpacked) : denseValues(pack, unpacked, a);
+    });
   }
-  for (const auto& entry : attributes) {
-    writes.emplace_back(
-        [&] { writeArray(folder / entry.first, denseValues(pack, unpacked, entry.second)); });
-  }
-  parallelFor(writes.size(), [&](size_t i) { writes[i](); });
+  parallelFor(writes.size(), [&](size_t i) { std::next(writes.begin(), i)->second(); });
+  for (const std::string& name : outdated) files.remove(folder / name);
+  files.commit();
 }
 
 }  // namespace meshbake

@@ -11,7 +11,6 @@
 #include <cmath>
 #include <csignal>
 #include <cstring>
-#include <fstream>
 #include <numeric>
 #include <optional>
 #include <vector>
@@ -20,6 +19,7 @@
 #include "base/record.hpp"
 #include "meshbake/error.hpp"
 #include "meshbake/threads.hpp"
+#include "processes/crash_guard.hpp"
 
 namespace meshbake {
 namespace {
@@ -213,13 +213,11 @@ class Supervisor {
     if (dead.state == kIdle) return;
     std::string cause = fmt::format("ended with exit code {}", WEXITSTATUS(status));
     if (hung) {
-      cause = fmt::format("timed out after {:.3g} s; see BatchOptions::timeout_seconds",
-                          dead.demand.seconds);
+      cause = timeoutCause(dead.demand.seconds);
     } else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
       cause = "was killed, most likely for lack of memory; see BatchOptions::memory_bytes";
     } else if (WIFSIGNALED(status)) {
-      cause = fmt::format("crashed ({}); the file may be damaged, so export it again",
-                          strsignal(WTERMSIG(status)));
+      cause = crashCause(WTERMSIG(status));
     }
     pool_.on_loss(dead.task, cause);
   }
@@ -235,12 +233,6 @@ class Supervisor {
 
 void WorkerPool::run(std::span<const Demand> demands) const {
   Supervisor(*this, demands).run();
-}
-
-uint64_t availableMemory() {
-  const auto physical = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  uint64_t limit = 0;
-  return std::ifstream("/sys/fs/cgroup/memory.max") >> limit ? std::min(physical, limit) : physical;
 }
 
 }  // namespace meshbake

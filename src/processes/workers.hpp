@@ -36,7 +36,4 @@ struct WorkerPool {
   void run(std::span<const Demand> demands) const;
 };
 
-/// The machine's memory, or the container's limit if that is lower.
-uint64_t availableMemory();
-
 }  // namespace meshbake

@@ -81,7 +81,7 @@ Totals total(std::span<const Outcome> outcomes) {
     totals.over_budget += outcome.status == Status::kOverBudget;
     totals.failed += outcome.status == Status::kFailed;
     totals.warned += !outcome.warnings.empty();
-    if (!outcome.succeeded()) continue;
+    if (outcome.status == Status::kFailed) continue;
     totals.triangles += outcome.pack.triangles;
     totals.meshlets += outcome.pack.meshlets;
     totals.bytes += outcome.pack.bytes;

@@ -56,6 +56,7 @@ struct Outcome {
   std::vector<std::string> errors;  ///< The failure, or the broken budgets. Each names the model.
   std::vector<std::string> warnings;
   std::vector<std::string> left_out;
+  std::vector<std::string> missing_textures;  ///< As the pack refers to them.
   PackSummary pack;
   std::string hash;  ///< Of the pack.
   uint64_t dropped_triangles = 0;
@@ -64,21 +65,26 @@ struct Outcome {
   /// The model, then each file that it read or looked for. While these and the output keep their
   /// stamps, a bake with the same settings would change nothing.
   std::vector<StampedFile> files;
+  /// The files that its materials name. Only whether they exist bears on the outcome, unless they
+  /// are among `files` too.
+  std::vector<StampedFile> textures;
   FileStamp output_stamp;
-  Digest settings = {};  ///< ModelSettings::digest.
+  std::vector<StampedFile> images;  ///< The copies beside the pack.
+  Digest settings = {};             ///< ModelSettings::digest.
 
   [[nodiscard]] bool succeeded() const { return status <= Status::kCached; }
 
   static auto members(auto& self) {
     return std::tie(self.input, self.output, self.status, self.error_kind, self.errors,
-                    self.warnings, self.left_out, self.pack, self.hash, self.dropped_triangles,
-                    self.seconds, self.thumbnail, self.files, self.output_stamp, self.settings);
+                    self.warnings, self.left_out, self.missing_textures, self.pack, self.hash,
+                    self.dropped_triangles, self.seconds, self.thumbnail, self.files, self.textures,
+                    self.output_stamp, self.images, self.settings);
   }
 };
 
 struct Totals {
   uint64_t baked = 0, cached = 0, over_budget = 0, failed = 0, warned = 0;
-  uint64_t triangles = 0, meshlets = 0, bytes = 0;  ///< Of the packs that were written.
+  uint64_t triangles = 0, meshlets = 0, bytes = 0;  ///< With the models that are over a budget.
 
   /// 1 if a model failed, else 3 if one is over a budget, else 0.
   [[nodiscard]] int exitCode() const;

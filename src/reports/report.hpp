@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/output_guard.hpp"
 #include "reports/outcome.hpp"
 #include "reports/shard.hpp"
 
@@ -23,6 +24,12 @@ struct Report {
 
 /// Throws Error.
 Report readJsonReport(const std::filesystem::path& path);
+
+FileKind jsonReportKind();
+/// Only the report of a whole batch, and not a shard's.
+FileKind wholeJsonReportKind();
+FileKind junitReportKind();
+FileKind htmlReportKind();
 
 /// A test case per model.
 std::string junitReport(std::span<const Outcome> outcomes);

@@ -22,6 +22,7 @@ void forEachField(auto& outcome, const auto& visit) {
   visit("left_out", outcome.left_out);
   visit("seconds", outcome.seconds);
   if (outcome.status == Status::kFailed) return;
+  visit("missing_textures", outcome.missing_textures);
   visit("hash", outcome.hash);
   visit("bytes", outcome.pack.bytes);
   visit("triangles", outcome.pack.triangles);
@@ -35,7 +36,29 @@ void forEachField(auto& outcome, const auto& visit) {
   visit("position_error", outcome.pack.position_error);
 }
 
+/// The text that follows the first `"key":` in the head of a file.
+std::string_view valueAfter(std::string_view head, std::string_view key) {
+  const size_t at = head.find(fmt::format("\"{}\":", key));
+  return at == std::string_view::npos ? "" : trim(head.substr(at + key.size() + 3));
+}
+
+bool isJsonReport(std::string_view head) {
+  return head.starts_with('{') && !valueAfter(head, "tool_version").empty() &&
+         !valueAfter(head, "shard").empty();
+}
+
 }  // namespace
+
+FileKind jsonReportKind() {
+  return {"a JSON report", [](const auto& path) { return isJsonReport(headOf(path)); }};
+}
+
+FileKind wholeJsonReportKind() {
+  return {"the JSON report of a whole batch", [](const auto& path) {
+            const std::string head = headOf(path);
+            return isJsonReport(head) && valueAfter(head, "shard").starts_with(R"("1/1")");
+          }};
+}
 
 std::string_view statusName(Status status) {
   return split(kStatuses, '|').at(static_cast<size_t>(status));
@@ -80,7 +103,11 @@ Report readJsonReport(const std::filesystem::path& path) {
         Outcome& outcome = found.outcomes.emplace_back();
         outcome.status =
             static_cast<Status>(parseChoice(model.at("status").get<std::string>(), kStatuses));
-        forEachField(outcome, [&](const char* key, auto& member) { model.at(key).get_to(member); });
+        forEachField(outcome, [&](const char* key, auto& member) {
+          // Version 0.1.0 wrote no such field.
+          if (std::string_view(key) == "missing_textures" && !model.contains(key)) return;
+          model.at(key).get_to(member);
+        });
       }
     }
   } catch (const nlohmann::json::exception& error) {

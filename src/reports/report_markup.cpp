@@ -49,9 +49,10 @@ std::string htmlRow(const Outcome& outcome) {
     row += fmt::format(R"(<img alt="" loading="lazy" src="data:image/png;base64,{}">)",
                        base64(outcome.thumbnail));
   }
-  row += fmt::format(R"(<td class="model"><b>{}</b><ul>{}{}{})", escaped(outcome.input),
+  row += fmt::format(R"(<td class="model"><b>{}</b><ul>{}{}{}{})", escaped(outcome.input),
                      wrapEach(errors, R"(<li class="error">)", ""),
                      wrapEach(outcome.warnings, R"(<li class="warning">)", ""),
+                     wrapEach(outcome.missing_textures, "<li>Missing texture: ", ""),
                      wrapEach(outcome.left_out, "<li>Left out: ", ""));
   if (outcome.dropped_triangles > 0) {
     row += "<li>Dropped: " + formatCount(outcome.dropped_triangles, "degenerate triangle");
@@ -135,7 +136,19 @@ document.querySelector("input").addEventListener("input", event => {
 </script>
 )html";
 
+FileKind kindMarkedBy(std::string_view noun, std::string_view mark) {
+  return {noun, [mark](const auto& path) { return headOf(path).find(mark) != std::string::npos; }};
+}
+
 }  // namespace
+
+FileKind junitReportKind() {
+  return kindMarkedBy("a JUnit report of meshbake", R"(<testsuite name="meshbake")");
+}
+
+FileKind htmlReportKind() {
+  return kindMarkedBy("an HTML report of meshbake", "<title>meshbake report</title>");
+}
 
 std::string junitReport(std::span<const Outcome> outcomes) {
   const Totals totals = total(outcomes);

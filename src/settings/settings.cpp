@@ -174,6 +174,9 @@ constexpr std::array kSettings = {
     choiceRow<kBake, &BakeOptions::compression, kCompressions>(
         kPrecision, "compression",
         "none writes buffers that can be mapped and uploaded as they are"),
+    switchRow<&Settings::output, &OutputOptions::images>(
+        kExtras, "images",
+        "Write each referenced or embedded image beside the pack, and refer to those copies"),
     recordedIfChanged(switchRow<kBake, &BakeOptions::triangle_ids>(
         kExtras, "triangle-ids",
         "Store each triangle's index in its source primitive, for picking and physics")),
@@ -230,7 +233,7 @@ std::string packSettingsText(const Settings& settings) {
 }
 
 void checkOptions(const BakeOptions& options) {
-  const Settings given = {{}, options, {}};
+  const Settings given = {{}, options, {}, {}};
   for (const Setting& setting : kSettings) {
     if (setting.in_pack == InPack::kNever) continue;
     try {
@@ -249,7 +252,7 @@ void checkOptions(const BakeOptions& options) {
 }
 
 std::string describeOptions(const BakeOptions& options) {
-  const Settings given = {{}, options, {}};
+  const Settings given = {{}, options, {}, {}};
   std::vector<std::string> pairs;
   for (const Setting& setting : kSettings) {
     if (setting.in_pack == InPack::kNever) continue;

@@ -23,10 +23,16 @@ struct Budgets {
   std::optional<double> position_error;
 };
 
+/// What is written beside a pack.
+struct OutputOptions {
+  bool images = false;
+};
+
 struct Settings {
   ImportOptions import;
   BakeOptions bake;
   Budgets budgets;
+  OutputOptions output;
 };
 
 enum class SettingGroup : uint8_t { kMeshlets, kAttributes, kPrecision, kExtras, kBudgets };

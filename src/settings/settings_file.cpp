@@ -81,20 +81,23 @@ SettingsLayer readLayer(const toml::table& table, std::string_view own_key, std:
   return layer;
 }
 
-std::vector<std::string> readPatterns(const toml::table& table, std::string_view name) {
+std::vector<Pattern> readPatterns(const toml::table& table, std::string_view name) {
   const toml::node* match = table.get("match");
   if (match == nullptr || match->is_table() || !match->is_homogeneous<std::string>()) {
     refuse(name, table.source().begin.line,
            R"(an override needs a pattern or a list of them, such as match = "props/**")");
   }
-  std::vector<std::string> patterns;
+  std::vector<Pattern> patterns;
+  const auto add = [&](const toml::node& item) {
+    patterns.push_back({item.as_string()->get(), item.source().begin.line});
+  };
   if (const toml::array* list = match->as_array()) {
-    for (const toml::node& item : *list) patterns.push_back(item.as_string()->get());
+    std::ranges::for_each(*list, add);
   } else {
-    patterns.push_back(match->as_string()->get());
+    add(*match);
   }
-  for (const std::string& pattern : patterns) {
-    if (pattern.find_first_of("\\{") == std::string::npos) continue;
+  for (const Pattern& pattern : patterns) {
+    if (pattern.text.find_first_of("\\{") == std::string::npos) continue;
     refuse(name, match->source().begin.line,
            "a pattern has / between folders, and no \\ or {; give several patterns as a list");
   }
@@ -138,13 +141,25 @@ SettingsFile::SettingsFile(std::string_view text, std::string_view name) {
   }
 }
 
-std::vector<const SettingsLayer*> SettingsFile::layersFor(std::string_view relative_path) const {
+std::vector<const SettingsLayer*> SettingsFile::layersFor(std::string_view relative_path) {
   std::vector<const SettingsLayer*> layers = {&top_};
-  const auto matches = [&](const std::string& glob) { return matchesGlob(glob, relative_path); };
-  for (const Override& entry : overrides_) {
-    if (std::ranges::any_of(entry.patterns, matches)) layers.push_back(&entry.layer);
+  for (Override& entry : overrides_) {
+    bool applies = false;
+    for (Pattern& pattern : entry.patterns) {
+      if (matchesGlob(pattern.text, relative_path)) applies = pattern.has_matched = true;
+    }
+    if (applies) layers.push_back(&entry.layer);
   }
   return layers;
+}
+
+std::vector<Pattern> SettingsFile::unmatchedPatterns() const {
+  std::vector<Pattern> patterns;
+  for (const Override& entry : overrides_) {
+    std::ranges::remove_copy_if(entry.patterns, std::back_inserter(patterns),
+                                &Pattern::has_matched);
+  }
+  return patterns;
 }
 
 SettingsResolver::SettingsResolver(SettingsLayer flags, fs::path root,
@@ -153,7 +168,7 @@ SettingsResolver::SettingsResolver(SettingsLayer flags, fs::path root,
   if (file) given_ = file->empty() ? nullptr : load((working_folder_ / *file).lexically_normal());
 }
 
-const SettingsResolver::Source* SettingsResolver::load(const fs::path& path) {
+SettingsResolver::Source* SettingsResolver::load(const fs::path& path) {
   if (const auto known = sources_.find(path); known != sources_.end()) return &known->second;
   const fs::path shown = path.lexically_proximate(working_folder_);
   if (stampOf(path.c_str()).size > kMaxFileBytes) {
@@ -163,7 +178,7 @@ const SettingsResolver::Source* SettingsResolver::load(const fs::path& path) {
   return &sources_.emplace(path, Source{path, std::move(content)}).first->second;
 }
 
-const SettingsResolver::Source* SettingsResolver::sourceFor(const fs::path& folder) {
+SettingsResolver::Source* SettingsResolver::sourceFor(const fs::path& folder) {
   if (given_) return *given_;
   const auto holdsOne = [](const fs::path& place) {
     return stampOf((place / kSettingsFileName).c_str()).exists();
@@ -174,7 +189,7 @@ const SettingsResolver::Source* SettingsResolver::sourceFor(const fs::path& fold
   return holdsOne(place) ? load(place / kSettingsFileName) : nullptr;
 }
 
-const ModelSettings& SettingsResolver::resolve(std::string_view model) {
+const ModelSettings& SettingsResolver::resolve(std::string_view model, const std::string& root) {
   const std::string_view spelled = folderOf(model);
   auto known = folders_.find(spelled);
   if (known == folders_.end()) {
@@ -190,21 +205,27 @@ const ModelSettings& SettingsResolver::resolve(std::string_view model) {
   if (source != nullptr) {
     layers = source->content.layersFor(prefix + std::string(model.substr(spelled.size())));
   }
-  const auto [place, is_new] = resolved_.try_emplace(std::move(layers));
+  const auto [place, is_new] = resolved_.try_emplace({std::move(layers), root});
   ModelSettings& settings = place->second;
   if (is_new) {
-    for (const SettingsLayer* layer : place->first) layer->applyTo(settings);
+    for (const SettingsLayer* layer : place->first.first) layer->applyTo(settings);
     flags_.applyTo(settings);
-    settings.import.root = root_;
+    settings.import.root = root_.empty() ? fs::path(root) : root_;
     settings.text = packSettingsText(settings);
     const Budgets& budgets = settings.budgets;
     settings.digest =
-        digestOf(record(settings.text, root_.native(), budgets.triangles.value_or(UINT64_MAX),
-                        budgets.bytes.value_or(UINT64_MAX), budgets.fill.value_or(0),
-                        budgets.position_error.value_or(-1)));
+        digestOf(record(settings.text, settings.import.root.native(),
+                        budgets.triangles.value_or(UINT64_MAX), budgets.bytes.value_or(UINT64_MAX),
+                        budgets.fill.value_or(0), budgets.position_error.value_or(-1)));
     if (source != nullptr) settings.file = source->path;
   }
   return settings;
+}
+
+std::map<fs::path, std::vector<Pattern>> SettingsResolver::unmatchedPatterns() const {
+  std::map<fs::path, std::vector<Pattern>> patterns;
+  for (const auto& [path, source] : sources_) patterns[path] = source.content.unmatchedPatterns();
+  return patterns;
 }
 
 }  // namespace meshbake

@@ -18,6 +18,13 @@ inline constexpr std::string_view kSettingsFileName = "meshbake.toml";
 /// no slash matches a name at any depth, and one that matches a folder matches all below it.
 bool matchesGlob(std::string_view pattern, std::string_view relative_path);
 
+/// One of the patterns of an override.
+struct Pattern {
+  std::string text;
+  size_t line = 0;
+  bool has_matched = false;
+};
+
 /// The content of a meshbake.toml.
 class SettingsFile {
  public:
@@ -25,11 +32,14 @@ class SettingsFile {
   SettingsFile(std::string_view text, std::string_view name);
 
   /// The layers that apply to a model: the top level, then each override that matches.
-  [[nodiscard]] std::vector<const SettingsLayer*> layersFor(std::string_view relative_path) const;
+  [[nodiscard]] std::vector<const SettingsLayer*> layersFor(std::string_view relative_path);
+
+  /// Those that no path given to layersFor() has matched.
+  [[nodiscard]] std::vector<Pattern> unmatchedPatterns() const;
 
  private:
   struct Override {
-    std::vector<std::string> patterns;
+    std::vector<Pattern> patterns;
     SettingsLayer layer;
   };
   SettingsLayer top_;
@@ -50,8 +60,12 @@ class SettingsResolver {
   SettingsResolver(SettingsLayer flags, std::filesystem::path root,
                    const std::optional<std::filesystem::path>& file);
 
-  /// Models with the same settings share one object, which lives as long as this.
-  const ModelSettings& resolve(std::string_view model);
+  /// Models with the same settings share one object, which lives as long as this. `root` serves
+  /// where the resolver was given none.
+  const ModelSettings& resolve(std::string_view model, const std::string& root = "");
+
+  /// By the absolute path of each file that was read, its patterns that have matched no model.
+  [[nodiscard]] std::map<std::filesystem::path, std::vector<Pattern>> unmatchedPatterns() const;
 
  private:
   struct Source {
@@ -59,19 +73,19 @@ class SettingsResolver {
     SettingsFile content;
   };
   struct Folder {
-    const Source* source = nullptr;
+    Source* source = nullptr;
     std::string prefix;  ///< Its path from the source's folder, with a slash.
   };
-  const Source* load(const std::filesystem::path& path);
-  const Source* sourceFor(const std::filesystem::path& folder);
+  Source* load(const std::filesystem::path& path);
+  Source* sourceFor(const std::filesystem::path& folder);
 
   SettingsLayer flags_;
   std::filesystem::path root_;
   std::filesystem::path working_folder_ = std::filesystem::current_path();
-  std::optional<const Source*> given_;
+  std::optional<Source*> given_;
   std::map<std::string, Source> sources_;
   std::map<std::string, Folder, std::less<>> folders_;
-  std::map<std::vector<const SettingsLayer*>, ModelSettings> resolved_;
+  std::map<std::pair<std::vector<const SettingsLayer*>, std::string>, ModelSettings> resolved_;
 };
 
 }  // namespace meshbake

@@ -1,9 +1,12 @@
+#include <fmt/format.h>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <set>
 
 #include "base/printable.hpp"
 #include "base/values.hpp"
+#include "cache/identity.hpp"
 #include "meshbake/error.hpp"
 #include "settings/flags.hpp"
 #include "settings/settings_file.hpp"
@@ -112,6 +115,15 @@ TEST_CASE("every setting but the budgets changes the cache's key") {
     CAPTURE(setting.name);
     CHECK(texts.insert(packSettingsText(settings)).second ==
           (setting.group != SettingGroup::kBudgets));
+  }
+}
+
+TEST_CASE("the libraries' versions are in the cache's key") {
+  const std::string fmt_version =
+      fmt::format("fmt {}.{}.", FMT_VERSION / 10000, FMT_VERSION / 100 % 100);
+  CHECK_THAT(std::string(toolIdentity()), ContainsSubstring(fmt_version));
+  for (const std::string name : {"meshoptimizer", "assimp", "draco"}) {
+    CHECK_THAT(std::string(toolIdentity()), Catch::Matchers::Matches(".*, " + name + " [0-9].*"));
   }
 }
 

@@ -206,6 +206,47 @@ TEST_CASE("Make and Ninja follow the depfile") {
   }
 }
 
+TEST_CASE("a name with a wildcard stands for itself in a depfile") {
+  requireProgram("make");
+  requireProgram("ninja");
+  const auto follows = [](const std::string& tool, const std::string& name, const char* other) {
+    CAPTURE(tool, name);
+    Project project;
+    project.write("a.obj", "mtllib " + name + "\nusemtl a\n" + gridObj(2));
+    project.write(name, "newmtl a\n");
+    project.write(other, "");
+    project.write("Makefile", "a.mlpk:\n\tmeshbake bake a.obj --depfile d\n-include d\n");
+    project.write("build.ninja",
+                  "rule bake\n command = meshbake bake a.obj --depfile d\n"
+                  " depfile = d\nbuild a.mlpk: bake\n");
+    const auto bakesAfter = [&](const std::string& verb, const std::string& file) {
+      const std::string script = fmt::format("sleep 0.02; {} '{}'; {}", verb, file, tool);
+      return project.shell(0, script).out.find("-> a.mlpk") != std::string::npos;
+    };
+    CHECK(bakesAfter("touch", other));
+    CHECK_FALSE(bakesAfter("touch", other));
+    CHECK(bakesAfter("touch", name));
+    CHECK(bakesAfter("rm", name));
+  };
+  follows("make", "rock[1].mtl", "rock1.mtl");
+  follows("make", "rock*.mtl", "rocks.mtl");
+  follows("make", "rock?.mtl", "rocks.mtl");
+  follows("make", "rock[1].mtl", "other.mtl");
+  follows("ninja", "rock[1].mtl", "other.mtl");
+}
+
+TEST_CASE("watch starts no thread of its own, so that its workers can") {
+  Project project;
+  // The depfile is large enough to be compared with the old one in parallel.
+  const std::string folder = "assets/" + std::string(250, 'a') + '/' + std::string(250, 'b');
+  for (int i = 0; i < 200; ++i) project.write(fmt::format("{}/{}.obj", folder, i), gridObj(1));
+  project.expect(0, {"bake", "assets", "--depfile", "d"});
+  const Process watch = project.start({"bake", "assets", "--depfile", "d", "--watch", "-j2"});
+  REQUIRE(eventually([&] { return watch.output().err.find("watching") != std::string::npos; }));
+  CHECK_THAT(readText(fmt::format("/proc/{}/status", watch.id())),
+             ContainsSubstring("Threads:\t1\n"));
+}
+
 TEST_CASE("watch bakes what is saved and outlives mistakes") {
   Project project;
   project.writeAssets(2);

@@ -1,5 +1,6 @@
 // After each fault the old pack is whole, the message names the cause, and the next run succeeds.
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -26,7 +27,55 @@ struct Scenario : Project {
   }
 };
 
+/// What a file server holds while a client has the file open. Whoever opens it waits for its end.
+class Lease {
+ public:
+  explicit Lease(const std::filesystem::path& path)
+      : file_(open(path.c_str(), O_RDWR | O_CLOEXEC)) {
+    std::signal(SIGIO, SIG_IGN);
+    if (fcntl(file_.get(), F_SETLEASE, F_WRLCK) != 0) SKIP("this file system has no leases");
+  }
+  [[nodiscard]] bool isWanted() const { return fcntl(file_.get(), F_GETLEASE) != F_WRLCK; }
+
+ private:
+  Descriptor file_;
+};
+
 }  // namespace
+
+TEST_CASE("a leased file is read once its holder lets go") {
+  const Scenario scenario(4);
+  std::optional<Lease> lease(std::in_place, scenario / "a.obj");
+  Process bake = scenario.start({"bake", "a.obj"});
+  REQUIRE(eventually([&] { return lease->isWanted(); }));
+  lease.reset();
+  CHECK(bake.wait().exit_code == 0);
+}
+
+TEST_CASE("a single model that hangs is an error") {
+  const Scenario scenario(4);
+  std::optional<Lease> lease(std::in_place, scenario / "a.obj");
+  const RunResult result =
+      scenario.expect(1, {"bake", "a.obj", "-o", "out/a.mlpk", "--timeout", "0.2"});
+  lease.reset();
+  scenario.checkRecovers(result.err, "error: a.obj: the bake timed out after 0.2 s; see --timeout");
+}
+
+TEST_CASE("a crash in reading a single model is an error in every command") {
+  const Scenario scenario(4);
+  scenario.expect(0, {"bake", "a.obj"});
+  for (const Words& words :
+       {Words{"bake", "a.obj"}, Words{"tune", "a.obj"}, Words{"preview", "a.obj"},
+        Words{"verify", "a.mlpk", "--source", "a.obj"}}) {
+    const Lease lease(scenario / "a.obj");
+    Process command = scenario.start(words);
+    REQUIRE(eventually([&] { return lease.isWanted(); }));
+    kill(command.id(), SIGSEGV);
+    const RunResult result = command.wait();
+    CHECK(result.exit_code == 1);
+    CHECK_THAT(result.err, ContainsSubstring("error: a.obj: ") && ContainsSubstring("crashed"));
+  }
+}
 
 TEST_CASE("No library is loaded from the working folder") {
   Scenario project(4);
@@ -100,11 +149,11 @@ TEST_CASE("a read-only folder is an error") {
 
 TEST_CASE("running out of memory is an error", "[unsanitized]") {
   const Scenario scenario(700);
-  for (const std::string flags : {"-j1", "-j2", "--timeout 100"}) {
+  for (const std::string flags : {"-j1", "-j2", "--report /dev/null"}) {
     const std::string err =
         scenario.shell(1, "ulimit -d 45000; meshbake bake a.obj -o out/a.mlpk " + flags).err;
     CHECK_THAT(err, ContainsSubstring("a.obj: out of memory"));
-    if (flags == "--timeout 100") scenario.checkRecovers(err, "out of memory");
+    if (flags == "--report /dev/null") scenario.checkRecovers(err, "out of memory");
   }
 }
 

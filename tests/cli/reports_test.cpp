@@ -29,7 +29,7 @@ TEST_CASE("the JSON report holds each model and survives a merge") {
   const auto report = nlohmann::json::parse(project.read("r.json"));
   CHECK(report["version"] == 1);
   CHECK(report["totals"]["failed"] == 1);
-  CHECK(report["totals"]["triangles"] == 18 + 128);
+  CHECK(report["totals"]["triangles"] == 18 + 128 + 1800);
   const auto& models = report["models"];
   REQUIRE(models.size() == 4);
   CHECK(models[0]["warnings"].size() == 1);
@@ -42,6 +42,25 @@ TEST_CASE("the JSON report holds each model and survives a merge") {
   project.expect(1, {"merge", "r.json", "--report", "merged.json", "--html", "merged.html"});
   CHECK(project.read("merged.json") == project.read("r.json"));
   CHECK_THAT(project.read("merged.html"), ContainsSubstring("data:image/png"));
+}
+
+TEST_CASE("a model that grows past its budget is growth in the totals") {
+  Project project;
+  project.write("a.obj", gridObj(1));
+  project.shell(0, "meshbake bake a.obj --budget-triangles 2 --report old.json");
+  project.write("a.obj", gridObj(2));
+  project.shell(3, "meshbake bake a.obj --budget-triangles 2 --report new.json --html new.html");
+  CHECK(project.shell(0, "meshbake diff old.json new.json | grep ^triangles | tr -s ' '").out ==
+        "triangles 2 8 +300.0%\n");
+  CHECK_THAT(project.read("new.html"), ContainsSubstring("8 triangles in 1 meshlet"));
+}
+
+TEST_CASE("a report of version 0.1.0 can still be merged") {
+  const Reported project;
+  auto report = nlohmann::json::parse(project.read("r.json"));
+  for (auto& model : report["models"]) model.erase("missing_textures");
+  writeFile(project / "old.json", asBytes(report.dump()));
+  CHECK_THAT(project.expect(1, {"merge", "old.json"}).out, ContainsSubstring("4 models"));
 }
 
 TEST_CASE("what is not a report is refused by name") {

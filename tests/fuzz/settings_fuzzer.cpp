@@ -10,7 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace meshbake;
   std::vector<Settings> results;
   try {
-    const SettingsFile file(asText({data, size}), "meshbake.toml");
+    SettingsFile file(asText({data, size}), "meshbake.toml");
     for (const char* model : {"a.obj", "props/deep/a b.fbx", "../a.glb"}) {
       Settings& settings = results.emplace_back();
       for (const SettingsLayer* layer : file.layersFor(model)) layer->applyTo(settings);

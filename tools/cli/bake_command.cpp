@@ -1,97 +1,56 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>
 #include <thread>
 
+#include "bake_summary.hpp"
 #include "base/record.hpp"
 #include "batch/batch.hpp"
+#include "batch/demand.hpp"
 #include "batch/depfile.hpp"
+#include "batch/idle_patterns.hpp"
 #include "command.hpp"
+#include "guarded_import.hpp"
 #include "meshbake/threads.hpp"
-#include "processes/workers.hpp"
+#include "processes/memory.hpp"
 #include "report_options.hpp"
+#include "reports/report.hpp"
 #include "settings_options.hpp"
 #include "terminal.hpp"
 
 namespace meshbake::cli {
 namespace {
 
-namespace fs = std::filesystem;
-using Clock = std::chrono::steady_clock;
+/// A smaller model is baked in this process. From here on the cost of a worker is lost in that of
+/// the bake, and only a worker can be reported as killed for lack of memory.
+constexpr uint64_t kWorkerFileBytes = 64 << 20;
 
-std::string timeSince(Clock::time_point start) {
-  const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
-  return seconds < 1 ? fmt::format("{:.0f} ms", 1000 * seconds) : fmt::format("{:.1f} s", seconds);
+/// A guard that knows the reports and the depfile.
+OutputGuard guardSideOutputs(const Arguments& arguments) {
+  OutputGuard guard;
+  if (arguments.has("config")) guard.addInput(arguments.text("config"));
+  guardReports(arguments, jsonReportKind(), guard);
+  if (arguments.has("depfile")) {
+    refuseSourceName(arguments.text("depfile"));
+    guard.addOutput(arguments.text("depfile"), depfileKind());
+  }
+  return guard;
 }
 
-void printModel(const Outcome& outcome, Clock::time_point start) {
-  const PackSummary& pack = outcome.pack;
-  fmt::print("{} -> {}{}\n", printable(outcome.input),
-             styled(Style::kBold, printable(outcome.output)),
-             outcome.status == Status::kCached ? " (cached)" : "");
-  fmt::print("  {} in {}; fill {:.0f}% of triangles, {:.0f}% of vertices\n",
-             formatCount(pack.triangles, "triangle"), formatCount(pack.meshlets, "meshlet"),
-             pack.fill, pack.vertex_fill);
-  fmt::print("  {}, {:.1f} bits per triangle; largest position error {:.3g}; {}\n",
-             formatBytes(pack.bytes), 8.0 * pack.bytes / pack.triangles, pack.position_error,
-             timeSince(start));
-  if (outcome.dropped_triangles > 0) {
-    fmt::print("  dropped {} with coincident corners\n",
-               formatCount(outcome.dropped_triangles, "triangle"));
-  }
-  if (!outcome.left_out.empty()) {
-    fmt::print("  left out: {}\n", printable(fmt::to_string(fmt::join(outcome.left_out, ", "))));
-  }
-}
-
-void printBatch(std::span<const Outcome> outcomes, Clock::time_point start) {
-  const Totals totals = total(outcomes);
-  fmt::print("{}\n  {} in {}; {}; {}\n",
-             styled(totals.exitCode() == 0 ? Style::kGreen : Style::kRed, totals.text()),
-             formatCount(totals.triangles, "triangle"), formatCount(totals.meshlets, "meshlet"),
-             formatBytes(totals.bytes), timeSince(start));
-  for (const Outcome& outcome : outcomes) {
-    if (outcome.succeeded()) continue;
-    fmt::print("  {}: {}\n", outcome.status == Status::kFailed ? "failed" : "over budget",
-               printable(outcome.input));
-  }
-}
-
-void printMessages(const Outcome& outcome) {
-  for (const std::string& warning : outcome.warnings) printWarning(outcome.input + ": " + warning);
-  for (const std::string& error : outcome.errors) printError(error);
-}
-
-/// Refuses a report or depfile that would replace a pack, another of them, or a file that was read.
-void checkSideOutputs(const Arguments& arguments, std::span<const Job> jobs,
-                      std::span<const Outcome> outcomes) {
-  std::vector<fs::path> seen;
-  for (const std::string_view option : {"report", "junit", "html", "depfile"}) {
-    if (!arguments.has(option)) continue;
-    const std::string path = arguments.text(option);
-    refuseSourceName(path);
-    const fs::path place = fs::absolute(path).lexically_normal();
-    const std::string name = place.filename();
-    const FileStamp stamp = stampOf(path.c_str());
-    bool taken = std::ranges::find(seen, place) != seen.end();
-    for (const Job& job : jobs) {
-      taken |= job.output.ends_with(name) && fs::absolute(job.output).lexically_normal() == place;
-    }
-    for (const Outcome& outcome : outcomes) {
-      for (const StampedFile& file : outcome.files) taken |= stamp.exists() && file.stamp == stamp;
-    }
-    if (taken) failUsage(fmt::format("--{}: {} is already an input or an output", option, path));
-    seen.push_back(place);
-  }
+void failOldBake(const Arguments& arguments, std::string_view message) {
+  failOldReports(arguments, jsonReportKind(), message);
 }
 
 Plan plan(const Arguments& arguments, SettingsResolver& resolver) {
-  Plan plan =
-      planBake(arguments.operands(), arguments.text("output"), shardOf(arguments), resolver);
-  checkSideOutputs(arguments, plan.jobs, {});
-  return plan;
+  return planBake(arguments.operands(), arguments.text("output"), shardOf(arguments), resolver);
+}
+
+/// Those that concern no single model.
+std::vector<std::string> warningsOf(const Plan& plan, const SettingsResolver& resolver) {
+  std::vector<std::string> warnings = idlePatternWarnings(resolver, plan.names_folder);
+  warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
+  return warnings;
 }
 
 BatchOptions batchOptions(const Arguments& arguments) {
@@ -109,7 +68,8 @@ BatchOptions batchOptions(const Arguments& arguments) {
 /// Writes the reports, prints the summary and returns the exit code.
 int conclude(const Arguments& arguments, std::span<const Job> jobs,
              std::span<const Outcome> outcomes, Clock::time_point start) {
-  checkSideOutputs(arguments, jobs, outcomes);
+  const OutputGuard guard = guardSideOutputs(arguments);
+  for (const Outcome& outcome : outcomes) checkInputs(guard, outcome);
   writeReports(arguments, outcomes);
   if (arguments.has("depfile")) writeDepfile(arguments.text("depfile"), jobs, outcomes);
   if (outcomes.size() == 1 && arguments.operands()[0] == outcomes[0].input) {
@@ -121,25 +81,41 @@ int conclude(const Arguments& arguments, std::span<const Job> jobs,
   return total(outcomes).exitCode();
 }
 
-/// Whether our own parsers read the model, rather than Assimp.
-bool hasDirectReader(const fs::path& model) {
-  const std::string extension = extensionOf(model);
-  return extension == ".obj" || extension == ".gltf" || extension == ".glb";
-}
-
-[[noreturn]] void bakeHere(const Arguments& arguments, const Plan& plan, BakeContext context,
+[[noreturn]] void bakeHere(const Arguments& arguments, const Plan& plan, BatchOptions options,
                            Clock::time_point start) {
   const Job& job = plan.jobs[0];
+  OutputGuard guard = guardSideOutputs(arguments);
+  guard.addInput(job.input);
+  guard.addOutput(job.output, packKind());
+  BakeContext& context = options.context;
+  context.guard = &guard;
+  if (context.cache) context.cache->trim();
+
+  const Demand import = importDemand(stampOf(job.input.c_str()).size, options.timeout_seconds);
+  const std::string task = job.input + ": the bake";
+  auto crash_guard = guardTask(task, import.seconds);
   std::optional<ProgressBar> bar(std::in_place);
-  // Import is about a third of the work.
-  context.on_imported = [&](const Scene&) { bar->update(1.0 / 3, job.input); };
+  context.on_imported = [&](const Scene& scene) {
+    crash_guard.reset();
+    crash_guard = guardTask(
+        task, bakeDemand(import, scene, job.settings->bake, options.timeout_seconds).seconds);
+    bar->update(1.0 / 3, job.input);  // Import is about a third of the work.
+  };
   context.progress = [&](double share) { bar->update((1 + 2 * share) / 3, job.input); };
-  context.make_folders = !plan.is_single;
   ModelBake bake(job, context);
   const Outcome outcome = bake.run();
+  crash_guard.reset();
   bar.reset();
   printMessages(outcome);
   leave(conclude(arguments, plan.jobs, {&outcome, 1}, start));
+}
+
+/// Bakes what the batch has found stale, once every output has passed the guard.
+void bakeStale(const Arguments& arguments, BatchRunner& batch) {
+  OutputGuard guard = guardSideOutputs(arguments);
+  batch.guardStaleJobs(guard);
+  failOldBake(arguments, kUnfinished);
+  batch.bake(guard);
 }
 
 [[noreturn]] void watch(const Arguments& arguments, BatchRunner& batch) {
@@ -157,7 +133,8 @@ bool hasDirectReader(const fs::path& model) {
       scan_time = Clock::now() - start;
       // The same stamps twice mean that the files have been saved to their ends.
       if (stamps != std::exchange(last_stamps, stamps) || !stamps) continue;
-      batch.bake();
+      bakeStale(arguments, batch);
+      std::ranges::for_each(idlePatternWarnings(resolver, true), printWarning);
       conclude(arguments, batch.jobs(), batch.outcomes(), start);
       batch.watchNeighboursOfFailures();
       last_error.clear();
@@ -172,15 +149,17 @@ int runBake(const Arguments& arguments) {
   SettingsResolver resolver = settingsResolver(arguments);
   BatchOptions options = batchOptions(arguments);
   Plan first = plan(arguments, resolver);
-  if (options.context.cache) options.context.cache->trim();
-  // One model that needs no guard against Assimp needs no worker either.
-  if (first.jobs.size() == 1 && hasDirectReader(first.jobs[0].input) && !options.watch &&
-      !options.timeout_seconds) {
-    bakeHere(arguments, first, std::move(options.context), start);
+  const std::vector<std::string> warnings = warningsOf(first, resolver);
+  options.context.make_folders = !first.is_single;
+  // A report must tell of a crash too, which only a process that outlives it can write.
+  if (first.jobs.size() == 1 && !options.watch && !asksForReports(arguments) &&
+      stampOf(first.jobs[0].input.c_str()).size < kWorkerFileBytes) {
+    std::ranges::for_each(warnings, printWarning);
+    bakeHere(arguments, first, std::move(options), start);
   }
 
+  if (options.context.cache) options.context.cache->trim();
   std::optional<ProgressBar> bar(std::in_place);
-  options.context.make_folders = !first.is_single;
   options.cores = threadCount();
   if (options.memory_bytes == 0) options.memory_bytes = availableMemory() / 2;
   if (first.is_single) {
@@ -194,8 +173,9 @@ int runBake(const Arguments& arguments) {
   };
   BatchRunner batch(std::move(options));
   batch.findStale(std::move(first));
-  batch.bake();
+  bakeStale(arguments, batch);
   bar.reset();
+  std::ranges::for_each(warnings, printWarning);
   const int exit_code = conclude(arguments, batch.jobs(), batch.outcomes(), start);
   if (!arguments.flag("watch")) leave(exit_code);
   batch.watchNeighboursOfFailures();
@@ -228,7 +208,7 @@ Command bakeCommand() {
        0, "Pipelines"},
   });
   return {"bake",
-          "Turn OBJ, glTF, GLB, FBX, PLY and STL models into packs",
+          "Turn glTF, FBX, OBJ, PLY, STL and other models into packs",
           "INPUT...",
           withSettings(std::move(options), {kMeshlets, kAttributes, kPrecision, kExtras, kBudgets}),
           {{"model.glb", "Write model.mlpk"},
@@ -236,7 +216,8 @@ Command bakeCommand() {
            {"assets/ -o packs/ --cache .cache", "Mirror a tree, baking only what has changed"},
            {"assets/ -o packs/ --budget-triangles 500000 --html report.html",
             "Fail on a model that is too heavy, and write a page with thumbnails"}},
-          runBake};
+          runBake,
+          failOldBake};
 }
 
 }  // namespace meshbake::cli

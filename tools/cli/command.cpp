@@ -22,8 +22,9 @@ auto parseValue(std::string_view name, const Parse& parse) {
 }
 
 cxxopts::ParseResult parseWords(const std::vector<Option>& options,
-                                std::span<const char* const> words) {
+                                std::span<const char* const> words, bool is_lenient) {
   cxxopts::Options parser("meshbake");
+  if (is_lenient) parser.allow_unrecognised_options();
   std::vector<std::string_view> names;
   for (const Option& option : options) {
     const auto value = cxxopts::value<std::string>();
@@ -54,14 +55,15 @@ std::vector<Option> commonOptions() {
           {"help", "", "Show this help", 'h', "General"}};
 }
 
-Arguments::Arguments(const Command& command, std::span<const char* const> words) {
+Arguments::Arguments(const Command& command, std::span<const char* const> words, bool is_lenient) {
   std::vector<Option> options = commonOptions();
   options.insert(options.end(), command.options.begin(), command.options.end());
-  const cxxopts::ParseResult parsed = parseWords(options, words);
+  const cxxopts::ParseResult parsed = parseWords(options, words, is_lenient);
   for (const cxxopts::KeyValue& given : parsed.arguments()) {
     const Option& option = *std::ranges::find(options, given.key(), &Option::name);
     const std::string& value = given.value();
     values_[given.key()] = value;
+    if (is_lenient) continue;
     if (value.empty()) failUsage(fmt::format("--{}: the value is empty", option.name));
     if (option.value.empty()) parseValue(option.name, [&] { return parseSwitch(value); });
     if (option.value.find('|') != std::string::npos) {
@@ -72,7 +74,8 @@ Arguments::Arguments(const Command& command, std::span<const char* const> words)
   operands_ = parsed.unmatched();
   const size_t wanted = command.operands.empty() ? 0 : split(command.operands, ' ').size();
   const bool repeats = command.operands.ends_with("...");
-  if (!flag("help") && (repeats ? operands_.size() < wanted : operands_.size() != wanted)) {
+  if (!is_lenient && !flag("help") &&
+      (repeats ? operands_.size() < wanted : operands_.size() != wanted)) {
     failUsage(fmt::format("usage: meshbake {0} {1} [OPTION...]; see meshbake {0} --help",
                           command.name, command.operands));
   }

@@ -37,6 +37,8 @@ struct Command {
   std::vector<Example> examples;
   /// Returns the exit code. An Error that it throws is printed, and its kind is the exit code.
   int (*run)(const Arguments&);
+  /// If set, is told of an error that ends the run, with what could be read of the arguments.
+  void (*on_error)(const Arguments&, std::string_view message) = nullptr;
 };
 
 /// What every command takes: --jobs, --quiet and --help.
@@ -45,8 +47,9 @@ std::vector<Option> commonOptions();
 /// A parsed command line. Everything here throws Error of kind kUsage, naming the option.
 class Arguments {
  public:
-  /// `words` begins with the command's name. Checks the choices and the number of operands.
-  Arguments(const Command& command, std::span<const char* const> words);
+  /// `words` begins with the command's name. Checks the choices and the number of operands,
+  /// unless `is_lenient`, which also takes unknown options for operands.
+  Arguments(const Command& command, std::span<const char* const> words, bool is_lenient = false);
 
   [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
 

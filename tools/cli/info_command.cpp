@@ -14,7 +14,7 @@ namespace {
 std::string attributeList(const MbInfo& info) {
   std::set<std::pair<uint32_t, uint32_t>> present;
   for (const MbAttribute& a : std::span(info.attributes, info.attribute_count)) {
-    if (a.semantic < MB_MORPH_POSITION) present.emplace(a.semantic, a.index);
+    if (!mbIsMorph(a.semantic)) present.emplace(a.semantic, a.index);
   }
   std::vector<std::string> names;
   names.reserve(present.size() + 1);

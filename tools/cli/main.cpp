@@ -24,6 +24,24 @@ void prepareHeap() {
   freeBulk(allocateBulk(size_t{28} << 20));
 }
 
+[[noreturn]] void runCommand(const Command& command, const Arguments& arguments) {
+  if (arguments.flag("help")) {
+    fmt::print("{}", commandHelp(command));
+    leave(0);
+  }
+  setQuiet(arguments.flag("quiet"));
+  std::optional<ThreadLimit> limit;
+  if (arguments.has("jobs")) limit.emplace(arguments.count("jobs", 1, 1, 1024));
+  leave(command.run(arguments));
+}
+
+void tellOfError(const Command& command, std::span<const char* const> words, const char* message) {
+  try {
+    if (command.on_error != nullptr) command.on_error(Arguments(command, words, true), message);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first error is the one to show.
+  }
+}
+
 int run(std::span<const char* const> words) {
   if (words.empty()) {
     std::fputs(programHelp().c_str(), stderr);
@@ -49,16 +67,17 @@ int run(std::span<const char* const> words) {
     failUsage(
         fmt::format("{}: no such command (see meshbake --help){}", name, suggestion(name, names)));
   }
-  const auto arguments = help ? std::nullopt : std::optional(Arguments(*command, words));
-  if (!arguments || arguments->flag("help")) {
+  if (help) {
     fmt::print("{}", commandHelp(*command));
     return 0;
   }
-  setQuiet(arguments->flag("quiet"));
-  std::optional<ThreadLimit> limit;
-  if (arguments->has("jobs")) limit.emplace(arguments->count("jobs", 1, 1, 1024));
   guardWritesFromSignals();
-  leave(command->run(*arguments));
+  try {
+    runCommand(*command, Arguments(*command, words));
+  } catch (const std::exception& error) {
+    tellOfError(*command, words, error.what());
+    throw;
+  }
 }
 
 }  // namespace

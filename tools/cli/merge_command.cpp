@@ -40,8 +40,15 @@ void addMissingShards(const std::map<uint64_t, std::set<uint64_t>>& numbers_by_c
   }
 }
 
+void failOldMerge(const Arguments& arguments, std::string_view message) {
+  failOldReports(arguments, wholeJsonReportKind(), message);
+}
+
 int runMerge(const Arguments& arguments) {
-  for (const char* option : {"report", "junit", "html"}) refuseSourceName(arguments.text(option));
+  OutputGuard guard;
+  for (const std::string& path : arguments.operands()) guard.addInput(path);
+  guardReports(arguments, wholeJsonReportKind(), guard);
+  failOldMerge(arguments, kUnfinished);
   std::vector<Outcome> outcomes;
   std::map<uint64_t, std::set<uint64_t>> shards;
   for (const std::string& path : arguments.operands()) {
@@ -75,7 +82,8 @@ Command mergeCommand() {
           withReports({}),
           {{"shard-1.json shard-2.json --report all.json --html all.html",
             "Write one report, and a page with thumbnails of the packs that are at hand"}},
-          runMerge};
+          runMerge,
+          failOldMerge};
 }
 
 }  // namespace meshbake::cli

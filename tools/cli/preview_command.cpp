@@ -4,8 +4,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "base/files.hpp"
+#include "base/output_guard.hpp"
 #include "command.hpp"
+#include "guarded_import.hpp"
 #include "meshbake/error.hpp"
 #include "preview/benchmark.hpp"
 #include "preview/rasterizer.hpp"
@@ -33,7 +34,7 @@ Model load(const Arguments& arguments, std::vector<fs::path>& files) {
   const auto copies = arguments.count("copies", 1, 1, preview::kMaxPlacements);
   if (!isModelFile(input)) return Model(PackFile(input), copies);
   const ModelSettings settings = settingsFor(arguments, input);
-  const ImportedModel model = importModel(input, settings.import);
+  const ImportedModel model = importGuarded(input, settings.import);
   files = model.files;
   if (!settings.file.empty()) files.emplace_back(settings.file);
   BakeResult baked = bake(model.scene, settings.bake);
@@ -41,11 +42,6 @@ Model load(const Arguments& arguments, std::vector<fs::path>& files) {
     for (const std::string& warning : warnings) printWarning(input.string() + ": " + warning);
   }
   return Model(PackFile(std::move(baked.pack), input.string()), copies);
-}
-
-Model load(const Arguments& arguments) {
-  std::vector<fs::path> files;
-  return load(arguments, files);
 }
 
 preview::Size sizeOf(const Arguments& arguments) {
@@ -153,27 +149,39 @@ fs::path outputOf(const Arguments& arguments) {
     failUsage(
         fmt::format("{}: the picture is a PNG, so its name must end in .png", output.string()));
   }
-  std::error_code absent;
-  if (fs::equivalent(input, output, absent)) failUsage(output.string() + " is also the input");
   return output;
 }
 
-void save(const fs::path& output, const Model& model, const preview::Image& image) {
+/// Loads the model, and refuses an output that would destroy something.
+Model loadFor(const Arguments& arguments, const fs::path& output) {
+  std::vector<fs::path> files = {arguments.operands()[0]};
+  Model model = load(arguments, files);
+  // A pack does not say where its model was, so its textures are known by name alone.
   for (const MbTexture& texture : std::span(model.info().textures, model.info().texture_count)) {
     if (lastName(texture.uri) != output.filename().native() || !fs::exists(output)) continue;
     failUsage(output.string() + " is named like a texture of the model; name another output");
   }
+  OutputGuard guard;
+  for (const fs::path& file : files) guard.addInput(file);
+  guard.addOutput(output, {"a PNG picture", [](const fs::path& path) {
+                             return headOf(path).starts_with("\x89PNG");
+                           }});
+  return model;
+}
+
+void save(const fs::path& output, const preview::Image& image) {
   writeFile(output, encodePng(image));
   printNote(fmt::format("wrote {} ({}x{})", output.string(), image.size.width, image.size.height));
 }
 
 void runOnGpu(const Arguments& arguments, const preview::DeviceRequest& request) {
   if (arguments.flag("bench")) {
-    const Model model = load(arguments);
+    std::vector<fs::path> files;
+    const Model model = load(arguments, files);
     printBenchmark(arguments, preview::Device(request), model);
   } else if (arguments.has("output")) {
     const fs::path output = outputOf(arguments);
-    const Model model = load(arguments);
+    const Model model = loadFor(arguments, output);
     const preview::Device device(request);
     const preview::Settings settings = framedFor(arguments, device.adapter(), model);
     preview::Renderer renderer(device);
@@ -182,7 +190,7 @@ void runOnGpu(const Arguments& arguments, const preview::DeviceRequest& request)
     if (error > settings.pixel_error) {
       printWarning(fmt::format("to fit the memory, the pixel error was raised to {:.1f}", error));
     }
-    save(output, model, renderer.read());
+    save(output, renderer.read());
   } else {
     const fs::path input = arguments.operands()[0];
     preview::runViewer({.title = input.filename().string() + " - meshbake",
@@ -206,8 +214,8 @@ int runPreview(const Arguments& arguments) {
       if (arguments.has(name)) failUsage(fmt::format("--{} needs --vk", name));
     }
     const fs::path output = outputOf(arguments);
-    const Model model = load(arguments);
-    save(output, model, rasterize(model, framed(arguments, model)));
+    const Model model = loadFor(arguments, output);
+    save(output, rasterize(model, framed(arguments, model)));
     return 0;
   }
 

@@ -4,8 +4,28 @@
 
 #include "preview/thumbnail.hpp"
 #include "reports/report.hpp"
+#include "settings/flags.hpp"
 
 namespace meshbake::cli {
+namespace {
+
+struct ReportFile {
+  std::string path;
+  FileKind kind;
+  std::function<std::string(std::span<const Outcome>, Shard)> format;
+};
+
+std::vector<ReportFile> reportFiles(const Arguments& arguments, const FileKind& json) {
+  std::vector<ReportFile> files = {
+      {arguments.text("report"), json, jsonReport},
+      {arguments.text("junit"), junitReportKind(),
+       [](auto all, Shard) { return junitReport(all); }},
+      {arguments.text("html"), htmlReportKind(), [](auto all, Shard) { return htmlReport(all); }}};
+  std::erase_if(files, [](const ReportFile& file) { return file.path.empty(); });
+  return files;
+}
+
+}  // namespace
 
 std::vector<Option> withReports(std::vector<Option> options) {
   options.insert(options.end(),
@@ -23,14 +43,43 @@ Shard shardOf(const Arguments& arguments) {
   }
 }
 
+void guardReports(const Arguments& arguments, const FileKind& json, OutputGuard& guard) {
+  for (const ReportFile& file : reportFiles(arguments, json)) {
+    refuseSourceName(file.path);
+    guard.addOutput(file.path, file.kind);
+  }
+}
+
+void failOldReports(const Arguments& arguments, const FileKind& json, std::string_view message) {
+  Shard shard;
+  try {
+    shard = shardOf(arguments);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): that may be the very failure.
+  }
+  Outcome outcome;
+  outcome.input = outcome.output = fmt::format("shard {}/{}", shard.number, shard.count);
+  if (shard.count == 1) outcome.input = outcome.output = "meshbake";
+  outcome.errors = {withFlagNames(message)};
+  for (const ReportFile& file : reportFiles(arguments, json)) {
+    if (stampOf(file.path.c_str()).size == 0) continue;
+    try {
+      OutputGuard guard;
+      guard.addOutput(file.path, file.kind);
+      for (const std::string& operand : arguments.operands()) guard.addInput(operand);
+      writeFile(file.path, asBytes(file.format({&outcome, 1}, shard)));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the run itself reports such a file.
+    }
+  }
+}
+
+bool asksForReports(const Arguments& arguments) {
+  return !reportFiles(arguments, {}).empty();
+}
+
 void writeReports(const Arguments& arguments, std::span<const Outcome> outcomes) {
-  const auto write = [&](std::string_view option, auto* format, auto... more) {
-    if (arguments.has(option))
-      updateFile(arguments.text(option), asBytes(format(outcomes, more...)));
-  };
-  write("report", jsonReport, shardOf(arguments));
-  write("junit", junitReport);
-  write("html", htmlReport);
+  for (const ReportFile& file : reportFiles(arguments, {})) {
+    updateFile(file.path, asBytes(file.format(outcomes, shardOf(arguments))));
+  }
 }
 
 Array<uint8_t> drawThumbnail(std::span<const uint8_t> pack) {

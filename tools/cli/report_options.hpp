@@ -14,6 +14,18 @@ namespace meshbake::cli {
 /// `options`, then --report, --junit and --html.
 std::vector<Option> withReports(std::vector<Option> options);
 
+/// Adds those that the arguments ask for. `json` is what the JSON report may replace.
+void guardReports(const Arguments& arguments, const FileKind& json, OutputGuard& guard);
+
+/// Turns those that an earlier run left into reports of one failure, so that nobody takes them for
+/// this run's. It makes no new file, and leaves alone what the guard would refuse.
+void failOldReports(const Arguments& arguments, const FileKind& json, std::string_view message);
+
+/// The message for that while a run is under way, which stays if the run is killed.
+inline constexpr std::string_view kUnfinished = "the run has not finished";
+
+bool asksForReports(const Arguments& arguments);
+
 /// Writes those that the arguments ask for.
 void writeReports(const Arguments& arguments, std::span<const Outcome> outcomes);
 

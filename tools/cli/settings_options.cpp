@@ -24,14 +24,15 @@ std::vector<Option> withSettings(std::vector<Option> options,
                          kTitles.at(static_cast<size_t>(group))});
     }
   }
-  options.insert(options.end(),
-                 {{"root", "DIR",
-                   "The folder under which a model's other files must lie (default: the working "
-                   "folder if the model is inside it, else the model's folder)",
-                   0, "General"},
-                  {"config", "FILE", "Take settings from this file, not the nearest meshbake.toml",
-                   0, "General"},
-                  {"no-config", "", "Take no settings from a file", 0, "General"}});
+  options.insert(
+      options.end(),
+      {{"root", "DIR",
+        "The folder under which a model's other files must lie (default: the working "
+        "folder if the model is inside it, else the folder that is named or the model's own)",
+        0, "General"},
+       {"config", "FILE", "Take settings from this file, not the nearest meshbake.toml", 0,
+        "General"},
+       {"no-config", "", "Take no settings from a file", 0, "General"}});
   return options;
 }
 

@@ -13,6 +13,8 @@
 namespace meshbake::cli {
 namespace {
 
+constexpr const char* kEraseLine = "\r\x1b[K";
+
 bool quiet_mode = false;
 std::atomic<bool> bar_shown = false;
 
@@ -22,7 +24,7 @@ bool isTerminal(FILE* stream) {
 }
 
 void eraseBar() {
-  if (bar_shown.exchange(false)) std::fputs("\r\x1b[K", stderr);
+  if (bar_shown.exchange(false)) std::fputs(kEraseLine, stderr);
 }
 
 void printLine(const std::string& prefix, std::string_view message) {
@@ -50,6 +52,11 @@ void printWarning(std::string_view message) {
 
 void printError(std::string_view message) {
   printLine(styled(Style::kRed, "error: ", stderr), message);
+}
+
+std::string errorLine(std::string_view message) {
+  return fmt::format("{}{}{}\n", isTerminal(stderr) ? kEraseLine : "",
+                     styled(Style::kRed, "error: ", stderr), printable(withFlagNames(message)));
 }
 
 std::string styled(Style style, std::string_view text, FILE* stream) {

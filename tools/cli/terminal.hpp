@@ -23,6 +23,9 @@ void printNote(std::string_view message);
 void printWarning(std::string_view message);
 void printError(std::string_view message);
 
+/// What printError() would print, even over a progress bar.
+std::string errorLine(std::string_view message);
+
 enum class Style : uint8_t { kBold = 1, kRed = 31, kGreen = 32, kYellow = 33 };
 
 /// Adds the escape codes if `stream` is a terminal and NO_COLOR is not set.

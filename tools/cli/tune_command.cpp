@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "command.hpp"
+#include "guarded_import.hpp"
 #include "meshbake/figures.hpp"
 #include "preview/frame_timer.hpp"
 #include "settings_options.hpp"
@@ -89,7 +90,7 @@ int runTune(const Arguments& arguments) {
   const ModelSettings settings = settingsFor(arguments, path);
   std::optional<preview::FrameTimer> timer;
   if (arguments.flag("vk")) timer.emplace();
-  const ImportedModel model = importModel(path, settings.import);
+  const ImportedModel model = importGuarded(path, settings.import);
   std::ranges::for_each(model.warnings, printWarning);
 
   std::vector<Trial> trials = makeGrid(arguments, settings);

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "base/files.hpp"
+#include "base/output_guard.hpp"
 #include "command.hpp"
 #include "meshbake/export.hpp"
 #include "terminal.hpp"
@@ -8,19 +8,20 @@
 namespace meshbake::cli {
 namespace {
 
-/// Whether the file is a GLB, and not one that unpack wrote.
-bool isSourceModel(const std::string& path) {
-  std::array<uint8_t, 80> head = {};
-  if (stampOf(path.c_str()).size < head.size()) return false;
-  InputFile(path).read(0, head);
-  return asText(head).starts_with("glTF") &&
-         asText(head).find(R"("generator":"meshbake export")") == std::string_view::npos;
+/// Any other GLB is someone's model.
+bool isUnpackedGlb(const std::filesystem::path& path) {
+  const std::string head = headOf(path);
+  return head.starts_with("glTF") &&
+         head.find(R"("generator":"meshbake export")") != std::string::npos;
 }
 
 void writeGlb(const PackFile& file, const std::string& path, std::optional<double> error) {
   if (error && (file.info().flags & MB_PACK_LOD) == 0) {
     failUsage(file.name() + " has no LOD for --error to cut; bake it with --lod");
   }
+  OutputGuard guard;
+  guard.addInput(file.name());
+  guard.addOutput(path, {"a GLB that unpack wrote", isUnpackedGlb});
   const Scene scene = unpackScene(file, error);
   writeFile(path, encodeGlb(scene));
   uint64_t triangles = 0;
@@ -38,15 +39,6 @@ int runUnpack(const Arguments& arguments) {
   if (!raw && extensionOf(output) != ".glb") {
     failUsage("-o writes binary glTF, so name a file that ends in .glb, not " + output);
   }
-  std::error_code absent;
-  if (std::filesystem::equivalent(arguments.operands()[0], output, absent)) {
-    failUsage(output + " is the pack itself; name another output");
-  }
-
-  if (!raw && isSourceModel(output)) {
-    failUsage(output + " is a model that unpack did not write; name another output");
-  }
-
   const PackFile file(arguments.operands()[0]);
   if (!raw) {
     writeGlb(file, output, error);

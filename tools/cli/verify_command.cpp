@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
-#include <optional>
-
 #include <algorithm>
+#include <optional>
+#include <set>
+
+#include "batch/images.hpp"
 #include "command.hpp"
+#include "guarded_import.hpp"
 #include "meshbake/error.hpp"
 #include "meshbake/import.hpp"
 #include "meshbake/verify.hpp"
@@ -13,17 +16,32 @@
 namespace meshbake::cli {
 namespace {
 
+/// Where the pack refers to the copies that --images makes, so does the source from now on.
+void followImageCopies(const MbInfo& info, Scene& source) {
+  std::set<std::string> uris;
+  for (const MbTexture& texture : std::span(info.textures, info.texture_count)) {
+    uris.insert(texture.uri);
+  }
+  std::set<std::string> foreign = uris;
+  for (const Material& material : source.materials) {
+    for (const Texture& texture : material.textures) foreign.erase(texture.uri);
+  }
+  if (foreign.empty()) return;
+  referToCopies(source, [&](const std::string& name) { return uris.contains(name); });
+}
+
 int runVerify(const Arguments& arguments) {
   const PackFile file(arguments.operands()[0]);
   const std::string model = arguments.text("source");
   std::optional<Scene> source;
   if (arguments.has("source")) {
-    source = importModel(model, settingsFor(arguments, model).import).scene;
+    source = importGuarded(model, settingsFor(arguments, model).import).scene;
+    followImageCopies(file.info(), *source);
   }
   const std::vector<Finding> findings = verify(file, source ? &*source : nullptr);
   for (const Finding& finding : findings) printError(file.name() + ": " + describe(finding));
   if (std::ranges::count(findings, Rule::kSourceError, &Finding::rule) > 0) {
-    printNote("if the bake generated normals or tangents, give the same options here");
+    printNote("if the bake had options for normals, tangents or colours, give the same here");
   }
   if (!findings.empty()) return static_cast<int>(ErrorKind::kCheckFailed);
   if (!isQuiet()) {

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace meshbake {
+
+/// A free, hidden name in a folder. While it lives, the signals of guardWritesFromSignals() wait;
+/// afterwards, a file of that name is removed.
+class TemporaryName {
+ public:
+  explicit TemporaryName(const std::filesystem::path& folder);
+  ~TemporaryName();
+  TemporaryName(const TemporaryName&) = delete;
+  TemporaryName& operator=(const TemporaryName&) = delete;
+
+  [[nodiscard]] const char* get() const { return path_.c_str(); }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace meshbake

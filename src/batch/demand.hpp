@@ -1,0 +1,19 @@
+#pragma once
+
+// Generous estimates of what a model takes: about twice the usual memory, and a hundred times the
+// usual time. A `timeout` stands in for the latter.
+
+#include <optional>
+
+#include "meshbake/bake.hpp"
+#include "processes/workers.hpp"
+
+namespace meshbake {
+
+Demand importDemand(uint64_t file_bytes, std::optional<double> timeout);
+
+/// At least what the import took.
+Demand bakeDemand(const Demand& import, const Scene& scene, const BakeOptions& options,
+                  std::optional<double> timeout);
+
+}  // namespace meshbake
