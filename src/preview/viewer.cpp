@@ -22,7 +22,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::unique_ptr<Window> openWindow(const ViewerOptions& options) {
+std::unique_ptr<Window> openWindow(const ViewerOptions& options, bool needs_x11) {
   const fs::path path = fs::read_symlink("/proc/self/exe").parent_path() / MESHBAKE_WINDOW_MODULE;
   void* const module = dlopen(path.c_str(), RTLD_NOW);
   void* const entry = module == nullptr ? nullptr : dlsym(module, "meshbakeOpenWindow");
@@ -30,13 +30,35 @@ std::unique_ptr<Window> openWindow(const ViewerOptions& options) {
     throw Error(ErrorKind::kNoDevice, fmt::format("cannot load the window: {}", dlerror()));
   }
   return std::unique_ptr<Window>(reinterpret_cast<decltype(&meshbakeOpenWindow)>(entry)(
-      printable(options.title).c_str(), options.size.width, options.size.height));
+      printable(options.title).c_str(), options.size.width, options.size.height, needs_x11));
 }
 
 DeviceRequest requestFor(Window& window, DeviceRequest request) {
   request.surface_extensions = window.instanceExtensions();
   request.create_surface = [&window](VkInstance it) { return window.createSurface(it); };
   return request;
+}
+
+/// A window, and a device that can draw to it.
+struct Screen {
+  Screen(const ViewerOptions& options, bool needs_x11)
+      : window(openWindow(options, needs_x11)), device(requestFor(*window, options.device)) {}
+
+  std::unique_ptr<Window> window;
+  Device device;
+};
+
+/// Some drivers draw only to X11, which a Wayland session offers too.
+Screen openScreen(const ViewerOptions& options) {
+  try {
+    return {options, false};
+  } catch (const Error& error) {
+    try {
+      return {options, true};
+    } catch (const Error&) {
+      throw Error(error.kind(), error.what());
+    }
+  }
 }
 
 /// Loads the model, and knows whether its files have changed since.
@@ -108,13 +130,12 @@ class Viewer {
   explicit Viewer(const ViewerOptions& options)
       : source_(options),
         model_(source_.load()),
-        window_(openWindow(options)),
-        device_(requestFor(*window_, options.device)),
+        screen_(openScreen(options)),
         renderer_(device_),
         swapchain_(device_),
-        panel_(window_->createPanel({device_.instance(), device_.adapter().handle, device_.handle(),
-                                     device_.adapter().queue_family, device_.queue(),
-                                     swapchain_.format()})) {
+        panel_(screen_.window->createPanel({device_.instance(), device_.adapter().handle,
+                                            device_.handle(), device_.adapter().queue_family,
+                                            device_.queue(), swapchain_.format()})) {
     state_.device = printable(device_.adapter().name);
     state_.abilities = device_.adapter().abilities;
     state_.settings = options.first_settings(device_.adapter(), *model_);
@@ -211,8 +232,8 @@ class Viewer {
   Source source_;
   std::unique_ptr<Model> model_;
   std::future<std::unique_ptr<Model>> loading_;
-  std::unique_ptr<Window> window_;
-  Device device_;
+  Screen screen_;
+  Device& device_ = screen_.device;
   Renderer renderer_;
   Swapchain swapchain_;
   std::unique_ptr<Panel> panel_;

@@ -121,7 +121,8 @@ class ImGuiPanel final : public Panel {
 };
 
 struct GlfwLibrary {
-  GlfwLibrary() {
+  explicit GlfwLibrary(bool needs_x11) {
+    glfwInitHint(GLFW_PLATFORM, needs_x11 ? GLFW_PLATFORM_X11 : GLFW_ANY_PLATFORM);
     if (glfwInit() == GLFW_FALSE) failGlfw("reach a display");
   }
   ~GlfwLibrary() { glfwTerminate(); }  // Closes the window as well.
@@ -129,7 +130,7 @@ struct GlfwLibrary {
 
 class GlfwWindow final : public Window {
  public:
-  GlfwWindow(const char* title, int width, int height) {
+  GlfwWindow(const char* title, int width, int height, bool needs_x11) : library_(needs_x11) {
     glfwWindowHint(GLFW_CLIENT_API, GLFW_NO_API);
     window_ = glfwCreateWindow(width, height, title, nullptr, nullptr);
     if (window_ == nullptr) failGlfw("open a window");
@@ -161,8 +162,8 @@ class GlfwWindow final : public Window {
 
 }  // namespace
 
-Window* meshbakeOpenWindow(const char* title, uint32_t width, uint32_t height) {
-  return new GlfwWindow(title, static_cast<int>(width), static_cast<int>(height));
+Window* meshbakeOpenWindow(const char* title, uint32_t width, uint32_t height, bool needs_x11) {
+  return new GlfwWindow(title, static_cast<int>(width), static_cast<int>(height), needs_x11);
 }
 
 }  // namespace meshbake::preview

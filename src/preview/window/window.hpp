@@ -77,7 +77,9 @@ class Window {
   virtual std::unique_ptr<Panel> createPanel(const PanelTarget& target) = 0;
 };
 
-/// The module's entry point. The caller owns the window.
-extern "C" Window* meshbakeOpenWindow(const char* title, uint32_t width, uint32_t height);
+/// The module's entry point. The caller owns the window. It is on the session's kind of display,
+/// unless `needs_x11`.
+extern "C" Window* meshbakeOpenWindow(const char* title, uint32_t width, uint32_t height,
+                                      bool needs_x11);
 
 }  // namespace meshbake::preview
