@@ -9,6 +9,7 @@ dependencies:
   - cmake=4.4.4
   - ninja=1.13.2
   - ccache=4.14
+  - patchelf=0.19.2
   # Baker
   - assimp=6.0.5
   - cxxopts=3.2.1

@@ -13,6 +13,19 @@ struct Installed : Project {
   }
 };
 
+constexpr const char* kStl =
+    "solid\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 "
+    "0\nendloop\nendfacet\nendsolid\n";
+
+/// Builds, in own/, libraries that have well-known names and a function that the real ones lack.
+constexpr const char* kOwnLibraries = R"(
+  mkdir own
+  for name in z.so.1 zstd.so.1 png16.so.16 xcb.so.1 X11.so.6 stdc++.so.6 vulkan.so.1; do
+    echo "int own_${name%%[.+]*}(void) { return 1; }" |
+      )" MESHBAKE_C_COMPILER R"( -shared -fPIC -xc - -o own/lib$name -Wl,-soname,lib$name
+  done
+)";
+
 std::string configure(const std::string& source, const std::string& options) {
   return fmt::format(
       "cmake -G Ninja -B build -S '{}' -DCMAKE_C_COMPILER='{}' -DCMAKE_CXX_COMPILER='{}' {}\n",
@@ -23,15 +36,13 @@ std::string configure(const std::string& source, const std::string& options) {
 
 TEST_CASE("an installed tree runs anywhere and links into programs", "[unsanitized]") {
   Installed project;
-  project.write("a.stl",
-                "solid\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 "
-                "0\nendloop\nendfacet\nendsolid\n");
+  project.write("a.stl", kStl);
   const RunResult libraries = project.shell(0, R"(
     env -i tree/bin/meshbake bake tree/share/meshbake/sample.glb -q
     env -i tree/bin/meshbake preview sample.mlpk -o sample.png -q >&2
     test -s sample.png
     env -i LD_PRELOAD=$(ls tree/lib*/meshbake/window.so) /bin/true
-    readelf -d tree/bin/meshbake tree/lib*/meshbake/*.so* | grep 'PATH).*[[:]/' || true
+    readelf -d tree/bin/meshbake $(find tree -name '*.so*') | grep -E '\(RPATH|PATH\).*(\[|:)/' || true
     env -i tree/bin/meshbake bake a.stl -q
     ldd tree/bin/meshbake tree/lib*/meshbake/window.so | grep -F '=>' | grep -vF "$PWD/tree/" |
       grep -vE 'lib(c|m|mvec|dl|rt|pthread)\.so' || true)");
@@ -43,8 +54,95 @@ TEST_CASE("an installed tree runs anywhere and links into programs", "[unsanitiz
   CHECK(project
             .shell(0,
                    "build/bake_mesh > quad; build/load_pack quad\n"
-                   "build/bake_mesh a.obj > grid; build/load_pack grid")
-            .out == "2 triangles\n200 triangles\n");
+                   "build/bake_mesh a.obj > grid; build/load_pack grid\n"
+                   "build/bake_mesh a.stl > one; build/load_pack one")
+            .out == "2 triangles\n200 triangles\n1 triangles\n");
+}
+
+TEST_CASE("the installed baker goes into a plug-in", "[unsanitized]") {
+  Installed project;
+  project.write("a.stl", kStl);
+  project.write("editor/plugin.cpp", R"(
+    #include <meshbake/bake.hpp>
+    #include <meshbake/error.hpp>
+    #include <meshbake/import.hpp>
+    extern "C" int bakes(const char* path) {
+      try {
+        return meshbake::bake(meshbake::importModel(path).scene).pack.empty() ? 0 : 1;
+      } catch (const meshbake::Error&) {
+        return -1;
+      }
+    })");
+  project.write("editor/host.c", R"(
+    #include <dlfcn.h>
+    #include <stdio.h>
+    int main(void) {
+      void* plugin = dlopen("build/libplugin.so", RTLD_NOW);
+      if (!plugin) return puts(dlerror());
+      int (*bakes)(const char*) = dlsym(plugin, "bakes");
+      printf("%d %d %d", bakes("tree/share/meshbake/sample.glb"), bakes("a.stl"), bakes("no.obj"));
+      return 0;
+    })");
+  project.write("editor/CMakeLists.txt", R"(
+    cmake_minimum_required(VERSION 3.25)
+    project(editor C CXX)
+    find_package(meshbake REQUIRED COMPONENTS baker)
+    add_library(plugin MODULE plugin.cpp)
+    target_link_libraries(plugin PRIVATE meshbake::baker)
+    target_link_options(plugin PRIVATE LINKER:--no-undefined)
+    add_executable(host host.c))");
+  std::vector<std::string> compilers = {MESHBAKE_CXX_COMPILER};
+  // The system's is usually older than ours, and so is its C++ runtime.
+  if (std::filesystem::exists("/usr/bin/g++")) compilers.emplace_back("/usr/bin/g++");
+  for (const std::string& compiler : compilers) {
+    project.shell(0, "rm -rf build\n" +
+                         configure("editor", "-DCMAKE_PREFIX_PATH=$PWD/tree -DCMAKE_CXX_COMPILER=" +
+                                                 compiler) +
+                         "ninja -C build");
+    CHECK(project.shell(0, "env -i build/host").out == "1 1 -1");
+  }
+}
+
+TEST_CASE("a game that links the installed reader keeps its own libraries", "[unsanitized]") {
+  Installed project;
+  project.shell(0, kOwnLibraries);
+  project.write("game/game.c", R"(
+    #include <meshbake/reader.h>
+    int own_z(void), own_png16(void), own_stdc(void), own_vulkan(void), own_zstd(void);
+    int main(void) {
+      const int own = own_z() + own_png16() + own_stdc() + own_vulkan() + own_zstd();
+      return own == 5 && mbResultText(MB_OK) ? 0 : 1;
+    })");
+  project.write("game/CMakeLists.txt", R"(
+    cmake_minimum_required(VERSION 3.25)
+    project(game C)
+    find_package(meshbake REQUIRED)
+    add_executable(game game.c)
+    file(GLOB own "${CMAKE_SOURCE_DIR}/../own/*")
+    target_link_libraries(game PRIVATE meshbake::reader ${own}))");
+  project.shell(0,
+                configure("game", "-DCMAKE_PREFIX_PATH=$PWD/tree") + "ninja -C build; build/game");
+}
+
+TEST_CASE("a GPU's driver gets its own libraries, and not the installed tree's", "[unsanitized]") {
+  Installed project;
+  project.write("driver.c", R"(
+    #include <stdio.h>
+    int own_z(void), own_zstd(void), own_xcb(void), own_X11(void), own_stdc(void);
+    __attribute__((constructor)) static void start(void) {
+      printf("own: %d\n", own_z() + own_zstd() + own_xcb() + own_X11() + own_stdc());
+    })");
+  project.write("driver.json", R"({"file_format_version": "1.0.0",
+    "ICD": {"library_path": "./driver.so", "api_version": "1.3.0"}})");
+  project.shell(
+      0,
+      std::string(kOwnLibraries) +
+          "rm own/libvulkan*\n" MESHBAKE_C_COMPILER
+          R"( -shared -fPIC driver.c own/* -o driver.so -Wl,--enable-new-dtags,-rpath,$PWD/own)");
+  const RunResult result = project.shell(4, R"(
+    env -i VK_DRIVER_FILES=$PWD/driver.json tree/bin/meshbake preview --vk -o a.png \
+      tree/share/meshbake/sample.glb)");
+  CHECK_THAT(result.out, ContainsSubstring("own: 5"));
 }
 
 TEST_CASE("meshbake_add_packs bakes just the model whose file was touched", "[unsanitized]") {

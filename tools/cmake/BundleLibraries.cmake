@@ -1,32 +1,85 @@
-# Runs at install time, with the variables that Install.cmake sets. Copies the `unlinked` libraries,
-# and all but glibc's that those and the `linked` files load, into the installed tree.
+# Runs at install time, with the variables that Install.cmake sets. Copies all but glibc's of the
+# libraries that the program, the window and the baker use into the installed tree.
+#
+# The loader takes any library that it has met under a name for all who ask for that name. So that
+# ours never stand in for those of a game or a GPU driver, libNAME becomes libmeshbake-NAME. Those
+# that are opened by name keep it, in folders that only their users search.
+
+cmake_policy(VERSION 3.25)
 
 set(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
 set(bundle "${prefix}/${private_libraries}")
+cmake_path(GET vulkan PARENT_PATH folder)
+find_program(patchelf patchelf HINTS "${folder}/../bin" REQUIRED)
 
-list(GET unlinked 0 first)
-get_filename_component(folder "${first}" DIRECTORY)
+function(patch file)
+  execute_process(COMMAND "${patchelf}" ${ARGN} "${file}"
+    OUTPUT_VARIABLE output OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(patch_output "${output}" PARENT_SCOPE)
+endfunction()
+
 # Dear ImGui links SDL 2, which may be a shim that opens SDL 3 as it loads.
 file(GLOB shimmed "${folder}/libSDL3.so.0")
-list(APPEND unlinked ${shimmed})
+list(FILTER baker_libraries INCLUDE REGEX "\\.so[.0-9]*$")
+set(named ${vulkan} ${shimmed} ${assimp} ${baker_libraries})
 
 # Not every library has a search path of its own, and ldd would then find the system's.
-execute_process(COMMAND "${CMAKE_COMMAND}" -E env "LD_LIBRARY_PATH=${folder}" ldd ${linked} ${unlinked}
+execute_process(COMMAND "${CMAKE_COMMAND}" -E env "LD_LIBRARY_PATH=${folder}" ldd ${linked} ${named}
   OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "=> [^\n]*" libraries "${listing}")
 list(TRANSFORM libraries REPLACE "^=> | \\(0x[0-9a-f]+\\)$" "")
 list(FILTER libraries EXCLUDE REGEX "/(ld-linux[^/]*|lib(c|m|mvec|dl|rt|pthread))\\.so[.0-9]*$")
+list(APPEND libraries ${named})
 list(REMOVE_DUPLICATES libraries)
 
-foreach(library IN LISTS libraries unlinked)
-  get_filename_component(name "${library}" NAME)
-  file(REMOVE "${bundle}/${name}")
-  file(COPY_FILE "${library}" "${bundle}/${name}")
+file(GLOB_RECURSE outdated "${bundle}/lib*.so*")
+file(REMOVE "${bundle}/baker.txt" ${outdated})
+file(MAKE_DIRECTORY "${bundle}/display" "${bundle}/importer")
+foreach(library IN LISTS libraries)
+  patch("${library}" --print-soname)
+  set(name "${patch_output}")
+  if(name MATCHES "^lib(vulkan|SDL3)\\.")
+    set(copy "display/${name}")
+  elseif(name MATCHES "^libassimp\\.")
+    set(copy "importer/${name}")
+  else()
+    string(REGEX REPLACE "^lib" "libmeshbake-" copy "${name}")
+    set("private_${name}" "${copy}")
+  endif()
+  if(library IN_LIST baker_libraries)
+    file(APPEND "${bundle}/baker.txt" "${copy}\n")
+  endif()
+  file(COPY_FILE "${library}" "${bundle}/${copy}")
   if(CMAKE_INSTALL_DO_STRIP AND name MATCHES "^lib(stdc..|gcc_s)\\.")  # Mostly debugging data.
-    execute_process(COMMAND "${strip}" "${bundle}/${name}")
+    execute_process(COMMAND "${strip}" "${bundle}/${copy}")
   endif()
 endforeach()
 
-# The search paths still name the folders that the libraries came from.
-file(RPATH_SET FILE "${prefix}/${program}" NEW_RPATH "$ORIGIN/../${private_libraries}")
-file(RPATH_SET FILE "${bundle}/window.so" NEW_RPATH "$ORIGIN")
+# Makes a file ask for the private names, and look in the folders that follow, from
+# its own. The path is a RUNPATH, which unlike an RPATH is not handed down to a driver.
+function(relink file)
+  patch("${file}" --print-needed)
+  string(REPLACE "\n" ";" needed "${patch_output}")
+  foreach(name IN LISTS needed)
+    if(DEFINED "private_${name}")
+      patch("${file}" --replace-needed "${name}" "${private_${name}}")
+    endif()
+  endforeach()
+  list(TRANSFORM ARGN PREPEND "$ORIGIN/")
+  list(JOIN ARGN ":" path)
+  patch("${file}" --set-rpath "${path}")
+endfunction()
+
+file(GLOB renamed "${bundle}/lib*.so*")
+foreach(file IN LISTS renamed)
+  cmake_path(GET file FILENAME name)
+  patch("${file}" --set-soname "${name}")
+  relink("${file}" . display)
+endforeach()
+file(GLOB opened "${bundle}/*/lib*.so*")
+foreach(file IN LISTS opened)
+  relink("${file}" ..)
+endforeach()
+relink("${bundle}/window.so" . display)
+set(up "../${private_libraries}")
+relink("${prefix}/${program}" "${up}" "${up}/display" "${up}/importer")

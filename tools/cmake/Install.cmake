@@ -24,6 +24,8 @@ if(MESHBAKE_BAKER)
   # search the working folder.
   set_target_properties(meshbake meshbake_window PROPERTIES
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+  # An RPATH, unlike a RUNPATH, would also be searched for the libraries of the GPU's driver.
+  set_property(TARGET meshbake meshbake_window APPEND PROPERTY LINK_OPTIONS LINKER:--enable-new-dtags)
   install(TARGETS meshbake meshbake_baker EXPORT meshbakeTargets)
   install(TARGETS meshbake_window DESTINATION "${private_libraries}")
   install(FILES tools/cmake/meshbakeAddPacks.cmake DESTINATION "${package_folder}")
@@ -32,12 +34,12 @@ endif()
 
 if(bundled)
   find_file(MESHBAKE_VULKAN_LOADER libvulkan.so.1 PATH_SUFFIXES lib REQUIRED)
-  # The program opens Assimp and the Vulkan loader at run time, and only meshbake::baker needs the
-  # shared Draco. The Vulkan drivers are the machine's own.
+  meshbake_library_files(baker_libraries meshbake_baker)
   install(CODE "
     set(linked [[$<TARGET_FILE:meshbake>;$<TARGET_FILE:meshbake_window>]])
-    set(unlinked [[${MESHBAKE_VULKAN_LOADER};$<TARGET_SONAME_FILE:assimp::assimp>]]
-                 [[$<TARGET_SONAME_FILE:draco::draco>]])
+    set(baker_libraries [[${baker_libraries}]])
+    set(vulkan [[${MESHBAKE_VULKAN_LOADER}]])
+    set(assimp [[$<TARGET_SONAME_FILE:assimp::assimp>]])
     set(program [[${CMAKE_INSTALL_BINDIR}/meshbake]])
     set(private_libraries [[${private_libraries}]])
     set(strip [[${CMAKE_STRIP}]])")
