@@ -21,7 +21,7 @@ std::string crashCause(int signal) {
 }
 
 std::string timeoutCause(double seconds) {
-  return fmt::format("timed out after {:.3g} s; see BatchOptions::timeout_seconds", seconds);
+  return fmt::format("timed out after {:.3g} s", seconds);
 }
 
 struct CrashGuard::State {
@@ -45,7 +45,7 @@ struct CrashGuard::State {
   }
 };
 
-CrashGuard::CrashGuard(double seconds, const std::function<std::string(std::string_view)>& lineFor)
+CrashGuard::CrashGuard(double seconds, std::string_view timeout_advice, const LineFor& lineFor)
     : state_(std::make_unique_for_overwrite<State>()) {
   // The ticks that fall while the process is suspended arrive as one.
   const double ticks = std::ceil(seconds);
@@ -57,7 +57,8 @@ CrashGuard::CrashGuard(double seconds, const std::function<std::string(std::stri
   action.sa_flags = SA_ONSTACK | SA_RESTART;
   for (size_t i = 0; i < State::kSignals.size(); ++i) {
     const int number = State::kSignals[i];
-    state_->lines[i] = lineFor(number == SIGALRM ? timeoutCause(seconds) : crashCause(number));
+    state_->lines[i] = lineFor(number == SIGALRM ? timeoutCause(seconds).append(timeout_advice)
+                                                 : crashCause(number));
     sigaction(number, &action, &state_->old_actions[i]);
   }
   State::active = state_.get();

@@ -213,7 +213,7 @@ class Supervisor {
     if (dead.state == kIdle) return;
     std::string cause = fmt::format("ended with exit code {}", WEXITSTATUS(status));
     if (hung) {
-      cause = timeoutCause(dead.demand.seconds);
+      cause = timeoutCause(dead.demand.seconds).append(kBakeTimeoutAdvice);
     } else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
       cause = "was killed, most likely for lack of memory; see BatchOptions::memory_bytes";
     } else if (WIFSIGNALED(status)) {

@@ -92,13 +92,12 @@ int conclude(const Arguments& arguments, std::span<const Job> jobs,
   if (context.cache) context.cache->trim();
 
   const Demand import = importDemand(stampOf(job.input.c_str()).size, options.timeout_seconds);
-  const std::string task = job.input + ": the bake";
-  auto crash_guard = guardTask(task, import.seconds);
+  auto crash_guard = guardBake(job.input, import.seconds);
   std::optional<ProgressBar> bar(std::in_place);
   context.on_imported = [&](const Scene& scene) {
     crash_guard.reset();
-    crash_guard = guardTask(
-        task, bakeDemand(import, scene, job.settings->bake, options.timeout_seconds).seconds);
+    crash_guard = guardBake(
+        job.input, bakeDemand(import, scene, job.settings->bake, options.timeout_seconds).seconds);
     bar->update(1.0 / 3, job.input);  // Import is about a third of the work.
   };
   context.progress = [&](double share) { bar->update((1 + 2 * share) / 3, job.input); };

@@ -7,16 +7,23 @@
 #include "terminal.hpp"
 
 namespace meshbake::cli {
+namespace {
 
-std::unique_ptr<CrashGuard> guardTask(const std::string& task, double seconds) {
-  return std::make_unique<CrashGuard>(seconds, [&](std::string_view cause) {
-    return errorLine(fmt::format("{} {}", task, cause));
-  });
+CrashGuard::LineFor linesAbout(const std::string& model, std::string_view task) {
+  return [=](std::string_view cause) {
+    return errorLine(fmt::format("{}: the {} {}", model, task, cause));
+  };
+}
+
+}  // namespace
+
+std::unique_ptr<CrashGuard> guardBake(const std::string& model, double seconds) {
+  return std::make_unique<CrashGuard>(seconds, kBakeTimeoutAdvice, linesAbout(model, "bake"));
 }
 
 ImportedModel importGuarded(const std::string& path, const ImportOptions& options) {
   const Demand demand = importDemand(stampOf(path.c_str()).size, {});
-  const auto guard = guardTask(path + ": the import", demand.seconds);
+  const CrashGuard guard(demand.seconds, "", linesAbout(path, "import"));
   return importModel(path, options);
 }
 

@@ -9,8 +9,8 @@
 
 namespace meshbake::cli {
 
-/// A guard whose message says that `task`, such as "a.obj: the bake", crashed or timed out.
-std::unique_ptr<CrashGuard> guardTask(const std::string& task, double seconds);
+/// A guard that reports a crash or a hang as a worker's would be.
+std::unique_ptr<CrashGuard> guardBake(const std::string& model, double seconds);
 
 /// importModel() under such a guard.
 ImportedModel importGuarded(const std::string& path, const ImportOptions& options);
