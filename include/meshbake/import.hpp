@@ -37,7 +37,7 @@ struct ImportedModel {
 /// Whether importModel() takes files with this extension, in any letter case.
 bool isModelFile(const std::filesystem::path& path);
 
-/// Reads OBJ, glTF, GLB, FBX, PLY or STL. Throws Error, naming the file.
+/// Reads OBJ, glTF, GLB, FBX, PLY, STL, COLLADA, 3DS, 3MF or OFF. Throws Error, naming the file.
 ImportedModel importModel(const std::filesystem::path& path, const ImportOptions& options = {});
 
 }  // namespace meshbake

@@ -19,19 +19,27 @@ void Context::leaveOut(uint64_t count, std::string_view noun) {
     model.left_out.push_back(fmt::format("{} {}{}", count, noun, count > 1 ? "s" : ""));
 }
 
+const Root& Context::root() {
+  if (!root_) root_.emplace(file.path(), options.root);
+  return *root_;
+}
+
+void Context::dependOn(const fs::path& path) {
+  if (located_.insert(path).second) model.files.push_back(path);
+}
+
 fs::path Context::locate(std::string_view reference) {
   std::string spelling(reference);
   if (spelling.find('\0') != std::string::npos) refuse("{} is not a file name", quote(reference));
   std::ranges::replace(spelling, '\\', '/');
   fs::path path = file.path().parent_path() / spelling;
-  if (!root_) root_.emplace(file.path(), options.root);
-  if (!root_->holds(path)) {
+  if (!root().holds(path)) {
     refuse(
         "{} lies outside the root folder {}; move it inside, or pass --root with a folder that "
         "holds it",
-        quote(reference), root_->folder().string());
+        quote(reference), root().folder().string());
   }
-  if (located_.insert(path).second) model.files.push_back(path);
+  dependOn(path);
   return path;
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <set>
 #include <string_view>
@@ -14,6 +15,12 @@
 
 namespace meshbake::import {
 
+/// What a mesh's triangles no longer tell of the file's faces. Each list is per triangle, or empty.
+struct Faces {
+  Array<uint32_t> smoothing_groups;  ///< Group 0 is flat-shaded.
+  Array<uint8_t> quad_starts;        ///< 1 if it and the next are the halves of a quad.
+};
+
 /// One import in progress: what every format's reader fills in, and the rules that they share.
 /// Only charge() may be called from several threads.
 class Context {
@@ -23,9 +30,16 @@ class Context {
   const InputFile file;
   const ImportOptions options;
   ImportedModel model;
-  /// Per mesh and triangle, or empty if the file has none. Group 0 is flat-shaded.
-  std::vector<Array<uint32_t>> smoothing_groups;
+  std::vector<Faces> faces;                 ///< Per mesh, or empty.
   bool smoothing_groups_are_masks = false;  ///< See Smoothing.
+  bool colors_are_srgb = false;             ///< Those of vertices, until finishScene().
+  /// For a texture's reference, a second place at which the file says that the image may be.
+  std::map<std::string, std::string> other_texture_paths;
+
+  /// Whether tangents may be generated, for which quads matter.
+  [[nodiscard]] bool needsQuads() const {
+    return options.tangents || options.normals != NormalMode::kKeep;
+  }
 
   template <class... Args>
   void warn(fmt::format_string<Args...> format, Args&&... args) {
@@ -34,6 +48,10 @@ class Context {
 
   /// Notes that the pack will lack `count` of `noun`, which is singular.
   void leaveOut(uint64_t count, std::string_view noun);
+
+  const Root& root();
+  /// Notes that the result depends on this file, or on its absence.
+  void dependOn(const std::filesystem::path& path);
 
   /// The path of a file that the model names, which may not exist. Refuses one outside the root.
   std::filesystem::path locate(std::string_view reference);

@@ -6,9 +6,11 @@
 #include <cmath>
 #include <limits>
 
+#include "import/colors.hpp"
 #include "import/materials.hpp"
 #include "import/shading.hpp"
 #include "import/skinning.hpp"
+#include "import/textures.hpp"
 #include "import/vectors.hpp"
 #include "import/vertices.hpp"
 
@@ -40,12 +42,16 @@ constexpr auto kHasNoDirection = [](const float* vector) {
   return static_cast<int>(!(square > 1e-30F)) | static_cast<int>(!(square < 1e30F));
 };
 
-void checkPositions(const Mesh& mesh) {
+/// A depth camera's mesh keeps a vertex of NaNs, which no face uses, for each pixel that saw
+/// nothing.
+void checkPositions(Mesh& mesh) {
   if (!anyRecord<1>(mesh.positions, kIsNotFinite)) return;
-  const auto bad =
-      std::ranges::find_if(mesh.positions, [](float value) { return !std::isfinite(value); });
-  refuse("vertex {} has a non-finite position; delete or move it and export again",
-         (bad - mesh.positions.begin()) / 3);
+  for (const uint32_t vertex : mesh.indices) {
+    if (std::ranges::any_of(std::span(&mesh.positions[size_t{vertex} * 3], 3),
+                            [](float value) { return !std::isfinite(value); }))
+      refuse("vertex {} has a non-finite position; delete or move it and export again", vertex);
+  }
+  gatherVertices(mesh, compactIndices(mesh.indices), mesh);
 }
 
 /// Regenerates the normals that have no direction. Returns whether a triangle used any.
@@ -124,13 +130,17 @@ bool repairValues(Mesh& mesh) {
   return replaced;
 }
 
-uint8_t finishMesh(Mesh& mesh, const Context& context, std::span<const uint32_t> groups,
+uint8_t finishMesh(Mesh& mesh, const Context& context, const Faces& faces,
                    uint32_t tangent_uv_set) {
   const ImportOptions& options = context.options;
+  const std::span<const uint32_t> groups = faces.smoothing_groups;
   const auto smoothing = [&](float degrees) {
     return Smoothing{degrees, groups, context.smoothing_groups_are_masks};
   };
   checkPositions(mesh);
+  for (Attribute& attribute : mesh.attributes) {
+    if (attribute.semantic == MB_COLOR && context.colors_are_srgb) srgbToLinear(attribute.values);
+  }
   uint8_t findings = repairValues(mesh) ? kBadValues : 0;
   const bool has_uvs = findAttribute(mesh, MB_UV, tangent_uv_set) != nullptr;
   bool wants_tangents = options.tangents;
@@ -151,8 +161,7 @@ uint8_t finishMesh(Mesh& mesh, const Context& context, std::span<const uint32_t>
 
   if (wants_tangents && findAttribute(mesh, MB_TANGENT) == nullptr) {
     if (!has_uvs) return findings | kNoUvs;
-
-    generateTangents(mesh, tangent_uv_set);
+    generateTangents(mesh, tangent_uv_set, faces.quad_starts);
   }
   return findings;
 }
@@ -177,27 +186,14 @@ void checkTransforms(const Scene& scene) {
   };
   for (size_t i = 0; i < scene.instances.size(); ++i)
     check(scene.instances[i].matrix, scene.instances[i].name, i);
+  for (size_t i = 0; i < scene.nodes.size(); ++i)
+    check(scene.nodes[i].matrix, scene.nodes[i].name, i);
   for (const Skin& skin : scene.skins) {
     for (size_t i = 0; i < skin.joints.size(); ++i) {
       check(skin.joints[i].rest, skin.joints[i].name, i);
       check(skin.joints[i].inverse_bind, skin.joints[i].name, i);
     }
   }
-}
-
-/// An absolute path holds on one machine, and would ship the name of its owner with the pack.
-void shortenTexturePaths(Context& context) {
-  bool any = false;
-  for (Material& material : context.model.scene.materials) {
-    for (auto& texture : material.textures) {
-      const std::string& uri = texture.uri;
-      const bool has_drive = uri.size() > 2 && uri[1] == ':';
-      if (!has_drive && uri.find_first_of("/\\") != 0 && !uri.starts_with("file:")) continue;
-      texture.uri = std::string(lastName(uri));
-      any = true;
-    }
-  }
-  if (any) context.warn("textures with absolute paths are referred to by their file names");
 }
 
 /// One warning per kind of finding, however many meshes have it.
@@ -223,16 +219,15 @@ void finishScene(Context& context) {
   checkInstanceCount(scene.instances.size());
   checkTransforms(scene);
   checkJoints(scene);
-  shortenTexturePaths(context);
+  resolveTextures(context);
 
   const std::vector<uint32_t> uv_sets = tangentUvSets(scene);
   std::vector<uint8_t> findings(scene.meshes.size());
-  context.smoothing_groups.resize(scene.meshes.size());
+  context.faces.resize(scene.meshes.size());
   parallelFor(scene.meshes.size(), [&](size_t i) {
     Mesh& mesh = scene.meshes[i];
-    within(
-        [&] { return label("mesh", mesh.name, i); },
-        [&] { findings[i] = finishMesh(mesh, context, context.smoothing_groups[i], uv_sets[i]); });
+    within([&] { return label("mesh", mesh.name, i); },
+           [&] { findings[i] = finishMesh(mesh, context, context.faces[i], uv_sets[i]); });
   });
   report(context, findings, kBadNormals, "missing, zero or non-finite normals were regenerated");
   report(context, findings, kBadTangents, "zero or non-finite tangents were replaced");

@@ -13,4 +13,10 @@ void readFbx(Context& context);
 void readPly(Context& context);
 void readStl(Context& context);
 
+// Through Assimp.
+void readCollada(Context& context);
+void read3ds(Context& context);
+void read3mf(Context& context);
+void readOff(Context& context);
+
 }  // namespace meshbake::import

@@ -15,12 +15,16 @@ struct Format {
   void (*read)(import::Context&);
 };
 
-constexpr std::array<Format, 6> kFormats = {{{".obj", import::readObj},
-                                             {".gltf", import::readGltf},
-                                             {".glb", import::readGltf},
-                                             {".fbx", import::readFbx},
-                                             {".ply", import::readPly},
-                                             {".stl", import::readStl}}};
+constexpr auto kFormats = std::to_array<Format>({{".obj", import::readObj},
+                                                 {".gltf", import::readGltf},
+                                                 {".glb", import::readGltf},
+                                                 {".fbx", import::readFbx},
+                                                 {".ply", import::readPly},
+                                                 {".stl", import::readStl},
+                                                 {".dae", import::readCollada},
+                                                 {".3ds", import::read3ds},
+                                                 {".3mf", import::read3mf},
+                                                 {".off", import::readOff}});
 
 const Format* formatOf(const std::filesystem::path& path) {
   const auto* found = std::ranges::find(kFormats, extensionOf(path), &Format::extension);
@@ -42,6 +46,7 @@ ImportedModel importModel(const std::filesystem::path& path, const ImportOptions
           "not a kind of model that can be read; export it as glTF, GLB, FBX, OBJ, PLY or STL");
     import::refusePlaceholder(import::readHead(context.file));
     format->read(context);
+    context.colors_are_srgb = format->read != import::readGltf && !options.linear_colors;
     import::finishScene(context);
     return std::move(context.model);
   } catch (const import::Refusal& refusal) {

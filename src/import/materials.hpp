@@ -1,6 +1,6 @@
 #pragma once
 
-// From the Phong materials of OBJ and FBX to the scene's, which follow glTF.
+// From the Phong materials of older formats to the scene's, which follow glTF.
 
 #include <algorithm>
 #include <cmath>
@@ -37,6 +37,17 @@ inline Texture textureWithVUp(std::string_view slot, std::string_view uri,
 inline uint32_t normalMapUvSet(const Material& material) {
   const auto found = std::ranges::find(material.textures, "normal", &Texture::slot);
   return found == material.textures.end() ? 0 : found->uv_set;
+}
+
+/// In FBX and COLLADA a texture takes the place of a factor, where in the scene it is multiplied by
+/// it. Files keep whatever value the factor last had.
+inline void letTexturesReplaceFactors(Material& material, float emission = 1) {
+  for (const Texture& texture : material.textures) {
+    if (texture.slot == "baseColor") std::fill_n(material.base_color.begin(), 3, 1.0F);
+    if (texture.slot == "emissive") material.emissive.fill(emission);
+    if (texture.slot == "metallic") material.metallic = 1;
+    if (texture.slot == "roughness") material.roughness = 1;
+  }
 }
 
 inline void inferAlphaMode(Material& material) {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "import/vertices.hpp"
+
 namespace meshbake::import {
 
 std::array<double, 3> chooseOrigin(std::span<const std::span<const double>> runs) {
@@ -48,6 +50,15 @@ void moveToOrigin(std::span<const double> positions, std::array<double, 3> origi
     for (size_t axis = 0; axis < 3; ++axis)
       out[i + axis] = static_cast<float>(positions[i + axis] - origin[axis]);
   }
+}
+
+Array<float> narrowPositions(std::span<const double> positions, std::array<double, 3>& origin) {
+  origin = chooseOrigin({&positions, 1});
+  Array<float> narrow(positions.size());
+  parallelBlocks(positions.size(), 3 * kBlockItems, [&](size_t begin, size_t end) {
+    moveToOrigin(positions.subspan(begin, end - begin), origin, &narrow[begin]);
+  });
+  return narrow;
 }
 
 }  // namespace meshbake::import

@@ -5,6 +5,8 @@
 #include <array>
 #include <span>
 
+#include "meshbake/array.hpp"
+
 namespace meshbake::import {
 
 /// A whole-numbered point to take away from the positions, which come in runs of x, y, z. It is
@@ -12,5 +14,8 @@ namespace meshbake::import {
 std::array<double, 3> chooseOrigin(std::span<const std::span<const double>> runs);
 
 void moveToOrigin(std::span<const double> positions, std::array<double, 3> origin, float* out);
+
+/// Both at once: the positions as floats, and in `origin` what was taken away.
+Array<float> narrowPositions(std::span<const double> positions, std::array<double, 3>& origin);
 
 }  // namespace meshbake::import

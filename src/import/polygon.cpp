@@ -3,7 +3,6 @@
 #include <cmath>
 #include <utility>
 
-#include "base/parallel.hpp"
 #include "import/limits.hpp"
 #include "import/refusal.hpp"
 #include "import/vectors.hpp"
@@ -134,37 +133,6 @@ std::span<const uint32_t> Triangulator::triangulate(const float* positions,
   for (size_t left = vertices.size(); left > 3; --left) clip(nextEar());
   clip(queue_.back());
   return triangles_;
-}
-
-size_t triangulateMesh(Mesh& mesh, std::span<const uint32_t> corners,
-                       std::span<const uint32_t> starts) {
-  constexpr size_t kTaskTriangles = 4096;
-  struct Cut {
-    size_t polygon;
-    size_t triangle;
-  };
-  std::vector<Cut> cuts = {{0, 0}};
-  size_t triangles = 0;
-  size_t skipped = 0;
-  for (size_t i = 1; i < starts.size(); ++i) {
-    const size_t size = starts[i] - starts[i - 1];
-    (size < 3 ? skipped : triangles) += size < 3 ? 1 : size - 2;
-    if (triangles - cuts.back().triangle >= kTaskTriangles || i + 1 == starts.size())
-      cuts.push_back({i, triangles});
-  }
-  mesh.indices.resize(3 * triangles);
-  parallelFor(cuts.size() - 1, [&](size_t task) {
-    Triangulator triangulator;
-    uint32_t* out = mesh.indices.data() + 3 * cuts[task].triangle;
-    for (size_t i = cuts[task].polygon; i < cuts[task + 1].polygon; ++i) {
-      const std::span<const uint32_t> vertices =
-          corners.subspan(starts[i], starts[i + 1] - starts[i]);
-      if (vertices.size() < 3) continue;
-      for (const uint32_t corner : triangulator.triangulate(mesh.positions.data(), vertices))
-        *out++ = vertices[corner];
-    }
-  });
-  return skipped;
 }
 
 }  // namespace meshbake::import

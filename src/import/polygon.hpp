@@ -47,9 +47,4 @@ class Triangulator {
   std::vector<uint32_t> triangles_;
 };
 
-/// Fills the mesh's indices, in parallel. Polygon i is `corners` from starts[i] to starts[i + 1].
-/// Returns how many it skipped for having fewer than three corners.
-size_t triangulateMesh(Mesh& mesh, std::span<const uint32_t> corners,
-                       std::span<const uint32_t> starts);
-
 }  // namespace meshbake::import

@@ -22,7 +22,7 @@ struct Smoothing {
 void fillNormals(Mesh& mesh, const Smoothing& smoothing);
 
 /// Adds tangents as MikkTSpace defines them (Mikkelsen, "Simulation of Wrinkled Surfaces
-/// Revisited", 2008). The mesh must have normals and that UV set.
-void generateTangents(Mesh& mesh, uint32_t uv_set);
+/// Revisited", 2008). The mesh must have normals and that UV set. See Faces for `quad_starts`.
+void generateTangents(Mesh& mesh, uint32_t uv_set, std::span<const uint8_t> quad_starts = {});
 
 }  // namespace meshbake::import

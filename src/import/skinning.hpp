@@ -10,6 +10,8 @@ namespace meshbake::import {
 /// Up to eight joints and weights per vertex, heaviest first.
 class Influences {
  public:
+  static constexpr size_t kMost = 8;
+
   explicit Influences(size_t vertex_count) : slots_(vertex_count) {}
 
   /// Keeps the weight if it is positive and among the vertex's eight heaviest.
@@ -24,7 +26,7 @@ class Influences {
     float joint = 0;
     float weight = 0;
   };
-  std::vector<std::array<Slot, 8>> slots_;
+  std::vector<std::array<Slot, kMost>> slots_;
 };
 
 /// Leaves the mesh with matching sets of joints and weights, numbered from 0 and at most two, in

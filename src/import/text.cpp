@@ -3,10 +3,32 @@
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
 namespace meshbake::import {
+namespace {
+
+/// Reads the number at the front of `text`, and returns its end, or null.
+const char* readNumber(std::string_view text, char point, double& value) {
+  const fast_float::parse_options options(
+      fast_float::chars_format::general | fast_float::chars_format::allow_leading_plus, point);
+  const auto result = fast_float::from_chars_advanced(text.begin(), text.end(), value, options);
+  if (result.ec == std::errc::invalid_argument) return nullptr;
+  // A double halfway between two floats has forgotten on which side the text lay.
+  constexpr uint64_t kHalfFloatUnit = uint64_t{1} << 28;
+  if (std::bit_cast<uint64_t>(value) % (2 * kHalfFloatUnit) == kHalfFloatUnit) [[unlikely]] {
+    float nearest = 0;
+    fast_float::from_chars_advanced(text.begin(), text.end(), nearest, options);
+    if (nearest != static_cast<float>(value)) value = std::nextafter(value, double{nearest});
+  }
+  return result.ptr;
+}
+
+}  // namespace
+
 std::string_view withoutComment(std::string_view line) {
   return line.substr(0, std::min(line.find(" # "), line.find("\t# ")));
 }
@@ -16,19 +38,45 @@ std::string lineLabel(std::string_view text, std::string_view rest) {
   return "line " + std::to_string(1 + std::max(count('\n'), count('\r')));
 }
 
+std::string unescape(std::string_view text,
+                     std::initializer_list<std::pair<std::string_view, char>> escapes) {
+  std::string plain;
+  while (!text.empty()) {
+    const auto* found = std::ranges::find_if(
+        escapes, [&](const auto& escape) { return text.starts_with(escape.first); });
+    plain += found != escapes.end() ? found->second : text[0];
+    text.remove_prefix(found != escapes.end() ? found->first.size() : 1);
+  }
+  return plain;
+}
+
 std::optional<double> parseNumber(std::string_view word) {
   for (const char point : {'.', ','}) {
-    const fast_float::parse_options options(
-        fast_float::chars_format::general | fast_float::chars_format::allow_leading_plus, point);
     double value = 0;
-    const auto result = fast_float::from_chars_advanced(word.begin(), word.end(), value, options);
-    if (result.ec == std::errc::invalid_argument) continue;
-    if (result.ptr == word.end()) return value;
+    const char* end = readNumber(word, point, value);
+    if (end == nullptr) continue;
+    if (end == word.end()) return value;
     // Microsoft's 1.#IND, 1.#QNAN and 1.#INF.
-    if (*result.ptr == '#' && result.ptr[-1] == point)
-      return std::numeric_limits<double>::quiet_NaN();
+    if (*end == '#' && end[-1] == point) return std::numeric_limits<double>::quiet_NaN();
   }
   return std::nullopt;
+}
+
+std::optional<double> takeNumber(std::string_view& text, std::string_view enders) {
+  const auto ends = [&](char c) {
+    return isBlank(c) || std::ranges::any_of(enders, [&](char ender) { return c == ender; });
+  };
+  text = {std::ranges::find_if_not(text, isBlank), text.end()};
+  double value = 0;
+  const char* end = readNumber(text, '.', value);
+  if (end == nullptr || (end != text.end() && !ends(*end))) {
+    end = std::ranges::find_if(text, ends);
+    const std::optional<double> odd = parseNumber({text.begin(), end});
+    if (!odd) return std::nullopt;
+    value = *odd;
+  }
+  text = {end, text.end()};
+  return value;
 }
 
 }  // namespace meshbake::import

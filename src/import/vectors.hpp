@@ -21,4 +21,11 @@ inline void storeVector(const glm::dvec3& vector, float* out) {
   for (int axis = 0; axis < 3; ++axis) out[axis] = static_cast<float>(vector[axis]);
 }
 
+/// Stores four floats: the tangent, and the sign that gives the bitangent.
+inline void storeSignedTangent(const glm::dvec3& normal, const glm::dvec3& tangent,
+                               const glm::dvec3& bitangent, float* out) {
+  storeVector(tangent, out);
+  out[3] = glm::dot(glm::cross(normal, tangent), bitangent) < 0 ? -1 : 1;
+}
+
 }  // namespace meshbake::import

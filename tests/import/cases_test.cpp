@@ -7,6 +7,7 @@
 #include <map>
 #include <sstream>
 
+#include "import/colors.hpp"
 #include "import/models.hpp"
 #include "support/folders.hpp"
 
@@ -17,12 +18,8 @@ using Catch::Matchers::ContainsSubstring;
 
 const std::filesystem::path kCases = sourcePath("tests/import/cases");
 
-ImportedModel loadCase(std::string_view name) {
-  return load(kCases / name, {.root = kCases});
-}
-
 Mesh meshOf(std::string_view name) {
-  return loadCase(name).scene.meshes.at(0);
+  return loadCase(name, {.root = {}, .linear_colors = true}).scene.meshes.at(0);
 }
 
 /// `expected` is like "tris=2 area=6 bounds=0,0,0..2,3,0; a remark".
@@ -111,6 +108,26 @@ TEST_CASE("The cases keep their colours, UVs, normals and tangents") {
   }
 }
 
+TEST_CASE("Vertex colours are sRGB in every format but glTF") {
+  for (const char* name : {"obj/grey_srgb.obj", "ply/grey_srgb.ply"}) {
+    checkNear(valueAt(loadCase(name).scene.meshes.at(0), 0, MB_COLOR), {0.216F, 0.216F, 0.216F, 1},
+              2e-4);
+    checkNear(valueAt(meshOf(name), 0, MB_COLOR), {0.502F, 0.502F, 0.502F, 1}, 2e-4);
+  }
+  checkNear(valueAt(loadCase("gltf/color_vec3_float.gltf").scene.meshes.at(0), 0, MB_COLOR),
+            {1, 0.5, 0, 1});
+
+  for (int level = 0; level <= 1020; ++level) {
+    const float encoded = static_cast<float>(level) / 1020;
+    std::array color = {encoded, 0.0F, 1.0F, encoded};
+    import::srgbToLinear(color);
+    const double linear =
+        encoded <= 0.04045 ? encoded / 12.92 : std::pow((encoded + 0.055) / 1.055, 2.4);
+    CHECK(std::abs(color[0] - linear) <= 2e-7 * linear);
+    CHECK((color[1] == 0 && color[2] == 1 && color[3] == encoded));
+  }
+}
+
 TEST_CASE("The cases keep their materials, objects and references") {
   CHECK(materialNames(loadCase("obj/missing_mtl.obj").scene) == "a b");
   CHECK_THAT(loadCase("obj/missing_mtl.obj").warnings.at(0), ContainsSubstring("gone.mtl"));
@@ -131,6 +148,7 @@ TEST_CASE("The cases keep their materials, objects and references") {
   CHECK(walls.instances.at(1).name == "Wall right");
   const Scene reopened = loadCase("obj/object_reopened.obj").scene;
   REQUIRE(reopened.meshes.size() == 2);
+  CHECK((walls.nodes.at(1).name == "Wall right" && walls.instances[1].node == 1));
   CHECK(reopened.meshes[0].triangleCount() == 2);
   CHECK(loadCase("obj/faces_and_lines.obj").left_out ==
         std::vector<std::string>{"1 line", "1 point"});
@@ -163,7 +181,8 @@ TEST_CASE("Only the extensions of models are taken") {
   CHECK(isModelFile("a/B.Fbx"));
   CHECK_FALSE(isModelFile("a.mtl"));
   CHECK_THAT(refusalOfText("a.blend", "BLENDER"), ContainsSubstring("export it as glTF"));
-  for (const char* name : {"a.obj", "a.gltf", "a.glb", "a.fbx", "a.ply", "a.stl"}) {
+  for (const char* name : {"a.obj", "a.gltf", "a.glb", "a.fbx", "a.ply", "a.stl", "a.dae", "a.3ds",
+                           "a.3mf", "a.off"}) {
     CHECK_THAT(refusalOfText(name, "<html>\n<body>404</body>\n</html>\n"),
                ContainsSubstring("not a"));
     CHECK_THAT(refusalOfText(name, "version https://git-lfs.github.com/spec/v1\n"),

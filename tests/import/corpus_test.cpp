@@ -7,6 +7,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <fstream>
 
+#include "base/text.hpp"
 #include "import/models.hpp"
 #include "import/shading.hpp"
 #include "support/folders.hpp"
@@ -117,15 +118,28 @@ TEST_CASE("Compressed and quantized glTF agrees with the plain file") {
                      1e9);
 }
 
-TEST_CASE("OBJ and glTF agree with Assimp on files that it reads rightly") {
+TEST_CASE("The images inside a binary FBX file are whole") {
+  const Scene scene = corpusScene("fbx/blender_293_embedded_textures_7400_binary.fbx");
+  CHECK(scene.images.size() > 1);
+  for (const SourceImage& image : scene.images) {
+    const Array<uint8_t> bytes = readImage(image);
+    CHECK(
+        (asText(bytes).starts_with("\x89PNG") && asText(bytes).ends_with("IEND\xAE\x42\x60\x82")));
+  }
+}
+
+TEST_CASE("OBJ, glTF and FBX agree with Assimp on files that it reads rightly") {
   for (const std::string name :
        {"obj/blender_279_ball_0_obj.obj", "obj/spot/spot_control_mesh.obj",
         "gltf/OrientationTest.glb", "gltf/BoxInterleaved.glb", "gltf/SimpleSparseAccessor.gltf",
-        "gltf/TextureSettingsTest.glb"}) {
+        "gltf/TextureSettingsTest.glb", "fbx/maya_uv_and_color_sets_7500_binary.fbx",
+        "fbx/blender_293_half_smooth_cube_7400_binary.fbx",
+        "fbx/blender_suzanne_multimaterial_7400_binary.fbx"}) {
     CAPTURE(name);
     Assimp::Importer importer;
-    const aiScene* scene = importer.ReadFile(corpusPath("formats/" + name),
-                                             aiProcess_PreTransformVertices | aiProcess_FlipUVs);
+    const aiScene* scene = importer.ReadFile(
+        corpusPath("formats/" + name),
+        aiProcess_PreTransformVertices | aiProcess_FlipUVs | aiProcess_GlobalScale);
     REQUIRE(scene != nullptr);
     std::vector<Corner> theirs;
     for (const aiMesh* mesh : std::span(scene->mMeshes, scene->mNumMeshes)) {

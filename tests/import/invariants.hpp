@@ -32,8 +32,7 @@ inline std::string_view brokenPromise(const Mesh& mesh) {
     if (!seen.emplace(semantic, index).second) return "an attribute is there twice";
     if (values.size() != mesh.vertexCount() * width) return "an attribute has the wrong length";
     if (!std::ranges::all_of(values, kIsFinite)) return "an attribute is not finite";
-    if (semantic >= MB_MORPH_POSITION && index >= mesh.morph_targets.size())
-      return "a morph has no target";
+    if (mbIsMorph(semantic) && index >= mesh.morph_targets.size()) return "a morph has no target";
     for (size_t i = 0; i < values.size() && (semantic == MB_NORMAL || semantic == MB_TANGENT);
          i += width) {
       if (values[i] == 0 && values[i + 1] == 0 && values[i + 2] == 0) return "a direction is zero";
@@ -50,7 +49,14 @@ inline std::string_view brokenPromise(const Scene& scene) {
   for (const Material& material : scene.materials) {
     if (const auto broken = brokenPromise(material); !broken.empty()) return broken;
   }
+  for (size_t i = 0; i < scene.nodes.size(); ++i) {
+    if (scene.nodes[i].parent != MB_NONE && scene.nodes[i].parent >= i)
+      return "a node precedes its parent";
+    if (!std::ranges::all_of(scene.nodes[i].matrix, kIsFinite)) return "a node is not finite";
+  }
   for (const Instance& instance : scene.instances) {
+    if (instance.node != MB_NONE && instance.node >= scene.nodes.size())
+      return "an instance has no node";
     if (instance.mesh >= scene.meshes.size() || instance.material >= scene.materials.size() ||
         (instance.skin != MB_NONE && instance.skin >= scene.skins.size())) {
       return "an instance refers to nothing";

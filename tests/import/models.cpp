@@ -24,6 +24,11 @@ ImportedModel loadText(std::string_view name, std::string_view content,
   return load(TempFolder().write(name, content), options);
 }
 
+ImportedModel loadCase(std::string_view name, ImportOptions options) {
+  options.root = sourcePath("tests/import/cases");
+  return load(options.root / name, options);
+}
+
 std::string refusalOf(const std::filesystem::path& path, const ImportOptions& options) {
   try {
     importModel(path, options);

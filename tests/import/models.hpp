@@ -18,6 +18,14 @@ ImportedModel load(const std::filesystem::path& path, const ImportOptions& optio
 ImportedModel loadText(std::string_view name, std::string_view content,
                        const ImportOptions& options = {});
 
+/// Imports a file of cases/, which is the root.
+ImportedModel loadCase(std::string_view name, ImportOptions options = {});
+
+template <class T>
+std::string bytesOf(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
 /// The message of the input error that importing must end in.
 std::string refusalOf(const std::filesystem::path& path, const ImportOptions& options = {});
 std::string refusalOfText(std::string_view name, std::string_view content);

@@ -174,7 +174,9 @@ void checkTiles(const std::vector<glm::vec2>& outline) {
     }
     Array<uint32_t> corners = import::countingIndices(outline.size());
     if (axis == 1) std::ranges::reverse(corners);
-    import::triangulateMesh(mesh, corners, std::array{0U, static_cast<uint32_t>(corners.size())});
+    import::Triangulator triangulator;
+    for (const uint32_t corner : triangulator.triangulate(mesh.positions.data(), corners))
+      mesh.indices.push_back(corners[corner]);
     const Measures measures = measure({{mesh}, {}, {}, {Instance()}});
     CHECK(measures.triangles == outline.size() - 2);
     CHECK(std::abs(measures.area - area) < 1e-9 * area);
@@ -277,6 +279,34 @@ TEST_CASE("Tangents follow U, and split where the UVs are mirrored") {
   checkNear(valueAt(mesh, 3, MB_TANGENT), {-1, 0, 0, -1});
   CHECK_THAT(loadText("a.obj", kSquare + "f 1 2 3\n", options).warnings.at(0),
              ContainsSubstring("lack of UVs"));
+}
+
+TEST_CASE("Tangents do not depend on the sign of zero") {
+  const Mesh mesh =
+      loadCase("gltf/seam_minus_zero.gltf", {.root = {}, .tangents = true}).scene.meshes.at(0);
+  for (const size_t corner : {0, 1, 3, 5})
+    checkNear(valueAt(mesh, corner, MB_TANGENT), {0.924F, -0.383F, 0, 1}, 1e-3);
+}
+
+TEST_CASE("A quad's tangents come from its shorter diagonal in UV space, however it is drawn") {
+  // U runs along X in the half at the first corner, and along (2, -1) in the other.
+  const std::string lists = kSquare + "vt 0 0\nvt 1 0\nvt 2 2\nvt 0 1\n";
+  const std::string ply =
+      "ply\nformat ascii 1.0\nelement vertex 4\nproperty float x\nproperty float y\nproperty float "
+      "s\nproperty float t\n"
+      "element face 1\nproperty list uchar int vertex_indices\nend_header\n0 0 0 0\n1 0 1 0\n1 1 2 "
+      "2\n0 1 0 1\n4 0 1 2 3\n";
+  const ImportOptions options = {.root = {}, .tangents = true};
+  for (const ImportedModel& model : {loadText("a.obj", lists + "f 1/1 2/2 3/3 4/4\n", options),
+                                     loadText("a.obj", lists + "f 2/2 3/3 4/4 1/1\n", options),
+                                     loadText("a.ply", ply, options)}) {
+    const Mesh& mesh = model.scene.meshes.at(0);
+    for (size_t corner = 0; corner < 6; ++corner) {
+      const glm::dvec3 at = import::vectorAt(mesh.positions.data(), mesh.indices.at(corner));
+      const auto angle = static_cast<float>(-std::atan(0.5) * (at.x + at.y) / 2);
+      checkNear(valueAt(mesh, corner, MB_TANGENT), {std::cos(angle), std::sin(angle), 0, 1});
+    }
+  }
 }
 
 }  // namespace

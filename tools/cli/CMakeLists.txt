@@ -12,11 +12,9 @@ target_link_libraries(meshbake PRIVATE
   cxxopts::cxxopts
   nlohmann_json::nlohmann_json)
 
-# Each shared library adds to the start of every bake. See also delay_assimp.cpp.
-set_source_files_properties(delay_assimp.cpp PROPERTIES
-  COMPILE_DEFINITIONS MESHBAKE_ASSIMP_LIBRARY="$<TARGET_SONAME_FILE_NAME:assimp::assimp>")
+# Each shared library adds to the start of every bake.
 target_link_libraries(meshbake PRIVATE
-  meshbake::baker $<TARGET_NAME_IF_EXISTS:draco::draco_static> ${CMAKE_DL_LIBS})
+  meshbake::baker $<TARGET_NAME_IF_EXISTS:draco::draco_static>)
 
 add_dependencies(meshbake meshbake_window)
 

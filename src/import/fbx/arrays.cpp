@@ -14,14 +14,15 @@ namespace {
 
 template <class T, class In>
 T narrow(In value) {
-  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, In>) {
+  if constexpr (std::is_integral_v<T>) {
     const auto wide = static_cast<double>(value);
     if (!(wide >= INT32_MIN && wide <= INT32_MAX)) refuseDamaged("an index is out of range");
+    return static_cast<T>(static_cast<int32_t>(value));
+  } else {
+    return static_cast<T>(value);
   }
-  return static_cast<T>(value);
 }
 
-/// libdeflate takes a third of the time of the zlib that Assimp would use.
 void inflate(std::string_view in, void* out, size_t size) {
   const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
       decompressor(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
@@ -34,26 +35,43 @@ void inflate(std::string_view in, void* out, size_t size) {
 
 template <class In, class T>
 void decodeBinary(const Value& array, Array<T>& out) {
-  Array<In> other(std::is_same_v<In, T> ? 0 : out.size());
-  void* target = std::is_same_v<In, T> ? static_cast<void*>(out.data()) : other.data();
-  if (array.deflated) {
-    inflate(array.bytes, target, out.size() * sizeof(In));
-  } else {
-    std::memcpy(target, array.bytes.data(), array.bytes.size());
+  constexpr bool kSameBits =
+      sizeof(In) == sizeof(T) && std::is_integral_v<In> == std::is_integral_v<T>;
+  if (kSameBits && array.deflated) return inflate(array.bytes, out.data(), out.size() * sizeof(T));
+  Array<char> inflated(array.deflated ? out.size() * sizeof(In) : 0);
+  if (array.deflated) inflate(array.bytes, inflated.data(), inflated.size());
+  const char* bytes = array.deflated ? inflated.data() : array.bytes.begin();
+  for (size_t i = 0; i < out.size(); ++i) {
+    In value;
+    std::memcpy(&value, bytes + i * sizeof(In), sizeof(In));
+    out[i] = narrow<T>(value);
   }
-  std::ranges::transform(other, out.begin(), narrow<T, In>);
+}
+
+void skipComments(std::string_view& text) {
+  while (!text.empty() && (text[0] == ';' || isBlank(text[0]))) {
+    if (text[0] == ';') {
+      takeLine(text);
+    } else {
+      text.remove_prefix(1);
+    }
+  }
 }
 
 template <class T>
 void decodeText(std::string_view text, Array<T>& out) {
+  skipComments(text);
   for (T& value : out) {
-    const size_t comma = std::min(text.find(','), text.size());
-    const std::optional<double> number = parseNumber(trim(text.substr(0, comma)));
+    const std::optional<double> number = takeNumber(text, ",;");
     if (!number) refuseDamaged("an array lacks numbers");
     value = narrow<T>(*number);
-    text.remove_prefix(std::min(comma + 1, text.size()));
+    skipComments(text);
+    if (text.empty()) continue;
+    if (text[0] != ',') refuseDamaged("an array lacks a comma");
+    text.remove_prefix(1);
+    skipComments(text);
   }
-  if (!trim(text).empty())
+  if (!text.empty())
     refuseDamaged("an array is longer than it claims, as when numbers have decimal commas");
 }
 
@@ -92,6 +110,7 @@ Array<T> readArray(Context& context, const Record& record) {
 }
 
 template Array<int32_t> readArray(Context&, const Record&);
+template Array<uint32_t> readArray(Context&, const Record&);
 template Array<float> readArray(Context&, const Record&);
 template Array<double> readArray(Context&, const Record&);
 

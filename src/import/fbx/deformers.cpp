@@ -1,6 +1,7 @@
 #include "import/fbx/deformers.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "import/limits.hpp"
 #include "import/skinning.hpp"
@@ -58,17 +59,31 @@ void addMorphTarget(Context& context, const Record& shape, std::string name, dou
       {std::move(name), std::abs(percent) < 1e30 ? static_cast<float>(percent / 100) : 0});
 }
 
+/// A skin of the type Blend gives each point its share of dual quaternions. The greater part wins.
+void readSkinningType(Context& context, const Record& skin, size_t point_count, Binding& binding) {
+  const std::string_view type = skin["SkinningType"].text();
+  binding.dual_quaternion |= type == "DualQuaternion";
+  if (type != "Blend") return;
+  const Array<double> shares = readArray<double>(context, skin["BlendWeights"]);
+  const double mean =
+      std::accumulate(shares.begin(), shares.end(), 0.0) / static_cast<double>(point_count);
+  binding.dual_quaternion |= mean > 0.5;
+  binding.mixes_methods |= mean > 0 && mean < 1;
+}
+
 }  // namespace
 
-std::vector<Cluster> addSkin(Context& context, const Object& geometry, size_t point_count,
-                             std::span<const uint32_t> points, Mesh& mesh) {
-  std::vector<Cluster> clusters;
+Binding addSkin(Context& context, const Object& geometry, size_t point_count,
+                std::span<const uint32_t> points, Mesh& mesh) {
+  Binding binding;
+  std::vector<Cluster>& clusters = binding.clusters;
   const std::vector<const Object*> skins = geometry.sourcesOf("Deformer", "Skin");
-  if (skins.empty()) return clusters;
+  if (skins.empty()) return binding;
   context.charge((point_count + points.size()) * 16 * sizeof(float));
   Influences influences(point_count);
-  std::vector<bool> weighted(point_count);
+  std::vector<uint32_t> weight_counts(point_count);
   for (const Object* skin : skins) {
+    readSkinningType(context, *skin->record, point_count, binding);
     for (const Object* cluster : skin->sourcesOf("Deformer", "Cluster")) {
       const std::vector<const Object*> nodes = cluster->sourcesOf("Model");
       if (nodes.empty()) continue;
@@ -76,16 +91,16 @@ std::vector<Cluster> addSkin(Context& context, const Object& geometry, size_t po
                     [&](size_t point, const float* weight) {
                       if (!(*weight > 0 && *weight < 1e30F)) return;
                       influences.add(point, static_cast<float>(clusters.size()), *weight);
-                      weighted[point] = true;
+                      if (++weight_counts[point] == Influences::kMost + 1) ++binding.crowded_points;
                     });
       clusters.push_back({nodes[0], bindMatrix(context, *cluster)});
     }
   }
-  if (clusters.empty()) return clusters;
+  if (clusters.empty()) return binding;
   const size_t own_node = clusters.size();
   for (const uint32_t point : points) {
-    if (weighted[point]) continue;
-    weighted[point] = true;
+    if (weight_counts[point] > 0) continue;
+    weight_counts[point] = 1;
     influences.add(point, static_cast<float>(own_node), 1);
     clusters.resize(own_node + 1, {nullptr, glm::dmat4(1)});
   }
@@ -97,7 +112,7 @@ std::vector<Cluster> addSkin(Context& context, const Object& geometry, size_t po
     mesh.attributes.push_back(
         {attribute.semantic, attribute.index, gather(attribute.values, 4, points)});
   }
-  return clusters;
+  return binding;
 }
 
 size_t addBlendShapes(Context& context, const Object& geometry, size_t point_count,

@@ -1,11 +1,11 @@
 #include "import/fbx/document.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <set>
 #include <unordered_map>
 
 #include "import/limits.hpp"
+#include "import/text.hpp"
 
 namespace meshbake::import::fbx {
 namespace {
@@ -16,6 +16,10 @@ bool matches(const Object& object, std::string_view type, std::string_view subty
 
 }  // namespace
 
+std::string unescaped(std::string_view text) {
+  return unescape(text, {{"&quot;", '"'}, {"&cr;", '\r'}, {"&lf;", '\n'}});
+}
+
 std::string Object::name() const {
   // Binary files put the class after the name, and text files before it.
   const std::string_view text = record->text(1);
@@ -23,13 +27,7 @@ std::string Object::name() const {
     return std::string(shortName(text.substr(0, end)));
   }
   const size_t colons = text.find("::");
-  std::string name(shortName(colons == std::string_view::npos ? text : text.substr(colons + 2)));
-  for (const auto& [code, letter] : {std::pair("&quot;", '"'), {"&cr;", '\r'}, {"&lf;", '\n'}}) {
-    for (size_t at = name.find(code); at != std::string::npos; at = name.find(code, at)) {
-      name.replace(at, std::strlen(code), 1, letter);
-    }
-  }
-  return name;
+  return unescaped(shortName(colons == std::string_view::npos ? text : text.substr(colons + 2)));
 }
 
 std::vector<const Object*> Object::sourcesOf(std::string_view source_type,
@@ -67,7 +65,7 @@ glm::dvec3 Object::vector(std::string_view key, double fallback) const {
           entry.value(kFirstValue + 2).number};
 }
 
-Document::Document(std::string_view file) : root_(parseRecords(file)) {
+Document::Document(std::string_view file) : file_(file), root_(parseRecords(file)) {
   if (!root_["Connections"])
     refuse("the file is truncated before its connections; export or copy it again");
   std::unordered_map<std::string_view, const Record*> templates;
@@ -76,11 +74,12 @@ Document::Document(std::string_view file) : root_(parseRecords(file)) {
 
   const std::vector<Record>& records = root_["Objects"].children;
   std::unordered_map<int64_t, Object*> by_id(records.size());
+  std::unordered_map<std::string_view, uint32_t> counts;
   objects_.reserve(records.size());
   for (const Record& record : records) {
-    if (record.name.starts_with("AnimationCurve")) continue;
-    by_id.try_emplace(record.value().integer,
-                      &objects_.emplace_back(&record, templates[record.name]));
+    by_id.try_emplace(
+        record.value().integer,
+        &objects_.emplace_back(&record, templates[record.name], counts[record.name]++));
   }
   by_id.erase(0);  // The root.
   for (const Record& link : root_["Connections"].children) {

@@ -9,6 +9,9 @@
 
 namespace meshbake::import::fbx {
 
+/// Text as the user typed it.
+std::string unescaped(std::string_view text);
+
 struct Object {
   struct Link {
     const Object* object;
@@ -17,6 +20,7 @@ struct Object {
 
   const Record* record = nullptr;
   const Record* defaults = nullptr;  ///< The file's template for this type, if it has one.
+  uint32_t number_in_type = 0;       ///< How many objects of its type the file has before it.
   std::vector<Link> sources = {};    ///< What is connected to it, in the file's order.
 
   [[nodiscard]] std::string_view type() const { return record->name; }
@@ -39,6 +43,7 @@ class Document {
   /// Points into `file`.
   explicit Document(std::string_view file);
 
+  [[nodiscard]] std::string_view file() const { return file_; }
   [[nodiscard]] const Record& root() const { return root_; }
   [[nodiscard]] const std::vector<Object>& objects() const { return objects_; }
   [[nodiscard]] size_t indexOf(const Object& object) const {
@@ -47,6 +52,7 @@ class Document {
   [[nodiscard]] size_t count(std::string_view type, std::string_view subtype = "") const;
 
  private:
+  std::string_view file_;
   Record root_;
   std::vector<Object> objects_;
 };

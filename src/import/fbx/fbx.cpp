@@ -4,7 +4,7 @@
 
 #include "import/fbx/materials.hpp"
 #include "import/fbx/meshes.hpp"
-#include "import/fbx/nodes.hpp"
+#include "import/fbx/tree.hpp"
 #include "import/formats.hpp"
 #include "import/materials.hpp"
 #include "import/skinning.hpp"
@@ -21,18 +21,25 @@ class SceneReader {
         scene_(context.model.scene),
         document_(document),
         nodes_(placeNodes(document)),
+        tree_(addTree(scene_, document, nodes_)),
+        images_(context, document),
         numbers_(document.objects().size() + 1, MB_NONE) {}
 
   void read() {
     std::vector<Geometry> geometries;
     std::vector<std::pair<uint32_t, uint32_t>> uses;  // Node and geometry.
     size_t free_forms = 0;
+    size_t points = 0;
     for (const uint32_t node : nodes_.order) {
+      if (tree_.mesh_nodes[node] == MB_NONE) continue;
       const Object& model = document_.objects()[node];
       for (const Object* object : model.sourcesOf("Geometry")) {
         if (object->subtype() != "Mesh") ++free_forms;
-        if (object->subtype() != "Mesh" || (*object->record)["PolygonVertexIndex"].length() == 0)
+        if (object->subtype() != "Mesh") continue;
+        if ((*object->record)["PolygonVertexIndex"].length() == 0) {
+          points += (*object->record)["Vertices"].length() / 3;
           continue;
+        }
         uint32_t& number = numbers_[document_.indexOf(*object)];
         if (number == MB_NONE) {
           number = static_cast<uint32_t>(geometries.size());
@@ -47,6 +54,7 @@ class SceneReader {
     for (const auto& [node, geometry] : uses)
       addInstances(node, shapes[geometry], first_meshes[geometry]);
     context_.leaveOut(free_forms, "free-form shape");
+    context_.leaveOut(points, "point");
     reportDropped(shapes);
   }
 
@@ -59,8 +67,7 @@ class SceneReader {
       first_meshes.push_back(static_cast<uint32_t>(scene_.meshes.size()));
       for (Part& part : shape.parts) {
         checkTriangleCount(triangles += part.mesh.triangleCount());
-        scene_.meshes.push_back(std::move(part.mesh));
-        context_.smoothing_groups.push_back(std::move(part.smoothing_groups));
+        addPart(context_, part);
       }
     }
     return first_meshes;
@@ -72,24 +79,27 @@ class SceneReader {
     if (number == MB_NONE) {
       number = static_cast<uint32_t>(scene_.materials.size());
       scene_.materials.push_back(
-          object != nullptr ? readMaterial(document_, *object, shape.uv_names) : defaultMaterial());
+          object != nullptr ? readMaterial(context_, document_, images_, *object, shape.uv_names)
+                            : defaultMaterial());
     }
     return number;
   }
 
   uint32_t addSkin(uint32_t node, const Shape& shape, const glm::dmat4& mesh_to_node) {
-    if (shape.clusters.empty()) return MB_NONE;
+    const std::vector<Cluster>& clusters = shape.binding.clusters;
+    if (clusters.empty()) return MB_NONE;
     std::vector<uint32_t> joints;
-    joints.reserve(shape.clusters.size());
-    for (const Cluster& cluster : shape.clusters)
+    joints.reserve(clusters.size());
+    for (const Cluster& cluster : clusters)
       joints.push_back(
           cluster.node != nullptr ? static_cast<uint32_t>(document_.indexOf(*cluster.node)) : node);
     const std::vector<uint32_t> parents = jointParents(joints, nodes_.parents);
     Skin& skin = scene_.skins.emplace_back(document_.objects()[node].name());
+    skin.dual_quaternion = shape.binding.dual_quaternion;
     for (size_t i = 0; i < joints.size(); ++i) {
       skin.joints.push_back({document_.objects()[joints[i]].name(), parents[i],
-                             toMatrix(shape.clusters[i].from_mesh_node * mesh_to_node),
-                             toMatrix(nodes_.worlds[joints[i]])});
+                             toMatrix(clusters[i].from_mesh_node * mesh_to_node),
+                             toMatrix(nodes_.worlds[joints[i]]), tree_.nodes[joints[i]]});
       context_.charge(sizeof(Joint) + skin.joints.back().name.size());
     }
     return static_cast<uint32_t>(scene_.skins.size() - 1);
@@ -110,41 +120,51 @@ class SceneReader {
     const glm::dmat4 mesh_to_node =
         geometricMatrix(model) * translation({shape.origin[0], shape.origin[1], shape.origin[2]});
     const uint32_t skin = addSkin(node, shape, mesh_to_node);
+    const glm::dmat4& world = nodes_.worlds[node];
+    const Matrix matrix = toMatrix(mesh_to_node == glm::dmat4(1) ? world : world * mesh_to_node);
+    const uint32_t owner = tree_.mesh_nodes[node];
+    // A node may have several geometries.
+    const bool follows = !scene_.instances.empty() && scene_.instances.back().node == owner;
+    const uint32_t first_primitive = follows ? scene_.instances.back().primitive + 1 : 0;
     for (uint32_t i = 0; i < shape.parts.size(); ++i) {
       const auto slot = static_cast<size_t>(shape.parts[i].slot);
       const uint32_t material =
           useMaterial(slot < materials.size() ? materials[slot] : nullptr, shape);
       scene_.instances.push_back(
-          {name, first_mesh + i, material, skin, toMatrix(nodes_.worlds[node] * mesh_to_node)});
+          {name, first_mesh + i, material, skin, matrix, owner, first_primitive + i});
     }
   }
 
   void reportDropped(std::span<const Shape> shapes) {
-    const auto leave_out = [&](size_t Shape::* field, std::string_view noun) {
+    const auto leave_out = [&](const auto& count_of, std::string_view noun) {
       size_t count = 0;
-      for (const Shape& shape : shapes) count += shape.*field;
+      for (const Shape& shape : shapes) count += std::invoke(count_of, shape);
       context_.leaveOut(count, noun);
     };
     leave_out(&Shape::dropped_lines, "line");
     leave_out(&Shape::dropped_layers, "further vertex layer");
     leave_out(&Shape::dropped_in_betweens, "in-between blend shape");
+    leave_out([](const Shape& shape) { return shape.binding.crowded_points; },
+              "ninth joint weight");
+    if (std::ranges::any_of(shapes, [](const Shape& shape) { return shape.binding.mixes_methods; }))
+      context_.model.left_out.emplace_back("the mix of linear and dual-quaternion skinning");
     // Maya and 3ds Max write a take even when nothing moves.
     if (document_.root()["Objects"]["AnimationCurve"])
       context_.leaveOut(document_.count("AnimationStack"), "animation");
-    context_.leaveOut(countEmbeddedImages(document_), "image");
+    context_.leaveOut(images_.count(), "image");
     context_.leaveOut(document_.count("Model", "Camera"), "camera");
     context_.leaveOut(document_.count("Model", "Light"), "light");
-    if (document_.count("Model", "LodGroup") > 0) {
-      context_.warn(
-          "every level of its LOD groups is baked, one inside another; export only the finest "
-          "level");
-    }
+    context_.leaveOut(document_.count("Constraint"), "constraint");
+    context_.leaveOut(document_.count("Deformer", "VertexCacheDeformer"), "vertex cache");
+    context_.leaveOut(tree_.coarser_levels, "coarser LOD level");
   }
 
   Context& context_;
   Scene& scene_;
   const Document& document_;
   Nodes nodes_;
+  Tree tree_;
+  EmbeddedImages images_;
   /// By object, the number that a Geometry or Material got; last, the default material's.
   std::vector<uint32_t> numbers_;
 };

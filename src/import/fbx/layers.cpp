@@ -1,13 +1,10 @@
 #include "import/fbx/layers.hpp"
 
-#include <assimp/mesh.h>
-
 #include <algorithm>
-#include <numeric>
 
-#include "import/fbx/record_writer.hpp"
 #include "import/limits.hpp"
 #include "import/origin.hpp"
+#include "import/vectors.hpp"
 #include "import/vertices.hpp"
 
 namespace meshbake::import::fbx {
@@ -17,16 +14,21 @@ struct LayerKind {
   std::string_view element;
   std::string_view values;
   std::string_view indices;
+  MbSemantic semantic;
   size_t width;
   size_t most;
 };
 
-constexpr LayerKind kNormals = {"LayerElementNormal", "Normals", "NormalsIndex", 3, 1};
-constexpr LayerKind kTangents = {"LayerElementTangent", "Tangents", "TangentsIndex", 3, 1};
-constexpr LayerKind kBinormals = {"LayerElementBinormal", "Binormals", "BinormalsIndex", 3, 1};
-constexpr LayerKind kUvs = {"LayerElementUV", "UV", "UVIndex", 2, AI_MAX_NUMBER_OF_TEXTURECOORDS};
-constexpr LayerKind kColors = {"LayerElementColor", "Colors", "ColorIndex", 4,
-                               AI_MAX_NUMBER_OF_COLOR_SETS};
+/// As many UV and colour sets as engines take.
+constexpr size_t kMostSets = 8;
+
+constexpr LayerKind kNormals = {"LayerElementNormal", "Normals", "NormalsIndex", MB_NORMAL, 3, 1};
+constexpr LayerKind kUvs = {"LayerElementUV", "UV", "UVIndex", MB_UV, 2, kMostSets};
+constexpr LayerKind kColors = {"LayerElementColor", "Colors", "ColorIndex", MB_COLOR, 4, kMostSets};
+constexpr LayerKind kTangents = {
+    "LayerElementTangent", "Tangents", "TangentsIndex", MB_TANGENT, 3, 1};
+constexpr LayerKind kBinormals = {
+    "LayerElementBinormal", "Binormals", "BinormalsIndex", MB_TANGENT, 3, 1};
 
 /// Those that hold values, in the order of their numbers.
 std::vector<const Record*> layersOf(const Record& geometry, const LayerKind& kind) {
@@ -40,138 +42,173 @@ std::vector<const Record*> layersOf(const Record& geometry, const LayerKind& kin
   return layers;
 }
 
-/// Which of the layer's values each corner has, or -1 for none. Empty if corner i has value i.
-Array<int32_t> mapByCorner(Context& context, const Record& layer, const LayerKind& kind,
-                           const Polygons& polygons) {
-  const std::string_view mapping = layer["MappingInformationType"].text();
-  const size_t value_count = layer[kind.values].length() / kind.width;
-  const bool indexed = layer["ReferenceInformationType"].text() != "Direct" && layer[kind.indices];
-  if (mapping == "ByPolygonVertex" && !indexed && value_count == polygons.points.size()) return {};
+/// A layer of the file, on its way to being one of the mesh.
+struct LayerSource {
+  const LayerKind* kind;
+  const Record* record;
+  uint32_t number;
+  Array<float> values = {};
+  Array<uint32_t> table = {};  ///< If indexed, the value of each thing that is mapped.
 
-  Array<int32_t> indices(polygons.points.size());
+  [[nodiscard]] bool isIndexed() const {
+    return (*record)["ReferenceInformationType"].text() != "Direct" && (*record)[kind->indices];
+  }
+
+  void checkIndex(size_t greatest, size_t count) const {
+    if (greatest >= count) {
+      refuse("{} index out of range: {}, where there are {}; export the model again", kind->values,
+             greatest, count);
+    }
+  }
+
+  /// Checks the table. A negative index stands for no value, and gets one that does no harm.
+  void checkTable() {
+    const size_t count = values.size() / kind->width;
+    if (rangeOf(table).greatest < count) return;
+    for (uint32_t& index : table) {
+      if (index <= INT32_MAX) checkIndex(index, count);
+      index = std::min(index, static_cast<uint32_t>(count));
+    }
+    values.resize(count * kind->width);
+    values.resize((count + 1) * kind->width, kind->semantic == MB_COLOR ? 1.0F : 0.0F);
+  }
+};
+
+std::vector<LayerSource> chooseLayers(const Record& geometry, Surface& surface) {
+  // Without normals and binormals a tangent has no sign.
+  const bool has_frames =
+      std::ranges::none_of(std::array{kNormals, kTangents, kBinormals},
+                           [&](const LayerKind& kind) { return layersOf(geometry, kind).empty(); });
+  std::vector<LayerSource> chosen;
+  for (const LayerKind* kind : {&kNormals, &kUvs, &kColors, &kTangents, &kBinormals}) {
+    const std::vector<const Record*> layers = layersOf(geometry, *kind);
+    const size_t kept =
+        kind->semantic == MB_TANGENT && !has_frames ? 0 : std::min(layers.size(), kind->most);
+    if (kind != &kBinormals) surface.dropped_layers += layers.size() - kept;
+    for (uint32_t i = 0; i < kept; ++i) {
+      chosen.push_back({kind, layers[i], i});
+      if (kind == &kUvs) surface.uv_names.push_back((*layers[i])["Name"].text());
+    }
+  }
+  for (const std::string_view other :
+       {"LayerElementUserData", "LayerElementVertexCrease", "LayerElementEdgeCrease"}) {
+    surface.dropped_layers +=
+        static_cast<size_t>(std::ranges::count(geometry.children, other, &Record::name));
+  }
+  return chosen;
+}
+
+Layer mapLayer(Context& context, LayerSource source, const Polygons& polygons) {
+  const LayerKind& kind = *source.kind;
+  const std::string_view mapping = (*source.record)["MappingInformationType"].text();
+  const bool indexed = source.isIndexed();
+  const size_t count = indexed ? source.table.size() : source.values.size() / kind.width;
+  context.charge(polygons.corners.size() * kind.width * sizeof(float));
+  if (indexed) source.checkTable();
+  Layer layer = {{kind.semantic, source.number, std::move(source.values)}, kind.width};
+
   if (mapping == "ByPolygonVertex") {
-    std::iota(indices.begin(), indices.end(), 0);
+    source.checkIndex(polygons.corners.size() - 1, count);
+    layer.indices = std::move(source.table);
   } else if (mapping == "ByVertice" || mapping == "ByVertex" || mapping == "ByControlPoint") {
-    std::ranges::copy(polygons.points, indices.begin());
-  } else if (mapping == "ByPolygon") {
-    for (size_t i = 0; i < polygons.count(); ++i)
-      std::fill(indices.begin() + polygons.starts[i], indices.begin() + polygons.starts[i + 1], i);
-  } else if (mapping == "AllSame") {
-    std::ranges::fill(indices, 0);
+    source.checkIndex(rangeOf(polygons.corners).greatest, count);
+    layer.by_point = true;
+    if (indexed) layer.attribute.values = gather(layer.attribute.values, kind.width, source.table);
+  } else if (mapping == "ByPolygon" || mapping == "AllSame") {
+    layer.indices =
+        mapping == "AllSame" ? Array<uint32_t>(polygons.corners.size(), 0) : polygons.owners();
+    source.checkIndex(layer.indices.back(), count);
+    if (indexed) {
+      for (uint32_t& index : layer.indices) index = source.table[index];
+    }
   } else {
     refuse("its {} are mapped {}, which is not supported; export them by polygon vertex",
            kind.values, quote(mapping));
   }
-  const auto check = [&](size_t count) {
-    const int32_t greatest = std::ranges::max(indices);
-    if (greatest >= static_cast<int64_t>(count))
-      refuse("{} index out of range: {}, where there are {}; export the model again", kind.values,
-             greatest, count);
-  };
-  if (indexed) {
-    const Array<int32_t> table = readArray<int32_t>(context, layer[kind.indices]);
-    check(table.size());
-    for (int32_t& index : indices) index = std::max(table[static_cast<size_t>(index)], -1);
-  }
-  check(value_count);
-  return indices;
+  return layer;
 }
 
-void writeLayer(Context& context, const Record& layer, const LayerKind& kind, int32_t number,
-                const Polygons& polygons, RecordWriter& out) {
-  const Array<int32_t> indices = mapByCorner(context, layer, kind, polygons);
-  const Record& values = layer[kind.values];
-  context.charge(polygons.points.size() * kind.width * sizeof(float));
-  out.open(kind.element).integer(number);
-  out.open("MappingInformationType").text("ByPolygonVertex").close();
-  out.open("ReferenceInformationType").text(indices.empty() ? "Direct" : "IndexToDirect").close();
-  out.open(kind.values).array(readArray<float>(context, values)).close();
-  if (!indices.empty()) out.open(kind.indices).array(indices).close();
-  out.close();
-  out.open("Layer").integer(number).open("LayerElement");
-  out.open("Type").text(kind.element).close().open("TypedIndex").integer(number).close();
-  out.close().close();
-}
-
-void writePositions(Context& context, const Record& geometry, Polygons& polygons,
-                    RecordWriter& out) {
+void readPositions(Context& context, const Record& geometry, Surface& surface) {
   const Array<double> exact = readArray<double>(context, geometry["Vertices"]);
-  polygons.point_count = exact.size() / 3;
-  const std::span<const double> whole(exact.data(), polygons.point_count * 3);
-  polygons.origin = chooseOrigin({&whole, 1});
-  Array<float> positions(whole.size());
-  moveToOrigin(whole, polygons.origin, positions.data());
-  out.open("Vertices").array(positions).close();
+  surface.point_count = exact.size() / 3;
+  surface.mesh.positions = narrowPositions({exact.data(), surface.point_count * 3}, surface.origin);
 }
 
-void writeCorners(Context& context, const Record& geometry, Polygons& polygons, RecordWriter& out) {
-  // A polygon's last corner is stored with its bits inverted.
+void readPolygons(Context& context, const Record& geometry, Polygons& polygons) {
   if (geometry["PolygonVertexIndex"].length() > kMaxVertices)
     refuse("more than the limit of {} corners; split the mesh", kMaxVertices);
-  Array<int32_t> corners = readArray<int32_t>(context, geometry["PolygonVertexIndex"]);
-  if (corners.back() >= 0) corners.back() = ~corners.back();
-  polygons.points.resize(corners.size());
-  polygons.starts.reserve(corners.size() / 3 + 1);
-  polygons.starts.push_back(0);
+  // A polygon's last corner is stored with its bits inverted.
+  Array<uint32_t>& corners = polygons.corners =
+      readArray<uint32_t>(context, geometry["PolygonVertexIndex"]);
+  const auto is_last = [](uint32_t corner) { return corner > INT32_MAX; };
+  if (!is_last(corners.back())) corners.back() = ~corners.back();
+  polygons.starts.resize(static_cast<size_t>(std::ranges::count_if(corners, is_last)) + 1);
+  uint32_t* next_start = &polygons.starts[1];
   for (uint32_t i = 0; i < corners.size(); ++i) {
-    const auto point = static_cast<uint32_t>(corners[i] < 0 ? ~corners[i] : corners[i]);
-
-    polygons.points[i] = point;
-    if (corners[i] < 0) polygons.starts.push_back(i + 1);
+    *next_start = i + 1;
+    next_start += is_last(corners[i]) ? 1 : 0;
+    corners[i] = std::min(corners[i], ~corners[i]);
   }
-  checkIndices(polygons.points, polygons.point_count);
-  out.open("PolygonVertexIndex").array(corners).close();
 }
 
-void writeGeometry(Context& context, const Record& geometry, Polygons& polygons,
-                   RecordWriter& out) {
-  writePositions(context, geometry, polygons, out);
-  writeCorners(context, geometry, polygons, out);
-  // Without normals and binormals a tangent has no sign, and Assimp would make one up.
-  const bool has_frames =
-      std::ranges::none_of(std::array{kNormals, kTangents, kBinormals},
-                           [&](const LayerKind& kind) { return layersOf(geometry, kind).empty(); });
-  for (const LayerKind* kind : {&kNormals, &kTangents, &kBinormals, &kUvs, &kColors}) {
-    const std::vector<const Record*> layers = layersOf(geometry, *kind);
-    const size_t kept = (kind == &kTangents || kind == &kBinormals) && !has_frames
-                            ? 0
-                            : std::min(layers.size(), kind->most);
-    if (kind != &kBinormals) polygons.dropped_layers += layers.size() - kept;
-    for (size_t i = 0; i < kept; ++i) {
-      writeLayer(context, *layers[i], *kind, static_cast<int32_t>(i), polygons, out);
-      if (kind == &kUvs) polygons.uv_names.push_back((*layers[i])["Name"].text());
+/// Makes the mesh's last two attributes, tangents and binormals, into tangents with a sign.
+void signTangents(Mesh& mesh) {
+  const Array<float> binormals = std::move(mesh.attributes.back().values);
+  mesh.attributes.pop_back();
+  const Array<float> tangents =
+      std::exchange(mesh.attributes.back().values, Array<float>(mesh.vertexCount() * 4));
+  const float* normals = findAttribute(mesh, MB_NORMAL)->values.data();
+  float* out = mesh.attributes.back().values.data();
+  parallelBlocks(mesh.vertexCount(), kBlockItems, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) {
+      storeSignedTangent(vectorAt(normals, i), vectorAt(tangents.data(), i),
+                         vectorAt(binormals.data(), i), out + 4 * i);
     }
-  }
+  });
 }
 
 }  // namespace
 
-Array<uint8_t> writeGeometries(Context& context, std::span<const Geometry> geometries,
-                               std::span<Polygons> polygons) {
-  const auto geometry_id = [](size_t i) { return static_cast<int64_t>(2 * i + 1); };
-  RecordWriter out;
-  out.open("FBXHeaderExtension").open("FBXVersion").integer(7400).close().close();
-  out.open("Objects");
-  for (size_t i = 0; i < geometries.size(); ++i) {
-    out.open("Geometry").id(geometry_id(i)).text("").text("Mesh");
-    within([&] { return geometries[i].place(); },
-           [&] { writeGeometry(context, *geometries[i].object->record, polygons[i], out); });
-    out.close();
-    out.open("Model")
-        .id(geometry_id(i) + 1)
-        .text(std::to_string(i))
-        .text("Mesh")
-        .open("Version")
-        .integer(232)
-        .close()
-        .close();
+Surface readSurface(Context& context, const Record& geometry) {
+  Surface surface;
+  std::vector<LayerSource> sources = chooseLayers(geometry, surface);
+  // Inflating is most of the work, and each array is one stream.
+  const auto decode = [&](size_t job) {
+    if (job == sources.size()) return readPositions(context, geometry, surface);
+    if (job > sources.size()) return readPolygons(context, geometry, surface.polygons);
+    LayerSource& source = sources[job];
+    source.values = readArray<float>(context, (*source.record)[source.kind->values]);
+    if (source.isIndexed())
+      source.table = readArray<uint32_t>(context, (*source.record)[source.kind->indices]);
+  };
+  const size_t jobs = sources.size() + 2;
+  const bool is_small = geometry["PolygonVertexIndex"].length() < kBlockItems / 8;
+  parallelBlocks(jobs, is_small ? jobs : 1, [&](size_t begin, size_t end) {
+    for (size_t job = begin; job < end; ++job) decode(job);
+  });
+  checkIndices(surface.polygons.corners, surface.point_count);
+
+  std::vector<Layer> layers;
+  layers.reserve(sources.size());
+  for (LayerSource& source : sources)
+    layers.push_back(mapLayer(context, std::move(source), surface.polygons));
+  surface.points = applyLayers(surface.mesh, surface.polygons, std::move(layers));
+  for (Attribute& attribute : surface.mesh.attributes) {
+    if (attribute.semantic == MB_UV) flipV(attribute.values);
   }
-  out.close().open("Connections");
-  for (size_t i = 0; i < geometries.size(); ++i) {
-    out.open("C").text("OO").id(geometry_id(i) + 1).id(0).close();
-    out.open("C").text("OO").id(geometry_id(i)).id(geometry_id(i) + 1).close();
-  }
-  return out.close().finish();
+  if (findAttribute(surface.mesh, MB_TANGENT) != nullptr) signTangents(surface.mesh);
+  return surface;
+}
+
+Array<int32_t> readPerPolygon(Context& context, const Record& layer, std::string_view name,
+                              size_t count) {
+  const std::string_view mapping = layer["MappingInformationType"].text();
+  if (mapping != "ByPolygon" && mapping != "AllSame") return {};
+  Array<int32_t> values = readArray<int32_t>(context, layer[name]);
+  if (values.empty()) return {};
+  if (mapping == "AllSame") values.resize(1);
+  values.resize(count, int32_t{values.back()});
+  return values;
 }
 
 }  // namespace meshbake::import::fbx

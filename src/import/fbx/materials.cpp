@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <numbers>
 
+#include "import/fbx/properties.hpp"
 #include "import/limits.hpp"
 #include "import/materials.hpp"
 #include "import/text.hpp"
+#include "import/textures.hpp"
 
 namespace meshbake::import::fbx {
 namespace {
@@ -63,26 +65,27 @@ void storeColor(const glm::dvec3& color, std::span<float> out) {
   for (int i = 0; i < 3; ++i) out[static_cast<size_t>(i)] = finite(color[i]);
 }
 
-bool isEmbedded(const Object& video) {
-  return video.type() == "Video" && !(*video.record)["Content"].text().empty();
-}
-
-void addTexture(const Object& object, std::string_view slot,
-                std::span<const std::string_view> uv_names, Material& material) {
-  const Record& record = *object.record;
-  std::string_view path = record["RelativeFilename"].text();
-  if (path.empty()) path = record["FileName"].text();
-  const bool embedded = std::ranges::any_of(
-      object.sources, [](const Object::Link& link) { return isEmbedded(*link.object); });
-  if (path.empty() && !embedded) return;
+void addTexture(Context& context, EmbeddedImages& images, const Object& object,
+                std::string_view slot, std::span<const std::string_view> uv_names,
+                Material& material) {
+  const std::string_view full_path = shortName((*object.record)["FileName"].text());
+  std::string_view path = shortName((*object.record)["RelativeFilename"].text());
+  if (path.empty()) path = full_path;
+  const uint32_t image = images.use(object);
+  if (path.empty() && image == MB_NONE) return;
+  if (!full_path.empty()) context.other_texture_paths.try_emplace(std::string(path), full_path);
   const glm::dvec3 offset = object.vector("Translation", 0);
   const glm::dvec3 scale = object.vector("Scaling", 1);
-  Texture texture =
-      textureWithVUp(slot, fmt::format("{}{}", embedded ? "#" : "", shortName(path)),
-                     {finite(offset.x), finite(offset.y)}, {finite(scale.x), finite(scale.y)},
-                     finite(object.vector("Rotation", 0).z * std::numbers::pi / 180));
+  Texture texture = textureWithVUp(slot, path, {finite(offset.x), finite(offset.y)},
+                                   {finite(scale.x), finite(scale.y)},
+                                   finite(object.vector("Rotation", 0).z * std::numbers::pi / 180));
   const auto set = std::ranges::find(uv_names, object.property("UVSet").text(Object::kFirstValue));
   if (set != uv_names.end()) texture.uv_set = static_cast<uint32_t>(set - uv_names.begin());
+  const auto wrap = [&](const char* key) {
+    return object.number(key, 0) == 0 ? MB_WRAP_REPEAT : MB_WRAP_CLAMP;
+  };
+  texture.sampler = {wrap("WrapModeU"), wrap("WrapModeV")};
+  if (image != MB_NONE) useEmbeddedImage(texture, image);
   material.textures.push_back(std::move(texture));
 }
 
@@ -103,10 +106,12 @@ void readVendorFactors(const Object& object, Material& material) {
 
 }  // namespace
 
-Material readMaterial(const Document& document, const Object& object,
-                      std::span<const std::string_view> uv_names) {
+Material readMaterial(Context& context, const Document& document, EmbeddedImages& images,
+                      const Object& object, std::span<const std::string_view> uv_names) {
   Material material;
   material.name = object.name();
+  material.source = object.number_in_type;
+  material.extras = userProperties(object);
   storeColor(object.vector("DiffuseColor", 0.8) * object.number("DiffuseFactor", 1),
              material.base_color);
   storeColor(object.vector("EmissiveColor", 0) * object.number("EmissiveFactor", 1),
@@ -127,17 +132,20 @@ Material readMaterial(const Document& document, const Object& object,
   readVendorFactors(object, material);
 
   for (const auto& [source, property] : object.sources) {
-    if (source->type() == "Texture") addTexture(*source, slotOf(property), uv_names, material);
+    if (source->type() == "Texture")
+      addTexture(context, images, *source, slotOf(property), uv_names, material);
     if (source->type() != "LayeredTexture") continue;
     for (const Object* layer : source->sourcesOf("Texture"))
-      addTexture(*layer, slotOf(property), uv_names, material);
+      addTexture(context, images, *layer, slotOf(property), uv_names, material);
   }
+  // Exporters write 0 where they do not use it.
+  const float bump = finite(object.number("BumpFactor", 1));
+  for (Texture& texture : material.textures) {
+    if (bump != 0 && (texture.slot == "normal" || texture.slot == "bump")) texture.strength = bump;
+  }
+  letTexturesReplaceFactors(material, finite(object.number("EmissiveFactor", 1)));
   inferAlphaMode(material);
   return material;
-}
-
-size_t countEmbeddedImages(const Document& document) {
-  return static_cast<size_t>(std::ranges::count_if(document.objects(), isEmbedded));
 }
 
 }  // namespace meshbake::import::fbx

@@ -1,20 +1,19 @@
 #pragma once
 
 #include "import/fbx/deformers.hpp"
-#include "import/fbx/layers.hpp"
+#include "import/polygon_mesh.hpp"
 
 namespace meshbake::import::fbx {
 
-/// The faces of a geometry that share a material slot. Each node fills the slots in its own way.
-struct Part {
-  int32_t slot = 0;
-  Mesh mesh;
-  Array<uint32_t> smoothing_groups;
+/// A Geometry object that a node uses.
+struct Geometry {
+  const Object* object;
+  std::string name;  ///< Its own or, since Maya and 3ds Max give none, its first node's.
 };
 
 struct Shape {
-  std::vector<Part> parts;
-  std::vector<Cluster> clusters;
+  std::vector<Part> parts;  ///< Each node fills their slots in its own way.
+  Binding binding;
   std::array<double, 3> origin = {};
   std::vector<std::string_view> uv_names;
   size_t dropped_layers = 0;

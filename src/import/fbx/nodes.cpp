@@ -63,6 +63,8 @@ glm::dmat4 fileToWorld(const Document& document) {
 struct Placement {
   glm::dmat4 unscaled;  ///< All but the node's own scale.
   glm::dmat4 whole;
+  glm::dmat4 local = glm::dmat4(1);  ///< To its parent's space.
+  bool is_product = true;            ///< Whether `whole` is its parent's times `local`.
 };
 
 /// The rotation that the FBX SDK sees in a matrix: that of the Euler angles which it reads off the
@@ -76,6 +78,14 @@ glm::dmat4 rotationOf(const glm::dmat3& linear) {
   const glm::dvec3 up = glm::cross(axes[0], side);
   const glm::dvec2 roll = unitOrZero(glm::dvec2(axes[2].z, axes[1].z));
   return glm::dmat3(axes[0], side * roll.x + up * roll.y, up * roll.x - side * roll.y);
+}
+
+/// Whether two matrices stretch and turn alike, but for rounding.
+bool isNear(const glm::dmat3& a, const glm::dmat3& b) {
+  constexpr double kSquareTolerance = 1e-20;
+  return std::ranges::all_of(std::array{0, 1, 2}, [&](int axis) {
+    return lengthSquared(a[axis] - b[axis]) <= kSquareTolerance * lengthSquared(b[axis]);
+  });
 }
 
 Placement place(const Object& model, const Placement& parent) {
@@ -104,18 +114,33 @@ Placement place(const Object& model, const Placement& parent) {
     unscaled = turn * rotation * glm::transpose(turn) * parent.whole;
   }
   unscaled[3] = parent.whole * glm::dvec4(move, 1);
-  return {unscaled, unscaled * scaling(scale)};
+  Placement placement = {unscaled, unscaled * scaling(scale),
+                         translation(move) * rotation * scaling(scale)};
+  // Under a parent with no scale of its own, the three are one, and the plain matrix is exact.
+  if (!isNear(parent.whole * placement.local, placement.whole)) {
+    const glm::dmat3 linear = glm::inverse(glm::dmat3(parent.whole)) * glm::dmat3(placement.whole);
+    placement.is_product = isNear(glm::dmat3(parent.whole) * linear, placement.whole);
+    if (placement.is_product) placement.local = translation(move) * glm::dmat4(linear);
+  }
+  return placement;
 }
 
 void visit(const Document& document, uint32_t node, const Placement& parent, uint32_t depth,
-           Nodes& nodes) {
+           const glm::dmat4& to_world, Nodes& nodes) {
   checkNodeDepth(depth);
   const Object& model = document.objects()[node];
   const Placement placement = place(model, parent);
   nodes.order.push_back(node);
-  nodes.worlds[node] = placement.whole;
+  nodes.locals[node] = depth == 1 ? to_world * placement.local : placement.local;
+  // The same arithmetic as the scene's, so that a pack need not store the result.
+  Matrix world = toMatrix(nodes.locals[node]);
+  if (depth > 1)
+    mbMultiplyMatrices(toMatrix(nodes.worlds[nodes.parents[node]]).data(), world.data(),
+                       world.data());
+  nodes.worlds[node] = placement.is_product ? toGlm(world) : to_world * placement.whole;
   for (const Object* child : model.sourcesOf("Model")) {
-    visit(document, static_cast<uint32_t>(document.indexOf(*child)), placement, depth + 1, nodes);
+    visit(document, static_cast<uint32_t>(document.indexOf(*child)), placement, depth + 1, to_world,
+          nodes);
   }
 }
 
@@ -123,8 +148,10 @@ void visit(const Document& document, uint32_t node, const Placement& parent, uin
 
 Nodes placeNodes(const Document& document) {
   const std::vector<Object>& objects = document.objects();
-  Nodes nodes = {
-      {}, std::vector<uint32_t>(objects.size(), MB_NONE), Array<glm::dmat4>(objects.size())};
+  Nodes nodes = {{},
+                 std::vector<uint32_t>(objects.size(), MB_NONE),
+                 Array<glm::dmat4>(objects.size()),
+                 Array<glm::dmat4>(objects.size())};
   std::vector<uint32_t> models;
   for (uint32_t i = 0; i < objects.size(); ++i) {
     if (objects[i].type() != "Model") continue;
@@ -135,17 +162,16 @@ Nodes placeNodes(const Document& document) {
       parent = i;
     }
   }
+  const glm::dmat4 to_world = fileToWorld(document);
   const Placement root = {glm::dmat4(1), glm::dmat4(1)};
   for (const uint32_t model : models) {
-    if (nodes.parents[model] == MB_NONE) visit(document, model, root, 1, nodes);
+    if (nodes.parents[model] == MB_NONE) visit(document, model, root, 1, to_world, nodes);
   }
   if (nodes.order.size() < models.size()) {
     std::ranges::sort(nodes.order);
     const uint32_t lost = *std::ranges::mismatch(models, nodes.order).in1;
     refuseNonTree(label("node", objects[lost].name(), lost));
   }
-  const glm::dmat4 to_world = fileToWorld(document);
-  for (const uint32_t model : models) nodes.worlds[model] = to_world * nodes.worlds[model];
   return nodes;
 }
 

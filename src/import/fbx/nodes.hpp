@@ -1,7 +1,6 @@
 #pragma once
 
-// Where an FBX file puts its nodes. Assimp works in floats, ignores InheritType and RotationActive,
-// and recurses without end on a cycle, so this follows the FBX SDK's rules instead.
+// Where an FBX file puts its nodes, by the FBX SDK's rules.
 
 #include "import/fbx/document.hpp"
 #include "import/vectors.hpp"
@@ -12,7 +11,8 @@ struct Nodes {
   std::vector<uint32_t> order;  ///< The Model objects, depth first.
   /// By object; they mean something for Models only. World space is in metres, with Y up.
   std::vector<uint32_t> parents;
-  Array<glm::dmat4> worlds;
+  Array<glm::dmat4> locals;  ///< To the parent's space, or to world space.
+  Array<glm::dmat4> worlds;  ///< The product of those, unless a parent's scale is zero.
 };
 
 Nodes placeNodes(const Document& document);

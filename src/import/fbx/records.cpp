@@ -9,7 +9,11 @@
 namespace meshbake::import::fbx {
 namespace {
 
+constexpr std::string_view kBinaryMagic = "Kaydara FBX Binary  ";
+/// From this version on, a binary record's three header fields have 64 bits rather than 32.
+constexpr uint32_t kWideVersion = 7500;
 constexpr int kMaxRecordDepth = 32;
+
 void checkVersion(int64_t version) {
   if (version < 7000)
     refuse("this is FBX {}, from before 2011; re-export it as FBX 7 (2013 or later)",
@@ -111,14 +115,13 @@ class BinaryParser {
       refuseDamaged(fmt::format("bad record at byte {}", at_));
     }
     Record& record = parent.children.emplace_back(name);
-    if (!name.starts_with("AnimationCurve")) {
-      const uint64_t values_end = at_ + value_bytes;
-      record.values.reserve(std::min<uint64_t>(value_count, 8));
-      for (uint64_t i = 0; i < value_count && at_ < values_end; ++i)
-        record.values.push_back(readValue());
-      at_ = values_end;
-      while (at_ < end && readRecord(record, end, depth + 1)) {
-      }
+    const uint64_t values_end = at_ + value_bytes;
+    record.values.reserve(std::min<uint64_t>(value_count, 8));
+    for (uint64_t i = 0; i < value_count && at_ < values_end; ++i)
+      record.values.push_back(readValue());
+    at_ = values_end;
+    // Of a curve, only what it drives matters.
+    while (at_ < end && !name.starts_with("AnimationCurve") && readRecord(record, end, depth + 1)) {
     }
     at_ = end;
     return true;
@@ -175,13 +178,28 @@ class TextParser {
     return {std::exchange(rest_, {end, rest_.end()}).begin(), end};
   }
 
+  /// The numbers of `{ a: 1,2,3 }`, with any comments among them.
+  std::string_view takeArrayBody() {
+    peek();
+    takeThrough('{');
+    if (peek() == 'a') takeThrough(':');
+    const char* begin = rest_.begin();
+    for (size_t brace = rest_.find('}'); brace != std::string_view::npos;) {
+      const size_t comment = rest_.substr(0, brace).find(';');
+      if (comment == std::string_view::npos) return {begin, takeThrough('}').end()};
+      const size_t before = rest_.size();
+      rest_.remove_prefix(comment);
+      takeLine(rest_);
+      const size_t taken = before - rest_.size();
+      brace = brace >= taken ? brace - taken : rest_.find('}');
+    }
+    refuseTruncated();
+  }
+
   Value valueOf(std::string_view token) {
     if (token.starts_with('*')) {
       const int64_t integer = parseInteger<int64_t>(token.substr(1)).value_or(-1);
-      takeThrough('{');
-      std::string_view body = takeThrough('}');
-      body.remove_prefix(body.find(':') + 1);
-      body = body.substr(0, body.find(';'));
+      const std::string_view body = takeArrayBody();
       if (integer < 0 || integer > std::ssize(body))
         refuseDamaged("an array is shorter than it claims");
       return {.kind = Value::kTextArray, .integer = integer, .bytes = body};
@@ -245,8 +263,12 @@ size_t Record::length() const {
   return value().kind >= Value::kArray ? static_cast<size_t>(value().integer) : values.size();
 }
 
+bool isBinary(std::string_view file) {
+  return file.starts_with(kBinaryMagic);
+}
+
 Record parseRecords(std::string_view file) {
-  if (file.starts_with(kBinaryMagic)) return BinaryParser(file).parse();
+  if (isBinary(file)) return BinaryParser(file).parse();
   refuseWideText(file);
   return TextParser(withoutUtf8Mark(file)).parse();
 }

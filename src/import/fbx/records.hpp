@@ -10,10 +10,6 @@
 
 namespace meshbake::import::fbx {
 
-inline constexpr std::string_view kBinaryMagic = "Kaydara FBX Binary  ";
-/// From this version on, a binary record's three header fields have 64 bits rather than 32.
-inline constexpr uint32_t kWideVersion = 7500;
-
 [[noreturn]] inline void refuseDamaged(std::string_view detail) {
   refuse("the file is damaged ({}); export or copy it again", detail);
 }
@@ -43,10 +39,13 @@ struct Record {
   [[nodiscard]] size_t length() const;
 };
 
+bool isBinary(std::string_view file);
+
 /// The file's records, as children of the result, which points into `file`. Arrays stay encoded.
 Record parseRecords(std::string_view file);
 
-/// Decodes the array that a record holds, as int32_t, float or double. Thread-safe.
+/// Decodes the array that a record holds, as float, double, int32_t or, with the same bits,
+/// uint32_t. Thread-safe.
 template <class T>
 Array<T> readArray(Context& context, const Record& record);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
+#include "import/colors.hpp"
 #include "import/limits.hpp"
 #include "import/origin.hpp"
 #include "import/refusal.hpp"
@@ -38,7 +39,6 @@ void joinColors(std::span<const Block> blocks, Lists& lists) {
   if (std::ranges::all_of(
           blocks, [](const Block& block) { return block.colors.empty() && block.paint.empty(); }))
     return;
-  // Tools write either 0 to 1 or 0 to 255, and do not say which.
   std::vector<std::array<float, 2>> peaks(blocks.size());
   parallelFor(blocks.size(), [&](size_t i) {
     std::array<float, 2> peak = {};
@@ -48,7 +48,7 @@ void joinColors(std::span<const Block> blocks, Lists& lists) {
   });
   std::array<float, 2> full = {1, 1};
   for (const auto& peak : peaks) {
-    for (size_t k = 0; k < 2; ++k) full[k] = peak[k] >= 2 ? 255 : full[k];
+    for (size_t k = 0; k < 2; ++k) full[k] = peak[k] >= kLeastByteColor ? 255 : full[k];
   }
   lists.colors.resize(size_t{lists.count(kPositions)} * 4);
   parallelFor(blocks.size(), [&](size_t i) {

@@ -1,5 +1,7 @@
 #include "import/obj/mtl.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -48,23 +50,60 @@ void readColor(std::string_view text, std::span<float> color) {
 
 /// Options, then a file name that may hold spaces.
 Texture readTexture(std::string_view slot, std::string_view text) {
-  static constexpr auto kOneWordOptions =
-      std::to_array<std::string_view>({"-blendu", "-blendv", "-bm", "-boost", "-cc", "-clamp",
-                                       "-imfchan", "-texres", "-type", "-colorspace"});
+  static constexpr auto kOneWordOptions = std::to_array<std::string_view>(
+      {"-blendu", "-blendv", "-boost", "-cc", "-imfchan", "-texres", "-type", "-colorspace"});
   std::array<float, 3> offset = {0, 0, 0};
   std::array<float, 3> scale = {1, 1, 1};
   std::array<float, 3> unused = {};
+  float strength = 1;
+  MbWrap wrap = MB_WRAP_REPEAT;
   for (std::string_view rest = text;; text = rest) {
     const std::string_view option = takeWord(rest);
     if (option == "-o" || option == "-s" || option == "-t" || option == "-mm") {
       takeNumbers(rest, option == "-o" ? offset : option == "-s" ? scale : unused);
+    } else if (option == "-bm") {
+      takeNumbers(rest, {&strength, 1});
+    } else if (option == "-clamp") {
+      wrap = takeWord(rest) == "on" ? MB_WRAP_CLAMP : MB_WRAP_REPEAT;
     } else if (std::ranges::find(kOneWordOptions, option) != kOneWordOptions.end()) {
       takeWord(rest);
     } else {
       break;
     }
   }
-  return textureWithVUp(slot, trim(text), {offset[0], offset[1]}, {scale[0], scale[1]});
+  text = trim(text);
+  if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"'))
+    text = text.substr(1, text.size() - 2);
+  Texture texture = textureWithVUp(slot, text, {offset[0], offset[1]}, {scale[0], scale[1]});
+  texture.sampler = {wrap, wrap};
+  texture.strength = strength;
+  return texture;
+}
+
+/// The format multiplies a map by its colour, but Maya writes black wherever there is a map.
+void liftBlackTints(Material& material) {
+  for (const Texture& texture : material.textures) {
+    if (texture.slot != "baseColor" && texture.slot != "emissive") continue;
+    const std::span color(
+        texture.slot == "emissive" ? material.emissive.data() : material.base_color.data(), 3);
+    if (std::ranges::max(color) == 0) std::ranges::fill(color, 1.0F);
+  }
+}
+
+/// Keeps a statement of numbers that the scene has no field for, such as `Ks`, in the extras.
+void keepStatement(std::string_view keyword, std::string_view text, Material& material) {
+  static constexpr auto kKept = std::to_array<std::string_view>(
+      {"Ka", "Ks", "Tf", "Ni", "illum", "sharpness", "Ps", "Pc", "Pcr", "aniso", "anisor"});
+  const auto* name = std::ranges::find(kKept, keyword, lowerCase);
+  std::array<float, 3> numbers = {};
+  const std::span given(numbers.data(), takeNumbers(text, numbers));
+  if (name == kKept.end() || given.empty()) return;
+  const std::string key = fmt::format("\"{}\":", *name);
+  std::string& json = material.extras;
+  if (json.find(key) != std::string::npos) return;
+  const std::string value = fmt::to_string(fmt::join(given, ","));
+  json = fmt::format("{}{}{}}}", json.empty() ? "{" : json.substr(0, json.size() - 1) + ",", key,
+                     given.size() > 1 ? "[" + value + "]" : value);
 }
 
 /// Statements that the format lets override others, whatever their order.
@@ -118,6 +157,15 @@ std::vector<std::string_view> libraryNames(Context& context, std::string_view te
   return names;
 }
 
+/// A map's path begins at its library's folder, though some tools begin it at the model's.
+void startAtLibrary(Context& context, std::string_view library, std::string& path) {
+  const std::string_view folder = library.substr(0, library.size() - lastName(library).size());
+  const bool is_rooted = path.find_first_of("/\\") == 0 || path.find(':') != std::string::npos;
+  if (is_rooted || folder.empty() || folder == "./") return;
+  const std::string written = std::exchange(path, std::string(folder) + path);
+  context.other_texture_paths.try_emplace(path, written);
+}
+
 /// Returns false, with a warning, if the library is not there to be read.
 bool readLibrary(Context& context, std::string_view name, const std::filesystem::path& path,
                  std::map<std::string, Material>& materials) {
@@ -129,6 +177,8 @@ bool readLibrary(Context& context, std::string_view name, const std::filesystem:
     refuseWideText(asText(bytes));
     for (Material& material : parseMtl(asText(bytes))) {
       const std::string key = material.name;
+      material.source = static_cast<uint32_t>(materials.size());
+      for (Texture& texture : material.textures) startAtLibrary(context, name, texture.uri);
       materials.try_emplace(key, std::move(material));
     }
     return true;
@@ -153,9 +203,13 @@ std::vector<Material> parseMtl(std::string_view text) {
       given = {};
     } else if (!materials.empty()) {
       readStatement(keyword, line, materials.back(), given);
+      keepStatement(keyword, line, materials.back());
     }
   }
-  for (Material& material : materials) inferAlphaMode(material);
+  for (Material& material : materials) {
+    liftBlackTints(material);
+    inferAlphaMode(material);
+  }
   return materials;
 }
 
@@ -177,6 +231,7 @@ void loadMaterials(Context& context, const std::vector<std::string>& libraries) 
     if (const auto found = defined.find(material.name); found != defined.end()) {
       material = std::move(found->second);
     } else if (material.name != kDefaultMaterial) {
+      material.source = static_cast<uint32_t>(defined.size() + missing.size());
       missing.emplace_back(material.name);
     }
   }

@@ -10,6 +10,7 @@
 #include "import/materials.hpp"
 #include "import/obj/lists.hpp"
 #include "import/obj/mtl.hpp"
+#include "import/placing.hpp"
 #include "import/polygon.hpp"
 #include "import/shading.hpp"
 #include "import/vertices.hpp"
@@ -34,13 +35,13 @@ struct Layout {
 /// The triangles of all meshes, one mesh after another.
 struct Triangles {
   std::array<Array<uint32_t>, kListCount> corners;  ///< Indices into Lists; empty if not used.
-  Array<uint32_t> groups;                           ///< Smoothing groups, or empty.
+  Faces faces;
 };
 
 /// Follows the o, g and usemtl statements, and adds the meshes, instances and materials they name.
 class Planner {
  public:
-  explicit Planner(Scene& scene) : scene_(scene) {}
+  Planner(Scene& scene, std::array<double, 3> origin) : scene_(scene), origin_(origin) {}
 
   Layout plan(std::span<const Block> blocks, std::vector<std::string>& libraries) {
     Layout layout;
@@ -106,21 +107,25 @@ class Planner {
 
   void addToScene() {
     std::unordered_map<std::string_view, uint32_t> materials;
+    // By name: the node, and how many meshes it has.
+    std::unordered_map<std::string_view, std::pair<uint32_t, uint32_t>> objects;
     scene_.meshes.resize(keys_.size());
-    scene_.instances.resize(keys_.size());
+    scene_.instances.reserve(keys_.size());
     for (uint32_t i = 0; i < keys_.size(); ++i) {
       const auto& [object, group, material] = *keys_[i];
       const auto [entry, added] =
           materials.try_emplace(material, static_cast<uint32_t>(materials.size()));
       if (added) scene_.materials.emplace_back().name = material;
       scene_.meshes[i].name = group.empty() ? object : group;
-      scene_.instances[i].name = object.empty() ? group : object;
-      scene_.instances[i].mesh = i;
-      scene_.instances[i].material = entry->second;
+      const std::string_view name = object.empty() ? group : object;
+      auto& [node, primitives] = objects[name];
+      if (primitives == 0) node = addObject(scene_, name, origin_);
+      placeInObject(scene_, node, primitives++, i, entry->second);
     }
   }
 
   Scene& scene_;
+  std::array<double, 3> origin_;
   Key key_ = {"", "", kDefaultMaterial};
   uint32_t mesh_ = MB_NONE;
   std::unordered_map<Key, uint32_t, KeyHash> meshes_;
@@ -176,12 +181,12 @@ Array<uint32_t> triangulateBlock(const Context& context, const Block& block, siz
 }
 
 /// Copies a block's items, `width` per triangle, to their meshes. item(i) gives the i-th.
-template <class Item>
-void distribute(const Layout& layout, size_t block_index, size_t width, Array<uint32_t>& out,
+template <class T, class Item>
+void distribute(const Layout& layout, size_t block_index, size_t width, Array<T>& out,
                 const Item& item) {
   size_t from = 0;
   for (const Run& run : layout.runs[block_index]) {
-    uint32_t* to = &out[(layout.starts[run.mesh] + run.place) * width];
+    T* to = &out[(layout.starts[run.mesh] + run.place) * width];
     for (size_t i = 0; i < run.count * width; ++i) to[i] = item(from + i);
     from += run.count * width;
   }
@@ -254,6 +259,20 @@ Array<uint32_t> sortSmoothingGroups(std::span<const Block> blocks, const Layout&
     });
   });
   return groups;
+}
+
+Array<uint8_t> sortQuadStarts(std::span<const Block> blocks, const Layout& layout) {
+  Array<uint8_t> starts(layout.starts.back());
+  parallelFor(blocks.size(), [&](size_t i) {
+    Array<uint8_t> in_block(blocks[i].triangle_count, 0);
+    size_t triangle = 0;
+    for (const uint32_t size : blocks[i].face_sizes) {
+      in_block[triangle] = size == 4 ? 1 : 0;
+      triangle += size - 2;
+    }
+    distribute(layout, i, 1, starts, [&](size_t at) { return in_block[at]; });
+  });
+  return starts;
 }
 
 /// Adds what `values_of(list, values, width)` makes of each list that the mesh uses.
@@ -367,10 +386,8 @@ void readObj(Context& context) {
   reportSkipped(context, parsed.blocks, lists);
 
   std::vector<std::string> libraries;
-  const Layout layout = Planner(scene).plan(parsed.blocks, libraries);
+  const Layout layout = Planner(scene, lists.origin).plan(parsed.blocks, libraries);
   loadMaterials(context, libraries);
-  for (Instance& instance : scene.instances)
-    std::ranges::copy(lists.origin, instance.matrix.begin() + 12);
 
   Triangles triangles = sortTriangles(context, parsed.blocks, lists, layout);
   const int group_count = countSmoothingGroups(parsed.blocks);
@@ -380,9 +397,10 @@ void readObj(Context& context) {
                                   triangles.corners[kNormals].empty();
   if (group_count > 0 && (groups_are_shading || options.normals == NormalMode::kSmooth ||
                           options.tangents || !triangles.corners[kNormals].empty())) {
-    triangles.groups = sortSmoothingGroups(parsed.blocks, layout);
-    context.smoothing_groups.resize(scene.meshes.size());
+    triangles.faces.smoothing_groups = sortSmoothingGroups(parsed.blocks, layout);
   }
+  if (options.tangents) triangles.faces.quad_starts = sortQuadStarts(parsed.blocks, layout);
+  context.faces.resize(scene.meshes.size());
   // Giving back gigabytes takes a while.
   parallelFor(parsed.storage.size(), [&](size_t i) { parsed.storage[i] = Array<uint8_t>(); });
   parsed = {};
@@ -392,14 +410,13 @@ void readObj(Context& context) {
     const size_t first = layout.starts[i];
     const size_t count = layout.starts[i + 1] - first;
     if (!adopted) buildMesh(scene.meshes[i], lists, triangles, first * 3, count * 3);
-    if (triangles.groups.empty()) return;
-    const std::span<const uint32_t> groups = std::span(triangles.groups).subspan(first, count);
-    if (groups_are_shading) fillNormals(scene.meshes[i], {.groups = groups});
-    if (scene.meshes.size() == 1) {
-      context.smoothing_groups[i] = std::move(triangles.groups);
-    } else {
-      context.smoothing_groups[i].assign(groups.begin(), groups.end());
-    }
+    const auto share = [&]<class T>(Array<T>& all) {
+      if (scene.meshes.size() == 1) return std::move(all);
+      return all.empty() ? Array<T>() : Array<T>(&all[first], &all[first] + count);
+    };
+    Faces& faces = context.faces[i];
+    faces = {share(triangles.faces.smoothing_groups), share(triangles.faces.quad_starts)};
+    if (groups_are_shading) fillNormals(scene.meshes[i], {.groups = faces.smoothing_groups});
   });
 }
 
