@@ -2,86 +2,145 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
+#include <utility>
 
 #include "base/parallel.hpp"
 
 namespace meshbake {
+namespace {
+
+constexpr int kCurveBits = 10;  ///< Per axis, so that a place on the curve fits 32 bits.
+
+/// Each number's bits, moved apart to every third place.
+constexpr auto kSpreadBits = [] {
+  std::array<uint32_t, 1 << kCurveBits> table = {};
+  for (uint32_t i = 1; i < table.size(); ++i) table[i] = table[i / 2] << 3 | (i & 1);
+  return table;
+}();
+
+/// A box's place on Morton's curve in the upper half, and its index in the lower.
+using CurveKey = uint64_t;
+
+void sortByPlace(std::span<CurveKey> keys) {
+  constexpr size_t kFewKeys = 128;  // Too few to pay for a radix sort's counters.
+  if (keys.size() <= kFewKeys) {
+    std::ranges::sort(keys);
+    return;
+  }
+  const auto digit = [](CurveKey key, int pass) {
+    return key >> (32 + pass * kCurveBits) & (kSpreadBits.size() - 1);
+  };
+  std::array<std::array<uint32_t, kSpreadBits.size()>, 3> places = {};
+  for (const CurveKey key : keys) {
+    for (int pass = 0; pass < 3; ++pass) ++places[pass][digit(key, pass)];
+  }
+  Array<CurveKey> copy(keys.begin(), keys.end());
+  std::span<CurveKey> from = copy;
+  for (int pass = 0; pass < 3; ++pass, std::swap(from, keys)) {
+    std::exclusive_scan(places[pass].begin(), places[pass].end(), places[pass].begin(), 0U);
+    for (const CurveKey key : from) keys[places[pass][digit(key, pass)]++] = key;
+  }
+}
+
+}  // namespace
 
 Box4 boxAround(const WideBox& box) {
   // Four such numbers still add up to a finite one.
-  const auto narrow = [](const glm::dvec3& v) { return toFloat4(glm::clamp(v, -5e37, 5e37)); };
-  const glm::dvec3 rounding = glm::max(-box.low, box.high) * 0x1p-23;
-  return {narrow(box.low - rounding), narrow(box.high + rounding)};
+  constexpr Float4 kMost = {5e37F, 5e37F, 5e37F, 0};
+  const auto narrow = [&](const glm::dvec3& v) {
+    const Float4 near = {static_cast<float>(v.x), static_cast<float>(v.y), static_cast<float>(v.z),
+                         0};
+    return min(max(near, -kMost), kMost);
+  };
+  const Float4 low = narrow(box.low);
+  const Float4 high = narrow(box.high);
+  const Float4 rounding = max(-low, high) * 0x1p-22F;
+  return {low - rounding, high + rounding};
 }
 
 class BoxTree::Builder {
  public:
   Builder(std::span<const Box4> boxes, Array<Node>& nodes) : boxes_(boxes), nodes_(nodes) {
-    Array<Centre> centres(boxes.size());
-    for (uint32_t i = 0; i < boxes.size(); ++i) centres[i] = {toVec(boxes[i].center()), i};
+    Array<CurveKey> keys(boxes.size());
+    std::iota(keys.begin(), keys.end(), 0);
     nodes_.resize(boxes.size());
-    build(centres, 0, 0);
+    build(keys, 0, 0);
     nodes_.resize(node_count_);
   }
 
  private:
   /// Fewer boxes than this are not worth a task.
-  static constexpr size_t kTaskBoxes = 4096;
+  static constexpr size_t kTaskBoxes = 8192;
 
-  struct Centre {
-    glm::vec3 place;
-    uint32_t box;
-  };
-  using Centres = std::span<Centre>;
+  using Keys = std::span<CurveKey>;
 
-  static std::array<Centres, 2> cut(Centres centres, int depth) {
-    size_t left = centres.size() / 2;
-    if (centres.size() > 4 && depth < kUnevenDepth) {
-      // The index is masked off, since it would read as a subnormal float, which is slow.
-      Box4 around;
-      for (const Centre& centre : centres) {
-        around.add(std::bit_cast<Float4>(std::bit_cast<Int4>(centre) & Int4{-1, -1, -1, 0}));
-      }
-      const int axis = around.toBox().longestAxis();
-      const float middle = around.center()[axis];
-      size_t below = 0;
-      for (Centre& centre : centres) {
-        const bool is_below = (&centre.place.x)[axis] < middle;
-        std::swap(centre, centres[below]);
-        below += is_below ? 1 : 0;
-      }
-      if (below > 0 && below < centres.size()) left = below;
+  /// Along a curve through the cube around these boxes' centres.
+  void order(Keys keys) const {
+    Box4 around;
+    for (const CurveKey key : keys) around.add(boxes_[static_cast<uint32_t>(key)].center());
+    const float scale = (kSpreadBits.size() - 1) / std::max(around.longestSide(), 1e-30F);
+    for (CurveKey& key : keys) {
+      const auto index = static_cast<uint32_t>(key);
+      const Int4 cell =
+          __builtin_convertvector((boxes_[index].center() - around.low) * scale, Int4);
+      key = CurveKey{kSpreadBits[cell[0]] * 4 + kSpreadBits[cell[1]] * 2 + kSpreadBits[cell[2]]}
+                << 32 |
+            index;
     }
-    return {centres.first(left), centres.subspan(left)};
+    sortByPlace(keys);
   }
 
-  Box4 build(Centres centres, uint32_t index, int depth) {
-    const auto [left, right] = cut(centres, depth);
-    const std::array quarters = {cut(left, depth), cut(right, depth)};
+  /// At the first bit in which their places differ.
+  static std::array<Keys, 2> cut(Keys keys, int depth) {
+    size_t left = keys.size() / 2;
+    if (keys.size() > 8 && depth < kUnevenDepth) {
+      const CurveKey bit = std::bit_floor(keys.front() ^ keys.back());
+      if (bit >> 32 != 0) {
+        left = std::ranges::partition_point(keys, [&](CurveKey key) { return (key & bit) == 0; }) -
+               keys.begin();
+      }
+    }
+    return {keys.first(left), keys.subspan(left)};
+  }
+
+  Box4 build(Keys keys, uint32_t index, int depth) {
     Node& node = nodes_[index];
+    constexpr float kNone = std::numeric_limits<float>::quiet_NaN();
     std::array<Box4, 4> boxes;
-    const auto build_child = [&](size_t k) {
-      const Centres own = quarters[k / 2][k % 2];
-      if (own.size() > 1) {
+    boxes.fill({Float4{} + kNone, Float4{} + kNone});
+    node.children = {};
+    const auto build_child = [&](size_t k, Keys own) {
+      if (own.size() == 1) {
+        node.children[k] = kLeaf | static_cast<uint32_t>(own[0]);
+        boxes[k] = boxes_[static_cast<uint32_t>(own[0])];
+      } else if (!own.empty()) {
         node.children[k] = node_count_.fetch_add(1, std::memory_order_relaxed);
         boxes[k] = build(own, node.children[k], depth + 1);
-      } else if (own.size() == 1) {
-        node.children[k] = kLeaf | own[0].box;
-        boxes[k] = boxes_[own[0].box];
-      } else {
-        node.children[k] = 0;
-        boxes[k].low = boxes[k].high = Float4{} + std::numeric_limits<float>::quiet_NaN();
       }
     };
-    if (centres.size() >= kTaskBoxes) {
-      parallelFor(4, build_child);
+    if (keys.size() <= 4) {
+      for (size_t k = 0; k < keys.size(); ++k) build_child(k, keys.subspan(k, 1));
     } else {
-      for (size_t k = 0; k < 4; ++k) build_child(k);
+      if ((keys.front() ^ keys.back()) >> 32 == 0) order(keys);
+      if (keys.size() <= 16) {  // Full nodes at the bottom, where most nodes are.
+        for (size_t k = 0; 4 * k < keys.size(); ++k) {
+          build_child(k, keys.subspan(4 * k, std::min<size_t>(4, keys.size() - 4 * k)));
+        }
+      } else {
+        const auto [left, right] = cut(keys, depth);
+        const std::array quarters = {cut(left, depth), cut(right, depth)};
+        const auto build_quarter = [&](size_t k) { build_child(k, quarters[k / 2][k % 2]); };
+        if (keys.size() >= kTaskBoxes) {
+          parallelFor(4, build_quarter);
+        } else {
+          for (size_t k = 0; k < 4; ++k) build_quarter(k);
+        }
+      }
     }
     Box4 whole;
-    for (size_t k = 0; k < 4; ++k) {
-      if (node.children[k] != 0) whole.add(boxes[k]);
-    }
+    // Where its first operand is NaN, each of these gives its second.
+    for (const Box4& box : boxes) whole = {min(box.low, whole.low), max(box.high, whole.high)};
     for (int k = 0; k < 3; ++k) {
       node.low[k] = Float4{boxes[0].low[k], boxes[1].low[k], boxes[2].low[k], boxes[3].low[k]};
       node.high[k] = Float4{boxes[0].high[k], boxes[1].high[k], boxes[2].high[k], boxes[3].high[k]};

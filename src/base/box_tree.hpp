@@ -25,8 +25,8 @@ inline bool overlap(const Box4& a, const Box4& b) {
 /// A box of floats that holds the given one.
 Box4 boxAround(const WideBox& box);
 
-/// Finds the boxes that overlap a box: a bounding hierarchy with four children to a node, which is
-/// cut at the middle of its boxes' centres. Its shape does not depend on the threads that build it.
+/// Finds the boxes that overlap a box: a bounding hierarchy with four children to a node, cut
+/// along Morton's curve. Its shape does not depend on the threads that build it.
 class BoxTree {
  public:
   BoxTree() = default;
@@ -38,19 +38,22 @@ class BoxTree {
   template <class Visit>
   bool search(const Box4& box, uint64_t& work, const Visit& visit) const {
     if (nodes_.empty()) return true;
-    std::array<uint32_t, 3 * kMostDepth + 1> stack;
+    const auto spread = [](Float4 v) {
+      return std::array{Float4{} + v[0], Float4{} + v[1], Float4{} + v[2]};
+    };
+    const std::array low = spread(box.low);
+    const std::array high = spread(box.high);
+    std::array<uint32_t, 3 * kMostDepth + 4> stack;
     size_t size = 0;
     for (uint32_t next = 0;; next = stack[--size]) {
       if ((next & kLeaf) == 0) {
         const Node& node = nodes_[next];
         ++work;
         const auto on = [&](int k) {
-          return (node.low[k] <= box.high[k]) & (node.high[k] >= box.low[k]);
+          return laneBits(node.low[k] <= high[k]) & laneBits(node.high[k] >= low[k]);
         };
-        const unsigned hits = laneBits(on(0) & on(1) & on(2));
-        for (size_t k = 0; k < 4; ++k) {
-          stack[size] = node.children[k];
-          size += hits >> k & 1;
+        for (unsigned hits = on(0) & on(1) & on(2); hits != 0; hits &= hits - 1) {
+          stack[size++] = node.children[std::countr_zero(hits)];
         }
       } else if (!visit(next & ~kLeaf)) {
         return false;

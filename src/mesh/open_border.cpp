@@ -34,19 +34,24 @@ Array<Ring> sumRings(const Mesh& mesh) {
 }  // namespace
 
 std::vector<BorderVertex> findOpenBorder(const Mesh& mesh) {
+  Array<SeamVertex> seams;
+  return findOpenBorder(mesh, seams);
+}
+
+std::vector<BorderVertex> findOpenBorder(const Mesh& mesh, Array<SeamVertex>& seams) {
   Array<Ring> rings = sumRings(mesh);
   // Only vertices on a border or a seam are left, so only they need welding.
-  Array<BorderVertex> open(rings.size() + 1);
+  seams.resize(rings.size() + 1);
   size_t count = 0;
   for (uint32_t v = 0; v < rings.size(); ++v) {
-    open[count].vertex = v;
+    seams[count].vertex = v;
     count += rings[v].balance != 0 ? 1 : 0;
   }
-  open.resize(count);
+  seams.resize(count);
 
   const int bits = static_cast<int>(std::bit_width(2 * count + 1));
   std::vector<uint32_t> firsts(size_t{1} << bits, MB_NONE);
-  for (auto& [vertex, first] : open) {
+  for (auto& [vertex, first] : seams) {
     const Ring ring = rings[vertex];
     size_t slot = ring.key >> (64 - bits);
     while (firsts[slot] != MB_NONE && rings[firsts[slot]].key != ring.key) {
@@ -57,10 +62,11 @@ std::vector<BorderVertex> findOpenBorder(const Mesh& mesh) {
   }
 
   std::vector<BorderVertex> border;
-  for (const auto& [vertex, first] : open) {
+  for (const auto& [vertex, first] : seams) {
     if (rings[first].balance == 0) continue;
     if (first == vertex) rings[first].key = border.size();  // The key has served its turn.
-    border.push_back({vertex, static_cast<uint32_t>(rings[first].key)});
+    border.push_back({vertex, static_cast<uint32_t>(rings[first].key),
+                      first == vertex ? rings[first].balance : 0});
   }
   return border;
 }

@@ -39,8 +39,9 @@ struct SourceTriangle {
 
   SourceTriangle(const Mesh& mesh, size_t triangle)
       : SourceTriangle(mesh, &mesh.indices[3 * triangle]) {}
-  SourceTriangle(const Mesh& mesh, const uint32_t* corners) {
-    const float* positions = mesh.positions.data();
+  SourceTriangle(const Mesh& mesh, const uint32_t* corners)
+      : SourceTriangle(mesh.positions.data(), corners) {}
+  SourceTriangle(const float* positions, const uint32_t* corners) {
     a = load3(positions + size_t{3} * corners[0]);
     b = load3(positions + size_t{3} * corners[1]);
     c = load3(positions + size_t{3} * corners[2]);

@@ -6,13 +6,13 @@
 
 #include "base/matrix.hpp"
 #include "base/owner_table.hpp"
-#include "mesh/open_border.hpp"
 #include "mesh/patch.hpp"
 
 namespace meshbake {
 namespace {
 
 constexpr size_t kBlockVertices = 16384;
+constexpr size_t kPrefetchCells = 16;  ///< Far enough ahead to hide a cache miss.
 /// Vertices that meet differ by rounding, so one this near to a cell's side claims both cells.
 constexpr double kCellMargin = 1.0 / 32;
 
@@ -20,7 +20,8 @@ constexpr double kCellMargin = 1.0 / 32;
 struct Block {
   uint32_t instance;
   size_t begin, end;
-  /// A cell for each vertex that is used, and then the other cells that some of them are near.
+  Array<uint32_t> vertices = {};  ///< Those that take part.
+  /// A cell for each of those, and then the other cells that some vertices are near.
   Array<uint64_t> cells = {};
 };
 
@@ -120,55 +121,103 @@ std::vector<uint32_t> findMatrixIds(const Scene& scene) {
   return matrix_ids;
 }
 
+std::vector<uint32_t> findGridIds(const Scene& scene, std::span<const uint32_t> matrix_ids,
+                                  std::span<const float> steps) {
+  // The grids under one matrix are a list, which is short since steps are powers of two.
+  struct Grid {
+    float step;
+    uint32_t next;
+  };
+  std::vector<Grid> grids;
+  std::vector<uint32_t> heads(matrix_ids.size(), MB_NONE);
+  std::vector<uint32_t> grid_ids(matrix_ids.size());
+  for (size_t i = 0; i < grid_ids.size(); ++i) {
+    const float step = steps[scene.instances[i].mesh];
+    uint32_t& head = heads[matrix_ids[i]];
+    uint32_t id = head;
+    while (id != MB_NONE && grids[id].step != step) id = grids[id].next;
+    if (id == MB_NONE) {
+      grids.push_back({step, head});
+      id = head = static_cast<uint32_t>(grids.size() - 1);
+    }
+    grid_ids[i] = id;
+  }
+  return grid_ids;
+}
+
 std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey& survey,
                                                 std::span<const uint32_t> owners, double reach) {
   std::vector<std::vector<uint64_t>> contacts(scene.meshes.size());
   if (std::ranges::adjacent_find(owners, std::not_equal_to()) == owners.end()) return contacts;
 
   std::vector<Block> blocks;
+  std::vector<uint64_t> owned(std::ranges::max(owners) + size_t{1});
   for (const uint32_t instance : chooseInstances(scene, survey)) {
     const size_t count = scene.meshes[scene.instances[instance].mesh].vertexCount();
+    owned[owners[instance]] += count;
     for (size_t begin = 0; begin < count; begin += kBlockVertices) {
       blocks.push_back({instance, begin, std::min(count, begin + kBlockVertices)});
     }
   }
+  // One owner often has most of the vertices. It goes last, and claims only where another has.
+  const auto main_owner = static_cast<uint32_t>(std::ranges::max_element(owned) - owned.begin());
+  const auto others_end = std::stable_partition(blocks.begin(), blocks.end(), [&](const Block& b) {
+    return owners[b.instance] != main_owner;
+  });
+  const std::span others(blocks.begin(), others_end);
+  const std::span mains(others_end, blocks.end());
+
   const auto used = findUsedVertices(scene, survey);
-  const auto for_each_vertex = [&](const Block& block, const auto& visit) {
-    const uint32_t mesh = scene.instances[block.instance].mesh;
-    const uint8_t* flags = used[mesh].data();
-    for (size_t v = block.begin, i = 0; v < block.end; ++v) {
-      if (flags[v] != 0) visit(i++, sourcePosition(scene.meshes[mesh], v));
-    }
-  };
-  parallelFor(blocks.size(), [&](size_t b) {
-    Block& block = blocks[b];
-    const WorldGrid grid(scene.instances[block.instance].matrix, reach);
+  const auto list_cells = [&](Block& block, const auto& wanted) {
+    const Instance& instance = scene.instances[block.instance];
+    const Mesh& mesh = scene.meshes[instance.mesh];
+    const WorldGrid grid(instance.matrix, reach);
+    const uint8_t* flags = used[instance.mesh].data();
     std::vector<uint64_t> beside;
-    block.cells.reserve((block.end - block.begin) * 5 / 4);
-    for_each_vertex(block, [&](size_t, glm::vec3 p) {
-      const glm::dvec3 place = grid.place(p);
+    for (size_t v = block.begin; v < block.end; ++v) {
+      if (flags[v] == 0) continue;
+      const glm::dvec3 place = grid.place(sourcePosition(mesh, v));
       const glm::dvec3 cell = WorldGrid::cell(place);
-      block.cells.push_back(WorldGrid::hash(cell));
       addCellsBeside(place, cell, beside);
-    });
-    block.cells.insert(block.cells.end(), beside.begin(), beside.end());
+      if (const uint64_t hash = WorldGrid::hash(cell); wanted(hash)) {
+        block.cells.push_back(hash);
+        block.vertices.push_back(static_cast<uint32_t>(v));
+      }
+    }
+    std::ranges::copy_if(beside, std::back_inserter(block.cells), wanted);
+  };
+  parallelFor(others.size(), [&](size_t b) {
+    others[b].cells.reserve((others[b].end - others[b].begin) * 5 / 4);
+    others[b].vertices.reserve(others[b].end - others[b].begin);
+    list_cells(others[b], [](uint64_t /*cell*/) { return true; });
   });
   size_t claims = 0;
-  for (const Block& block : blocks) claims += block.cells.size();
+  for (const Block& block : others) claims += block.cells.size();
   OwnerTable table(claims);
   const auto cell_of = [&](const Block& block, size_t i) {
-    table.prefetch(block.cells[std::min(i + 16, block.cells.size() - 1)]);
+    table.prefetch(block.cells[std::min(i + kPrefetchCells, block.cells.size() - 1)]);
     return block.cells[i];
   };
-  parallelFor(blocks.size(), [&](size_t b) {
-    const uint32_t owner = owners[blocks[b].instance];
-    for (size_t i = 0; i < blocks[b].cells.size(); ++i) table.claim(cell_of(blocks[b], i), owner);
+  const auto claim = [&](std::span<Block> some) {
+    parallelFor(some.size(), [&](size_t b) {
+      const uint32_t owner = owners[some[b].instance];
+      for (size_t i = 0; i < some[b].cells.size(); ++i) table.claim(cell_of(some[b], i), owner);
+    });
+  };
+  claim(others);
+  parallelFor(mains.size(), [&](size_t b) {
+    list_cells(mains[b], [&](uint64_t cell) { return table.contains(cell); });
   });
+  claim(mains);
   std::vector<std::vector<uint64_t>> found(blocks.size());
   parallelFor(blocks.size(), [&](size_t b) {
-    for_each_vertex(blocks[b], [&](size_t i, glm::vec3 p) {
-      if (table.shared(cell_of(blocks[b], i))) found[b].push_back(hashPosition(p));
-    });
+    const Block& block = blocks[b];
+    const Mesh& mesh = scene.meshes[scene.instances[block.instance].mesh];
+    for (size_t i = 0; i < block.vertices.size(); ++i) {
+      if (table.shared(cell_of(block, i))) {
+        found[b].push_back(hashPosition(sourcePosition(mesh, block.vertices[i])));
+      }
+    }
   });
 
   for (size_t b = 0; b < blocks.size(); ++b) {
@@ -178,14 +227,15 @@ std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey
   return contacts;
 }
 
-std::vector<std::vector<uint64_t>> findUnsearchedBorders(const Scene& scene, const Survey& survey) {
+std::vector<std::vector<uint64_t>> findUnsearchedBorders(const Scene& scene, const Survey& survey,
+                                                         std::span<const Topology> topologies) {
   std::vector<uint32_t> unsearched(scene.meshes.size());
   for (const Instance& instance : scene.instances) ++unsearched[instance.mesh];
   for (const uint32_t i : chooseInstances(scene, survey)) --unsearched[scene.instances[i].mesh];
   std::vector<std::vector<uint64_t>> borders(scene.meshes.size());
   parallelFor(borders.size(), [&](size_t m) {
-    if (unsearched[m] == 0 || survey.meshes[m].triangles == 0) return;
-    for (const BorderVertex& open : findOpenBorder(scene.meshes[m])) {
+    if (unsearched[m] == 0) return;
+    for (const BorderVertex& open : topologies[m].border) {
       borders[m].push_back(hashPosition(sourcePosition(scene.meshes[m], open.vertex)));
     }
   });

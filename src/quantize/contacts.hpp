@@ -3,13 +3,18 @@
 #include <span>
 #include <vector>
 
-#include "quantize/survey.hpp"
+#include "quantize/topology.hpp"
 
 namespace meshbake {
 
 /// Per instance, a number that it shares with those that have the same matrix; numbered from 0 in
 /// order of first use.
 std::vector<uint32_t> findMatrixIds(const Scene& scene);
+
+/// The same for the instances that have the same matrix and step, whose grids therefore line up.
+/// `steps` has one per mesh.
+std::vector<uint32_t> findGridIds(const Scene& scene, std::span<const uint32_t> matrix_ids,
+                                  std::span<const float> steps);
 
 /// Per mesh, the hashPosition() of each vertex that some instance puts within about `reach`, in
 /// world units, of a vertex of an instance with another owner. `owners` has one per instance.
@@ -20,6 +25,7 @@ std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey
 
 /// For each mesh with an instance that findContacts() leaves out, the hashPosition() of every
 /// vertex on an open border: wherever a crack could open unseen.
-std::vector<std::vector<uint64_t>> findUnsearchedBorders(const Scene& scene, const Survey& survey);
+std::vector<std::vector<uint64_t>> findUnsearchedBorders(const Scene& scene, const Survey& survey,
+                                                         std::span<const Topology> topologies);
 
 }  // namespace meshbake

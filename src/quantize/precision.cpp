@@ -3,29 +3,47 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/disjoint_sets.hpp"
 #include "mesh/patch.hpp"
 #include "meshbake/error.hpp"
 #include "quantize/contacts.hpp"
+#include "quantize/layers.hpp"
+#include "quantize/outline.hpp"
 
 namespace meshbake {
 namespace {
 
-constexpr double kStepsPerSide = 65535;  ///< At least, along the longest side of the largest mesh.
-constexpr double kMaxCell = 0x1p29;      ///< Leaves room for the differences between cells.
+/// At least, along the longest side of the largest mesh: 16 bits, as other packers give.
+constexpr double kStepsPerSide = 65535;
+/// A mesh this many times the size of the next is no measure for the smaller ones. Between the
+/// parts of one model the ratio is less, in all but one of the benchmark's models.
+constexpr double kSizeGap = 4;
+/// At least, along the longest side of any mesh. It adds 0.1% to the benchmark's bytes, and four
+/// times as many would add 0.4%.
+constexpr double kLeastStepsPerSide = 4096;
+constexpr double kMaxCell = 0x1p29;  ///< Leaves room for the differences between cells.
 
-// A triangle of fewer steps than this, or a mesh of fewer, keeps its vertices exact.
+/// A triangle of fewer steps keeps its vertices exact, since rounding could fold it over.
 constexpr float kDetailSteps = 4;
+/// So does a mesh of fewer, which is one so far from its origin that kMaxCell limits its grid.
 constexpr float kSmallMeshSteps = 64;
-// Where small triangles are common, a finer grid is cheaper than exact vertices: in a scene of
-// kManyTriangles or more, nine in ten span at least kCommonSteps.
+/// Where small triangles are common, a finer grid is cheaper than exact vertices: in a scene of
+/// kManyTriangles or more, all but one in kRareShare span at least this many steps.
 constexpr double kCommonSteps = 12;
-constexpr uint64_t kManyTriangles = 4096;
-constexpr uint64_t kSamples = 1024;
+constexpr ptrdiff_t kRareShare = 10;
+constexpr uint64_t kManyTriangles = 4096;  ///< With fewer, exact vertices cost a few kilobytes.
+constexpr uint64_t kSamples = 1024;        ///< Enough to know that share to a hundredth.
+
+/// Steps stay this far inside the range of normal floats, so that cells times steps are floats too.
+constexpr double kLeastStep = 0x1p-120;
+/// The finest step that an error suggests is this much too coarse, since it is printed to two
+/// digits.
+constexpr double kSuggestionMargin = 1.1;
 
 double powerOfTwoBelow(double value) {
-  return std::ldexp(1.0, std::ilogb(std::clamp(value, 0x1p-120, 0x1p120)));
+  return std::ldexp(1.0, std::ilogb(std::clamp(value, kLeastStep, 1 / kLeastStep)));
 }
 
 /// The world size that a tenth of the triangles are below.
@@ -42,7 +60,7 @@ double smallTriangleSize(const Scene& scene, const Survey& survey) {
     next -= run.end - run.begin;
   }
   if (sizes.empty()) return kInfinity;
-  const auto tenth = sizes.begin() + std::ssize(sizes) / 10;
+  const auto tenth = sizes.begin() + std::ssize(sizes) / kRareShare;
   std::ranges::nth_element(sizes, tenth);
   return *tenth;
 }
@@ -81,22 +99,53 @@ std::vector<uint32_t> findFamilies(const Scene& scene, std::span<const uint32_t>
   return families;
 }
 
+/// Per mesh, the world size of the largest that it reaches through meshes of ever greater size,
+/// each at most kSizeGap times the one before.
+std::vector<double> findPeerSizes(const Survey& survey) {
+  const auto size_of = [&](uint32_t m) {
+    return survey.meshes[m].box.longestSide() * survey.meshes[m].scale;
+  };
+  std::vector<uint32_t> order;
+  for (uint32_t m = 0; m < survey.meshes.size(); ++m) {
+    if (survey.meshes[m].triangles > 0) order.push_back(m);
+  }
+  std::ranges::sort(order, std::greater(), size_of);
+  std::vector<double> sizes(survey.meshes.size());
+  for (size_t i = 0; i < order.size(); ++i) {
+    const bool apart = i == 0 || size_of(order[i - 1]) > kSizeGap * size_of(order[i]);
+    sizes[order[i]] = apart ? size_of(order[i]) : sizes[order[i - 1]];
+  }
+  return sizes;
+}
+
 std::vector<float> chooseSteps(const Scene& scene, const Survey& survey,
                                std::span<const uint32_t> matrix_ids, double world_step) {
   const std::vector<uint32_t> families = findFamilies(scene, matrix_ids);
+  const std::vector<double> peer_sizes = findPeerSizes(survey);
   std::vector<double> scales(families.size());
-  std::vector<double> finest(families.size());
   for (size_t m = 0; m < families.size(); ++m) {
     if (survey.meshes[m].triangles == 0) continue;
-    const uint32_t f = families[m];
-    scales[f] = std::max(scales[f], survey.meshes[m].scale);
-    finest[f] = std::max(finest[f], finestStep(scene.meshes[m], survey.meshes[m]));
+    scales[families[m]] = std::max(scales[families[m]], survey.meshes[m].scale);
   }
-  std::vector<float> steps;
-  steps.reserve(families.size());
-  for (const uint32_t f : families) {
-    steps.push_back(
-        static_cast<float>(powerOfTwoBelow(std::max(world_step / scales[f], 2 * finest[f]))));
+  // Meshes that morph together must round their targets alike, or their seams would open.
+  const auto group_of = [&](size_t m) {
+    return scene.meshes[m].morph_targets.empty() ? m : families.size() + families[m];
+  };
+  std::vector<double> wanted(2 * families.size(), kInfinity);
+  std::vector<double> finest(wanted.size());
+  for (size_t m = 0; m < families.size(); ++m) {
+    const MeshSurvey& mesh = survey.meshes[m];
+    if (mesh.triangles == 0) continue;
+    const size_t group = group_of(m);
+    wanted[group] = std::min({wanted[group], world_step / scales[families[m]],
+                              peer_sizes[m] / kStepsPerSide / mesh.scale,
+                              mesh.box.longestSide() / kLeastStepsPerSide});
+    finest[group] = std::max(finest[group], finestStep(scene.meshes[m], mesh));
+  }
+  std::vector<float> steps(families.size());
+  for (size_t m = 0; m < steps.size(); ++m) {
+    steps[m] =
+        static_cast<float>(powerOfTwoBelow(std::max(wanted[group_of(m)], 2 * finest[group_of(m)])));
   }
   return steps;
 }
@@ -122,6 +171,30 @@ std::vector<std::vector<uint64_t>> findDetails(const Scene& scene, const Survey&
   return details;
 }
 
+/// Finds the positions that the grids would do harm to.
+void keepExact(const Scene& scene, const Survey& survey, std::span<const uint32_t> matrix_ids,
+               Precision& precision) {
+  const std::vector<uint32_t> grid_ids = findGridIds(scene, matrix_ids, precision.steps);
+  const std::vector<Topology> topologies = findTopologies(scene, survey);
+  using Lists = std::vector<std::vector<uint64_t>>;
+  const std::array<std::function<Lists()>, 5> searches = {
+      [&] {
+        auto layers = findCloseLayers(scene, survey, topologies, grid_ids, precision.steps);
+        precision.all_exact = !layers;
+        return layers ? Lists{std::move(*layers)} : Lists();
+      },
+      [&] { return findOutline(scene, survey, topologies, matrix_ids, precision.steps); },
+      // Different grids do not line up, so the vertices that meet across them stay exact.
+      [&] { return findContacts(scene, survey, grid_ids, powerOfTwoBelow(precision.world_step)); },
+      [&] { return findUnsearchedBorders(scene, survey, topologies); },
+      [&] { return findDetails(scene, survey, precision.steps); }};
+  std::array<Lists, searches.size()> found;
+  parallelFor(searches.size(), [&](size_t i) { found[i] = searches[i](); });
+  Lists exact;
+  for (Lists& lists : found) std::ranges::move(lists, std::back_inserter(exact));
+  precision.exact = HashSet(exact);
+}
+
 }  // namespace
 
 Precision choosePrecision(const Scene& scene, const Survey& survey,
@@ -134,10 +207,11 @@ Precision choosePrecision(const Scene& scene, const Survey& survey,
       if (survey.meshes[m].triangles == 0) continue;
       const double finest = finestStep(scene.meshes[m], survey.meshes[m]);
       if (options.position_step >= finest) continue;
-      throw Error(ErrorKind::kUsage,
-                  fmt::format("mesh '{}': --position-step {:g} is too fine for its coordinates; "
-                              "use {:.2g} or more, or --lossless",
-                              scene.meshes[m].name, options.position_step, finest * 1.1));
+      throw Error(
+          ErrorKind::kUsage,
+          fmt::format("mesh '{}': a position step of {:g} is too fine for its coordinates; "
+                      "use {:.2g} or more, or a lossless bake",
+                      scene.meshes[m].name, options.position_step, finest * kSuggestionMargin));
     }
     precision.steps.assign(scene.meshes.size(), options.position_step);
     return precision;
@@ -145,11 +219,7 @@ Precision choosePrecision(const Scene& scene, const Survey& survey,
   precision.steps = chooseSteps(scene, survey, matrix_ids, precision.world_step);
   if (options.lossless) return precision;
 
-  // Grids under different matrices do not line up, so vertices that meet across them stay exact.
-  auto exact = findContacts(scene, survey, matrix_ids, powerOfTwoBelow(precision.world_step));
-  for (auto& list : findUnsearchedBorders(scene, survey)) exact.push_back(std::move(list));
-  for (auto& list : findDetails(scene, survey, precision.steps)) exact.push_back(std::move(list));
-  precision.exact = HashSet(exact);
+  keepExact(scene, survey, matrix_ids, precision);
   return precision;
 }
 

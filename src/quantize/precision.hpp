@@ -1,7 +1,7 @@
 #pragma once
 
-// Chooses how positions are quantized. Every grid is anchored at its mesh's origin, and meshes
-// with one matrix share a step, so equal source positions decode to equal positions.
+// Chooses how positions are quantized: see docs/precision.md. Meshes with one matrix decode a
+// source position that they share to the same bits, because they share a grid or it stays exact.
 
 #include <cmath>
 #include <span>

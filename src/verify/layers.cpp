@@ -5,9 +5,11 @@
 #include "verify/layers.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 
 #include "base/box_tree.hpp"
+#include "base/disjoint_sets.hpp"
 #include "base/matrix.hpp"
 #include "unpack/geometry.hpp"
 #include "verify/decoded_positions.hpp"
@@ -17,10 +19,55 @@ namespace {
 
 constexpr double kMostGapChange = 0.25;
 constexpr double kLayerCosine = 0.985;  ///< Of 10 degrees.
-/// Of a coordinate: a gap that floats could not hold this many of is no gap.
+/// Relative to a coordinate: four units in a float's last place. A smaller gap is no gap.
 constexpr double kLeastGap = 0x1p-21;
-/// Triangles looked at per measurement, so that a pile of them takes no quadratic time.
-constexpr uint64_t kMostLooks = 1024;
+/// Rounding moves a point by under a step, so it cannot change a gap of more steps by a quarter.
+constexpr double kReachSteps = 4;
+/// Boxes and triangles per measurement, so that a pile of triangles takes no quadratic time.
+constexpr uint64_t kMostWork = 4096;
+
+// Where rule 17 looks.
+constexpr uint64_t kSearchedScene = 2048;
+constexpr size_t kSearchedMesh = 8;
+constexpr size_t kMeasureEvery = 251;
+constexpr double kLargeSteps = 8200;
+constexpr uint64_t kMostPlaced = uint64_t{1} << 20;
+constexpr size_t kRepeatMeasurements = 4;
+
+glm::dvec3 positionOf(const Mesh& mesh, size_t corner) {
+  const float* p = &mesh.positions[size_t{3} * mesh.indices[corner]];
+  return {p[0], p[1], p[2]};
+}
+
+/// The triangles of a mesh that are measured in a scene too large to measure everywhere.
+std::vector<uint32_t> chooseMeasured(const Mesh& mesh, double step) {
+  std::vector<std::pair<uint64_t, uint32_t>> points(mesh.vertexCount());
+  for (uint32_t v = 0; v < points.size(); ++v) {
+    const float* p = &mesh.positions[size_t{3} * v];
+    points[v] = {hashPoint({p[0], p[1], p[2]}), v};
+  }
+  std::ranges::sort(points);
+  DisjointSets pieces(points.size());
+  for (size_t i = 1; i < points.size(); ++i) {
+    if (points[i].first == points[i - 1].first) pieces.join(points[i].second, points[i - 1].second);
+  }
+  for (size_t i = 0; i < mesh.indices.size(); ++i) {
+    if (i % 3 != 0) pieces.join(mesh.indices[i], mesh.indices[i - 1]);
+  }
+  std::vector<bool> begun(points.size());
+  std::vector<uint32_t> measured;
+  for (size_t t = 0; t < mesh.triangleCount(); ++t) {
+    const glm::dvec3 a = positionOf(mesh, 3 * t);
+    const glm::dvec3 across =
+        glm::cross(positionOf(mesh, 3 * t + 1) - a, positionOf(mesh, 3 * t + 2) - a);
+    const bool large = glm::length(across) / 2 >= kLargeSteps * step * kLargeSteps * step;
+    const uint32_t piece = pieces.find(mesh.indices[3 * t]);
+    if (large || !begun[piece] || t % kMeasureEvery == 0)
+      measured.push_back(static_cast<uint32_t>(t));
+    begun[piece] = true;
+  }
+  return measured;
+}
 
 /// A source triangle where an instance puts it.
 struct Facet {
@@ -62,33 +109,117 @@ std::optional<Gap> gapBetween(const Facet& a, const Facet& b) {
   const glm::dvec3 weights = b.weightsOf(a.centre() + gap * a.normal);
   if (!(largest(-weights) <= 0)) return {};
   const double change = glm::dot(weights, b.lifts) / cosine - glm::dot(a.lifts, glm::dvec3(1)) / 3;
-  return Gap{std::abs(gap), gap < 0 ? -(gap + change) : gap + change};
+  return Gap{std::abs(gap), (gap < 0 ? -(gap + change) : gap + change) + 0.0};
 }
 
 class LayerChecker {
  public:
   LayerChecker(Checks& checks, const Scene& source, std::span<const uint32_t> numbers)
-      : checks_(checks), source_(source), numbers_(numbers), decoded_(numbers.size()) {
+      : checks_(checks), source_(source), numbers_(numbers), meshes_(numbers.size()) {
+    for (uint32_t i = 0; i < source.instances.size(); ++i) {
+      const uint32_t mesh = source.instances[i].mesh;
+      if (numbers[mesh] == MB_NONE) continue;
+      instances_.push_back(i);
+      placed_ += source.meshes[mesh].triangleCount();
+      if (meshes_[mesh].first_instance != MB_NONE) continue;
+      meshes_[mesh].first_instance = i;
+      stored_ += source.meshes[mesh].triangleCount();
+    }
     parallelFor(numbers.size(), [&](size_t m) {
-      if (numbers[m] != MB_NONE) decoded_[m] = DecodedPositions(checks, numbers[m]);
+      if (numbers[m] != MB_NONE) prepare(m);
     });
+    Array<Box4> boxes;
+    for (const uint32_t i : instances_) {
+      const glm::dmat4 matrix = toGlm(source.instances[i].matrix);
+      const glm::dvec3 origin(toGlm(source.instances[instances_[0]].matrix)[3]);
+      WideBox box;
+      for (int k = 0; k < 8; ++k) {
+        box.add(
+            glm::dvec3(matrix * glm::dvec4(meshes_[source.instances[i].mesh].box.corner(k), 1)) -
+            origin);
+      }
+      boxes.push_back(boxAround({box.low - reachOf(i), box.high + reachOf(i)}));
+    }
+    placements_ = BoxTree(boxes);
   }
 
   void check() {
-    std::vector<Facet> facets;
-    for (uint32_t i = 0; i < source_.instances.size(); ++i) {
-      const uint32_t mesh = source_.instances[i].mesh;
-      if (numbers_[mesh] == MB_NONE) continue;
-      if (facets.size() + source_.meshes[mesh].triangleCount() > kMostLooks) return;
-      for (size_t t = 0; t < source_.meshes[mesh].triangleCount(); ++t)
-        facets.push_back(facet(i, t));
-    }
-    for (const Facet& a : facets) {
-      for (const Facet& b : facets) compare(a, b);
-    }
+    const bool thinned = placed_ > std::max(kMostPlaced, 4 * stored_);
+    parallelBlocks(instances_.size(), thinned ? kCheckMeshlets : 1, [&](size_t begin, size_t end) {
+      for (const uint32_t i : std::span(instances_).subspan(begin, end - begin)) {
+        const uint32_t mesh = source_.instances[i].mesh;
+        if (thinned && meshes_[mesh].first_instance != i) {
+          const size_t count = source_.meshes[mesh].triangleCount();
+          for (size_t t = 0; t < count; t += divideUp(count, kRepeatMeasurements)) measure(i, t);
+        } else {
+          for (const uint32_t t : meshes_[mesh].measured) measure(i, t);
+        }
+      }
+    });
   }
 
  private:
+  /// What the check keeps of a mesh of the source.
+  struct Prepared {
+    uint32_t first_instance = MB_NONE;
+    double step = 0;
+    DecodedPositions decoded;
+    std::vector<uint32_t> measured;
+    WideBox box;
+    BoxTree triangles;
+  };
+
+  void prepare(size_t index) {
+    const Mesh& mesh = source_.meshes[index];
+    Prepared& prepared = meshes_[index];
+    prepared.step = checks_.pack.meshes()[numbers_[index]].position_step;
+    prepared.decoded = DecodedPositions(checks_, numbers_[index]);
+    if (placed_ <= kSearchedScene || mesh.triangleCount() <= kSearchedMesh) {
+      prepared.measured.resize(mesh.triangleCount());
+      std::iota(prepared.measured.begin(), prepared.measured.end(), 0);
+    } else {
+      prepared.measured = chooseMeasured(mesh, prepared.step);
+    }
+    Array<Box4> boxes(mesh.triangleCount());
+    for (size_t t = 0; t < boxes.size(); ++t) {
+      WideBox box;
+      for (size_t k = 0; k < 3; ++k) box.add(positionOf(mesh, 3 * t + k));
+      boxes[t] = boxAround(box);
+      prepared.box.add(box);
+    }
+    prepared.triangles = BoxTree(boxes);
+  }
+
+  [[nodiscard]] double reachOf(uint32_t instance) const {
+    const Instance& own = source_.instances[instance];
+    return kReachSteps * meshes_[own.mesh].step * largestScale(toGlm(own.matrix));
+  }
+
+  void measure(uint32_t instance, size_t triangle) {
+    const Facet ours = facet(instance, triangle);
+    const bool is_first = meshes_[source_.instances[instance].mesh].first_instance == instance;
+    const glm::dvec3 centre = ours.centre();
+    const double reach = reachOf(instance);
+    const glm::dvec3 place = centre - glm::dvec3(toGlm(source_.instances[instances_[0]].matrix)[3]);
+    uint64_t work = 0;
+    placements_.search(boxAround({place - reach, place + reach}), work, [&](uint32_t index) {
+      const uint32_t other = instances_[index];
+      if (other == instance && !is_first) return true;
+      const glm::dmat4 inverse = glm::inverse(toGlm(source_.instances[other].matrix));
+      WideBox line;
+      for (const double along : {-reach - reachOf(other), reach + reachOf(other)}) {
+        line.add(inverse * glm::dvec4(centre + along * ours.normal, 1));
+      }
+      const Prepared& theirs = meshes_[source_.instances[other].mesh];
+      // A matrix that flattens its mesh has no inverse.
+      const Box4 box = boxAround(std::isfinite(line.longestSide()) ? line : theirs.box);
+      return theirs.triangles.search(box, work, [&](uint32_t t) {
+        compare(ours, facet(other, t));
+        return ++work < kMostWork;
+      }) && work < kMostWork;
+    });
+  }
+
   [[nodiscard]] Facet facet(uint32_t instance, size_t triangle) const {
     const uint32_t index = source_.instances[instance].mesh;
     const Mesh& mesh = source_.meshes[index];
@@ -97,10 +228,9 @@ class LayerChecker {
     std::array<glm::dvec3, 3> moves;
     glm::dvec3 reach(0);
     for (size_t k = 0; k < 3; ++k) {
-      const float* values = &mesh.positions[size_t{3} * mesh.indices[3 * triangle + k]];
-      const MbFloat3 p = {values[0], values[1], values[2]};
+      const MbFloat3 p = toFloat(positionOf(mesh, 3 * triangle + k));
       facet.corners[k] = matrix * glm::dvec4(toDouble(p), 1);
-      moves[k] = toDouble(decoded_[index].expected(p)) - toDouble(p);
+      moves[k] = toDouble(meshes_[index].decoded.expected(p)) - toDouble(p);
       reach = glm::max(reach, glm::abs(toDouble(p)));
     }
     const auto& [a, b, c] = facet.corners;
@@ -126,7 +256,10 @@ class LayerChecker {
   Checks& checks_;
   const Scene& source_;
   std::span<const uint32_t> numbers_;
-  std::vector<DecodedPositions> decoded_;  ///< Per mesh of the source.
+  std::vector<Prepared> meshes_;      ///< Per mesh of the source.
+  std::vector<uint32_t> instances_;   ///< Those that the pack has.
+  uint64_t placed_ = 0, stored_ = 0;  ///< Triangles.
+  BoxTree placements_;  ///< Of `instances_`, from the first one's origin so that floats suffice.
 };
 
 }  // namespace

@@ -108,7 +108,7 @@ TEST_CASE("Parts that touch stay closed, also under different matrices") {
   }
   if (lift != 0) scene.instances[1].matrix[12] = 1, scene.instances[1].matrix[13] = lift;
   const Baked baked(scene);
-  REQUIRE(baked.file.pack().meshes()[0].position_error > 1e-4);
+  REQUIRE(baked.file.pack().meshes()[0].position_error > 5e-6);
   const auto ours = placedEdge(baked, 0, 1);
   const auto theirs = placedEdge(baked, 1, lift == 0 ? 1 : 0);
   REQUIRE(ours.size() == 8);
@@ -123,7 +123,7 @@ TEST_CASE("Where there are too many instances to search, open borders stay exact
   for (int i = 1; i <= 2001; ++i)
     scene.instances.emplace_back().matrix[12] = std::min(3 * i, 6001) + 0.3;
   const Baked baked(scene);
-  REQUIRE(baked.file.pack().meshes()[0].position_error > 1e-4);
+  REQUIRE(baked.file.pack().meshes()[0].position_error > 5e-6);
   const auto edge_of = [](const std::vector<Triangle>& triangles) {
     std::set<Point> edge;
     for (const Triangle& triangle : triangles) {
@@ -146,7 +146,8 @@ TEST_CASE("A small mesh in a large scene keeps its morph targets") {
   small.attributes.push_back({MB_MORPH_POSITION, 0, Array<float>(small.positions.size(), 0.003F)});
   small.morph_targets.emplace_back();
   const Baked baked(sceneOf({small, box({0, 0, 0}, {1000, 1, 1000})}));
-  CHECK(attributeValues(baked.file.pack(), baked.data, 0, MB_MORPH_POSITION)[0] == 0.003F);
+  const float delta = attributeValues(baked.file.pack(), baked.data, 0, MB_MORPH_POSITION)[0];
+  CHECK(std::abs(delta - 0.003F) < 0.2F / 65535);
 }
 
 TEST_CASE("A given step puts every position on its grid, and the error is reported") {

@@ -1,0 +1,174 @@
+// Probes find a layer at a few points. From each the search spreads, a round at a time, to every
+// triangle that overlaps one of the layer's or adjoins it.
+
+#include "quantize/layers.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <unordered_map>
+
+#include "base/parallel.hpp"
+#include "mesh/patch.hpp"
+#include "quantize/probes.hpp"
+
+namespace meshbake {
+namespace {
+
+constexpr size_t kProbesPerTask = 256;
+
+// The search's allowance, counted in tests of a box, of a few nanoseconds each. It comes to about
+// the time of the rest of a bake, which only piles and fans of thousands of triangles, and large
+// models that are layers all over, use up.
+constexpr uint64_t kBaseWork = uint64_t{1} << 25;
+constexpr uint64_t kWorkPerTriangle = 64;
+constexpr uint64_t kWorkPerInstance = 2048;
+constexpr uint64_t kPairWork = 8;  ///< To compare two triangles.
+
+/// What is asked of a triangle. Each need includes those before it.
+enum class Need : uint8_t { kNothing, kProbe, kSearch, kExact };
+
+struct Request {
+  PlacedTriangle of;
+  Need need;
+};
+
+/// The greatest need of each placed triangle that has been met.
+class Needs {
+ public:
+  [[nodiscard]] Need get(PlacedTriangle t) const {
+    const auto found = blocks_.find(keyOf(t));
+    return found == blocks_.end() ? Need::kNothing : found->second[t.triangle % kBlock];
+  }
+  Need& operator[](PlacedTriangle t) { return blocks_[keyOf(t)][t.triangle % kBlock]; }
+
+ private:
+  static constexpr uint32_t kBlock = 64;
+  static uint64_t keyOf(PlacedTriangle t) {
+    return uint64_t{t.instance} << 32 | t.triangle / kBlock;
+  }
+
+  std::unordered_map<uint64_t, std::array<Need, kBlock>> blocks_;
+};
+
+bool shareCorner(const Mesh& a, uint32_t a_triangle, const Mesh& b, uint32_t b_triangle) {
+  const SourceTriangle ours(a, a_triangle);
+  const SourceTriangle theirs(b, b_triangle);
+  const auto has = [&](Float4 p) {
+    return laneBits(ours.a != p) == 0 || laneBits(ours.b != p) == 0 || laneBits(ours.c != p) == 0;
+  };
+  return has(theirs.a) || has(theirs.b) || has(theirs.c);
+}
+
+class LayerSearch {
+ public:
+  LayerSearch(const Scene& scene, const Survey& survey, std::span<const Topology> topologies,
+              std::span<const uint32_t> grid_ids, std::span<const float> steps)
+      : scene_(scene),
+        grid_ids_(grid_ids),
+        steps_(steps),
+        index_(scene, survey, grid_ids, steps),
+        probes_(chooseProbes(scene, survey, index_, topologies, steps)),
+        allowance_(kBaseWork + kWorkPerTriangle * survey.triangles +
+                   kWorkPerInstance * scene.instances.size()) {}
+
+  std::optional<std::vector<uint64_t>> run() {
+    while (!probes_.empty()) {
+      std::vector<std::vector<Request>> requests(divideUp(probes_.size(), kProbesPerTask));
+      parallelBlocks(probes_.size(), kProbesPerTask, [&](size_t begin, size_t end) {
+        std::vector<TriangleIndex::Near> near;
+        uint64_t work = 0;
+        // Whether the sum passes the allowance does not depend on the order of its terms.
+        for (size_t i = begin; i < end && work + work_ <= allowance_; ++i) {
+          work += look(probes_[i], near, requests[begin / kProbesPerTask]);
+        }
+        work_ += work;
+      });
+      if (work_ > allowance_) return std::nullopt;
+      probes_.clear();
+      for (const std::vector<Request>& some : requests) {
+        for (const Request& request : some) grant(request);
+      }
+      std::erase_if(probes_,
+                    [&](const Probe& p) { return !p.whole && met_.get(p.at) > Need::kProbe; });
+    }
+    return std::move(exact_);
+  }
+
+ private:
+  [[nodiscard]] uint32_t meshOf(PlacedTriangle t) const {
+    return scene_.instances[t.instance].mesh;
+  }
+
+  [[nodiscard]] bool adjoin(PlacedTriangle a, PlacedTriangle b) const {
+    return grid_ids_[a.instance] == grid_ids_[b.instance] &&
+           shareCorner(scene_.meshes[meshOf(a)], a.triangle, scene_.meshes[meshOf(b)], b.triangle);
+  }
+
+  /// Returns the work that it did. `near` is scratch space.
+  uint64_t look(const Probe& probe, std::vector<TriangleIndex::Near>& near,
+                std::vector<Request>& requests) const {
+    const PlacedTriangle at = probe.at;
+    const Facet ours(scene_, at);
+    if (ours.normal == glm::dvec3(0)) return 1;
+    const uint64_t work = index_.search(probe, ours, near);
+
+    Need own = probe.whole ? met_.get(at) : Need::kNothing;
+    for (const auto [other, beside] : near) {
+      if (beside || (other.instance == at.instance && other.triangle == at.triangle)) continue;
+      if (own == Need::kExact && met_.get(other) == Need::kExact) continue;
+      if (!probe.whole && adjoin(at, other)) continue;
+      const Facet theirs(scene_, other);
+      if (!areParallel(ours, theirs)) continue;
+      const Layering layering =
+          judgeLayers(ours, steps_[meshOf(at)], theirs, steps_[meshOf(other)]);
+      if (layering == Layering::kNone) continue;
+      const Need need = layering == Layering::kSpoilt ? Need::kExact : Need::kSearch;
+      requests.push_back({other, need});
+      own = std::max(own, need);
+    }
+    if (own >= Need::kSearch) requests.push_back({at, own});
+    if (own >= Need::kSearch && probe.whole) {
+      for (const auto [other, beside] : near) {
+        if (met_.get(other) == Need::kNothing && adjoin(at, other)) {
+          requests.push_back({other, Need::kProbe});
+        }
+      }
+    }
+    return work + kPairWork * near.size();
+  }
+
+  void grant(const Request& request) {
+    const PlacedTriangle of = request.of;
+    Need& met = met_[of];
+    if (met >= request.need) return;
+    if (met < Need::kSearch) probes_.push_back({of, request.need != Need::kProbe});
+    met = request.need;
+    if (met != Need::kExact) return;
+    const Mesh& mesh = scene_.meshes[meshOf(of)];
+    for (size_t k = 0; k < 3; ++k) {
+      exact_.push_back(
+          hashPosition(sourcePosition(mesh, mesh.indices[size_t{3} * of.triangle + k])));
+    }
+  }
+
+  const Scene& scene_;
+  std::span<const uint32_t> grid_ids_;
+  std::span<const float> steps_;
+  const TriangleIndex index_;
+  std::vector<Probe> probes_;  ///< Of the next round.
+  const uint64_t allowance_;
+  std::atomic<uint64_t> work_ = 0;
+  Needs met_;
+  std::vector<uint64_t> exact_;
+};
+
+}  // namespace
+
+std::optional<std::vector<uint64_t>> findCloseLayers(const Scene& scene, const Survey& survey,
+                                                     std::span<const Topology> topologies,
+                                                     std::span<const uint32_t> grid_ids,
+                                                     std::span<const float> steps) {
+  return LayerSearch(scene, survey, topologies, grid_ids, steps).run();
+}
+
+}  // namespace meshbake

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "quantize/topology.hpp"
+#include "quantize/triangle_index.hpp"
+
+namespace meshbake {
+
+/// Where the search for layers begins, as docs/precision.md lists it. Looking at every triangle
+/// would take as long as the rest of a bake. `steps` has one per mesh.
+std::vector<Probe> chooseProbes(const Scene& scene, const Survey& survey,
+                                const TriangleIndex& index, std::span<const Topology> topologies,
+                                std::span<const float> steps);
+
+}  // namespace meshbake

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "mesh/open_border.hpp"
+#include "quantize/survey.hpp"
+
+namespace meshbake {
+
+/// How a mesh's triangles hang together, where vertices at one position count as one.
+struct Topology {
+  std::vector<BorderVertex> border;
+  /// The first triangle of each connected piece, in ascending order. Closed surfaces that only
+  /// touch may count as pieces of their own.
+  std::vector<uint32_t> piece_starts;
+};
+
+/// Per mesh; empty for those that a bake leaves out.
+std::vector<Topology> findTopologies(const Scene& scene, const Survey& survey);
+
+}  // namespace meshbake

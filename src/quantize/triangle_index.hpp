@@ -1,0 +1,89 @@
+#pragma once
+
+#include <glm/mat3x3.hpp>
+#include <span>
+#include <vector>
+
+#include "base/box_tree.hpp"
+#include "quantize/facet.hpp"
+#include "quantize/survey.hpp"
+
+namespace meshbake {
+
+/// Triangles that follow each other in a mesh and lie together.
+struct Stretch {
+  uint32_t mesh, first, count;
+};
+
+/// A place at which to look for layers.
+struct Probe {
+  PlacedTriangle at;
+  bool whole;  ///< All over the triangle, and not only at its centre.
+};
+
+/// Finds the placed triangles that lie so near to another that rounding could matter. Its size goes
+/// with the triangles that are stored and the instances, and not with their product.
+class TriangleIndex {
+ public:
+  /// `grid_ids` is from findGridIds(), and `steps` has one per mesh.
+  TriangleIndex(const Scene& scene, const Survey& survey, std::span<const uint32_t> grid_ids,
+                std::span<const float> steps);
+
+  struct Near {
+    PlacedTriangle triangle;
+    bool beside;  ///< It certainly covers no more than the rim.
+  };
+
+  /// Replaces `found` with what lies near to a probe, whose triangle is `facet`, and a few more.
+  /// Returns the number of boxes and triangles that it tested. Of a mesh's instances only the first
+  /// finds its own triangles, since the others would find the same.
+  uint64_t search(const Probe& probe, const Facet& facet, std::vector<Near>& found) const;
+
+  /// Calls `visit(stretch, box)` for those of one of Survey::runs.
+  template <class Visit>
+  void forEachStretch(size_t run, const Visit& visit) const {
+    for (size_t i = 0; i < runs_[run].stretches.size(); ++i) {
+      visit(runs_[run].stretches[i], runs_[run].boxes[i]);
+    }
+  }
+
+  [[nodiscard]] uint32_t firstInstance(uint32_t mesh) const { return first_instances_[mesh]; }
+
+ private:
+  struct Stretches {
+    Array<Stretch> stretches;
+    Array<Box4> boxes;
+  };
+  /// A mesh with several instances, or all the meshes that are placed once on one grid.
+  struct Part : Stretches {
+    std::vector<size_t> runs;
+    Box box;
+    bool repeated = false;
+    BoxTree tree;
+  };
+  struct Placement {
+    uint32_t part;
+    uint32_t instance;  ///< One that has its matrix.
+    double reach;       ///< Its share of a safe gap, in world units.
+    glm::dmat3 inverse;
+  };
+
+  void cutStretches(const TriangleRun& run, Stretches& out) const;
+  void placeParts(const Survey& survey, std::span<const uint32_t> grid_ids,
+                  std::span<const float> steps);
+  template <class Region>
+  uint64_t searchPart(const Facet& facet, const WideBox& box, double reach,
+                      const Placement& placement, std::vector<Near>& found) const;
+
+  const Scene& scene_;
+  std::vector<uint32_t> first_instances_;  ///< Per mesh.
+  std::vector<uint32_t> placement_of_;     ///< Per instance.
+  std::vector<Stretches> runs_;
+  std::vector<Part> parts_;
+  std::vector<Placement> placements_;
+  glm::dvec3
+      origin_;  ///< Of `world_`, whose floats would be too coarse for a survey's coordinates.
+  BoxTree world_;
+};
+
+}  // namespace meshbake
