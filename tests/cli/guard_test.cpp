@@ -38,9 +38,9 @@ struct Studio : Project {
 TEST_CASE_METHOD(Studio, "no output of bake replaces a file of another kind, or an input") {
   shell(0, "ln -s wood.png link.mlpk; ln empty.mtl hard; ln -s . here");
   for (const char* option : {"-o", "--report", "--junit", "--html", "--depfile"}) {
-    for (const char* file :
-         {"wood.png", "a.blend", "Makefile", "main.d", "package.json", "tests.xml", "index.html",
-          "a.mtl", "link.mlpk", "empty.mtl", "hard", "here/absent.mtl"}) {
+    for (const char* file : {"wood.png", "a.blend", "Makefile", "main.d", "package.json",
+                             "tests.xml", "index.html", "a.mtl", "link.mlpk", "empty.mtl", "hard",
+                             "blank.png", "absent.mtl", "here/absent.png"}) {
       checkRefused(fmt::format("bake a.obj {} {}", option, file));
     }
   }

@@ -1,0 +1,98 @@
+#include <set>
+
+#include "cli/project.hpp"
+#include "meshbake/unpack.hpp"
+
+namespace meshbake::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Textured : Project {
+  /// NAME.obj, whose material uses these files for its colour and its glow.
+  void writeModel(const std::string& name, const std::string& color, const std::string& glow) {
+    const std::string base = fs::path(name).filename();
+    write(name + ".obj", "mtllib " + base + ".mtl\nusemtl m\n" + gridObj(2));
+    write(name + ".mtl", "newmtl m\nKe 1 1 1\nmap_Kd " + color + "\nmap_Ke " + glow + "\n");
+  }
+
+  /// What the pack's references lead to from its folder.
+  [[nodiscard]] std::multiset<std::string> imagesOf(const std::string& name) const {
+    const PackFile pack(*this / name);
+    std::multiset<std::string> images;
+    for (const MbTexture& texture : std::span(pack.info().textures, pack.info().texture_count)) {
+      images.insert(readText((*this / name).parent_path() / texture.uri));
+    }
+    return images;
+  }
+};
+
+using Images = std::multiset<std::string>;
+
+}  // namespace
+
+TEST_CASE_METHOD(Textured, "models whose images share a name each keep their own") {
+  writeModel("oak/a", "wood.png", "dark/wood.png");
+  writeModel("pine/b", "wood.png", "../oak/wood.png");
+  write("oak/wood.png", "\x89PNG oak");
+  write("oak/dark/wood.png", "\x89PNG dark");
+  write("pine/wood.png", "\x89PNG pine");
+  write("packs/wood.png", "mine");
+  expect(0, {"bake", "oak", "pine", "--images"});
+  CHECK(imagesOf("packs/a.mlpk") == Images{"\x89PNG oak", "\x89PNG dark"});
+  CHECK(imagesOf("packs/b.mlpk") == Images{"\x89PNG oak", "\x89PNG pine"});
+  CHECK(tree("packs").size() == 2 + 3 + 1);
+  CHECK(read("packs/wood.png") == "mine");
+  expect(0, {"verify", "packs/a.mlpk", "--source", "oak/a.obj"});
+  write("oak/wood.png", "\x89PNG repainted");
+  expect(3, {"verify", "packs/a.mlpk", "--source", "oak/a.obj"});
+}
+
+TEST_CASE_METHOD(Textured, "the cache, the depfile and the guard know of the images") {
+  requireProgram("make");
+  writeModel("art/a", "wood.png", "glow.png");
+  write("art/wood.png", "\x89PNG oak");
+  write("Makefile",
+        "out/a.mlpk:\n\tmeshbake bake art -o out --images --cache cache --depfile d\n"
+        "-include d\n");
+  const auto after = [&](const std::string& change) {
+    return shell(0, "sleep 0.02\n" + change + "\nmake").out;
+  };
+  CHECK_THAT(after(""), ContainsSubstring("missing textures of art/a.obj: glow.png"));
+  CHECK_THAT(after(""), ContainsSubstring("up to date"));
+  CHECK_THAT(after("rm out/*.png"), ContainsSubstring("1 cached"));
+  CHECK(imagesOf("out/a.mlpk") == Images{"\x89PNG oak", ""});
+  CHECK_THAT(after("printf glow > art/glow.png"), !ContainsSubstring("missing"));
+  after("printf elm > art/wood.png");
+  CHECK(imagesOf("out/a.mlpk") == Images{"elm", "glow"});
+  CHECK_THAT(after(""), ContainsSubstring("up to date"));
+
+  shell(0, "for copy in out/glow-*; do echo my notes > $copy; done");
+  const auto before = tree("out");
+  expect(2, {"bake", "art/a.obj", "-o", "out/", "--images", "--lod"});
+  CHECK((tree("out") == before));
+}
+
+TEST_CASE_METHOD(Textured, "an image outside the root is not copied, whatever the cache holds") {
+  writeModel("art/a", "../private.png", "../private.png");
+  write("private.png", "private");
+  expect(0, {"bake", "art/a.obj", "-o", "wide/", "--images", "--cache", "cache"});
+  CHECK(tree("wide").size() == 2);
+  CHECK_THAT(shell(0, "meshbake bake art/a.obj -o narrow/ --images --cache cache --root art").err,
+             ContainsSubstring("'../private.png' is not copied") && ContainsSubstring("--root"));
+  CHECK(tree("narrow").size() == 1);
+}
+
+TEST_CASE_METHOD(Textured, "the summary names the textures that do not exist now") {
+  writeModel("art/a", "wood.png", "fx/glow.png");
+  write("art/wood.png", "wood");
+  CHECK_THAT(expect(0, {"bake", "art/a.obj"}).out,
+             ContainsSubstring("  missing textures: fx/glow.png\n"));
+  const std::string bake = "meshbake bake art --cache cache --report r.json";
+  CHECK_THAT(shell(0, bake).out, ContainsSubstring("fx/glow.png"));
+  CHECK_THAT(shell(0, "mkdir art/fx; mv art/wood.png art/fx/glow.png\n" + bake).out,
+             ContainsSubstring("1 cached") && ContainsSubstring("a.obj: wood.png\n"));
+  CHECK_THAT(read("r.json"), ContainsSubstring("\"wood.png\""));
+}
+
+}  // namespace meshbake::test
