@@ -13,9 +13,15 @@ struct Installed : Project {
   }
 };
 
-constexpr const char* kStl =
-    "solid\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 "
-    "0\nendloop\nendfacet\nendsolid\n";
+constexpr const char* kCollada = R"(<COLLADA version="1.4.1"><library_geometries>
+<geometry id="g"><mesh><source id="p"><float_array id="a" count="9">0 0 0 1 0 0 0 1 0</float_array>
+<technique_common><accessor source="#a" count="3" stride="3"><param name="X" type="float"/>
+<param name="Y" type="float"/><param name="Z" type="float"/></accessor></technique_common></source>
+<vertices id="v"><input semantic="POSITION" source="#p"/></vertices>
+<triangles count="1"><input semantic="VERTEX" source="#v" offset="0"/><p>0 1 2</p></triangles>
+</mesh></geometry></library_geometries><library_visual_scenes><visual_scene id="s">
+<node id="n"><instance_geometry url="#g"/></node></visual_scene></library_visual_scenes>
+<scene><instance_visual_scene url="#s"/></scene></COLLADA>)";
 
 /// Builds, in own/, libraries that have well-known names and a function that the real ones lack.
 constexpr const char* kOwnLibraries = R"(
@@ -36,14 +42,14 @@ std::string configure(const std::string& source, const std::string& options) {
 
 TEST_CASE("an installed tree runs anywhere and links into programs", "[unsanitized]") {
   Installed project;
-  project.write("a.stl", kStl);
+  project.write("a.dae", kCollada);
   const RunResult libraries = project.shell(0, R"(
     env -i tree/bin/meshbake bake tree/share/meshbake/sample.glb -q
     env -i tree/bin/meshbake preview sample.mlpk -o sample.png -q >&2
     test -s sample.png
     env -i LD_PRELOAD=$(ls tree/lib*/meshbake/window.so) /bin/true
     readelf -d tree/bin/meshbake $(find tree -name '*.so*') | grep -E '\(RPATH|PATH\).*(\[|:)/' || true
-    env -i tree/bin/meshbake bake a.stl -q
+    env -i tree/bin/meshbake bake a.dae -q
     ldd tree/bin/meshbake tree/lib*/meshbake/window.so | grep -F '=>' | grep -vF "$PWD/tree/" |
       grep -vE 'lib(c|m|mvec|dl|rt|pthread)\.so' || true)");
   CHECK(libraries.out.empty());
@@ -55,20 +61,24 @@ TEST_CASE("an installed tree runs anywhere and links into programs", "[unsanitiz
             .shell(0,
                    "build/bake_mesh > quad; build/load_pack quad\n"
                    "build/bake_mesh a.obj > grid; build/load_pack grid\n"
-                   "build/bake_mesh a.stl > one; build/load_pack one")
+                   "build/bake_mesh a.dae > one; build/load_pack one")
             .out == "2 triangles\n200 triangles\n1 triangles\n");
 }
 
 TEST_CASE("the installed baker goes into a plug-in", "[unsanitized]") {
   Installed project;
-  project.write("a.stl", kStl);
+  project.write("a.dae", kCollada);
   project.write("editor/plugin.cpp", R"(
     #include <meshbake/bake.hpp>
     #include <meshbake/error.hpp>
     #include <meshbake/import.hpp>
+    #include <sstream>
     extern "C" int bakes(const char* path) {
       try {
-        return meshbake::bake(meshbake::importModel(path).scene).pack.empty() ? 0 : 1;
+        std::stringstream text;
+        text << 0.5 * meshbake::bake(meshbake::importModel(path).scene).pack.size();
+        double number = 0;
+        return text >> number && number > 0 ? 1 : 0;
       } catch (const meshbake::Error&) {
         return -1;
       }
@@ -76,11 +86,14 @@ TEST_CASE("the installed baker goes into a plug-in", "[unsanitized]") {
   project.write("editor/host.c", R"(
     #include <dlfcn.h>
     #include <stdio.h>
+    int bakes(const char*);
     int main(void) {
+    #ifndef LINKED
       void* plugin = dlopen("build/libplugin.so", RTLD_NOW);
       if (!plugin) return puts(dlerror());
       int (*bakes)(const char*) = dlsym(plugin, "bakes");
-      printf("%d %d %d", bakes("tree/share/meshbake/sample.glb"), bakes("a.stl"), bakes("no.obj"));
+    #endif
+      printf("%d %d %d", bakes("tree/share/meshbake/sample.glb"), bakes("a.dae"), bakes("no.obj"));
       return 0;
     })");
   project.write("editor/CMakeLists.txt", R"(
@@ -90,16 +103,25 @@ TEST_CASE("the installed baker goes into a plug-in", "[unsanitized]") {
     add_library(plugin MODULE plugin.cpp)
     target_link_libraries(plugin PRIVATE meshbake::baker)
     target_link_options(plugin PRIVATE LINKER:--no-undefined)
-    add_executable(host host.c))");
-  std::vector<std::string> compilers = {MESHBAKE_CXX_COMPILER};
+    add_executable(host host.c)
+    add_executable(cpp_host host.c)
+    target_link_libraries(cpp_host PRIVATE -Wl,--no-as-needed stdc++)
+    add_executable(tool host.c plugin.cpp)
+    target_compile_definitions(tool PRIVATE LINKED)
+    target_link_libraries(tool PRIVATE meshbake::baker))");
+  std::vector<std::string> compilers = {""};
   // The system's is usually older than ours, and so is its C++ runtime.
-  if (std::filesystem::exists("/usr/bin/g++")) compilers.emplace_back("/usr/bin/g++");
+  if (std::filesystem::exists("/usr/bin/g++")) {
+    compilers.emplace_back("-DCMAKE_C_COMPILER=/usr/bin/gcc -DCMAKE_CXX_COMPILER=/usr/bin/g++");
+  }
   for (const std::string& compiler : compilers) {
     project.shell(0, "rm -rf build\n" +
-                         configure("editor", "-DCMAKE_PREFIX_PATH=$PWD/tree -DCMAKE_CXX_COMPILER=" +
-                                                 compiler) +
+                         configure("editor", "-DCMAKE_PREFIX_PATH=$PWD/tree " + compiler) +
                          "ninja -C build");
-    CHECK(project.shell(0, "env -i build/host").out == "1 1 -1");
+    for (const std::string program : {"host", "cpp_host", "tool"}) {
+      CAPTURE(compiler, program);
+      CHECK(project.shell(0, "env -i build/" + program).out == "1 1 -1");
+    }
   }
 }
 
