@@ -7,6 +7,7 @@
 #include "base/matrix.hpp"
 #include "base/owner_table.hpp"
 #include "mesh/patch.hpp"
+#include "quantize/placed_box.hpp"
 
 namespace meshbake {
 namespace {
@@ -166,9 +167,10 @@ std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey
   });
   const std::span others(blocks.begin(), others_end);
   const std::span mains(others_end, blocks.end());
+  if (others.empty()) return contacts;
 
   const auto used = findUsedVertices(scene, survey);
-  const auto list_cells = [&](Block& block, const auto& wanted) {
+  const auto list_cells = [&](Block& block, const auto& is_near, const auto& wanted) {
     const Instance& instance = scene.instances[block.instance];
     const Mesh& mesh = scene.meshes[instance.mesh];
     const WorldGrid grid(instance.matrix, reach);
@@ -177,6 +179,7 @@ std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey
     for (size_t v = block.begin; v < block.end; ++v) {
       if (flags[v] == 0) continue;
       const glm::dvec3 place = grid.place(sourcePosition(mesh, v));
+      if (!is_near(place)) continue;
       const glm::dvec3 cell = WorldGrid::cell(place);
       addCellsBeside(place, cell, beside);
       if (const uint64_t hash = WorldGrid::hash(cell); wanted(hash)) {
@@ -189,7 +192,8 @@ std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey
   parallelFor(others.size(), [&](size_t b) {
     others[b].cells.reserve((others[b].end - others[b].begin) * 5 / 4);
     others[b].vertices.reserve(others[b].end - others[b].begin);
-    list_cells(others[b], [](uint64_t /*cell*/) { return true; });
+    const auto all = [](const auto& /*place_or_cell*/) { return true; };
+    list_cells(others[b], all, all);
   });
   size_t claims = 0;
   for (const Block& block : others) claims += block.cells.size();
@@ -205,8 +209,18 @@ std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey
     });
   };
   claim(others);
+  WideBox around;
+  for (const Block& block : others) {
+    const Instance& instance = scene.instances[block.instance];
+    around.add(placedBox(survey.meshes[instance.mesh].box, instance.matrix));
+  }
+  // In cells. Two vertices that claim one cell are less than two apart.
+  const glm::dvec3 middle = around.center() / reach;
+  const glm::dvec3 half = (around.high - around.low) / (2 * reach) + 2.0;
   parallelFor(mains.size(), [&](size_t b) {
-    list_cells(mains[b], [&](uint64_t cell) { return table.contains(cell); });
+    list_cells(
+        mains[b], [&](glm::dvec3 place) { return largest(glm::abs(place - middle) - half) <= 0; },
+        [&](uint64_t cell) { return table.contains(cell); });
   });
   claim(mains);
   std::vector<std::vector<uint64_t>> found(blocks.size());

@@ -62,11 +62,12 @@ bool shareCorner(const Mesh& a, uint32_t a_triangle, const Mesh& b, uint32_t b_t
 class LayerSearch {
  public:
   LayerSearch(const Scene& scene, const Survey& survey, std::span<const Topology> topologies,
-              std::span<const uint32_t> grid_ids, std::span<const float> steps)
+              const TriangleIndex& index, std::span<const uint32_t> grid_ids,
+              std::span<const float> steps)
       : scene_(scene),
         grid_ids_(grid_ids),
         steps_(steps),
-        index_(scene, survey, grid_ids, steps),
+        index_(index),
         probes_(chooseProbes(scene, survey, index_, topologies, steps)),
         allowance_(kBaseWork + kWorkPerTriangle * survey.triangles +
                    kWorkPerInstance * scene.instances.size()) {}
@@ -154,7 +155,7 @@ class LayerSearch {
   const Scene& scene_;
   std::span<const uint32_t> grid_ids_;
   std::span<const float> steps_;
-  const TriangleIndex index_;
+  const TriangleIndex& index_;
   std::vector<Probe> probes_;  ///< Of the next round.
   const uint64_t allowance_;
   std::atomic<uint64_t> work_ = 0;
@@ -166,9 +167,10 @@ class LayerSearch {
 
 std::optional<std::vector<uint64_t>> findCloseLayers(const Scene& scene, const Survey& survey,
                                                      std::span<const Topology> topologies,
+                                                     const TriangleIndex& index,
                                                      std::span<const uint32_t> grid_ids,
                                                      std::span<const float> steps) {
-  return LayerSearch(scene, survey, topologies, grid_ids, steps).run();
+  return LayerSearch(scene, survey, topologies, index, grid_ids, steps).run();
 }
 
 }  // namespace meshbake

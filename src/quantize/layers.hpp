@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "quantize/topology.hpp"
+#include "quantize/triangle_index.hpp"
 
 namespace meshbake {
 
@@ -13,6 +14,7 @@ namespace meshbake {
 /// more than linear time. `grid_ids` is from findGridIds(), and `steps` has one per mesh.
 std::optional<std::vector<uint64_t>> findCloseLayers(const Scene& scene, const Survey& survey,
                                                      std::span<const Topology> topologies,
+                                                     const TriangleIndex& index,
                                                      std::span<const uint32_t> grid_ids,
                                                      std::span<const float> steps);
 

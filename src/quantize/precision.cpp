@@ -171,27 +171,39 @@ std::vector<std::vector<uint64_t>> findDetails(const Scene& scene, const Survey&
   return details;
 }
 
+void runTogether(std::initializer_list<std::function<void()>> tasks) {
+  parallelFor(tasks.size(), [&](size_t i) { std::data(tasks)[i](); });
+}
+
 /// Finds the positions that the grids would do harm to.
 void keepExact(const Scene& scene, const Survey& survey, std::span<const uint32_t> matrix_ids,
                Precision& precision) {
-  const std::vector<uint32_t> grid_ids = findGridIds(scene, matrix_ids, precision.steps);
-  const std::vector<Topology> topologies = findTopologies(scene, survey);
-  using Lists = std::vector<std::vector<uint64_t>>;
-  const std::array<std::function<Lists()>, 5> searches = {
-      [&] {
-        auto layers = findCloseLayers(scene, survey, topologies, grid_ids, precision.steps);
-        precision.all_exact = !layers;
-        return layers ? Lists{std::move(*layers)} : Lists();
-      },
-      [&] { return findOutline(scene, survey, topologies, matrix_ids, precision.steps); },
-      // Different grids do not line up, so the vertices that meet across them stay exact.
-      [&] { return findContacts(scene, survey, grid_ids, powerOfTwoBelow(precision.world_step)); },
-      [&] { return findUnsearchedBorders(scene, survey, topologies); },
-      [&] { return findDetails(scene, survey, precision.steps); }};
-  std::array<Lists, searches.size()> found;
-  parallelFor(searches.size(), [&](size_t i) { found[i] = searches[i](); });
-  Lists exact;
-  for (Lists& lists : found) std::ranges::move(lists, std::back_inserter(exact));
+  const std::span<const float> steps = precision.steps;
+  const std::vector<uint32_t> grid_ids = findGridIds(scene, matrix_ids, steps);
+  std::vector<Topology> topologies;
+  std::optional<TriangleIndex> index;
+  std::optional<std::vector<uint64_t>> layers;
+  std::vector<std::vector<uint64_t>> exact, details, outline, borders;
+  // A large mesh's topology and outline take one thread each, so the rest runs beside them.
+  runTogether({[&] { topologies = findTopologies(scene, survey); },
+               [&] { index.emplace(scene, survey, grid_ids, steps); },
+               [&] {
+                 exact =
+                     findContacts(scene, survey, grid_ids, powerOfTwoBelow(precision.world_step));
+               },
+               [&] { details = findDetails(scene, survey, steps); }});
+  runTogether(
+      {[&] { outline = findOutline(scene, survey, topologies, matrix_ids, steps); },
+       [&] { layers = findCloseLayers(scene, survey, topologies, *index, grid_ids, steps); },
+       [&] { borders = findUnsearchedBorders(scene, survey, topologies); }});
+  if (!layers) {
+    precision.all_exact = true;
+    return;
+  }
+  exact.push_back(std::move(*layers));
+  for (auto* lists : {&details, &outline, &borders}) {
+    std::ranges::move(*lists, std::back_inserter(exact));
+  }
   precision.exact = HashSet(exact);
 }
 
