@@ -22,7 +22,6 @@ constexpr size_t kProbesPerTask = 256;
 constexpr uint64_t kBaseWork = uint64_t{1} << 25;
 constexpr uint64_t kWorkPerTriangle = 64;
 constexpr uint64_t kWorkPerInstance = 2048;
-constexpr uint64_t kPairWork = 8;  ///< To compare two triangles.
 
 /// What is asked of a triangle. Each need includes those before it.
 enum class Need : uint8_t { kNothing, kProbe, kSearch, kExact };
@@ -111,7 +110,8 @@ class LayerSearch {
     const PlacedTriangle at = probe.at;
     const Facet ours(scene_, at);
     if (ours.normal == glm::dvec3(0)) return 1;
-    const uint64_t work = index_.search(probe, ours, near);
+    const uint64_t work = index_.search(probe, ours, allowance_, near);
+    if (work > allowance_) return work;
 
     Need own = probe.whole ? met_.get(at) : Need::kNothing;
     for (const auto [other, beside] : near) {
@@ -135,7 +135,7 @@ class LayerSearch {
         }
       }
     }
-    return work + kPairWork * near.size();
+    return work;
   }
 
   void grant(const Request& request) {

@@ -208,7 +208,7 @@ void TriangleIndex::placeParts(const Survey& survey, std::span<const uint32_t> g
   }
 }
 
-uint64_t TriangleIndex::search(const Probe& probe, const Facet& facet,
+uint64_t TriangleIndex::search(const Probe& probe, const Facet& facet, uint64_t most_work,
                                std::vector<Near>& found) const {
   found.clear();
   WideBox box;
@@ -228,7 +228,7 @@ uint64_t TriangleIndex::search(const Probe& probe, const Facet& facet,
     const Placement& placement = placements_[index];
     work += probe.whole ? searchPart<Prism>(facet, box, reach + placement.reach, placement, found)
                         : searchPart<Line>(facet, box, reach + placement.reach, placement, found);
-    return true;
+    return work <= most_work;
   });
   return work;
 }
@@ -267,6 +267,7 @@ uint64_t TriangleIndex::searchPart(const Facet& facet, const WideBox& box, doubl
       if (cover == Cover::kNone) continue;
       const uint32_t instance = part.repeated ? placement.instance : first_instances_[stretch.mesh];
       found.push_back({{instance, t}, cover == Cover::kBeside});
+      work += kWorkPerFind;
     }
     return true;
   });

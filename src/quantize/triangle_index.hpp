@@ -29,15 +29,20 @@ class TriangleIndex {
   TriangleIndex(const Scene& scene, const Survey& survey, std::span<const uint32_t> grid_ids,
                 std::span<const float> steps);
 
+  /// In tests of a box, about what it takes to compare two triangles as layers.
+  static constexpr uint64_t kWorkPerFind = 8;
+
   struct Near {
     PlacedTriangle triangle;
     bool beside;  ///< It certainly covers no more than the rim.
   };
 
   /// Replaces `found` with what lies near to a probe, whose triangle is `facet`, and a few more.
-  /// Returns the number of boxes and triangles that it tested. Of a mesh's instances only the first
-  /// finds its own triangles, since the others would find the same.
-  uint64_t search(const Probe& probe, const Facet& facet, std::vector<Near>& found) const;
+  /// Returns its work: the boxes that it tested, and kWorkPerFind for each find. It stops once that
+  /// passes `most_work`. Of a mesh's instances only the first finds its own triangles, since the
+  /// others would find the same.
+  uint64_t search(const Probe& probe, const Facet& facet, uint64_t most_work,
+                  std::vector<Near>& found) const;
 
   /// Calls `visit(stretch, box)` for those of one of Survey::runs.
   template <class Visit>
