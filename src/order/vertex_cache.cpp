@@ -9,9 +9,25 @@
 namespace meshbake {
 namespace {
 
+/// The first-in, first-out cache that meshoptimizer's ACMR models, against which the tests hold
+/// this.
 constexpr uint32_t kCacheSize = 16;
 /// A fan is emitted in no particular order, so a larger one is left to the vertices on its rim.
 constexpr uint32_t kLargestFan = 8;
+
+/// Tipsify's bound on the misses that a triangle of a fan causes: its two other corners.
+constexpr uint32_t kMissesPerTriangle = 2;
+/// The first triangle's other corners are in the cache, since the last fan led to this one.
+constexpr uint32_t kMissesSpared = 2;
+// A triangle left outweighs a miss of age, so that, as in Forsyth's score, a vertex that is nearly
+// done is not left behind to be fetched again.
+constexpr uint32_t kAgeWeight = 2;
+constexpr uint32_t kLiveWeight = 3;
+/// Of a vertex that would leave the cache: a last resort, but nearer than a fresh start.
+constexpr uint32_t kLeastUrgency = 1;
+/// Keeps the score of a vertex that stays above that.
+constexpr uint32_t kBaseUrgency = kAgeWeight * kCacheSize;
+static_assert(kBaseUrgency > kLiveWeight * kLargestFan + kLeastUrgency);
 
 struct VertexState {
   uint32_t live;     ///< Triangles not yet emitted.
@@ -22,8 +38,9 @@ struct VertexState {
 /// before its fan is done. One with none left scores 0, as does a hub.
 uint32_t score(const VertexState& vertex, uint32_t misses) {
   const uint32_t age = misses - vertex.entered;
-  const bool stays = age + 2 * vertex.live <= kCacheSize + 2;
-  const uint32_t urgency = stays ? 2 * age + 2 * kCacheSize - 3 * vertex.live : 1;
+  const bool stays = age + kMissesPerTriangle * vertex.live <= kCacheSize + kMissesSpared;
+  const uint32_t urgency =
+      stays ? kBaseUrgency + kAgeWeight * age - kLiveWeight * vertex.live : kLeastUrgency;
   return choose(vertex.live - 1 < kLargestFan, urgency, 0);
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/float4.hpp"
+#include "format/format.hpp"
 #include "partition/partition.hpp"
 
 namespace meshbake {

@@ -9,8 +9,11 @@
 namespace meshbake {
 namespace {
 
+/// More triangles that lean than this are the surface's own bend.
 constexpr size_t kMostStrays = 4;
-constexpr uint32_t kLeastTriangles = 2;
+constexpr uint32_t kLeastTriangles = 2;  ///< A quad has no majority for a triangle to stray from.
+/// A small cluster counts as this full, since merging will fill the meshlet whose cone it spoils.
+constexpr float kLeastFill = 0.5F;
 /// In meshlets, what culling all of one is worth at a cone weight of 1.
 constexpr float kEvictConeWorth = 1.5F;
 
@@ -47,7 +50,7 @@ uint32_t findStrays(const Surface& surface, std::span<uint32_t> triangles,
     const float sines = std::sqrt(std::max((1 - rest * rest) * (1 - lean * lean), 0.0F));
     const float together =
         rest + lean > 0 ? std::sqrt(std::max(1 + rest * lean - sines, 0.0F) / 2) : 0;
-    const float gain = (culledShare(rest) - culledShare(together)) * std::max(fill, 0.5F) *
+    const float gain = (culledShare(rest) - culledShare(together)) * std::max(fill, kLeastFill) *
                            options.cone_weight * kEvictConeWorth -
                        static_cast<float>(3 * k) / static_cast<float>(options.max_vertices);
     if (gain > best) best = gain, count = k;

@@ -30,6 +30,8 @@ constexpr float kLateness = 0.045F;
 /// The cost of normals starts this far toward the rim of the cone so far, and grows at this rate.
 constexpr float kRimShare = 0.7F;
 constexpr float kConeCost = 100;
+/// The rate falls as the cone widens. This, 1 less the cosine of 11 degrees, limits it while flat.
+constexpr float kLeastBend = 0.02F;
 
 struct VertexState {
   uint32_t live;   ///< Triangles around it that no cluster has.
@@ -114,7 +116,7 @@ class Grower {
         axis_ = unitOrZero(normal_sum_);
         growth.axis = toVec(axis_);
         growth.rim = 1 - bend * kRimShare;
-        growth.cone_cost = cone_cost / std::sqrt(bend * kRimShare + 0.02F);
+        growth.cone_cost = cone_cost / std::sqrt(bend * kRimShare + kLeastBend);
       }
       const uint32_t slot = bestVertex(frontier_, growth);
       bend = std::max(bend, 1 - glm::dot(frontier_.normals[slot], growth.axis));
@@ -242,7 +244,7 @@ class Grower {
 
   Frontier frontier_;
   std::array<Candidate, Frontier::kCapacity> candidates_;
-  std::array<uint32_t, 256> vertices_;
+  std::array<uint32_t, format::kMaxMeshletSize> vertices_;
   uint32_t vertex_count_ = 0;
   uint32_t triangle_limit_ = 0;
   Float4 position_sum_ = {}, normal_sum_ = {}, axis_ = {};

@@ -11,11 +11,15 @@
 namespace meshbake {
 namespace {
 
+/// The nearest pieces that a meshlet chooses from: twice the loose quads that fill 64 vertices.
 constexpr uint32_t kPoolSize = 32;
 constexpr float kSpreadCost = 10;  ///< Beside the costs of scores.cpp, at a cone weight of 1.
 // In meshlets, what losing a cone and doubling a radius are worth.
 constexpr float kMergeConeWorth = 0.7F;
 constexpr float kSphereWorth = 0.2F;
+/// A radius that grows by more times costs no more, so that far specks still fill their meshlets.
+constexpr float kMostSwelling = 4;
+constexpr float kLeastRadius = 1e-15F;  ///< So that the square of a length over it is finite.
 
 Sphere enclose(const Sphere& a, const Sphere& b) {
   const float distance = glm::length(b.center - a.center);
@@ -121,10 +125,10 @@ class Merger {
     const float room = std::min(costs.vertex_room / static_cast<float>(options_.max_vertices),
                                 costs.triangle_room / static_cast<float>(options_.max_triangles));
     const float widening = joined.normals.radius - cluster.normals.radius;
-    const float swelling = joined.space.radius / std::max(cluster.space.radius, 1e-15F) - 1;
+    const float swelling = joined.space.radius / std::max(cluster.space.radius, kLeastRadius) - 1;
     return room >= (1 - room) * (1 - room) *
                        (widening * options_.cone_weight * kMergeConeWorth +
-                        std::min(swelling, 4.0F) * kSphereWorth);
+                        std::min(swelling, kMostSwelling) * kSphereWorth);
   }
 
   void fill(PieceTree& tree, uint32_t seed) {
@@ -140,7 +144,7 @@ class Merger {
       if (pool_.count == 0) {
         const float radius = gatherPool(tree, cluster);
         if (pool_.count == 0) break;
-        costs.per_length = 1 / std::max(radius, 1e-15F);
+        costs.per_length = 1 / std::max(radius, kLeastRadius);
         costs.per_spread = kSpreadCost * options_.cone_weight;
       }
       const uint32_t slot = bestPiece(pool_, cluster, costs);
@@ -176,7 +180,7 @@ class Merger {
     Clusters::Run& run = runs_[id];
     const std::span triangles = in_.of(run);
     // Ordering by the farthest corner takes all the triangles among the nearest vertices.
-    std::array<uint64_t, 256> keys;
+    std::array<uint64_t, format::kMaxMeshletSize> keys;
     const Float4 center = toFloat4(cluster.space.center);
     for (size_t i = 0; i < triangles.size(); ++i) {
       float reach = 0;

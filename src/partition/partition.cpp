@@ -60,8 +60,8 @@ class MeshletBuilder {
   Meshlets meshlets_;
   Array<uint32_t> marks_;  ///< Per vertex, its latest place among all vertex indices, from 1.
   uint32_t base_ = 1;
-  std::array<uint32_t, 256> vertices_;
-  std::array<uint8_t, size_t{3} * 256> corners_;
+  std::array<uint32_t, format::kMaxMeshletSize> vertices_;
+  std::array<uint8_t, size_t{3} * format::kMaxMeshletSize> corners_;
   uint32_t vertex_count_ = 0;
   uint32_t corner_count_ = 0;
 };
@@ -82,8 +82,11 @@ Meshlets scan(std::span<const uint32_t> indices, size_t vertex_count,
 
 Meshlets spatial(std::span<const uint32_t> indices, std::span<const glm::vec3> positions,
                  const PartitionOptions& options) {
+  // meshoptimizer's default weight. Meshlets down to a quarter full leave its cuts room to fall
+  // well.
   constexpr float kFillWeight = 0.5F;
-  const size_t min_triangles = std::max(options.max_triangles / 4, 1U);
+  constexpr uint32_t kLeastShare = 4;
+  const size_t min_triangles = std::max(options.max_triangles / kLeastShare, 1U);
   std::vector<meshopt_Meshlet> found(
       meshopt_buildMeshletsBound(indices.size(), options.max_vertices, min_triangles));
   Array<uint32_t> vertices(indices.size());
@@ -106,7 +109,9 @@ Surface makeSurface(std::span<const uint32_t> indices, std::span<const glm::vec3
   Box4 box;
   for (size_t v = 0; v < positions.size(); ++v) box.add(moved[v] = toFloat4(positions[v]));
   // Large, so that a speck beside a far outlier still has an area that floats can square.
-  const float scale = 0x1p20F / std::max(box.longestSide(), 1e-30F);
+  constexpr float kSide = 0x1p20F;
+  constexpr float kLeastSide = 1e-30F;  // Keeps the scale finite.
+  const float scale = kSide / std::max(box.longestSide(), kLeastSide);
   const Float4 origin = min(max(Float4{}, box.low), box.high);
   for (Float4& p : surface.positions) p = (p - origin) * scale;
   const uint32_t* corners = indices.data();
@@ -127,6 +132,7 @@ Meshlets grow(std::span<const uint32_t> indices, std::span<const glm::vec3> posi
     return mergeClusters(surface, std::move(clusters), options);
   };
   Clusters clusters = attempt(0);
+  // Where growth starts changes the count of meshlets by chance; each try takes as long again.
   constexpr size_t kAttempts = 6;
   for (size_t i = 1; i < kAttempts && options.refine; ++i) {
     Clusters other = attempt(surface.normals.size() * i / kAttempts);

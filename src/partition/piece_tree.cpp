@@ -6,6 +6,9 @@
 namespace meshbake {
 namespace {
 
+/// A cut with under one sample in this many on a side would make the tree too deep.
+constexpr size_t kMostLopsided = 8;
+
 /// Moves the samples below their mean along the axis to the front, and returns how many. Unlike a
 /// median this needs no branches; where it is lopsided the median is taken after all.
 size_t splitAtMean(std::span<Sample> samples, int axis, float mean) {
@@ -15,7 +18,7 @@ size_t splitAtMean(std::span<Sample> samples, int axis, float mean) {
     std::swap(sample, samples[count]);
     count += below;
   }
-  if (std::min(count, samples.size() - count) > samples.size() / 8) return count;
+  if (std::min(count, samples.size() - count) > samples.size() / kMostLopsided) return count;
   splitSamples(samples, samples.size() / 2, axis);
   return samples.size() / 2;
 }

@@ -9,7 +9,7 @@ namespace meshbake {
 /// A k-d tree from which items are removed as they are used.
 class PieceTree {
  public:
-  static constexpr uint32_t kLeafSize = 16;
+  static constexpr uint32_t kLeafSize = 16;  ///< Half of what one search gathers.
 
   /// The samples' IDs must be 0, 1, 2, ...
   explicit PieceTree(std::vector<Sample> samples);

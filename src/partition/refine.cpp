@@ -8,8 +8,15 @@
 namespace meshbake {
 namespace {
 
-constexpr int kPasses = 6;
+constexpr int kPasses = 6;             ///< Bounds the time, since trades need not settle.
 constexpr uint32_t kMostValence = 32;  ///< Triangles at a hub stay where they are.
+// In copies of a vertex, what a triangle costs at the rim of the sphere, and per unit of 1 less the
+// cosine at the rim of the cone, at a cone weight of 1. The sphere alone never pays for a copy.
+constexpr float kSphereStrain = 0.5F;
+constexpr float kConeStrain = 8;
+constexpr float kLeastReach = 1e-30F;  ///< Of a cluster that is one point.
+/// 1 less the cosine of 2.6 degrees: in a narrower cone the normals differ by rounding.
+constexpr float kNarrowestCone = 1e-3F;
 
 class Refiner {
  public:
@@ -103,10 +110,11 @@ class Refiner {
   /// sphere and of the cone, which are all that culling sees.
   [[nodiscard]] float strain(uint32_t triangle, const Cluster& cluster) const {
     const auto steep = [](float share) { return share * share * share * share; };
-    const float in_sphere = steep(reachOf(triangle, cluster) / std::max(cluster.reach, 1e-30F));
+    const float in_sphere =
+        steep(reachOf(triangle, cluster) / std::max(cluster.reach, kLeastReach));
     const float bend = 1 - cosineOf(triangle, cluster);
-    const float in_cone = bend * steep(bend / std::max(1 - cluster.least_cosine, 1e-3F));
-    return 0.5F * in_sphere + 8 * options_.cone_weight * in_cone;
+    const float in_cone = bend * steep(bend / std::max(1 - cluster.least_cosine, kNarrowestCone));
+    return kSphereStrain * in_sphere + kConeStrain * options_.cone_weight * in_cone;
   }
 
   void tryMove(uint32_t triangle) {

@@ -25,7 +25,8 @@ uint32_t bestVertexKernel(const Frontier& frontier, const Growth& growth) {
 constexpr float kPerDistance = 1.2F;
 constexpr float kPerRoomLeft = 0.096F;  ///< Large pieces first, since small ones fill gaps.
 constexpr float kPerRoomWasted = 0.4F;  ///< For room that is too small for a quad.
-constexpr float kPerSplit = 3;
+constexpr float kPerSplit = 3;          ///< For a piece that does not fit whole.
+constexpr float kQuadVertices = 4;
 
 /// Of the smallest ball around two.
 HWY_INLINE Floats mergedRadius(Floats distance, Floats a, Floats b) {
@@ -54,7 +55,7 @@ uint32_t bestPieceKernel(const Pool& pool, const Piece& cluster, const MergeCost
     const Floats left = hn::Max(splat(costs.vertex_room) - load(pool.vertices, i), splat(0));
     cheapest.offer((growth + distance * splat(kPerDistance)) * splat(costs.per_length) +
                    widening * splat(costs.per_spread) + left * splat(kPerRoomLeft) +
-                   hn::IfThenElseZero(left < splat(4), left * splat(kPerRoomWasted)) +
+                   hn::IfThenElseZero(left < splat(kQuadVertices), left * splat(kPerRoomWasted)) +
                    hn::IfThenElseZero(misfit, splat(kPerSplit)));
   }
   return cheapest.item();

@@ -8,6 +8,7 @@ namespace meshbake {
 
 /// The vertices that could join a growing cluster.
 struct Frontier {
+  /// Twice the vertices of the largest meshlet. Candidates beyond it wait for another cluster.
   static constexpr uint32_t kCapacity = 512;
   Columns<kCapacity> positions = {};
   Columns<kCapacity> normals = {};  ///< The worst among the triangles that it would complete.

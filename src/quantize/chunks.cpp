@@ -9,8 +9,12 @@
 namespace meshbake {
 namespace {
 
+/// Chunks then differ in size by about a tenth, which is 1 over the root of this.
 constexpr size_t kSamplesPerChunk = 96;
+constexpr size_t kSamplesPerTask = 4096;  ///< Each is a cache miss or two.
+/// Enough tasks for many cores. Each has a counter per chunk, so their number is limited.
 constexpr size_t kMostBlocks = 256;
+constexpr size_t kCacheLineCounters = 16;
 
 [[gnu::always_inline]] inline Sample sampleOf(const Mesh& mesh, size_t triangle) {
   const SourceTriangle t(mesh, triangle);
@@ -23,7 +27,7 @@ class ChunkTree {
   ChunkTree(const Mesh& mesh, size_t leaves) : splits_(leaves) {
     std::vector<Sample> samples(leaves * kSamplesPerChunk);
     const size_t stride = mesh.triangleCount() / samples.size();
-    parallelBlocks(samples.size(), 4096, [&](size_t begin, size_t end) {
+    parallelBlocks(samples.size(), kSamplesPerTask, [&](size_t begin, size_t end) {
       for (size_t i = begin; i < end; ++i) {
         const size_t first = i * mesh.triangleCount() / samples.size();
         samples[i] = sampleOf(mesh, first + (mixHash(mixHash(1, i), 0) >> 32) % stride);
@@ -87,7 +91,8 @@ Chunks cutIntoChunks(const Mesh& mesh, bool consecutive) {
   std::vector<std::vector<uint32_t>> places(blocks);
   Array<uint16_t> leaves(triangles);
   parallelBlocks(triangles, block, [&](size_t begin, size_t end) {
-    std::vector<uint32_t> counts(count + 16);  // Padded apart from other threads' counters.
+    // Padded apart from other threads' counters.
+    std::vector<uint32_t> counts(count + kCacheLineCounters);
     for (size_t t = begin; t < end; ++t) ++counts[leaves[t] = tree.leafOf(sampleOf(mesh, t))];
     places[begin / block] = std::move(counts);
   });

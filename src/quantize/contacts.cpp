@@ -12,7 +12,11 @@
 namespace meshbake {
 namespace {
 
-constexpr size_t kBlockVertices = 16384;
+constexpr size_t kBlockVertices = 16384;  ///< Per task, so that their cells stay in the cache.
+// The vertices that the search places: this many times those stored, which keeps its time within
+// that of the rest of a bake, or else as many as take some tens of milliseconds.
+constexpr uint64_t kPlacedPerStored = 4;
+constexpr uint64_t kFreelyPlacedVertices = uint64_t{1} << 20;
 constexpr size_t kPrefetchCells = 16;  ///< Far enough ahead to hide a cache miss.
 /// Vertices that meet differ by rounding, so one this near to a cell's side claims both cells.
 constexpr double kCellMargin = 1.0 / 32;
@@ -37,7 +41,7 @@ std::vector<uint32_t> chooseInstances(const Scene& scene, const Survey& survey) 
     }
     return vertices;
   };
-  const uint64_t budget = std::max(4 * placed(1), uint64_t{1} << 20);
+  const uint64_t budget = std::max(kPlacedPerStored * placed(1), kFreelyPlacedVertices);
   uint64_t cap = std::ranges::max(counts);
   while (placed(cap) > budget) cap = cap * 3 / 4;
 
