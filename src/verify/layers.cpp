@@ -25,8 +25,9 @@ constexpr double kLeastGap = 0x1p-21;
 constexpr double kReachSteps = 4;
 /// Boxes and triangles per measurement, so that a pile of triangles takes no quadratic time.
 constexpr uint64_t kMostWork = 4096;
+constexpr size_t kInstancesPerTask = 256;  ///< Where each has only a few measurements.
 
-// Where rule 17 looks.
+// Where rule 17 looks, as docs/precision.md lists it.
 constexpr uint64_t kSearchedScene = 2048;
 constexpr size_t kSearchedMesh = 8;
 constexpr size_t kMeasureEvery = 251;
@@ -145,17 +146,19 @@ class LayerChecker {
 
   void check() {
     const bool thinned = placed_ > std::max(kMostPlaced, 4 * stored_);
-    parallelBlocks(instances_.size(), thinned ? kCheckMeshlets : 1, [&](size_t begin, size_t end) {
-      for (const uint32_t i : std::span(instances_).subspan(begin, end - begin)) {
-        const uint32_t mesh = source_.instances[i].mesh;
-        if (thinned && meshes_[mesh].first_instance != i) {
-          const size_t count = source_.meshes[mesh].triangleCount();
-          for (size_t t = 0; t < count; t += divideUp(count, kRepeatMeasurements)) measure(i, t);
-        } else {
-          for (const uint32_t t : meshes_[mesh].measured) measure(i, t);
-        }
-      }
-    });
+    parallelBlocks(instances_.size(), thinned ? kInstancesPerTask : 1,
+                   [&](size_t begin, size_t end) {
+                     for (const uint32_t i : std::span(instances_).subspan(begin, end - begin)) {
+                       const uint32_t mesh = source_.instances[i].mesh;
+                       if (thinned && meshes_[mesh].first_instance != i) {
+                         const size_t count = source_.meshes[mesh].triangleCount();
+                         for (size_t t = 0; t < count; t += divideUp(count, kRepeatMeasurements))
+                           measure(i, t);
+                       } else {
+                         for (const uint32_t t : meshes_[mesh].measured) measure(i, t);
+                       }
+                     }
+                   });
   }
 
  private:
@@ -213,10 +216,12 @@ class LayerChecker {
       const Prepared& theirs = meshes_[source_.instances[other].mesh];
       // A matrix that flattens its mesh has no inverse.
       const Box4 box = boxAround(std::isfinite(line.longestSide()) ? line : theirs.box);
-      return theirs.triangles.search(box, work, [&](uint32_t t) {
+      theirs.triangles.search(box, work, [&](uint32_t t) {
         compare(ours, facet(other, t));
-        return ++work < kMostWork;
-      }) && work < kMostWork;
+        ++work;
+        return work < kMostWork;
+      });
+      return work < kMostWork;
     });
   }
 

@@ -111,6 +111,7 @@ TEST_CASE("A tile keeps the edge at which it meets the next") {
   }
   SECTION("of many materials") {
     std::vector<Mesh> patches;
+    patches.reserve(64);
     for (int i = 0; i < 64; ++i)
       patches.push_back(part(4, 4, glm::dvec2(i % 8, i >> 3) / 8.0, {0.125, 0.125}));
     checkKept(sceneOf(patches), edge);
