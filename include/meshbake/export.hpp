@@ -24,8 +24,10 @@ Scene describeScene(const Pack& pack);
 /// instance.
 Scene unpackScene(const PackFile& file, std::optional<double> error = {});
 
-/// A self-contained binary glTF. A pack has no images, so a material lists its texture references
-/// in `extras`. Throws Error if the result would pass the format's limit of 4 GiB.
+/// A self-contained binary glTF. A pack has no images: to have them embedded, add them to
+/// Scene::images and set Texture::image. A material lists in `extras` the textures that glTF cannot
+/// show: for lack of an image in a format that it knows, of the UV set, or of such a slot.
+/// Throws Error if an image cannot be read, or the result would pass the format's limit of 4 GiB.
 Array<uint8_t> encodeGlb(const Scene& scene);
 
 /// The directory as a JSON object.

@@ -93,21 +93,76 @@ typedef struct MbMesh {
   MbFloat3 grid_origin;  ///< For mbUnpackPosition().
   MbFloat3 cull_origin;  ///< For mbUnpackBounds().
   float cull_scale;
+  uint32_t first_joint_bounds, joint_bounds_count;  ///< One for each joint that moves a vertex.
 } MbMesh;
+
+/// A box in mesh space around the vertices that a joint moves, under every mix of morph targets.
+/// With linear skinning, a posed mesh lies in the hull of these boxes, each moved by its joint.
+typedef struct MbJointBounds {
+  uint32_t joint;  ///< Within the instance's skin.
+  MbFloat3 box_min, box_max;
+} MbJointBounds;
+
+/// The joints that move the vertices of one meshlet: a run of MbInfo::meshlet_joints, ascending.
+typedef struct MbJointRun {
+  uint32_t first, count;
+} MbJointRun;
 
 typedef struct MbMorphTarget {
   const char* name;
-  float weight;  ///< At rest. Spheres cover every mix of weights from -1 to 1.
+  /// At rest. Spheres cover every mix of weights from -w to w, where w is 1 or the size of this
+  /// one, whichever is more.
+  float weight;
 } MbMorphTarget;
 
-enum { MB_INSTANCE_MIRRORED = 1 };  ///< Its front faces are clockwise in world space.
+enum {
+  MB_SCENE_NODE_HIDDEN = 1,  ///< The source hides it, and so all below it.
+  MB_SCENE_NODE_ANIMATED =
+      2,  ///< An animation of the source moves, morphs or hides this very node.
+  /// The source gives only its matrix, so `translation`, `rotation` and `scale` say nothing.
+  MB_SCENE_NODE_MATRIX = 4,
+  MB_SCENE_NODE_UNSEEN = 8  ///< It or an ancestor is hidden.
+};
+
+/// A node of the source's tree.
+typedef struct MbSceneNode {
+  const char* name;
+  const char* extras;  ///< JSON, or empty: glTF's `extras`, FBX's user properties.
+  uint32_t parent;     ///< An earlier node, or MB_NONE.
+  uint32_t source;     ///< Its index in the source, or MB_NONE.
+  uint32_t flags;      ///< MB_SCENE_NODE_*.
+  double translation[3], rotation[4], scale[3];  ///< For mbComposeMatrix().
+  double matrix[16];                             ///< Column-major, its space to its parent's.
+  double world[16];                              ///< Its space to world space.
+} MbSceneNode;
+
+/// Numbers whose meaning only the engine knows, such as glTF's `_WIND`.
+typedef struct MbCustomAttribute {
+  const char* name;
+  uint32_t components;  ///< 1 to 4.
+} MbCustomAttribute;
+
+typedef struct MbCustomValue {
+  uint32_t attribute;  ///< In MbInfo::custom_attributes.
+  float value[4];
+} MbCustomValue;
+
+enum {
+  MB_INSTANCE_MIRRORED = 1,  ///< Its front faces are clockwise in world space.
+  MB_INSTANCE_HIDDEN = 2,    ///< Its node is MB_SCENE_NODE_UNSEEN: do not draw it.
+  /// Its matrix is not its node's `world`: it is skinned, one of a node's many copies, or offset.
+  MB_INSTANCE_OFFSET = 4
+};
 
 typedef struct MbInstance {
   const char* name;
   uint32_t mesh, material;
-  uint32_t skin;      ///< Or MB_NONE.
-  uint32_t flags;     ///< MB_INSTANCE_*.
-  double matrix[16];  ///< Column-major, mesh to world.
+  uint32_t skin;       ///< Or MB_NONE.
+  uint32_t flags;      ///< MB_INSTANCE_*.
+  double matrix[16];   ///< Column-major, mesh to world.
+  uint32_t node;       ///< In MbInfo::scene_nodes, or MB_NONE.
+  uint32_t primitive;  ///< Its place among the primitives of the node's mesh in the source.
+  uint32_t first_custom_value, custom_value_count;
 } MbInstance;
 
 typedef enum MbAlphaMode { MB_ALPHA_OPAQUE = 0, MB_ALPHA_MASK, MB_ALPHA_BLEND } MbAlphaMode;
@@ -118,6 +173,12 @@ typedef struct MbMaterial {
   uint32_t alpha_mode;  ///< MbAlphaMode.
   uint32_t double_sided;
   uint32_t first_texture, texture_count;
+  uint32_t source;  ///< Its index in the source; MB_NONE for a default material.
+  uint32_t unlit;
+  /// glTF's `extensions` object as JSON, or empty. What the fields above hold, they override:
+  /// `emissive` includes the strength, and a texture's transform may have gone into the UVs.
+  const char* extensions;
+  const char* extras;  ///< JSON, or empty.
 } MbMaterial;
 
 /// These two have glTF's numbers, which are OpenGL's.
@@ -141,11 +202,16 @@ typedef struct MbTexture {
   const char* uri;
   uint32_t uv_set;
   float offset[2], scale[2], rotation;  ///< As in KHR_texture_transform.
+  uint32_t wrap_u, wrap_v;              ///< MbWrap.
+  uint32_t mag_filter, min_filter;      ///< MbFilter.
+  float strength;                       ///< A normal map's scale, or an occlusion map's strength.
+  uint32_t source;  ///< The `index` by which MbMaterial::extensions knows it, or MB_NONE.
 } MbTexture;
 
 typedef struct MbSkin {
   const char* name;
   uint32_t first_joint, joint_count;
+  uint32_t dual_quaternion;  ///< The source blends dual quaternions, and not matrices.
 } MbSkin;
 
 typedef struct MbJoint {
@@ -153,6 +219,7 @@ typedef struct MbJoint {
   uint32_t parent;          ///< Within the skin, or MB_NONE.
   double inverse_bind[16];  ///< Mesh space to joint space.
   double rest[16];          ///< Joint space to world space.
+  uint32_t node;            ///< In MbInfo::scene_nodes, or MB_NONE.
 } MbJoint;
 
 /// Sizes of the arrays of a page or a pack, or the offsets at which a page's arrays begin.
@@ -181,6 +248,8 @@ typedef struct MbSegment {
   uint32_t first_meshlet, meshlet_count;  ///< Within the page.
   uint32_t first_vertex, vertex_count;    ///< Within the page.
   MbFloat3 box_min, box_max;              ///< In mesh space.
+  /// Its first meshlet's entry of MbInfo::joint_runs; MB_NONE if the mesh has no joint bounds.
+  uint32_t first_joint_run;
 } MbSegment;
 
 /// Neighbouring meshlets that LOD replaces together. Spheres and errors are in mesh space and
@@ -208,7 +277,7 @@ typedef struct MbStream {
   uint64_t bytes;
 } MbStream;
 
-enum { MB_PACK_LOD = 1, MB_PACK_UNCOMPRESSED = 2, MB_PACK_LOSSLESS = 4 };
+enum { MB_PACK_LOD = 1, MB_PACK_UNCOMPRESSED = 2, MB_PACK_LOSSLESS = 4, MB_PACK_TRIANGLE_IDS = 8 };
 
 /// Everything in the directory. Strings end with a zero byte and are as the model had them:
 /// usually UTF-8, but not checked. All pointers live as long as the MbPack.
@@ -241,6 +310,16 @@ typedef struct MbInfo {
   uint32_t mesh_count, attribute_count, morph_target_count, instance_count, material_count;
   uint32_t texture_count, skin_count, joint_count, page_count, segment_count, dependency_count;
   uint32_t group_count, node_count, stream_count;
+
+  // A pack of format 1.0 has none of these.
+  const MbSceneNode* scene_nodes;
+  const MbCustomAttribute* custom_attributes;
+  const MbCustomValue* custom_values;
+  const MbJointBounds* joint_bounds;
+  const MbJointRun* joint_runs;
+  const uint32_t* meshlet_joints;
+  uint32_t scene_node_count, custom_attribute_count, custom_value_count;
+  uint32_t joint_bounds_count, joint_run_count, meshlet_joint_count;
 } MbInfo;
 
 /// Where a pack and its decoders get memory. All zeros, or a null pointer, means the defaults.
@@ -268,12 +347,24 @@ void mbClose(MbPack* pack);
 
 const MbInfo* mbInfo(const MbPack* pack);
 
+// ---- Posing ------------------------------------------------------------------------------------
+
 /// translation * rotation * scale, as glTF has it. The quaternion is x, y, z, w, of any length.
 void mbComposeMatrix(const double translation[3], const double rotation[4], const double scale[3],
                      double out[16]);
 
 /// left * right, for column-major matrices. `out` may be either of them.
 void mbMultiplyMatrices(const double left[16], const double right[16], double out[16]);
+
+/// The matrix of a rigid instance once its node has the world matrix `node_world`. A node that is
+/// flat at rest says nothing of an offset within it, so its instances get `node_world` itself.
+void mbPosedMatrix(const MbPack* pack, uint32_t instance, const double node_world[16],
+                   double out[16]);
+
+/// A box around a meshlet under linear skinning, from its sphere and its joints. `matrices` has 16
+/// numbers for each joint of the skin: the joint's posed world matrix times its `inverse_bind`.
+void mbPosedBox(MbFloat3 center, float radius, const uint32_t* joints, uint32_t joint_count,
+                const double* matrices, double box_min[3], double box_max[3]);
 
 // ---- Decoding ----------------------------------------------------------------------------------
 
@@ -314,6 +405,13 @@ typedef struct MbPageBuffers {
   uint32_t attribute_count;
   /// Added to every vertex index, vertexBegin and primBegin, to place the page in larger buffers.
   uint32_t base_vertex, base_vertex_index, base_triangle_byte;
+  /// Per triangle, meshlet after meshlet, its index in its source primitive; MB_NONE above level 0.
+  /// Left as it is without MB_PACK_TRIANGLE_IDS.
+#ifdef __cplusplus
+  uint32_t* triangle_ids = nullptr;  // So that an initializer may end before it, without a warning.
+#else
+  uint32_t* triangle_ids;
+#endif
 } MbPageBuffers;
 
 typedef struct MbDecoder MbDecoder;
@@ -338,6 +436,7 @@ typedef struct MbPageView {
   /// The page's attributes in order, one array after the other, each padded to 16 bytes:
   /// MB_FORMAT_COMPACT where compact_bytes is not 0, else MB_FORMAT_FLOAT.
   const uint8_t* attributes;
+  const uint32_t* triangle_ids;  ///< Null without MB_PACK_TRIANGLE_IDS.
 } MbPageView;
 
 /// Checks a page's checksum and indices and points into `bytes`, which must be 4-byte aligned.

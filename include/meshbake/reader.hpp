@@ -35,6 +35,32 @@ class Pack {
   [[nodiscard]] auto materials() const {
     return std::span(info().materials, info().material_count);
   }
+  [[nodiscard]] auto sceneNodes() const {
+    return std::span(info().scene_nodes, info().scene_node_count);
+  }
+  [[nodiscard]] auto customAttributes() const {
+    return std::span(info().custom_attributes, info().custom_attribute_count);
+  }
+  [[nodiscard]] auto customValues(const MbInstance& instance) const {
+    return std::span(info().custom_values + instance.first_custom_value,
+                     instance.custom_value_count);
+  }
+  [[nodiscard]] auto textures(const MbMaterial& material) const {
+    return std::span(info().textures + material.first_texture, material.texture_count);
+  }
+  [[nodiscard]] auto joints(const MbSkin& skin) const {
+    return std::span(info().joints + skin.first_joint, skin.joint_count);
+  }
+  [[nodiscard]] auto jointBounds(const MbMesh& mesh) const {
+    return std::span(info().joint_bounds + mesh.first_joint_bounds, mesh.joint_bounds_count);
+  }
+  /// The joints that move a meshlet, which is counted from the segment's first.
+  [[nodiscard]] std::span<const uint32_t> meshletJoints(const MbSegment& segment,
+                                                        uint32_t meshlet) const {
+    if (segment.first_joint_run == MB_NONE) return {};
+    const MbJointRun run = info().joint_runs[segment.first_joint_run + meshlet];
+    return {info().meshlet_joints + run.first, run.count};
+  }
   [[nodiscard]] auto segments(const MbPage& page) const {
     return std::span(info().segments + page.first_segment, page.segment_count);
   }

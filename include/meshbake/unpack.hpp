@@ -68,7 +68,13 @@ struct UnpackedPack {
   Array<float> attribute_values;
   /// For each of MbInfo::segments, where its first meshlet and its first vertex went.
   std::vector<uint32_t> segment_meshlets, segment_vertices;
+  /// These two only with MB_PACK_TRIANGLE_IDS. See triangleIds().
+  Array<uint32_t> triangle_ids, first_triangles;
 
+  /// For each triangle of a meshlet, its index in its source primitive.
+  [[nodiscard]] std::span<const uint32_t> triangleIds(size_t meshlet) const {
+    return {triangle_ids.data() + first_triangles[meshlet], meshlets[meshlet].primCount};
+  }
   [[nodiscard]] std::span<const uint32_t> vertices(const MbMeshletDesc& meshlet) const {
     return {vertex_indices.data() + meshlet.vertexBegin, meshlet.vertexCount};
   }

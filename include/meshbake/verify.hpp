@@ -27,10 +27,13 @@ enum class Rule : uint8_t {
   kLodBorder,        ///< Every cut of a closed mesh is closed.
   kLodPages,         ///< The root pages, and a page with its dependencies, are a complete model.
   kLodNodes,         ///< A mesh's nodes lead to each of its groups once, and bound them.
-  kSourceScene,      ///< Meshes, instances, materials and skins are the source's.
+  kSourceScene,      ///< Meshes, nodes, instances, materials and skins are the source's.
   kSourceTriangles,  ///< Level 0 has each source triangle once, with its winding.
   kSourceError,      ///< Positions and attributes are within the stated error of the source's.
   kSourceLayers,     ///< Close layers of the source keep their order and their gaps.
+  kJointBounds,  ///< A joint's box holds the vertices that it moves, and their meshlets list it.
+  kSourceIds,    ///< Each triangle of level 0 has the id of its source triangle, and no other has
+                 ///< one.
 };
 
 struct Finding {

@@ -11,10 +11,6 @@ std::string jsonPoint(MbFloat3 p) {
   return jsonArray(std::array{p.x, p.y, p.z});
 }
 
-std::string jsonIndex(uint32_t index) {
-  return index == MB_NONE ? "null" : std::to_string(index);
-}
-
 JsonList meshList(const Pack& pack, const Scene& scene) {
   JsonList meshes;
   uint64_t first_meshlet = 0;
@@ -30,20 +26,26 @@ JsonList meshList(const Pack& pack, const Scene& scene) {
     std::vector<std::string> attributes;
     for (const MbAttribute& attribute : pack.attributes(mesh)) {
       attributes.push_back('"' + attributeLabel(attribute) + '"');
-      if (attribute.semantic >= MB_MORPH_POSITION) morph_floats += 3 * vertex_count;
+      if (mbIsMorph(attribute.semantic) != 0) morph_floats += 3 * vertex_count;
     }
     std::vector<std::string> targets;
     for (const MorphTarget& t : scene.meshes[meshes.size()].morph_targets) {
       targets.push_back(fmt::format(R"({{"name":{},"weight":{}}})", jsonString(t.name), t.weight));
     }
+    std::vector<std::string> joints;
+    for (const MbJointBounds& b : pack.jointBounds(mesh)) {
+      joints.push_back(fmt::format(R"({{"joint":{},"min":{},"max":{}}})", b.joint,
+                                   jsonPoint(b.box_min), jsonPoint(b.box_max)));
+    }
     meshes.add(
         R"({{"name":{},"firstMeshlet":{},"meshletCount":{},"firstVertex":{},"vertexCount":{},)"
         R"("attributes":{},"min":{},"max":{},"positionStep":{},"positionError":{},)"
-        R"("doubleSided":{},"skinned":{},"morphTargets":{},"morphByteOffset":{}}})",
+        R"("doubleSided":{},"skinned":{},"morphTargets":{},"morphByteOffset":{},)"
+        R"("jointBounds":{}}})",
         jsonString(mesh.name), first_meshlet, mesh.meshlet_count, first_vertex, vertex_count,
         jsonArray(attributes), jsonPoint(mesh.box_min), jsonPoint(mesh.box_max), mesh.position_step,
         mesh.position_error, (mesh.flags & MB_MESH_DOUBLE_SIDED) != 0,
-        (mesh.flags & MB_MESH_SKINNED) != 0, jsonArray(targets), morph_offset);
+        (mesh.flags & MB_MESH_SKINNED) != 0, jsonArray(targets), morph_offset, jsonArray(joints));
     first_meshlet += mesh.meshlet_count;
     first_vertex += vertex_count;
   }
@@ -53,20 +55,55 @@ JsonList meshList(const Pack& pack, const Scene& scene) {
 JsonList instanceList(const Pack& pack) {
   JsonList instances;
   for (const MbInstance& i : pack.instances()) {
-    instances.add(R"({{"name":{},"mesh":{},"material":{},"skin":{},"mirrored":{},"matrix":{}}})",
+    std::vector<std::string> values;
+    for (const MbCustomValue& custom : pack.customValues(i)) {
+      const MbCustomAttribute& attribute = pack.customAttributes()[custom.attribute];
+      values.push_back(fmt::format("{}:{}", jsonString(attribute.name),
+                                   jsonArray(std::span(custom.value, attribute.components))));
+    }
+    instances.add(R"({{"name":{},"mesh":{},"material":{},"skin":{},"mirrored":{},"matrix":{},)"
+                  R"("node":{},"primitive":{},"hidden":{},"custom":{{{}}}}})",
                   jsonString(i.name), i.mesh, i.material, jsonIndex(i.skin),
-                  (i.flags & MB_INSTANCE_MIRRORED) != 0, jsonArray(i.matrix));
+                  (i.flags & MB_INSTANCE_MIRRORED) != 0, jsonArray(i.matrix), jsonIndex(i.node),
+                  i.primitive, (i.flags & MB_INSTANCE_HIDDEN) != 0, fmt::join(values, ","));
   }
   return instances;
+}
+
+JsonList nodeList(const Scene& scene) {
+  JsonList nodes;
+  for (const Node& n : scene.nodes) {
+    const std::string parts = n.trs
+                                  ? fmt::format(R"(,"translation":{},"rotation":{},"scale":{})",
+                                                jsonArray(n.trs->translation),
+                                                jsonArray(n.trs->rotation), jsonArray(n.trs->scale))
+                                  : "";
+    nodes.add(R"({{"name":{},"parent":{},"matrix":{}{},"hidden":{},"animated":{},"source":{},)"
+              R"("extras":{}}})",
+              jsonString(n.name), jsonIndex(n.parent), jsonArray(n.matrix), parts, n.hidden,
+              n.animated, jsonIndex(n.source), jsonValue(n.extras));
+  }
+  return nodes;
+}
+
+JsonList customList(const Scene& scene) {
+  JsonList attributes;
+  for (const CustomAttribute& a : scene.custom_attributes) {
+    attributes.add(R"({{"name":{},"components":{}}})", jsonString(a.name), a.components);
+  }
+  return attributes;
 }
 
 JsonList materialList(const Scene& scene) {
   JsonList materials;
   for (const Material& m : scene.materials) {
     materials.add(R"({{"name":{},"baseColor":{},"emissive":{},"metallic":{},"roughness":{},)"
-                  R"("alphaMode":{},"alphaCutoff":{},"doubleSided":{},"textures":{}}})",
+                  R"("alphaMode":{},"alphaCutoff":{},"doubleSided":{},"textures":{},)"
+                  R"("source":{},"unlit":{},"extensions":{},"extras":{}}})",
                   jsonString(m.name), jsonArray(m.base_color), jsonArray(m.emissive), m.metallic,
-                  m.roughness, jsonAlphaMode(m), m.alpha_cutoff, m.double_sided, jsonTextures(m));
+                  m.roughness, jsonAlphaMode(m), m.alpha_cutoff, m.double_sided,
+                  jsonTextures(m.textures), jsonIndex(m.source), m.unlit, jsonValue(m.extensions),
+                  jsonValue(m.extras));
   }
   return materials;
 }
@@ -76,10 +113,12 @@ JsonList skinList(const Scene& scene) {
   for (const Skin& skin : scene.skins) {
     JsonList joints;
     for (const Joint& j : skin.joints) {
-      joints.add(R"({{"name":{},"parent":{},"inverseBind":{},"rest":{}}})", jsonString(j.name),
-                 jsonIndex(j.parent), jsonArray(j.inverse_bind), jsonArray(j.rest));
+      joints.add(R"({{"name":{},"parent":{},"inverseBind":{},"rest":{},"node":{}}})",
+                 jsonString(j.name), jsonIndex(j.parent), jsonArray(j.inverse_bind),
+                 jsonArray(j.rest), jsonIndex(j.node));
     }
-    skins.add(R"({{"name":{},"joints":[{}]}})", jsonString(skin.name), joints.text());
+    skins.add(R"({{"name":{},"dualQuaternion":{},"joints":[{}]}})", jsonString(skin.name),
+              skin.dual_quaternion, joints.text());
   }
   return skins;
 }
@@ -87,7 +126,7 @@ JsonList skinList(const Scene& scene) {
 }  // namespace
 
 std::string attributeLabel(const MbAttribute& attribute) {
-  if (attribute.semantic >= MB_MORPH_POSITION) {
+  if (mbIsMorph(attribute.semantic) != 0) {
     return fmt::format("morph{}.{}", attribute.index,
                        kAttributeNames.at(attribute.semantic - MB_MORPH_POSITION));
   }
@@ -107,23 +146,26 @@ std::string describeJson(const Pack& pack) {
   }
   return fmt::format(
       R"({{"version":1,"formatVersion":"{}.{}","toolVersion":{},"settings":{},
-"lod":{},"compressed":{},"lossless":{},"maxVertices":{},"maxTriangles":{},
+"lod":{},"compressed":{},"lossless":{},"triangleIds":{},"maxVertices":{},"maxTriangles":{},
 "bytes":{},"directoryBytes":{},"bitsPerTriangle":{:.3f},"pages":{},
 "triangles":{},"storedTriangles":{},"meshlets":{},"vertices":{},"vertexIndices":{},
 "streams":[{}],
 "meshes":[{}],
 "instances":[{}],
 "materials":[{}],
-"skins":[{}]}}
+"skins":[{}],
+"nodes":[{}],
+"customAttributes":[{}]}}
 )",
       info.version_major, info.version_minor, jsonString(info.tool_version),
       jsonString(info.settings), (info.flags & MB_PACK_LOD) != 0,
       (info.flags & MB_PACK_UNCOMPRESSED) == 0, (info.flags & MB_PACK_LOSSLESS) != 0,
-      info.max_vertices, info.max_triangles, info.file_bytes, info.directory_end,
-      bits * info.file_bytes, info.page_count, info.source_triangles, info.counts.triangles,
-      info.counts.meshlets, info.counts.vertices, info.counts.vertex_indices, streams.text(),
-      meshList(pack, scene).text(), instanceList(pack).text(), materialList(scene).text(),
-      skinList(scene).text());
+      (info.flags & MB_PACK_TRIANGLE_IDS) != 0, info.max_vertices, info.max_triangles,
+      info.file_bytes, info.directory_end, bits * info.file_bytes, info.page_count,
+      info.source_triangles, info.counts.triangles, info.counts.meshlets, info.counts.vertices,
+      info.counts.vertex_indices, streams.text(), meshList(pack, scene).text(),
+      instanceList(pack).text(), materialList(scene).text(), skinList(scene).text(),
+      nodeList(scene).text(), customList(scene).text());
 }
 
 }  // namespace meshbake

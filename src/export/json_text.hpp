@@ -21,8 +21,14 @@ std::string jsonArray(const Range& items) {
   return fmt::format("[{}]", fmt::join(items, ","));
 }
 
+/// Null for MB_NONE.
+std::string jsonIndex(uint32_t index);
+
+/// Text that should be JSON already: null if it is empty, and a string if it is not JSON.
+std::string jsonValue(std::string_view text);
+
 /// An array of objects.
-std::string jsonTextures(const Material& material);
+std::string jsonTextures(std::span<const Texture> textures);
 
 /// As glTF spells it, in quotes.
 std::string_view jsonAlphaMode(const Material& material);

@@ -53,17 +53,20 @@ void deriveGrids(MbMesh& mesh) {
   mesh.cull_origin = low;
 }
 
-PlainLayout plainLayout(const MbCounts& counts, bool lod, std::span<const MbAttribute> attributes) {
+PlainLayout plainLayout(const MbCounts& counts, uint32_t flags,
+                        std::span<const MbAttribute> attributes) {
   uint64_t end = 0;
   const auto after = [&](uint64_t bytes) { return end += padTo(bytes, kPlainAlignment); };
   PlainLayout layout = {};
   layout.cull = after(counts.meshlets * sizeof(MbMeshletDesc));
   layout.lod = after(counts.meshlets * sizeof(MbCullRecord));
-  layout.vertex_indices = after(lod ? counts.meshlets * sizeof(MbMeshletLod) : 0);
+  layout.vertex_indices =
+      after((flags & MB_PACK_LOD) != 0 ? counts.meshlets * sizeof(MbMeshletLod) : 0);
   layout.triangles = after(counts.vertex_indices * sizeof(uint16_t));
   layout.attributes = after(counts.triangle_bytes);
   for (const MbAttribute& attribute : attributes) after(counts.vertices * storedBytes(attribute));
-  layout.end = end;
+  layout.triangle_ids = end;
+  layout.end = after((flags & MB_PACK_TRIANGLE_IDS) != 0 ? counts.triangles * sizeof(uint32_t) : 0);
   return layout;
 }
 

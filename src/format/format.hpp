@@ -16,10 +16,11 @@ namespace meshbake::format {
 static_assert(std::endian::native == std::endian::little, "records are copied as they lie");
 static_assert(sizeof(MbMeshletDesc) == 16 && sizeof(MbCullRecord) == 16);
 static_assert(sizeof(MbMeshletLod) == 8 && sizeof(MbAttribute) == 20 && sizeof(MbNode) == 32);
+static_assert(sizeof(MbCustomValue) == 20);
 
 inline constexpr std::array<uint8_t, 8> kMagic = {0x89, 'M', 'L', 'P', 'K', '\r', '\n', 0x1A};
 inline constexpr uint16_t kVersionMajor = 1;
-inline constexpr uint16_t kVersionMinor = 0;
+inline constexpr uint16_t kVersionMinor = 1;
 inline constexpr uint32_t kMaxMeshletSize = 256;
 inline constexpr uint32_t kMaxSegmentVertices = 65535;  ///< Numbered from 1 in 16 bits.
 inline constexpr uint32_t kMaxNodeDepth = 32;
@@ -107,6 +108,111 @@ struct StreamRow {
   uint64_t bytes;
 };
 
+// From version 1.1.
+
+/// What a reader must know to get a pack right. A pack that needs none of it has no such table, and
+/// so opens in a reader of version 1.0.
+enum Need : uint32_t {
+  kNeedNodeMatrices = 1,
+  kNeedCustomVertices = 2,
+  kNeedTriangleIds = 4,
+  kNeedColorLevels = 8,
+  kKnownNeeds = 15,
+};
+struct NeedRow {
+  uint32_t needs;
+};
+
+struct MoreText {
+  char byte;
+};
+
+enum TreeFlag : uint32_t {
+  kHidden = MB_SCENE_NODE_HIDDEN,
+  kAnimated = MB_SCENE_NODE_ANIMATED,
+  kHasMatrix = MB_SCENE_NODE_MATRIX,  ///< It owns the numbers of an Affine.
+  kHasPose = 8,                       ///< It owns those of a translation, a quaternion and a scale.
+  kHasName = 16,                      ///< Otherwise it has that of its first instance, or none.
+  kHasExtras = 32,
+};
+struct TreeRow {
+  uint32_t parent_distance;  ///< Back from this row; 0 for a root.
+  uint32_t source_step;      ///< A zigzag code, from the row before.
+  uint32_t flags;
+};
+/// See numbers.hpp.
+struct NumberRow {
+  uint8_t code;
+};
+struct CustomRow {
+  uint32_t components;
+};
+struct JointBoundsRow {
+  uint32_t joint_delta;  ///< From the mesh's row before.
+  /// The minimum, then the maximum, for jointBoundsSide().
+  std::array<uint16_t, 6> sides;
+};
+struct JointRunRow {
+  uint32_t joint_count;
+};
+struct MeshletJointRow {
+  uint32_t joint_delta;  ///< From the meshlet's row before.
+};
+
+/// More columns of the table of `Main`. They are a table of their own, with as many rows, which is
+/// left out if all rows would have the defaults.
+template <class Main>
+struct More;
+template <>
+struct More<MeshRow> {
+  uint32_t joint_bounds_count = 0;
+};
+template <>
+struct More<InstanceRow> {
+  uint32_t node_delta = 0;  ///< From the row before, starting from MB_NONE.
+  uint32_t primitive = 0;
+  uint32_t in_node = 0;  ///< Whether its transform leads to its node's space, not to the world.
+  uint32_t custom_value_count = 0;
+};
+template <>
+struct More<MaterialRow> {
+  uint32_t source = MB_NONE;
+  uint32_t unlit = 0;
+  uint32_t has_json = 0;  ///< Whether it has texts for its extensions and its extras.
+};
+template <>
+struct More<TextureRow> {
+  uint32_t wrap_u = MB_WRAP_REPEAT, wrap_v = MB_WRAP_REPEAT;
+  uint32_t mag_filter = MB_FILTER_ANY, min_filter = MB_FILTER_ANY;
+  float strength = 1;
+  uint32_t source = MB_NONE;
+};
+template <>
+struct More<SkinRow> {
+  uint32_t dual_quaternion = 0;
+};
+template <>
+struct More<JointRow> {
+  uint32_t node = MB_NONE;
+};
+
+inline bool validSampler(const More<TextureRow>& row) {
+  const auto wraps = [](uint32_t mode) {
+    return mode == MB_WRAP_REPEAT || mode == MB_WRAP_CLAMP || mode == MB_WRAP_MIRROR;
+  };
+  const auto magnifies = [](uint32_t filter) {
+    return filter == MB_FILTER_ANY || filter == MB_FILTER_NEAREST || filter == MB_FILTER_LINEAR;
+  };
+  return wraps(row.wrap_u) && wraps(row.wrap_v) && magnifies(row.mag_filter) &&
+         (magnifies(row.min_filter) || (row.min_filter >= MB_FILTER_NEAREST_MIPMAP_NEAREST &&
+                                        row.min_filter <= MB_FILTER_LINEAR_MIPMAP_LINEAR));
+}
+
+/// A side of a joint's box, from that of the mesh's minimum and the upper half of a float.
+inline float jointBoundsSide(float mesh_min, uint16_t code) {
+  return mesh_min + std::bit_cast<float>(uint32_t{code} << 16);
+}
+
 /// Which table holds rows of this type.
 template <class Row>
 inline constexpr uint32_t kTag = 0;
@@ -128,12 +234,32 @@ template <> inline constexpr uint32_t kTag<DependencyRow> = tag("DEPS");
 template <> inline constexpr uint32_t kTag<GroupRow> = tag("GRUP");
 template <> inline constexpr uint32_t kTag<MbNode> = tag("NODE");
 template <> inline constexpr uint32_t kTag<StreamRow> = tag("STRM");
+template <> inline constexpr uint32_t kTag<NeedRow> = tag("NEED");
+template <> inline constexpr uint32_t kTag<MoreText> = tag("text");
+template <> inline constexpr uint32_t kTag<TreeRow> = tag("tree");
+template <> inline constexpr uint32_t kTag<NumberRow> = tag("numb");
+template <> inline constexpr uint32_t kTag<float> = tag("flts");
+template <> inline constexpr uint32_t kTag<double> = tag("dbls");
+template <> inline constexpr uint32_t kTag<CustomRow> = tag("cust");
+template <> inline constexpr uint32_t kTag<MbCustomValue> = tag("cval");
+template <> inline constexpr uint32_t kTag<JointBoundsRow> = tag("jbox");
+template <> inline constexpr uint32_t kTag<JointRunRow> = tag("jrun");
+template <> inline constexpr uint32_t kTag<MeshletJointRow> = tag("jref");
+template <> inline constexpr uint32_t kTag<More<MeshRow>> = tag("mesh");
+template <> inline constexpr uint32_t kTag<More<InstanceRow>> = tag("inst");
+template <> inline constexpr uint32_t kTag<More<MaterialRow>> = tag("matl");
+template <> inline constexpr uint32_t kTag<More<TextureRow>> = tag("texr");
+template <> inline constexpr uint32_t kTag<More<SkinRow>> = tag("skin");
+template <> inline constexpr uint32_t kTag<More<JointRow>> = tag("join");
 // clang-format on
 
 template <template <class...> class List>
-using WithAllRows = List<InfoRow, char, MbAttribute, MeshRow, MorphRow, Affine, InstanceRow,
-                         MaterialRow, TextureRow, SkinRow, JointRow, PageRow, SegmentRow,
-                         DependencyRow, GroupRow, MbNode, StreamRow>;
+using WithAllRows =
+    List<InfoRow, char, MbAttribute, MeshRow, MorphRow, Affine, InstanceRow, MaterialRow,
+         TextureRow, SkinRow, JointRow, PageRow, SegmentRow, DependencyRow, GroupRow, MbNode,
+         StreamRow, NeedRow, MoreText, TreeRow, NumberRow, float, double, CustomRow, MbCustomValue,
+         JointBoundsRow, JointRunRow, MeshletJointRow, More<MeshRow>, More<InstanceRow>,
+         More<MaterialRow>, More<TextureRow>, More<SkinRow>, More<JointRow>>;
 
 /// Whether every one of a skin's joints reaches a root through its `parent`, within the limit.
 template <class Joints>
@@ -231,9 +357,11 @@ inline constexpr uint64_t kPlainAlignment = 16;  ///< Of an uncompressed page an
 
 /// Where the arrays of an uncompressed page begin, in bytes.
 struct PlainLayout {
-  uint64_t cull, lod, vertex_indices, triangles, attributes, end;
+  uint64_t cull, lod, vertex_indices, triangles, attributes, triangle_ids, end;
 };
-PlainLayout plainLayout(const MbCounts& counts, bool lod, std::span<const MbAttribute> attributes);
+/// `flags` are the pack's.
+PlainLayout plainLayout(const MbCounts& counts, uint32_t flags,
+                        std::span<const MbAttribute> attributes);
 
 /// The byte streams of a compressed page. Each channel of values has the four of ChannelStream.
 enum Stream : uint32_t {
@@ -252,14 +380,32 @@ enum Stream : uint32_t {
 };
 enum ChannelStream : uint32_t { kSymbols, kShapes, kDistances, kBits, kChannelStreams };
 
-/// A channel is an MbSemantic or one of these.
+/// A channel is channelOf() a semantic, or one of these.
 inline constexpr uint32_t kExactChannel = MB_MORPH_TANGENT + 1;
 inline constexpr uint32_t kCenterChannel = kExactChannel + 1;
+inline constexpr uint32_t kCustomChannel = kCenterChannel + 1;
+
+constexpr uint32_t channelOf(uint32_t semantic) {
+  return semantic == MB_CUSTOM ? kCustomChannel : semantic;
+}
 
 constexpr uint32_t channelStream(uint32_t channel, uint32_t part) {
   return kFirstChannelStream + channel * kChannelStreams + part;
 }
-inline constexpr uint32_t kStreamCount = channelStream(kCenterChannel + 1, 0);
+inline constexpr uint32_t kTriangleIds = channelStream(kCustomChannel + 1, 0);
+inline constexpr uint32_t kStreamCount = kTriangleIds + 1;
+
+/// How many of the streams a page has: the last ones only if it uses any of them.
+inline uint32_t streamCount(uint32_t flags, std::span<const MbAttribute> attributes) {
+  const bool all = (flags & MB_PACK_TRIANGLE_IDS) != 0 || attributes.back().semantic == MB_CUSTOM;
+  return all ? kStreamCount : channelStream(kCustomChannel, 0);
+}
+
+/// The bits of the byte of kSeeds that a segment starts with.
+enum SegmentFlag : uint32_t {
+  kHasSeams = 1,
+  kHasColorLevels = 2,  ///< Its first colours are coded as in color_levels.hpp.
+};
 
 constexpr uint32_t zigzag(uint32_t value) {
   return (value << 1) ^ (0U - (value >> 31));

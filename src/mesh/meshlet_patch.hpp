@@ -23,4 +23,7 @@ struct MeshletPatch {
   Array<MbCullRecord> cull;
 };
 
+/// Per vertex, how far morph targets can move it; empty if the mesh has none.
+Array<float> morphReaches(const Patch& patch, const VertexLayout& layout);
+
 }  // namespace meshbake

@@ -20,7 +20,7 @@ uint32_t VertexLayout::flags() const {
   uint32_t flags = 0;
   for (const Field& field : fields) {
     if (field.stored.semantic == MB_JOINTS) flags |= MB_MESH_SKINNED;
-    if (field.stored.semantic >= MB_MORPH_POSITION) flags |= MB_MESH_MORPHED;
+    if (mbIsMorph(field.stored.semantic) != 0) flags |= MB_MESH_MORPHED;
   }
   return flags;
 }

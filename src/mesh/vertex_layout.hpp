@@ -12,6 +12,7 @@ struct Field {
   MbAttribute stored;  ///< With compact_bytes still 0.
   float step;          ///< The one in force, also where `stored` defers to the mesh's.
   uint32_t offset;
+  float most_weight = 1;  ///< Of a morph target: bounds must cover weights up to this size.
 
   /// Its components as a reader will decode them.
   [[nodiscard]] std::array<float, 4> decode(const int32_t* vertex_words) const;

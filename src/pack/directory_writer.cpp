@@ -9,11 +9,8 @@ namespace {
 
 using namespace format;
 
-Affine toAffine(const Matrix& m) {
-  Affine affine;
-  for (size_t i = 0; i < affine.size(); ++i) affine[i] = m[i / 3 * 4 + i % 3];
-  return affine;
-}
+/// A column of this many bytes repays an entropy code of its own.
+constexpr size_t kLongColumn = 256;
 
 template <class T>
 std::span<const uint8_t> bytesOf(const T& value) {
@@ -21,8 +18,20 @@ std::span<const uint8_t> bytesOf(const T& value) {
 }
 
 template <class Row>
+bool saysNothing(const std::vector<Row>& rows) {
+  return rows.empty();
+}
+
+template <class Row>
+bool saysNothing(const std::vector<More<Row>>& rows) {
+  const More<Row> usual;
+  return std::ranges::all_of(
+      rows, [&](const More<Row>& row) { return std::ranges::equal(bytesOf(row), bytesOf(usual)); });
+}
+
+template <class Row>
 void writeTable(const std::vector<Row>& rows, ByteWriter& out, std::vector<size_t>& ends) {
-  if (rows.empty()) return;
+  if (saysNothing(rows)) return;
   out.append(bytesOf(TableHeader{kTag<Row>, static_cast<uint32_t>(rows.size()), sizeof(Row)}));
   uint8_t* columns = out.room(rows.size() * sizeof(Row));
   parallelBlocks(rows.size(), 2048, [&](size_t begin, size_t end) {
@@ -31,6 +40,9 @@ void writeTable(const std::vector<Row>& rows, ByteWriter& out, std::vector<size_
         columns[i * rows.size() + row] = bytesOf(rows[row])[i];
     }
   });
+  for (size_t i = 1; i < sizeof(Row) && rows.size() >= kLongColumn; ++i) {
+    ends.push_back(out.size() + i * rows.size());
+  }
   out.advanceTo(columns + rows.size() * sizeof(Row));
   ends.push_back(out.size());
 }
@@ -51,66 +63,22 @@ void Directory::addText(std::string_view text) {
   table<char>().push_back('\0');
 }
 
-void Directory::addScene(const Scene& scene, std::span<const MeshPlan> plans,
-                         std::span<const uint32_t> matrix_ids) {
-  std::vector<uint32_t> mesh_ids(scene.meshes.size(), MB_NONE);
-  for (uint32_t id = 0; id < plans.size(); ++id) {
-    mesh_ids[plans[id].source] = id;
-    addText(scene.meshes[plans[id].source].name);
-  }
-  for (const MeshPlan& plan : plans) {
-    if ((plan.record.flags & MB_MESH_MORPHED) == 0) continue;
-    for (const MorphTarget& target : scene.meshes[plan.source].morph_targets) {
-      addText(target.name);
-      table<MorphRow>().push_back({target.weight});
-    }
-  }
-  for (const Material& m : scene.materials) {
-    addText(m.name);
-    table<MaterialRow>().push_back({m.base_color, m.emissive, m.metallic, m.roughness,
-                                    m.alpha_cutoff, m.alpha_mode, m.double_sided ? 1U : 0U,
-                                    static_cast<uint32_t>(m.textures.size())});
-  }
-  for (const Material& material : scene.materials) {
-    for (const Texture& t : material.textures) {
-      addText(t.slot);
-      addText(t.uri);
-      table<TextureRow>().push_back({t.uv_set, t.offset, t.scale, t.rotation});
-    }
-  }
-  for (const Skin& skin : scene.skins) {
-    addText(skin.name);
-    table<SkinRow>().push_back({static_cast<uint32_t>(skin.joints.size())});
-  }
-  for (const Skin& skin : scene.skins) {
-    for (const Joint& joint : skin.joints) {
-      addText(joint.name);
-      table<JointRow>().push_back(
-          {toAffine(joint.inverse_bind), toAffine(joint.rest), joint.parent, 0});
-    }
-  }
-  uint32_t mesh = 0;
-  uint32_t matrix = 0;
-  for (size_t i = 0; i < scene.instances.size(); ++i) {
-    const Instance& instance = scene.instances[i];
-    if (matrix_ids[i] == table<Affine>().size())
-      table<Affine>().push_back(toAffine(instance.matrix));
-    const uint32_t id = mesh_ids[instance.mesh];
-    if (id == MB_NONE) continue;
-    addText(instance.name);
-    const bool skinned = (plans[id].record.flags & MB_MESH_SKINNED) != 0;
-    table<InstanceRow>().push_back(
-        {id - mesh, matrix_ids[i] - matrix, instance.material, skinned ? instance.skin : MB_NONE});
-    mesh = id;
-    matrix = matrix_ids[i];
-  }
+void Directory::addMoreText(std::string_view text) {
+  for (const char byte : text.substr(0, text.find('\0'))) table<MoreText>().push_back({byte});
+  table<MoreText>().push_back({'\0'});
+}
+
+void Directory::need(uint32_t needs) {
+  if (needs == 0) return;
+  table<NeedRow>().resize(1);
+  table<NeedRow>()[0].needs |= needs;
 }
 
 Array<uint8_t> Directory::writeHead(Effort effort) {
   ByteWriter plain;
   std::vector<size_t> ends;
   std::apply([&](const auto&... rows) { (writeTable(rows, plain, ends), ...); }, tables_);
-  Array<uint8_t> stored = compressParts(plain.bytes(), ends, effort).bytes;
+  Array<uint8_t> stored = compressParts(plain.bytes(), ends, effort, Content::kTables).bytes;
   if ((table<InfoRow>()[0].flags & MB_PACK_UNCOMPRESSED) != 0) alignDirectory(stored);
 
   uint64_t file_bytes = sizeof(Header) + stored.size();

@@ -4,8 +4,8 @@
 #include <tuple>
 #include <vector>
 
+#include "format/format.hpp"
 #include "meshbake/bake.hpp"
-#include "pack/segment.hpp"
 
 namespace meshbake {
 
@@ -19,11 +19,16 @@ class Directory {
 
   /// Texts must be added in the order in which a reader takes them. One ends at its first zero.
   void addText(std::string_view text);
+  /// The same for the table of texts that version 1.1 added.
+  void addMoreText(std::string_view text);
 
-  /// Adds the materials, skins and instances, and the names of these and of the meshes.
-  /// `matrix_ids` is from findMatrixIds().
-  void addScene(const Scene& scene, std::span<const MeshPlan> plans,
-                std::span<const uint32_t> matrix_ids);
+  template <class Row>
+  void addRows(const std::vector<Row>& rows) {
+    table<Row>().insert(table<Row>().end(), rows.begin(), rows.end());
+  }
+
+  /// Makes a reader that does not know these, of format::Need, refuse the pack.
+  void need(uint32_t needs);
 
   /// The header and the directory of a file whose pages are as the tables say.
   [[nodiscard]] Array<uint8_t> writeHead(Effort effort);

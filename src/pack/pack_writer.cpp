@@ -8,6 +8,7 @@
 #include "pack/directory_writer.hpp"
 #include "pack/hierarchy.hpp"
 #include "pack/page_encoder.hpp"
+#include "pack/scene_writer.hpp"
 
 namespace meshbake {
 namespace {
@@ -22,18 +23,21 @@ class PackWriter {
   void write(PageSink& sink) {
     directory_.addText(content_.tool_version);
     directory_.addText(content_.settings);
-    directory_.addScene(content_.scene, content_.plans, content_.matrix_ids);
+    addScene(directory_, content_.scene, content_.plans, content_.matrix_ids);
     addMeshes();
     orderSegments();
     cutPages();
     addSegments();
+    addJoints();
     if (options_.lod) addHierarchies();
 
     const uint32_t flags = (options_.lod ? MB_PACK_LOD : 0) |
                            (options_.lossless ? MB_PACK_LOSSLESS : 0) |
+                           (options_.triangle_ids ? MB_PACK_TRIANGLE_IDS : 0) |
                            (options_.compression == Compression::kNone ? MB_PACK_UNCOMPRESSED : 0);
     directory_.table<InfoRow>() = {{flags, options_.max_vertices, options_.max_triangles,
                                     root_page_count_, content_.source_triangles}};
+    if (options_.triangle_ids) directory_.need(kNeedTriangleIds);
     encodePages(sink);
     sink.finish(directory_.writeHead(options_.effort));
   }
@@ -54,6 +58,7 @@ class PackWriter {
   void addMeshes() {
     std::vector<std::vector<bool>> compact(content_.plans.size());
     for (Segment& segment : segments_) {
+      directory_.need(segment.needs);
       std::vector<bool>& fits = compact[segment.mesh];
       if (fits.empty()) fits = segment.compact;
       for (size_t i = 0; i < fits.size(); ++i) fits[i] = fits[i] && segment.compact[i];
@@ -68,6 +73,7 @@ class PackWriter {
       for (size_t i = 0; i < set.size(); ++i) {
         if (compact[m][i]) set[i].compact_bytes = compactBytes(set[i]);
       }
+      if (set.back().semantic == MB_CUSTOM) directory_.need(kNeedCustomVertices);
       const auto [entry, fresh] = known.try_emplace(
           std::string(reinterpret_cast<const char*>(set.data()), set.size() * sizeof(MbAttribute)),
           attributes.size());
@@ -138,6 +144,22 @@ class PackWriter {
     }
   }
 
+  void addJoints() {
+    std::vector<JointBoxes> boxes(content_.plans.size());
+    for (const Segment& segment : segments_) {
+      for (const auto& [joint, box] : segment.joints.boxes) boxes[segment.mesh][joint].add(box);
+    }
+    for (size_t m = 0; m < boxes.size(); ++m) {
+      directory_.addRows(jointBoundsRows(boxes[m], content_.plans[m].record));
+      directory_.table<More<MeshRow>>().push_back({static_cast<uint32_t>(boxes[m].size())});
+    }
+    for (const uint32_t i : order_) {
+      if (boxes[segments_[i].mesh].empty()) continue;
+      directory_.addRows(segments_[i].joints.runs);
+      directory_.addRows(segments_[i].joints.joints);
+    }
+  }
+
   /// Renumbers the groups in the order of the pages, and links them up.
   void addHierarchies() {
     std::vector<uint32_t> first_made = {0};
@@ -188,6 +210,7 @@ class PackWriter {
                            std::span(directory_.table<MbAttribute>())
                                .subspan(mesh.first_attribute, mesh.attribute_count),
                            page.first_group,
+                           directory_.table<InfoRow>()[0].flags,
                            content_.plans};
     content.segments.reserve(page.end - page.begin);
     for (const uint32_t i : segmentsOf(page)) content.segments.push_back(std::move(segments_[i]));

@@ -16,6 +16,7 @@ struct PageContent {
   MbCounts counts;
   std::span<const MbAttribute> attributes;
   uint32_t first_group;
+  uint32_t flags;  ///< The pack's.
   std::span<const MeshPlan> plans;
 };
 
@@ -24,6 +25,7 @@ using StreamSizes = std::map<std::string_view, uint64_t>;
 inline constexpr std::string_view kTopologyName = "topology";
 inline constexpr std::string_view kBoundsName = "bounds";
 inline constexpr std::string_view kLodName = "lod";
+inline constexpr std::string_view kIdsName = "ids";
 
 struct EncodedPage {
   Array<uint8_t> bytes;

@@ -87,8 +87,8 @@ void putField(const SegmentArrays& arrays, const VertexLayout& layout, const Fie
 
 }  // namespace
 
-EncodedPage encodePlainPage(const PageContent& page, const BakeOptions& options) {
-  const PlainLayout layout = plainLayout(page.counts, options.lod, page.attributes);
+EncodedPage encodePlainPage(const PageContent& page, const BakeOptions& /*options*/) {
+  const PlainLayout layout = plainLayout(page.counts, page.flags, page.attributes);
   EncodedPage encoded = {Array<uint8_t>(layout.end, 0), layout.end, {}};
   putMeshlets(page, layout, encoded.bytes.data());
   encoded.sizes[kTopologyName] = layout.cull + layout.attributes - layout.vertex_indices;
@@ -111,6 +111,9 @@ EncodedPage encodePlainPage(const PageContent& page, const BakeOptions& options)
     encoded.sizes[kAttributeNames[stored.semantic]] += bytes;
     array += bytes;
   }
+  ArrayWriter ids(array);
+  for (const Segment& segment : page.segments) ids.putAll(segment.triangle_ids);
+  encoded.sizes[kIdsName] = layout.end - layout.triangle_ids;
   return encoded;
 }
 

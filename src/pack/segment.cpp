@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "format/color_levels.hpp"
 #include "mesh/grid.hpp"
 #include "pack/channel_writer.hpp"
 #include "pack/lane_writer.hpp"
 #include "pack/topology_writer.hpp"
+#include "pack/triangle_ids.hpp"
 
 namespace meshbake {
 namespace {
@@ -37,6 +39,33 @@ void writeBounds(const MeshletPatch& part, std::span<const uint32_t> chosen, con
     last = record;
   }
   centers.finish();
+}
+
+/// The inverse of kLevelWords, with kColorLevels for a word that is no level's.
+constexpr auto kWordLevels = [] {
+  std::array<std::array<uint16_t, kFineColorSteps + 1>, 2> levels = {};
+  for (size_t kind = 0; kind < levels.size(); ++kind) {
+    levels[kind].fill(kColorLevels);
+    for (uint16_t i = 0; i < kColorLevels; ++i) levels[kind][kLevelWords[kind][i]] = i;
+  }
+  return levels;
+}();
+
+int32_t levelOf(int32_t word, size_t component) {
+  return word < 0 || word > kFineColorSteps ? kColorLevels : kWordLevels[component / 3][word];
+}
+
+/// Whether these are the first colours, and all of them 8-bit sRGB.
+bool hasLevels(const Field& field, const Patch& patch, std::span<const uint32_t> vertices) {
+  if (field.stored.semantic != MB_COLOR || field.stored.index != 0 ||
+      field.step != 1.0F / kFineColorSteps) {
+    return false;
+  }
+  return std::ranges::all_of(vertices, [&](uint32_t vertex) {
+    int32_t all = 0;
+    for (size_t k = 0; k < 4; ++k) all |= levelOf(patch.wordsOf(vertex)[field.offset + k], k);
+    return all < int32_t{kColorLevels};
+  });
 }
 
 /// Writes the positions and attributes of a segment whose topology is written.
@@ -95,7 +124,7 @@ class VertexWriter {
     offsets.finish();
   }
 
-  void writeField(const Field& field) {
+  void writeField(const Field& field, bool as_levels) {
     const bool three = wordCount(field.stored) == 3;
     Array<NormalSum> sums(field.stored.semantic == MB_NORMAL ? c_.vertex_count + 1 : 0);
     for (uint32_t lane = 0; lane < laneCount(field.stored); ++lane) {
@@ -103,12 +132,14 @@ class VertexWriter {
       for (uint32_t v = 1; v <= c_.vertex_count; ++v) {
         const int32_t* words =
             &patch_.wordsOf(topology_.patch_vertices[v])[field.offset + 2 * lane];
-        values_[v] = toLane({words[0], words[1], three ? words[2] : 0});
+        values_[v] = as_levels
+                         ? toLane({levelOf(words[0], 2 * lane), levelOf(words[1], 2 * lane + 1), 0})
+                         : toLane({words[0], words[1], three ? words[2] : 0});
       }
       predictAttribute(field.stored, c_, cells_.data(), values_.data(), sums.data(),
                        noteMisses(values_));
-      writeLane(streams_, field.stored.semantic, three ? 3 : 2, c_.vertices, values_.data(),
-                misses_.data(), c_.vertex_count, effort_);
+      writeLane(streams_, channelOf(field.stored.semantic), three ? 3 : 2, c_.vertices,
+                values_.data(), misses_.data(), c_.vertex_count, effort_);
     }
   }
 
@@ -171,6 +202,16 @@ SegmentArrays arraysOf(const MeshletPatch& part, std::span<const uint32_t> chose
   return arrays;
 }
 
+void keyTriangles(const MeshletPatch& part, std::span<const uint32_t> chosen,
+                  const WrittenTopology& topology, Segment& segment) {
+  Array<uint32_t> indices(topology.corners.size());
+  std::ranges::transform(topology.corners, indices.begin(),
+                         [&](uint16_t vertex) { return topology.patch_vertices[vertex]; });
+  segment.triangle_keys = triangleKeys(part.patch, indices);
+  for (const uint32_t m : chosen)
+    segment.triangle_counts.push_back(part.meshlets.descs[m].primCount);
+}
+
 void keepStreams(StreamWriters& streams, Segment& segment) {
   for (uint32_t i = 0; i < streams.size(); ++i) {
     segment.starts[i + 1] = segment.starts[i] + static_cast<uint32_t>(streams[i].size());
@@ -220,9 +261,17 @@ Segment encodeSegment(const MeshletPatch& part, std::span<const uint32_t> chosen
   } else {
     writeBounds(part, chosen, plan.record, streams);
     writer.writePositions();
-    for (const Field& field : plan.layout.fields) writer.writeField(field);
+    for (const Field& field : plan.layout.fields) {
+      const bool as_levels = hasLevels(field, part.patch, vertices);
+      writer.writeField(field, as_levels);
+      if (!as_levels) continue;
+      streams[kSeeds].bytes()[0] |= kHasColorLevels;
+      segment.needs |= kNeedColorLevels;
+    }
     keepStreams(streams, segment);
   }
+  segment.joints = findJoints(part, chosen, plan);
+  if (options.triangle_ids) keyTriangles(part, chosen, topology, segment);
 
   segment.counts.meshlets = chosen.size();
   segment.counts.vertices = topology.connectivity.vertex_count;

@@ -5,6 +5,7 @@
 #include "format/format.hpp"
 #include "mesh/meshlet_patch.hpp"
 #include "meshbake/bake.hpp"
+#include "pack/joint_bounds.hpp"
 
 namespace meshbake {
 
@@ -26,6 +27,13 @@ struct Segment {
   Array<uint8_t> bytes;
   std::array<uint32_t, format::kStreamCount + 1> starts = {};
   SegmentArrays arrays;
+  SegmentJoints joints;
+  uint32_t needs = 0;  ///< Of format::Need.
+
+  // With BakeOptions::triangle_ids, in the order in which a reader has them.
+  Array<uint32_t> triangle_counts;  ///< Per meshlet.
+  Array<uint64_t> triangle_keys;
+  Array<uint32_t> triangle_ids;
 
   // With LOD. Groups are numbered through the segments in the order in which they were made.
   uint32_t depth = 0;  ///< How many rounds of simplification of its mesh came after it.

@@ -376,7 +376,7 @@ WrittenTopology writeTopology(const Patch& patch, const Meshlets& meshlets,
                          Array<uint16_t>(3 * triangles),
                          Array<uint32_t>(most),
                          {}};
-  streams[kSeeds].byte(seams ? 1 : 0);
+  streams[kSeeds].byte(seams ? uint32_t{kHasSeams} : 0);
   const auto write = [&](auto writer) {
     for (const uint32_t m : chosen) {
       writer.writeMeshlet(meshlets.vertices(m), meshlets.corners(m), keep_order);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <mutex>
 #include <numeric>
+#include <utility>
 
 #include "base/attribute_names.hpp"
 #include "base/parallel.hpp"
@@ -14,6 +15,7 @@
 #include "lod/levels.hpp"
 #include "order/vertex_cache.hpp"
 #include "pack/pack_writer.hpp"
+#include "pack/triangle_ids.hpp"
 #include "quantize/contacts.hpp"
 #include "quantize/weld.hpp"
 #include "settings/settings.hpp"
@@ -55,6 +57,7 @@ class Baker {
     planMeshes();
     std::vector<Segment> segments = options_.lod ? bakeLevels() : bakeSource();
     chunks_ = {};
+    if (options_.triangle_ids) findTriangleIds(std::exchange(source_triangles_, {}), segments);
     for (const Task& task : tasks_) {
       float& error = plans_[task.mesh].record.position_error;
       error = std::max(error, mbFloatFromBits(upperHalfAbove(task.position_error) << 16));
@@ -105,6 +108,7 @@ class Baker {
     for (uint32_t m = 0; m < plans_.size(); ++m) {
       for (uint32_t c = 0; c < chunks_[m].size(); ++c) tasks_.push_back({m, c});
     }
+    if (options_.triangle_ids) source_triangles_.resize(tasks_.size());
   }
 
   /// Calls body(task's index, its part), largest first so that the cores finish together.
@@ -126,6 +130,11 @@ class Baker {
                                    precision_, plan.record.position_step,
                                    survey_.meshes[plan.source].triangles < mesh.triangleCount());
     task.position_error = welded.position_error;
+    if (options_.triangle_ids) {
+      source_triangles_[&task - tasks_.data()] = {
+          task.mesh, triangleKeys(welded.patch, welded.indices),
+          chunkTriangleIds(mesh, chunks_[task.mesh], task.chunk, quantizers_[task.mesh])};
+    }
     MeshletPatch part = {task.mesh, std::move(welded.patch), {}, {}};
     if (!options_.keep_order) {
       welded.indices = optimizeVertexCache(welded.indices, part.patch.vertexCount());
@@ -195,6 +204,7 @@ class Baker {
   std::vector<VertexQuantizer> quantizers_;  ///< Per plan.
   std::vector<Chunks> chunks_;               ///< Per plan.
   std::vector<Task> tasks_;
+  std::vector<KeyedTriangles> source_triangles_;  ///< Per task, for the triangles' ids.
 };
 
 }  // namespace

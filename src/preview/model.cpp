@@ -91,13 +91,17 @@ Model::Model(PackFile file, uint32_t copies) : file_(std::move(file)) {
 }
 
 void Model::place(uint32_t copies) {
-  const uint64_t count = uint64_t{copies} * info().instance_count;
+  const auto is_shown = [](const MbInstance& i) { return (i.flags & MB_INSTANCE_HIDDEN) == 0; };
+  const auto shown =
+      static_cast<uint64_t>(std::ranges::count_if(file_.pack().instances(), is_shown));
+  const uint64_t count = copies * shown;
   if (count == 0 || count > kMaxPlacements) {
     throw Error(ErrorKind::kUsage, fmt::format("{}: {} instances to draw, where 1 to {} can be",
                                                file_.name(), count, kMaxPlacements));
   }
   placements_.reserve(count);
   for (const MbInstance& instance : file_.pack().instances()) {
+    if (!is_shown(instance)) continue;
     const bool mirrored = (instance.flags & MB_INSTANCE_MIRRORED) != 0;
     const bool double_sided = info().materials[instance.material].double_sided != 0;
     Placement placement = {
@@ -118,7 +122,7 @@ void Model::place(uint32_t copies) {
   for (uint32_t copy = 1; copy < copies; ++copy) {
     const glm::dvec3 offset = glm::dvec3(glm::uvec3(copy % columns, 0, copy / columns)) * spacing;
     box_.add(one.high + offset);
-    for (uint32_t i = 0; i < info().instance_count; ++i) {
+    for (uint32_t i = 0; i < shown; ++i) {
       const Placement& first = placements_[i];
       placements_.push_back({first.instance, offset, first.center + offset, first.sides});
     }

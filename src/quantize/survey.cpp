@@ -18,6 +18,8 @@ namespace {
 constexpr size_t kRunTriangles = 16384;
 /// Leaves room to square a distance between any two positions, and to store a radius.
 constexpr float kMaxCoordinate = 1e18F;
+/// Far past any that an artist sets, and small enough for the sphere's radius to stay finite.
+constexpr float kMaxMorphWeight = 1e9F;
 
 [[noreturn]] void reject(const std::string& cause) {
   throw Error(ErrorKind::kInputOutput, cause);
@@ -28,7 +30,7 @@ bool isAffine(const Matrix& m) {
          m[7] == 0 && m[11] == 0 && m[15] == 1;
 }
 
-void checkArrays(const Mesh& mesh) {
+void checkArrays(const Scene& scene, const Mesh& mesh) {
   if (mesh.positions.size() % 3 != 0 || mesh.indices.size() % 3 != 0) {
     rejectMesh(mesh, "its positions or its indices do not come in threes");
   }
@@ -36,17 +38,61 @@ void checkArrays(const Mesh& mesh) {
     rejectMesh(mesh, fmt::format("it has more than {} attributes", kMaxAttributes));
   }
   for (const Attribute& a : mesh.attributes) {
-    if (a.semantic == MB_POSITION || a.semantic > MB_MORPH_TANGENT ||
+    if (a.semantic == MB_POSITION || a.semantic > MB_CUSTOM ||
         a.values.size() != mesh.vertexCount() * mbComponentCount(a.semantic)) {
       rejectMesh(mesh, "an attribute is of no known kind or lacks a value for every vertex");
     }
-    if (a.semantic >= MB_MORPH_POSITION && a.index >= mesh.morph_targets.size()) {
+    if (mbIsMorph(a.semantic) != 0 && a.index >= mesh.morph_targets.size()) {
       rejectMesh(mesh, "an attribute belongs to a morph target that the mesh does not have");
     }
+    if (a.semantic == MB_CUSTOM && a.index >= scene.custom_attributes.size()) {
+      rejectMesh(mesh, "it has a custom attribute that the scene does not list");
+    }
+  }
+  if (!mesh.triangle_ids.empty() && mesh.triangle_ids.size() != mesh.triangleCount()) {
+    rejectMesh(mesh, "it has ids for some of its triangles only");
+  }
+  for (const MorphTarget& target : mesh.morph_targets) {
+    if (std::abs(target.weight) <= kMaxMorphWeight) continue;
+    rejectMesh(mesh,
+               fmt::format("a morph target's weight is not within {:g} of 0", kMaxMorphWeight));
   }
 }
 
-void checkSkin(const Skin& skin) {
+bool isNodeOrNone(const Scene& scene, uint32_t node) {
+  return node == MB_NONE || node < scene.nodes.size();
+}
+
+void checkNodes(std::span<const Node> nodes) {
+  if (nodes.size() > kMaxNodes) {
+    reject(fmt::format("{} nodes; the limit is {}", nodes.size(), kMaxNodes));
+  }
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const Node& node = nodes[i];
+    const auto require = [&](bool holds, std::string_view fault) {
+      if (!holds) reject(fmt::format("node '{}': {}", node.name, fault));
+    };
+    require(node.parent == MB_NONE || node.parent < i, "its parent does not come before it");
+    require(isAffine(node.matrix), "its matrix is not finite and affine");
+    require(!node.trs || compose(*node.trs) == node.matrix,
+            "its matrix is not the product of its translation, rotation and scale");
+  }
+}
+
+void checkMaterial(const Material& material) {
+  for (const Texture& texture : material.textures) {
+    const Sampler& s = texture.sampler;
+    if (format::validSampler({s.wrap_u, s.wrap_v, s.mag_filter, s.min_filter})) continue;
+    reject(fmt::format("material '{}': a sampler has a mode that it cannot have", material.name));
+  }
+}
+
+void checkCustomAttribute(const CustomAttribute& attribute) {
+  if (attribute.components >= 1 && attribute.components <= mbComponentCount(MB_CUSTOM)) return;
+  reject(fmt::format("attribute '{}': it must have 1 to 4 components", attribute.name));
+}
+
+void checkSkin(const Scene& scene, const Skin& skin) {
   if (!format::jointsFormTrees(skin.joints)) {
     reject(fmt::format(
         "skin '{}': a joint's parent is missing, or its ancestors form a cycle or number over {}",
@@ -56,13 +102,28 @@ void checkSkin(const Skin& skin) {
     if (!isAffine(joint.inverse_bind) || !isAffine(joint.rest)) {
       reject(fmt::format("joint '{}': a matrix is not finite and affine", joint.name));
     }
+    if (!isNodeOrNone(scene, joint.node)) {
+      reject(fmt::format("joint '{}': its node does not exist", joint.name));
+    }
   }
 }
 
 void surveyInstance(const Scene& scene, const Instance& instance, Survey& survey) {
   if (instance.mesh >= scene.meshes.size() || instance.material >= scene.materials.size() ||
-      (instance.skin != MB_NONE && instance.skin >= scene.skins.size())) {
-    reject(fmt::format("node '{}': its mesh, material or skin does not exist", instance.name));
+      (instance.skin != MB_NONE && instance.skin >= scene.skins.size()) ||
+      !isNodeOrNone(scene, instance.node)) {
+    reject(
+        fmt::format("node '{}': its mesh, material, skin or node does not exist", instance.name));
+  }
+  uint64_t least = 0;
+  for (const CustomValue& custom : instance.custom) {
+    if (custom.attribute < least || custom.attribute >= scene.custom_attributes.size() ||
+        !std::ranges::all_of(custom.value, [](float value) { return std::isfinite(value); })) {
+      reject(
+          fmt::format("node '{}': a custom value is not finite, in order and of a listed attribute",
+                      instance.name));
+    }
+    least = uint64_t{custom.attribute} + 1;
   }
   const Matrix& m = instance.matrix;
   if (!isAffine(m)) {
@@ -122,13 +183,16 @@ Survey surveyScene(const Scene& scene, std::span<const std::string> attributes) 
   }
   Survey survey;
   survey.meshes.resize(scene.meshes.size());
-  std::ranges::for_each(scene.skins, checkSkin);
+  checkNodes(scene.nodes);
+  std::ranges::for_each(scene.materials, checkMaterial);
+  std::ranges::for_each(scene.custom_attributes, checkCustomAttribute);
+  for (const Skin& skin : scene.skins) checkSkin(scene, skin);
   for (const Instance& instance : scene.instances) surveyInstance(scene, instance, survey);
 
   uint64_t stored = 0;
   for (uint32_t m = 0; m < scene.meshes.size(); ++m) {
     if (survey.meshes[m].scale == 0) continue;
-    checkArrays(scene.meshes[m]);
+    checkArrays(scene, scene.meshes[m]);
     const size_t count = scene.meshes[m].triangleCount();
     stored += count;
     for (size_t begin = 0; begin < count; begin += kRunTriangles) {

@@ -6,6 +6,7 @@
 
 #include "base/attribute_names.hpp"
 #include "base/float4.hpp"
+#include "format/color_levels.hpp"
 #include "format/format.hpp"
 #include "quantize/precision.hpp"
 
@@ -13,7 +14,7 @@ namespace meshbake {
 namespace {
 
 constexpr int32_t kWeightSum = 4096;  ///< A power of two, so that decoded weights add up exactly.
-constexpr float kFineColorStep = 1.0F / 4096;
+constexpr float kFineColorStep = 1.0F / format::kFineColorSteps;
 constexpr float kMorphDirectionStep = 1.0F / 1024;
 constexpr double kMaxWord = 0x1p30;
 
@@ -29,6 +30,22 @@ bool fitsGrid(std::span<const float> values, float step) {
   unsigned beyond = 0;
   for (const float value : values) beyond |= static_cast<unsigned>(std::abs(value) > limit);
   return beyond == 0;
+}
+
+/// What a custom attribute means is unknown, so it gets a grid only if it came from one: whole
+/// numbers, or glTF's normalized integers. Returns 0 if it did not.
+float customStep(std::span<const float> values) {
+  for (const double steps : {1.0, 255.0, 127.0, 65535.0, 32767.0}) {
+    const bool fits = std::ranges::all_of(values, [&](float value) {
+      const double place = value * steps;
+      // Whole numbers must be exact; a fraction may be off by the rounding of one division.
+      const double slack = steps == 1 ? 0 : std::abs(place) * 0x1p-23;
+      return std::abs(value) <= (steps == 1 ? kMaxWord : 1) &&
+             std::abs(place - roundToInt(place)) <= slack;
+    });
+    if (fits) return static_cast<float>(1 / steps);
+  }
+  return 0;
 }
 
 Field describe(const Attribute& attribute, const BakeOptions& options, float position_step) {
@@ -48,6 +65,8 @@ Field describe(const Attribute& attribute, const BakeOptions& options, float pos
     step = 1.0F / kWeightSum;
   } else if (semantic == MB_MORPH_POSITION) {
     step = position_step;
+  } else if (semantic == MB_CUSTOM) {
+    step = customStep(attribute.values);
   }
   // Values that no grid can number, such as a stray UV of 1e30, are kept as they are.
   if (semantic != MB_JOINTS && (options.lossless || step == 0 ||
@@ -129,6 +148,9 @@ VertexQuantizer::VertexQuantizer(const Mesh& mesh, const MeshSurvey& survey,
   for (const Attribute* source : sources_) {
     Field& field = layout_.fields.emplace_back(describe(*source, options, position_step));
     field.offset = layout_.stride;
+    if (mbIsMorph(source->semantic) != 0) {
+      field.most_weight = std::max(1.0F, std::abs(mesh.morph_targets[source->index].weight));
+    }
     layout_.stride += format::wordCount(field.stored);
   }
   if (survey.opens) {

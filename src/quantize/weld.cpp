@@ -49,12 +49,15 @@ Array<uint32_t> listVertices(Array<uint32_t>& corners, size_t source_count) {
   return vertices;
 }
 
+bool isDropped(const Mesh& mesh, const std::optional<Motion>& motion, const uint32_t* corners) {
+  return SourceTriangle(mesh, corners).collapsed() && !(motion && motion->opens(corners));
+}
+
 void dropCoincident(const Mesh& mesh, const std::optional<Motion>& motion,
                     Array<uint32_t>& corners) {
   size_t kept = 0;
   for (size_t i = 0; i < corners.size(); i += 3) {
-    const bool collapsed =
-        SourceTriangle(mesh, &corners[i]).collapsed() && !(motion && motion->opens(&corners[i]));
+    const bool collapsed = isDropped(mesh, motion, &corners[i]);
     std::memmove(&corners[kept], &corners[i], 3 * sizeof(uint32_t));
     kept += collapsed ? 0 : 3;
   }
@@ -62,6 +65,18 @@ void dropCoincident(const Mesh& mesh, const std::optional<Motion>& motion,
 }
 
 }  // namespace
+
+Array<uint32_t> chunkTriangleIds(const Mesh& mesh, const Chunks& chunks, size_t chunk,
+                                 const VertexQuantizer& quantizer) {
+  Array<uint32_t> ids;
+  for (size_t place = chunks.starts[chunk]; place < chunks.starts[chunk + 1]; ++place) {
+    const size_t triangle = chunks.order.empty() ? place : chunks.order[place];
+    if (isDropped(mesh, quantizer.motion(), &mesh.indices[3 * triangle])) continue;
+    ids.push_back(mesh.triangle_ids.empty() ? static_cast<uint32_t>(triangle)
+                                            : mesh.triangle_ids[triangle]);
+  }
+  return ids;
+}
 
 WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
                       const VertexQuantizer& quantizer, const Precision& precision, float step,

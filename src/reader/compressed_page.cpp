@@ -1,5 +1,6 @@
 // Decodes a page from its zstd frame of streams.
 
+#include "format/color_levels.hpp"
 #include "reader/decoder.hpp"
 #include "reader/output.hpp"
 
@@ -46,6 +47,7 @@ class PageDecoder {
          std::span(info_.segments + page_.first_segment, page_.segment_count)) {
       if (!decodeSegment(segment)) return false;
     }
+    if ((info_.flags & MB_PACK_TRIANGLE_IDS) != 0) readTriangleIds();
     const MbCounts& filled = d_.page.filled;
     if ((d_.lod != nullptr && !readSources()) || filled.triangles != page_.counts.triangles ||
         filled.vertex_indices != page_.counts.vertex_indices ||
@@ -53,10 +55,10 @@ class PageDecoder {
         !std::ranges::all_of(streams_, &ByteReader::finished)) {
       return false;
     }
-    writeMeshlets(
-        page_.counts,
-        {d_.page.meshlets, d_.cull, d_.lod, d_.page.vertex_indices, d_.page.triangles, nullptr},
-        buffers_);
+    writeMeshlets(page_.counts,
+                  {d_.page.meshlets, d_.cull, d_.lod, d_.page.vertex_indices, d_.page.triangles,
+                   nullptr, nullptr},
+                  buffers_);
     return true;
   }
 
@@ -68,7 +70,9 @@ class PageDecoder {
     }
     std::memset(d_.plain + size, 0, kStreamPadding);
     ByteReader sizes = {d_.plain, size};
-    for (ByteReader& stream : streams_) stream.size = sizes.varint();
+    for (ByteReader& stream : std::span(streams_).first(streamCount(info_.flags, attributes_))) {
+      stream.size = sizes.varint();
+    }
     uint64_t offset = sizes.position;
     for (ByteReader& stream : streams_) {
       if (offset > size) return false;
@@ -80,7 +84,10 @@ class PageDecoder {
 
   bool decodeSegment(const MbSegment& segment) {
     const MbMesh& mesh = info_.meshes[segment.mesh];
-    if (!readTopology(info_, segment, streams_, d_.topology, d_.page, connectivity_)) return false;
+    segment_flags_ = streams_[kSeeds].byte();
+    const bool seams = (segment_flags_ & kHasSeams) != 0;
+    if (!readTopology(info_, segment, seams, streams_, d_.topology, d_.page, connectivity_))
+      return false;
     if (!readBounds(segment, mesh) || !readPositions(segment, mesh)) return false;
     return std::ranges::all_of(attributes_.subspan(1), [&](const MbAttribute& attribute) {
       return readAttribute(segment, mesh, attribute);
@@ -185,8 +192,8 @@ class PageDecoder {
       const auto predict = [&](auto code) {
         predictAttribute(attribute, connectivity_, d_.cells, values, d_.normal_sums, code);
       };
-      if (!readLane(attribute.semantic, wordCount(attribute) == 3 ? 3 : 2, connectivity_.vertices,
-                    count, values, predict)) {
+      if (!readLane(channelOf(attribute.semantic), wordCount(attribute) == 3 ? 3 : 2,
+                    connectivity_.vertices, count, values, predict)) {
         return false;
       }
       const uint32_t limit = d_.pack->joint_limits[segment.mesh];
@@ -196,12 +203,33 @@ class PageDecoder {
         return false;
       }
     }
+    if (attribute.semantic == MB_COLOR && attribute.index == 0 &&
+        (segment_flags_ & kHasColorLevels) != 0) {
+      wordsFromLevels(count);
+    }
     forEachBuffer(buffers_, attribute, segment.first_vertex,
                   [&](const MbAttributeBuffer& buffer, uint8_t* out) {
                     writeAttribute(attribute, mesh, d_.lanes[0] + 1, d_.lanes[1] + 1, count, buffer,
                                    out);
                   });
     return true;
+  }
+
+  void wordsFromLevels(uint32_t count) {
+    for (size_t lane = 0; lane < d_.lanes.size(); ++lane) {
+      for (Lane& value : std::span(d_.lanes[lane] + 1, count)) {
+        value = Lane{levelWords(2 * lane)[value[0] % kColorLevels],
+                     levelWords(2 * lane + 1)[value[1] % kColorLevels], 0, 0};
+      }
+    }
+  }
+
+  void readTriangleIds() {
+    uint32_t id = MB_NONE;
+    for (uint64_t t = 0; t < page_.counts.triangles; ++t) {
+      id += unzigzag(streams_[kTriangleIds].varint());
+      if (buffers_.triangle_ids != nullptr) buffers_.triangle_ids[t] = id;
+    }
   }
 
   bool readSources() {
@@ -225,6 +253,7 @@ class PageDecoder {
   const MbPageBuffers& buffers_;
   Streams streams_;
   Connectivity connectivity_ = {};
+  uint32_t segment_flags_ = 0;
 };
 
 }  // namespace

@@ -3,26 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reader/pack.hpp"
-#include "reader/tables.hpp"
+#include "reader/table_reader.hpp"
 
 namespace meshbake::reader {
 namespace {
 
 using namespace format;
-
-void expand(const Affine& affine, double* matrix) {
-  for (size_t column = 0; column < 4; ++column) {
-    std::copy_n(&affine[column * 3], 3, matrix + column * 4);
-    matrix[column * 4 + 3] = column == 3 ? 1 : 0;
-  }
-}
-
-bool mirrors(const Affine& m) {
-  return m[0] * (m[4] * m[8] - m[5] * m[7]) + m[1] * (m[5] * m[6] - m[3] * m[8]) +
-             m[2] * (m[3] * m[7] - m[4] * m[6]) <
-         0;
-}
 
 bool validBox(MbFloat3 low, MbFloat3 high) {
   const auto valid = [](float a, float b) {
@@ -32,7 +18,7 @@ bool validBox(MbFloat3 low, MbFloat3 high) {
 }
 
 bool validAttribute(const MbAttribute& a) {
-  if (a.semantic > MB_MORPH_TANGENT || a.encoding > MB_ENCODING_FLOAT) return false;
+  if (a.semantic > MB_CUSTOM || a.encoding > MB_ENCODING_FLOAT) return false;
   if (a.compact_bytes != 0 && a.compact_bytes != compactBytes(a)) return false;
   if (a.semantic == MB_POSITION) return a.encoding == MB_ENCODING_GRID;
   if (a.semantic == MB_JOINTS) return a.encoding == MB_ENCODING_GRID && a.step == 1;
@@ -41,66 +27,20 @@ bool validAttribute(const MbAttribute& a) {
                                             a.step >= 0x1p-15F && a.step <= 1);
 }
 
-/// Each read method returns whether its tables keep the rules.
-class DirectoryReader {
+/// Reads the tables of the geometry. Each read method returns whether its tables keep the rules.
+class DirectoryReader : TableReader {
  public:
-  explicit DirectoryReader(MbPack& pack) : pack_(pack), info_(pack.info) {}
+  using TableReader::TableReader;
 
-  MbResult read(std::span<const uint8_t> directory) {
-    if (const MbResult result = tables_.read(directory); result != MB_OK) return result;
-    const bool valid = readInfo() && readMeshes() && readMaterials() && readSkins() &&
-                       readInstances() && readPages() && linkSegments() && readNodes() &&
-                       readStreams() && text_valid_;
-    if (pack_.arena.result() != MB_OK) return pack_.arena.result();
-    return valid ? MB_OK : MB_ERROR_MALFORMED;
+  bool read() {
+    return readInfo() && readMeshes() && readSceneTables(*this) && readPages() && linkSegments() &&
+           readNodes() && readStreams() && readJointTables(*this);
   }
 
  private:
-  /// Makes a record per row and has `convert(row, record)` fill and judge it.
-  template <class Row, class Record, class Convert>
-  bool readTable(const Record*& records, uint32_t& count, Convert convert) {
-    const Table<Row>& table = tables_.get<Row>();
-    const std::span made = pack_.arena.take<Record>(table.size);
-    if (made.size() != table.size) return false;
-    records = made.data();
-    count = table.size;
-    for (uint32_t i = 0; i < table.size; ++i) {
-      made[i] = {};
-      if (!convert(table[i], made[i])) return false;
-    }
-    return true;
-  }
-
-  /// Claims the next `count` rows of a table that its owners share out in order.
-  template <class Row>
-  bool claim(uint32_t& next, uint32_t count, uint32_t& first) {
-    if (count > tables_.get<Row>().size - next) return false;
-    first = next;
-    next += count;
-    return true;
-  }
-
-  const char* nextText() {
-    const auto end = std::find(text_.begin(), text_.end(), '\0');
-    text_valid_ = text_valid_ && end != text_.end();
-    if (!text_valid_) return "";
-    const char* text = text_.data();
-    text_ = {end + 1, text_.end()};
-    return text;
-  }
-
   [[nodiscard]] bool has(uint32_t flag) const { return (info_.flags & flag) != 0; }
 
-  /// The records are ours until the pack is open.
-  template <class Record>
-  static Record& edit(const Record& record) {
-    return const_cast<Record&>(record);
-  }
-
   bool readInfo() {
-    const Table<char>& text = tables_.get<char>();
-    text_ = pack_.arena.take<char>(text.size);
-    std::copy_n(text.columns, text_.size(), text_.data());
     if (tables_.get<InfoRow>().size != 1) return false;
     const InfoRow row = tables_.get<InfoRow>()[0];
     info_.flags = row.flags;
@@ -123,7 +63,8 @@ class DirectoryReader {
           const bool ordered = row.semantic == MB_POSITION ? key == 0 : key > previous;
           previous = key;
           out = row;
-          return ordered && validAttribute(row);
+          return ordered && validAttribute(row) &&
+                 (row.semantic != MB_CUSTOM || row.index < tables_.get<CustomRow>().size);
         });
   }
 
@@ -158,7 +99,7 @@ class DirectoryReader {
       const std::span set(info_.attributes + row.first_attribute, row.attribute_count);
       return claim<MorphRow>(next_target, row.morph_target_count, mesh.first_morph_target) &&
              std::ranges::none_of(set, [&](const MbAttribute& a) {
-               return a.semantic >= MB_MORPH_POSITION && a.index >= row.morph_target_count;
+               return mbIsMorph(a.semantic) != 0 && a.index >= row.morph_target_count;
              });
     };
     const auto read_target = [&](const MorphRow& row, MbMorphTarget& target) {
@@ -167,81 +108,6 @@ class DirectoryReader {
     };
     return readAttributes() && readTable<MeshRow>(info_.meshes, info_.mesh_count, read_mesh) &&
            readTable<MorphRow>(info_.morph_targets, info_.morph_target_count, read_target);
-  }
-
-  bool readMaterials() {
-    uint32_t next_texture = 0;
-    const auto read_material = [&](const MaterialRow& row, MbMaterial& material) {
-      material.name = nextText();
-      std::ranges::copy(row.base_color, material.base_color);
-      std::ranges::copy(row.emissive, material.emissive);
-      material.metallic = row.metallic;
-      material.roughness = row.roughness;
-      material.alpha_cutoff = row.alpha_cutoff;
-      material.alpha_mode = row.alpha_mode;
-      material.double_sided = row.double_sided;
-      material.texture_count = row.texture_count;
-      return row.alpha_mode <= MB_ALPHA_BLEND &&
-             claim<TextureRow>(next_texture, row.texture_count, material.first_texture);
-    };
-    const auto read_texture = [&](const TextureRow& row, MbTexture& texture) {
-      texture.slot = nextText();
-      texture.uri = nextText();
-      texture.uv_set = row.uv_set;
-      std::ranges::copy(row.offset, texture.offset);
-      std::ranges::copy(row.scale, texture.scale);
-      texture.rotation = row.rotation;
-      return true;
-    };
-    return readTable<MaterialRow>(info_.materials, info_.material_count, read_material) &&
-           readTable<TextureRow>(info_.textures, info_.texture_count, read_texture);
-  }
-
-  bool readSkins() {
-    uint32_t next_joint = 0;
-    const auto read_skin = [&](const SkinRow& row, MbSkin& skin) {
-      skin = {nextText(), 0, row.joint_count};
-      return claim<JointRow>(next_joint, row.joint_count, skin.first_joint);
-    };
-    const auto read_joint = [&](const JointRow& row, MbJoint& joint) {
-      joint.name = nextText();
-      joint.parent = row.parent;
-      expand(row.inverse_bind, joint.inverse_bind);
-      expand(row.rest, joint.rest);
-      return true;
-    };
-    const auto parents_valid = [&](const MbSkin& skin) {
-      return jointsFormTrees(std::span(info_.joints + skin.first_joint, skin.joint_count));
-    };
-    return readTable<SkinRow>(info_.skins, info_.skin_count, read_skin) &&
-           readTable<JointRow>(info_.joints, info_.joint_count, read_joint) &&
-           std::all_of(info_.skins, info_.skins + info_.skin_count, parents_valid);
-  }
-
-  bool readInstances() {
-    const std::span limits = pack_.arena.take<uint32_t>(info_.mesh_count);
-    std::ranges::fill(limits, UINT32_MAX);
-    pack_.joint_limits = limits.data();
-    uint32_t mesh = 0;
-    uint32_t transform = 0;
-    return readTable<InstanceRow>(
-        info_.instances, info_.instance_count, [&](const InstanceRow& row, MbInstance& instance) {
-          mesh += row.mesh_delta;
-          transform += row.transform_delta;
-          if (mesh >= limits.size() || transform >= tables_.get<Affine>().size ||
-              row.material >= info_.material_count ||
-              (row.skin != MB_NONE && row.skin >= info_.skin_count)) {
-            return false;
-          }
-          const Affine affine = tables_.get<Affine>()[transform];
-          instance = {nextText(), mesh, row.material, row.skin, 0, {}};
-          if (mirrors(affine)) instance.flags |= MB_INSTANCE_MIRRORED;
-          expand(affine, instance.matrix);
-          if (row.skin != MB_NONE) {
-            limits[mesh] = std::min(limits[mesh], info_.skins[row.skin].joint_count);
-          }
-          return true;
-        });
   }
 
   bool readGroups(const MbSegment& segment, uint32_t count) {
@@ -288,7 +154,8 @@ class DirectoryReader {
                         static_cast<uint32_t>(page.counts.vertices),
                         row.vertex_count,
                         inset(mesh.box_min, 0, 1),
-                        inset(mesh.box_max, 3, -1)};
+                        inset(mesh.box_max, 3, -1),
+                        MB_NONE};
     page.counts.meshlets += row.meshlet_count;
     page.counts.vertices += row.vertex_count;
     mesh.meshlet_count += row.meshlet_count;
@@ -323,7 +190,7 @@ class DirectoryReader {
     const std::span attributes(info_.attributes + page.first_attribute, page.attribute_count);
     return page.counts.vertices <= page.counts.vertex_indices &&
            (!has(MB_PACK_UNCOMPRESSED) ||
-            plainLayout(page.counts, has(MB_PACK_LOD), attributes).end == page.size) &&
+            plainLayout(page.counts, info_.flags, attributes).end == page.size) &&
            std::all_of(info_.dependencies + page.first_dependency,
                        info_.dependencies + next_dependency_,
                        [&](uint32_t needed) { return needed < index; });
@@ -403,11 +270,6 @@ class DirectoryReader {
                                 });
   }
 
-  MbPack& pack_;
-  MbInfo& info_;
-  WithAllRows<TableSet> tables_;
-  std::span<char> text_;
-  bool text_valid_ = true;
   std::span<MbSegment> segments_;
   std::span<MbGroup> groups_;
   std::span<PageSecrets> secrets_;
@@ -421,7 +283,16 @@ class DirectoryReader {
 }  // namespace
 
 MbResult readDirectory(std::span<const uint8_t> directory, MbPack& pack) {
-  return DirectoryReader(pack).read(directory);
+  DirectoryTables tables;
+  if (const MbResult result = tables.read(directory); result != MB_OK) return result;
+  const Table<NeedRow>& needs = tables.get<NeedRow>();
+  for (uint32_t i = 0; i < needs.size; ++i) {
+    if ((needs[i].needs & ~kKnownNeeds) != 0) return MB_ERROR_NEWER_VERSION;
+  }
+  Texts texts(pack.arena, tables.get<char>());
+  const bool valid = DirectoryReader(pack, tables, texts).read() && texts.valid();
+  if (pack.arena.result() != MB_OK) return pack.arena.result();
+  return valid ? MB_OK : MB_ERROR_MALFORMED;
 }
 
 }  // namespace meshbake::reader

@@ -65,6 +65,9 @@ void writeMeshlets(const MbCounts& counts, const MbPageView& view, const MbPageB
   if (buffers.lod != nullptr && view.lod != nullptr) {
     std::copy_n(view.lod, counts.meshlets, buffers.lod);
   }
+  if (buffers.triangle_ids != nullptr && view.triangle_ids != nullptr) {
+    std::copy_n(view.triangle_ids, counts.triangles, buffers.triangle_ids);
+  }
   if (buffers.vertex_indices != nullptr) {
     (buffers.vertex_index_bytes == 2 ? writeVertexIndices<uint16_t>
                                      : writeVertexIndices<uint32_t>)(counts, view, buffers);

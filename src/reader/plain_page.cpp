@@ -141,14 +141,16 @@ MbResult mbViewPage(const MbPack* pack, uint32_t page, const void* bytes, size_t
   if (const MbResult result = checkPage(*pack, page, {data, size}); result != MB_OK) return result;
   const MbPage& p = info.pages[page];
   const bool lod = (info.flags & MB_PACK_LOD) != 0;
+  const bool ids = (info.flags & MB_PACK_TRIANGLE_IDS) != 0;
   const PlainLayout layout =
-      plainLayout(p.counts, lod, {info.attributes + p.first_attribute, p.attribute_count});
+      plainLayout(p.counts, info.flags, {info.attributes + p.first_attribute, p.attribute_count});
   *view = {reinterpret_cast<const MbMeshletDesc*>(data),
            reinterpret_cast<const MbCullRecord*>(data + layout.cull),
            lod ? reinterpret_cast<const MbMeshletLod*>(data + layout.lod) : nullptr,
            reinterpret_cast<const uint16_t*>(data + layout.vertex_indices),
            data + layout.triangles,
-           data + layout.attributes};
+           data + layout.attributes,
+           ids ? reinterpret_cast<const uint32_t*>(data + layout.triangle_ids) : nullptr};
   const bool valid = validMeshlets(info, p, *view) &&
                      validLod(info, pack->secrets[page], view->lod) && validJoints(*pack, p, *view);
   return valid ? MB_OK : MB_ERROR_MALFORMED;

@@ -223,11 +223,10 @@ class TopologyReader {
 
 }  // namespace
 
-bool readTopology(const MbInfo& info, const MbSegment& segment, Streams& streams,
+bool readTopology(const MbInfo& info, const MbSegment& segment, bool seams, Streams& streams,
                   const TopologyMemory& memory, PageTopology& out, Connectivity& connectivity) {
-  return streams[kSeeds].byte() != 0
-             ? TopologyReader<true>(segment, streams, memory).read(info, out, connectivity)
-             : TopologyReader<false>(segment, streams, memory).read(info, out, connectivity);
+  return seams ? TopologyReader<true>(segment, streams, memory).read(info, out, connectivity)
+               : TopologyReader<false>(segment, streams, memory).read(info, out, connectivity);
 }
 
 }  // namespace meshbake::reader

@@ -21,7 +21,7 @@ struct TopologyMemory {
 };
 
 /// Appends a segment's meshlets to `out`. Returns false if they break a rule or a stated count.
-bool readTopology(const MbInfo& info, const MbSegment& segment, Streams& streams,
+bool readTopology(const MbInfo& info, const MbSegment& segment, bool seams, Streams& streams,
                   const TopologyMemory& memory, PageTopology& out,
                   format::Connectivity& connectivity);
 

@@ -19,12 +19,35 @@ Material toMaterial(const MbInfo& info, const MbMaterial& from) {
                        from.alpha_cutoff,
                        static_cast<MbAlphaMode>(from.alpha_mode),
                        from.double_sided != 0,
-                       {}};
+                       {},
+                       from.source,
+                       from.unlit != 0,
+                       from.extensions,
+                       from.extras};
   for (const MbTexture& t : std::span(info.textures + from.first_texture, from.texture_count)) {
-    material.textures.push_back(
-        {t.slot, t.uri, t.uv_set, std::to_array(t.offset), std::to_array(t.scale), t.rotation});
+    const Sampler sampler = {static_cast<MbWrap>(t.wrap_u), static_cast<MbWrap>(t.wrap_v),
+                             static_cast<MbFilter>(t.mag_filter),
+                             static_cast<MbFilter>(t.min_filter)};
+    material.textures.push_back({t.slot, t.uri, t.uv_set, std::to_array(t.offset),
+                                 std::to_array(t.scale), t.rotation, sampler, t.strength, MB_NONE,
+                                 t.source});
   }
   return material;
+}
+
+Node toNode(const MbSceneNode& from) {
+  Node node = {from.name,
+               from.parent,
+               std::to_array(from.matrix),
+               (from.flags & MB_SCENE_NODE_HIDDEN) != 0,
+               (from.flags & MB_SCENE_NODE_ANIMATED) != 0,
+               from.source,
+               from.extras};
+  if ((from.flags & MB_SCENE_NODE_MATRIX) == 0) {
+    node.trs = {std::to_array(from.translation), std::to_array(from.rotation),
+                std::to_array(from.scale)};
+  }
+  return node;
 }
 
 /// Gives `mesh` the triangles of the meshlets and the vertices that they use.
@@ -38,6 +61,10 @@ void fillMesh(const Pack& pack, const UnpackedPack& unpacked, uint32_t index,
   for (const uint32_t m : meshlets) {
     const MbMeshletDesc& meshlet = unpacked.meshlets[m];
     first_corners.push_back(first_corners.back() + size_t{3} * meshlet.primCount);
+    if (!unpacked.triangle_ids.empty()) {
+      const std::span ids = unpacked.triangleIds(m);
+      mesh.triangle_ids.insert(mesh.triangle_ids.end(), ids.begin(), ids.end());
+    }
     for (const uint32_t vertex : unpacked.vertices(meshlet)) {
       uint32_t& number = renumbered[vertex - placed.first_vertex];
       if (number != MB_NONE) continue;
@@ -99,15 +126,24 @@ Scene describeScene(const Pack& pack) {
   }
   for (const MbMaterial& from : pack.materials()) scene.materials.push_back(toMaterial(info, from));
   for (const MbSkin& from : pack.skins()) {
-    Skin& skin = scene.skins.emplace_back(Skin{from.name, {}});
-    for (const MbJoint& j : std::span(info.joints + from.first_joint, from.joint_count)) {
+    Skin& skin = scene.skins.emplace_back(Skin{from.name, {}, from.dual_quaternion != 0});
+    for (const MbJoint& j : pack.joints(from)) {
       skin.joints.push_back(
-          {j.name, j.parent, std::to_array(j.inverse_bind), std::to_array(j.rest)});
+          {j.name, j.parent, std::to_array(j.inverse_bind), std::to_array(j.rest), j.node});
     }
   }
   scene.instances.reserve(info.instance_count);
   for (const MbInstance& i : pack.instances()) {
-    scene.instances.push_back({i.name, i.mesh, i.material, i.skin, std::to_array(i.matrix)});
+    scene.instances.push_back(
+        {i.name, i.mesh, i.material, i.skin, std::to_array(i.matrix), i.node, i.primitive});
+    for (const MbCustomValue& custom : pack.customValues(i)) {
+      scene.instances.back().custom.push_back({custom.attribute, std::to_array(custom.value)});
+    }
+  }
+  scene.nodes.reserve(info.scene_node_count);
+  for (const MbSceneNode& node : pack.sceneNodes()) scene.nodes.push_back(toNode(node));
+  for (const MbCustomAttribute& attribute : pack.customAttributes()) {
+    scene.custom_attributes.push_back({attribute.name, attribute.components});
   }
   return scene;
 }

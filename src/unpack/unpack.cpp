@@ -38,6 +38,10 @@ void layOut(const Pack& pack, UnpackedPack& out) {
   out.meshlets.resize(next.first_meshlet);
   out.bounds.resize(next.first_meshlet);
   if ((info.flags & MB_PACK_LOD) != 0) out.lod.resize(next.first_meshlet);
+  if ((info.flags & MB_PACK_TRIANGLE_IDS) != 0) {
+    out.triangle_ids.resize(info.counts.triangles);
+    out.first_triangles.resize(next.first_meshlet);
+  }
   out.vertex_indices.resize(info.counts.vertex_indices);
   out.primitive_indices.resize(info.counts.triangle_bytes);
   out.positions.resize(next.first_vertex);
@@ -70,6 +74,10 @@ class PageUnpacker {
     buffers.attribute_count = page.attribute_count;
     buffers.base_vertex_index = static_cast<uint32_t>(page.before.vertex_indices);
     buffers.base_triangle_byte = static_cast<uint32_t>(page.before.triangle_bytes);
+    if (!out_.triangle_ids.empty()) {
+      buffers.triangle_ids = out_.triangle_ids.data() + page.before.triangles;
+    }
+    next_triangle_ = static_cast<uint32_t>(page.before.triangles);
     file_.check(decoder_.decode(index, file_.pageBytes(index, bytes_), buffers), index);
 
     for (uint32_t s = page.first_segment; s < page.first_segment + page.segment_count; ++s) {
@@ -104,6 +112,8 @@ class PageUnpacker {
       const MbMeshletDesc meshlet = out_.meshlets[to] = meshlets_[from];
       out_.bounds[to] = mbUnpackBounds(cull_[from], mesh.cull_origin, mesh.cull_scale);
       if (!out_.lod.empty()) out_.lod[to] = lod_[from];
+      if (!out_.first_triangles.empty()) out_.first_triangles[to] = next_triangle_;
+      next_triangle_ += meshlet.primCount;
       for (uint32_t& vertex :
            std::span(out_.vertex_indices).subspan(meshlet.vertexBegin, meshlet.vertexCount)) {
         vertex += shift;
@@ -135,6 +145,7 @@ class PageUnpacker {
   Array<MbMeshletLod> lod_;
   Array<float> values_;
   std::vector<MbAttributeBuffer> attributes_;
+  uint32_t next_triangle_ = 0;
 };
 
 }  // namespace

@@ -14,8 +14,21 @@ Checks::Checks(const Pack& checked, const UnpackedPack& decoded)
   }
 }
 
+std::vector<MorphMoves> Checks::morphMoves(uint32_t mesh) const {
+  const MbMesh& record = pack.meshes()[mesh];
+  std::vector<MorphMoves> moves;
+  for (const MbAttribute& a : pack.attributes(record)) {
+    if (a.semantic != MB_MORPH_POSITION) continue;
+    const float rest = pack.info().morph_targets[record.first_morph_target + a.index].weight;
+    moves.push_back({attributeValues(pack, unpacked, mesh, MB_MORPH_POSITION, a.index),
+                     std::max(1.0F, std::abs(rest))});
+  }
+  return moves;
+}
+
 bool Checks::wasAskedFor(const Attribute& attribute) const {
-  return keepsAttribute(asked_for_, attribute.semantic, attribute.index);
+  return (knowsScene() || attribute.semantic != MB_CUSTOM) &&
+         keepsAttribute(asked_for_, attribute.semantic, attribute.index);
 }
 
 bool Checks::isKept(const Mesh& source, size_t triangle) const {

@@ -5,12 +5,24 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <glm/vec3.hpp>
 #include <map>
 #include <mutex>
 
 #include "meshbake/verify.hpp"
 
 namespace meshbake {
+
+struct MorphMoves {
+  std::span<const float> deltas;
+  double most_weight;  ///< That bounds must cover.
+
+  /// At that weight. The vertex counts from the mesh's first.
+  [[nodiscard]] glm::dvec3 at(size_t vertex) const {
+    return glm::dvec3(deltas[3 * vertex], deltas[3 * vertex + 1], deltas[3 * vertex + 2]) *
+           most_weight;
+  }
+};
 
 /// The pack under test, and its findings. Any thread may report.
 class Checks {
@@ -26,6 +38,11 @@ class Checks {
   }
 
   [[nodiscard]] std::vector<Finding> findings() const;
+
+  /// Whether the pack's format has nodes, samplers, custom attributes and the rest of version 1.1.
+  [[nodiscard]] bool knowsScene() const { return pack.info().version_minor >= 1; }
+  /// The position deltas of a mesh's morph targets.
+  [[nodiscard]] std::vector<MorphMoves> morphMoves(uint32_t mesh) const;
 
   /// Whether the `attributes` setting that the pack records covers one of the source's.
   [[nodiscard]] bool wasAskedFor(const Attribute& attribute) const;
@@ -46,6 +63,7 @@ class Checks {
 
 // Each of these may assume that the meshlets' indices are in range.
 void checkLod(Checks& checks);
+void checkJointBounds(Checks& checks);
 void checkSource(Checks& checks, const Scene& source);
 void checkTriangles(Checks& checks, uint32_t mesh, const Mesh& source);
 

@@ -31,7 +31,8 @@ inline ComparedAttribute::Value ComparedAttribute::value(bool is_source, size_t 
 
 uint64_t ComparedAttribute::roundedHash(bool is_source, size_t vertex) const {
   Value v = value(is_source, vertex);
-  double scale = stored.encoding == MB_ENCODING_FLOAT ? 0 : 1 / step;
+  double scale =
+      stored.encoding == MB_ENCODING_FLOAT || stored.semantic == MB_CUSTOM ? 0 : 1 / step;
   if (stored.encoding == MB_ENCODING_OCTAHEDRAL) {
     // On the unit octahedron the four faces below fold out of the square's corners. The square's
     // rim meets itself there, so only the signs of components that do not round to zero count.
@@ -63,8 +64,9 @@ bool ComparedAttribute::agrees(size_t decoded_vertex, size_t source_vertex) cons
     return ours[3] == theirs[3] &&
            glm::distance(direction, glm::dvec3(ours[0], ours[1], ours[2])) <= 2.13 * step + 1e-6;
   }
-  // Weights give way by up to a whole step, so that they sum to one.
-  const double tolerance = weight_sets.empty() ? step / 2 : step;
+  // Weights give way by up to a whole step, so that they sum to one. Custom values are on a grid
+  // only if the source's are.
+  const double tolerance = stored.semantic == MB_CUSTOM ? 0 : weight_sets.empty() ? step / 2 : step;
   return std::ranges::equal(ours, theirs, [&](double a, double b) {
     return std::abs(a - b) <= tolerance + std::abs(a) * 0x1p-22;
   });

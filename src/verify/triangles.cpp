@@ -69,6 +69,7 @@ class TriangleChecker {
       });
     }
     if (balance != 0) pairTriangles();
+    if (!checks_.unpacked.triangle_ids.empty()) checkIds();
   }
 
  private:
@@ -208,6 +209,44 @@ class TriangleChecker {
       differing = &*found;
     }
     return differing;
+  }
+
+  [[nodiscard]] bool isSourceTriangle(const Corners& ours, size_t triangle) const {
+    const uint32_t* corners = &source_.indices[3 * triangle];
+    const Corners theirs = {corners[0], corners[1], corners[2]};
+    return hashTriangle(places_[0], ours) == hashTriangle(places_[1], theirs) &&
+           difference(ours, theirs) == nullptr;
+  }
+
+  void checkIds() {
+    for (const bool is_source : {false, true}) places_[is_source] = vertexKeys(is_source, false);
+    std::vector<std::pair<uint32_t, uint32_t>> by_id(source_.triangleCount());
+    for (uint32_t t = 0; t < by_id.size(); ++t) {
+      by_id[t] = {source_.triangle_ids.empty() ? t : source_.triangle_ids[t], t};
+    }
+    std::ranges::sort(by_id);
+    std::vector<std::atomic<bool>> claimed(by_id.size());
+    const auto claim = [&](const Corners& ours, uint32_t id) {
+      const auto found =
+          std::ranges::equal_range(by_id, id, {}, &std::pair<uint32_t, uint32_t>::first);
+      return std::ranges::any_of(found, [&](const auto& entry) {
+        return isSourceTriangle(ours, entry.second) && !claimed[entry.second].exchange(true);
+      });
+    };
+    const UnpackedPack& unpacked = checks_.unpacked;
+    const uint32_t first = placed_.first_vertex;
+    parallelBlocks(placed_.meshlet_count, kCheckMeshlets, [&](size_t begin, size_t end) {
+      for (size_t m = placed_.first_meshlet + begin; m < placed_.first_meshlet + end; ++m) {
+        const uint32_t* next = unpacked.triangleIds(m).data();
+        unpacked.forEachTriangle(m, [&](auto a, auto b, auto c) {
+          const uint32_t id = *next++;
+          if (unpacked.isSource(m) ? claim({a - first, b - first, c - first}, id) : id == MB_NONE)
+            return;
+          checks_.report(Rule::kSourceIds, index_, m,
+                         "a triangle of meshlet {} has the id {}, which is not its own", m, id);
+        });
+      }
+    });
   }
 
   /// All of these triangles have the same decoded positions.

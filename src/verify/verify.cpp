@@ -24,7 +24,8 @@ class SegmentChecker {
         mesh_(checks.pack.meshes()[segment_.mesh]),
         first_meshlet_(unpacked_.segment_meshlets[index]),
         first_vertex_(unpacked_.segment_vertices[index]),
-        mesh_first_vertex_(unpacked_.meshes[segment_.mesh].first_vertex) {}
+        mesh_first_vertex_(unpacked_.meshes[segment_.mesh].first_vertex),
+        morphs_(checks.morphMoves(segment_.mesh)) {}
 
   /// Returns whether the indices are safe to follow.
   bool check() {
@@ -101,21 +102,17 @@ class SegmentChecker {
   /// How far morph targets take a vertex at `offset` from the centre. The farthest mix is a corner
   /// of a zonotope; this climbs toward it from two starts, so what it finds is always reachable.
   [[nodiscard]] double morphedDistance(uint32_t vertex, const glm::dvec3& offset) const {
-    const auto delta = [&](std::span<const float> target) {
-      const float* d = &target[size_t{3} * (vertex - mesh_first_vertex_)];
-      return glm::dvec3(d[0], d[1], d[2]);
-    };
     glm::dvec3 longest(0);
-    for (const std::span<const float> target : morphs_) {
-      const glm::dvec3 d = delta(target);
+    for (const MorphMoves& target : morphs_) {
+      const glm::dvec3 d = target.at(vertex - mesh_first_vertex_);
       if (glm::dot(d, d) > glm::dot(longest, longest)) longest = d;
     }
     double farthest = 0;
     for (glm::dvec3 toward : {offset, glm::dot(longest, offset) < 0 ? -longest : longest}) {
       for (int round = 0; round < 2; ++round) {
         glm::dvec3 corner = offset;
-        for (const std::span<const float> target : morphs_) {
-          const glm::dvec3 d = delta(target);
+        for (const MorphMoves& target : morphs_) {
+          const glm::dvec3 d = target.at(vertex - mesh_first_vertex_);
           corner += glm::dot(d, toward) < 0 ? -d : d;
         }
         toward = corner;
@@ -190,7 +187,6 @@ class SegmentChecker {
       if (!std::ranges::all_of(own, [](float value) { return std::isfinite(value); })) {
         fail(Rule::kValues, first_vertex_, "an attribute in page {} is not finite", segment_.page);
       }
-      if (semantic == MB_MORPH_POSITION) morphs_.push_back(all);
       // Floats are the source's, whatever their sum.
       if (semantic == MB_WEIGHTS && a.encoding != MB_ENCODING_FLOAT) weights.push_back(own);
     }
@@ -218,8 +214,8 @@ class SegmentChecker {
   const MbSegment& segment_;
   const MbMesh& mesh_;
   uint32_t first_meshlet_, first_vertex_, mesh_first_vertex_;
-  std::vector<std::span<const float>> morphs_;  ///< The whole mesh's position deltas.
-  std::vector<uint32_t> last_user_;             ///< Per vertex of the segment, a meshlet.
+  std::vector<MorphMoves> morphs_;
+  std::vector<uint32_t> last_user_;  ///< Per vertex of the segment, a meshlet.
   std::array<glm::dvec3, format::kMaxMeshletSize> points_;  ///< Of the meshlet in hand.
 };
 
@@ -239,6 +235,15 @@ void checkInstances(Checks& checks) {
     if (!std::ranges::all_of(instance.matrix, [](double value) { return std::isfinite(value); })) {
       checks.report(Rule::kValues, instance.mesh, i, "the matrix of instance {} is not finite", i);
     }
+  }
+}
+
+void checkSceneNodes(Checks& checks) {
+  const std::span nodes = checks.pack.sceneNodes();
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (std::ranges::all_of(nodes[i].matrix, [](double value) { return std::isfinite(value); }))
+      continue;
+    checks.report(Rule::kValues, MB_NONE, i, "the matrix of node {} is not finite", i);
   }
 }
 
@@ -262,8 +267,10 @@ std::vector<Finding> verify(const Pack& pack, const UnpackedPack& unpacked, cons
     if (!SegmentChecker(checks, static_cast<uint32_t>(segment)).check()) safe = false;
   });
   checkInstances(checks);
+  checkSceneNodes(checks);
   if (safe) {
     checkTotals(checks);
+    if (checks.knowsScene()) checkJointBounds(checks);
     if (!unpacked.lod.empty()) checkLod(checks);
     if (source != nullptr) checkSource(checks, *source);
   }

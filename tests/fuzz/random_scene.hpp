@@ -28,7 +28,9 @@ class RandomScenes {
     Scene scene;
     size_ = pick({1.0F, 1.0F, 1.0F, 300.0F, 1e-4F, 1e-12F, 1e7F, 1e12F});
     reach_ = 0;
+    scene.custom_attributes = {{"_WIND", 4}};
     scene.materials.resize(3);
+    scene.materials[0].extensions = R"({"KHR_materials_ior":{"ior":1.4}})";
     scene.materials[0].name = "odd \"name\"\n\xFF";
     scene.materials[1].double_sided = true;
     scene.materials[2].textures.push_back({"baseColor", "leaf one.png"});
@@ -45,6 +47,7 @@ class RandomScenes {
                                    skinned ? 0 : MB_NONE, matrix()});
       }
     }
+    if (!oneIn(4)) addTree(scene);
     return scene;
   }
 
@@ -67,11 +70,13 @@ class RandomScenes {
     options.lod = oneIn(3);
     if (oneIn(8)) options.effort = Effort::kMax;
     if (oneIn(3)) options.compression = Compression::kNone;
+    options.triangle_ids = oneIn(4);
     return options;
   }
 
  private:
   static constexpr uint32_t kJoints = 9;
+  static constexpr uint32_t kNodes = 10;
 
   Matrix matrix() {
     Matrix matrix = kIdentity;
@@ -80,6 +85,33 @@ class RandomScenes {
       if (i % 4 != 3) matrix[i] += 2 * number() * (i < 12 ? 1 : size_);
     }
     return matrix;
+  }
+
+  /// Gives nodes to the joints and the instances, and more instances so that some stand in theirs.
+  void addTree(Scene& scene) {
+    for (uint32_t i = 0; i < kNodes; ++i) {
+      Node node = {oneIn(2) ? "node1" : "",
+                   i == 0 || oneIn(4) ? MB_NONE : below(i),
+                   matrix(),
+                   oneIn(9),
+                   oneIn(3),
+                   below(99),
+                   oneIn(3) ? R"({"mass":2})" : ""};
+      if (oneIn(2)) {
+        node.trs = {{number() * size_, 0, size_}, {number(), number(), 0, 1}};
+        node.matrix = compose(*node.trs);
+      }
+      scene.nodes.push_back(std::move(node));
+    }
+    const std::vector<Matrix> worlds = worldMatrices(scene.nodes);
+    for (Joint& joint : scene.skins[0].joints) joint.rest = worlds[joint.node = below(kNodes)];
+    if (oneIn(4)) scene.instances.resize(2 * size_t{kNodes}, Instance(scene.instances[0]));
+    for (Instance& instance : scene.instances) {
+      instance.node = below(kNodes);
+      instance.primitive = below(3);
+      if (!oneIn(3)) instance.matrix = worlds[instance.node];
+      if (oneIn(5)) instance.custom = {{0, {number(), 0, 1, 0}}};
+    }
   }
 
   /// A crumpled or smooth sheet, with some of its corners sent to any vertex: that makes
@@ -139,6 +171,7 @@ class RandomScenes {
     if (oneIn(2)) addAttribute(mesh, MB_NORMAL, 0, 1);
     if (oneIn(5)) addAttribute(mesh, MB_TANGENT, 0, 1);
     if (oneIn(5)) addAttribute(mesh, MB_COLOR, 0, 1);
+    if (oneIn(5)) addAttribute(mesh, MB_CUSTOM, 0, pick({1.0F, 1e20F}));
     for (uint32_t set = below(3); set-- > 0;)
       addAttribute(mesh, MB_UV, set, pick({1.F, 9e3F, 1e30F}));
     for (uint32_t set = skinned ? 1 + below(2) : 0; set-- > 0;) {
@@ -146,7 +179,7 @@ class RandomScenes {
       addAttribute(mesh, MB_WEIGHTS, set, 1);
     }
     for (uint32_t target = 0; target < 3 && oneIn(target == 0 ? 5 : 2); ++target) {
-      mesh.morph_targets.push_back({"shape" + std::to_string(target), number()});
+      mesh.morph_targets.push_back({"shape" + std::to_string(target), 2 * number()});
       if (!oneIn(5)) addAttribute(mesh, MB_MORPH_POSITION, target, size_ * pick({0.01F, 3.0F}));
       if (oneIn(2)) addAttribute(mesh, MB_MORPH_NORMAL, target, 1);
     }

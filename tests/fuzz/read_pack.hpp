@@ -25,6 +25,7 @@ inline MbResult readPage(const Pack& pack, Decoder& decoder, uint32_t index,
   std::vector<uint16_t> vertex_indices(page.counts.vertex_indices);
   std::vector<uint32_t> triangles(page.counts.triangles);
   std::vector<uint32_t> indices(3 * page.counts.triangles);
+  std::vector<uint32_t> ids(page.counts.triangles);
   std::vector<std::vector<uint8_t>> values;
   std::vector<MbAttributeBuffer> attributes;
   for (const MbAttribute& a : pack.attributes(page)) {
@@ -36,7 +37,7 @@ inline MbResult readPage(const Pack& pack, Decoder& decoder, uint32_t index,
       decoder.decode(index, bytes,
                      {meshlets.data(), nullptr, lod.data(), vertex_indices.data(), 2,
                       triangles.data(), MB_TRIANGLES_WORDS, indices.data(), attributes.data(),
-                      static_cast<uint32_t>(attributes.size()), 0, 0, 0});
+                      static_cast<uint32_t>(attributes.size()), 0, 0, 0, ids.data()});
   if (result != MB_OK) return result;
 
   const auto is_vertex = [&](uint32_t v) { return v < page.counts.vertices; };
@@ -74,12 +75,44 @@ inline void selectDetail(const Pack& pack) {
   }
 }
 
+/// Follows every index of the scene's tables, as an engine that poses the model does.
+inline void poseScene(const Pack& pack) {
+  const auto is_node = [&](uint32_t node) {
+    return node == MB_NONE || node < pack.sceneNodes().size();
+  };
+  for (size_t i = 0; i < pack.sceneNodes().size(); ++i) {
+    const uint32_t parent = pack.sceneNodes()[i].parent;
+    promise(parent == MB_NONE || parent < i, "a node comes before its parent");
+  }
+  for (const MbInstance& instance : pack.instances()) {
+    promise(is_node(instance.node), "an instance's node is out of range");
+    for (const MbCustomValue& custom : pack.customValues(instance)) {
+      promise(custom.attribute < pack.customAttributes().size(), "an attribute is out of range");
+    }
+    if (instance.skin == MB_NONE) continue;
+    const std::span joints = pack.joints(pack.skins()[instance.skin]);
+    for (const MbJoint& joint : joints)
+      promise(is_node(joint.node), "a joint's node is out of range");
+    for (const MbJointBounds& bounds : pack.jointBounds(pack.meshes()[instance.mesh])) {
+      promise(bounds.joint < joints.size(), "a box's joint is out of range");
+    }
+    for (const MbSegment& segment : std::span(pack.info().segments, pack.info().segment_count)) {
+      for (uint32_t m = 0; segment.mesh == instance.mesh && m < segment.meshlet_count; ++m) {
+        for (const uint32_t joint : pack.meshletJoints(segment, m)) {
+          promise(joint < joints.size(), "a meshlet's joint is out of range");
+        }
+      }
+    }
+  }
+}
+
 /// Returns the reader's verdict. Throws std::logic_error if it accepts what it must not.
 inline MbResult readPack(std::span<const uint8_t> bytes) {
   const MbMemory memory = {size_t{64} << 20, nullptr, nullptr, nullptr};
   Pack pack;
   if (const MbResult result = pack.open(bytes, &memory); result != MB_OK) return result;
   selectDetail(pack);
+  poseScene(pack);
   Decoder decoder(pack);
   for (uint32_t index = 0; index < pack.pages().size(); ++index) {
     const MbPage& page = pack.pages()[index];

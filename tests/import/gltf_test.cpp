@@ -145,7 +145,7 @@ TEST_CASE("A texture transform goes into the UVs only if all their textures agre
   checkNear(valueAt(agreed.meshes.at(0), 0, MB_UV), {0, 0.5});
   checkNear(valueAt(agreed.meshes[0], 1, MB_UV), {2, 1});
   CHECK(agreed.materials.at(0).textures.at(0).rotation == 0);
-  CHECK(agreed.materials[0].textures[0].uri == "a%20b.png");
+  CHECK(agreed.materials[0].textures[0].uri == "a b.png");
   const Scene mixed = read("{'index':0}");
   checkNear(valueAt(mixed.meshes.at(0), 0, MB_UV), {1, 0});
   CHECK(mixed.materials.at(0).textures.at(0).scale[1] == 2);
@@ -239,8 +239,8 @@ TEST_CASE("meshoptimizer's filters of bytes give the nearest values") {
                   : glb.add("VEC4", kCount, data))
         .add("VEC3", kCount, std::vector<float>(3 * kCount));
     const std::string mesh =
-        replaced(meshWith(fmt::format(",'{}':1", name)), "'POSITION':0", "'POSITION':2");
-    return gltfScene(glb.with(mesh, "'byteOffset':36", view)).meshes.at(0).attributes.at(0).values;
+        replaced(meshWith(fmt::format(",'NORMAL':2,'{}':1", name)), "'POSITION':0", "'POSITION':2");
+    return gltfScene(glb.with(mesh, "'byteOffset':36", view)).meshes.at(0).attributes.at(1).values;
   };
   const auto worst = [&](const Array<float>& values) {
     float most = 0;
@@ -383,6 +383,104 @@ TEST_CASE("A GLB that is cut off anywhere is refused") {
   for (size_t size = 4; size < file.size(); size += 3) {
     CHECK_THAT(refusalOf(folder.write("a.glb", file.substr(0, size))),
                ContainsSubstring("truncated"));
+  }
+}
+
+TEST_CASE("glTF: every node of the scene is kept, and leads back to the file") {
+  const ImportedModel model = loadText(
+      "a.glb",
+      Glb().with(
+          "'meshes':[{'primitives':[{'attributes':{'POSITION':0},'mode':1},"
+          "{'attributes':{'POSITION':0},'material':1}]},{'primitives':[],'extras':{'a':1}}],"
+          "'materials':[{},{}],'scenes':[{'nodes':[2]}],'nodes':["
+          "{'mesh':0,'extensions':{'KHR_node_visibility':{'visible':false},'MSFT_lod':{'ids':[3]}}}"
+          ","
+          "{'name':'socket','translation':[1,2,3],'extras':{'big':123456789012345678901234567890}},"
+          "{'children':[1,0],'matrix':[2,0,0,0,0,2,0,0,0,0,2,0,0,0,0,1]},{'mesh':1},{}],"
+          "'animations':[{'channels':[{'target':{'node':1}},{'target':{'node':99}},{'target':"
+          "{'extensions':{'KHR_animation_pointer':{'pointer':'/nodes/0/scale'}}}}]}],"
+          "'extensionsRequired':['EXT_structural_metadata','KHR_node_visibility']"));
+  const Scene& scene = model.scene;
+  REQUIRE(scene.nodes.size() == 3);
+  const auto summary = [&](size_t i) {
+    const Node& n = scene.nodes[i];
+    return std::tuple(n.source, n.parent, n.hidden, n.animated, n.trs.has_value());
+  };
+  CHECK(summary(0) == std::tuple(2, MB_NONE, false, false, false));
+  CHECK(summary(1) == std::tuple(1, 0, false, true, true));
+  CHECK(summary(2) == std::tuple(0, 0, true, true, true));
+  CHECK(scene.nodes[1].matrix[14] == 3);
+  CHECK(scene.nodes[1].extras == R"({"big":123456789012345678901234567890})");
+  REQUIRE(scene.instances.size() == 1);
+  CHECK(scene.instances[0].node == 2);
+  CHECK(scene.instances[0].primitive == 1);
+  CHECK(scene.materials[0].source == 1);
+  CHECK(model.left_out ==
+        std::vector<std::string>{"1 coarser MSFT_lod level", "1 out-of-scene node", "1 line set",
+                                 "1 unused mesh definition", "1 animation", "1 unused material",
+                                 "1 extras object", "extension 'EXT_structural_metadata'"});
+}
+
+TEST_CASE("glTF: a material keeps its samplers, strengths, extensions and images") {
+  const Scene scene = gltfScene(Glb().with(
+      meshWith("", ",'material':0") +
+      ",'materials':[{'normalTexture':{'index':0,'scale':-2},'occlusionTexture':{'index':1,"
+      "'strength':0.5},'extensions':{'KHR_materials_unlit':{},'X_fur':{'furTexture':{'index':2}}}}]"
+      ","
+      "'textures':[{'source':0,'sampler':0},{'source':1},{'source':2}],"
+      "'samplers':[{'wrapS':33071,'wrapT':5,'minFilter':9987}],"
+      "'images':[{'uri':'sub/a%20b.png'},{'uri':'data:image/"
+      "png;base64,AQID'},{'uri':'data:,%07'}]"));
+  const Material& material = scene.materials.at(0);
+  CHECK(material.unlit);
+  CHECK(material.extensions == R"({"KHR_materials_unlit":{},"X_fur":{"furTexture":{"index":2}}})");
+  REQUIRE(material.textures.size() == 3);
+  CHECK(material.textures[0].uri == "sub/a b.png");
+  CHECK(material.textures[0].sampler ==
+        Sampler{MB_WRAP_CLAMP, MB_WRAP_REPEAT, MB_FILTER_ANY, MB_FILTER_LINEAR_MIPMAP_LINEAR});
+  CHECK(material.textures[0].strength == -2);
+  CHECK(material.textures[1].strength == 0.5);
+  CHECK(material.textures[2].source == 2);
+  CHECK(readImage(scene.images.at(material.textures[1].image)) == Array<uint8_t>{1, 2, 3});
+}
+
+TEST_CASE("glTF: custom attributes of vertices and of GPU instances are kept") {
+  const Scene scene = gltfScene(
+      Glb()
+          .add<uint8_t>("VEC2", 3, {1, 2, 3, 4, 5, 6})
+          .add<float>("VEC3", 2, {0, 0, 0, 1, 0.5, 0})
+          .with(meshWith(",'_WIND':1") +
+                ",'nodes':[{'mesh':0,'extensions':{'EXT_mesh_gpu_instancing':{'attributes':"
+                "{'TRANSLATION':2,'_COLOR_0':2}}}}]"));
+  CHECK(scene.custom_attributes == std::vector<CustomAttribute>{{"_WIND", 2}, {"_COLOR_0", 3}});
+  checkNear(valueAt(scene.meshes[0], 2, MB_CUSTOM), {5, 6, 0, 0});
+  REQUIRE(scene.instances.size() == 2);
+  CHECK(scene.instances[1].custom == std::vector<CustomValue>{{1, {1, 0.5F, 0, 0}}});
+}
+
+TEST_CASE("glTF: tangents without normals are left out") {
+  const ImportedModel model =
+      loadText("a.glb", Glb()
+                            .add<float>("VEC4", 3, {1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1})
+                            .with(meshWith(",'TANGENT':1")));
+  CHECK(model.scene.meshes[0].attributes.empty());
+  CHECK(model.left_out == std::vector<std::string>{"tangents that have no normals"});
+}
+
+TEST_CASE("glTF: generated tangents do not depend on the transforms of textures") {
+  for (const std::string_view transform : {"'rotation':1.5", "'scale':[-1,1]", "'scale':[9,2]"}) {
+    const std::string turned =
+        fmt::format("{{'index':0,'extensions':{{'KHR_texture_transform':{{{}}}}}}}", transform);
+    for (const std::string& other : {turned, std::string("{'index':0}")}) {
+      const std::string file = Glb()
+                                   .add<float>("VEC2", 3, {0, 1, 1, 1, 0, 0})
+                                   .with(meshWith(",'TEXCOORD_0':1", ",'material':0") +
+                                         fmt::format(",'materials':[{{'normalTexture':{},'"
+                                                     "occlusionTexture':{}}}],'textures':[{{}}]",
+                                                     turned, other));
+      const Scene scene = loadText("a.glb", file, {.root = {}, .tangents = true}).scene;
+      checkNear(valueAt(scene.meshes[0], 0, MB_TANGENT), {1, 0, 0, 1});
+    }
   }
 }
 

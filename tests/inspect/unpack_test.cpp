@@ -61,6 +61,14 @@ TEST_CASE("A pack goes to GLB and back with all that it holds") {
       CHECK(back.instances[i].matrix[k] == Approx(source.instances[i].matrix[k]).margin(1e-12));
     }
     back.instances[i].matrix = source.instances[i].matrix;  // The sheared one takes two nodes.
+    back.instances[i].node = MB_NONE;
+  }
+  // The GLB has nodes and numbered materials, which the source lacks.
+  back.nodes.clear();
+  for (Joint& joint : back.skins.at(0).joints) joint.node = MB_NONE;
+  for (Material& material : back.materials) {
+    material.source = MB_NONE;
+    material.extensions.clear();
   }
   for (const Finding& finding : verify(PackFile(place / "a.mlpk"), &back)) {
     FAIL_CHECK(describe(finding));

@@ -174,7 +174,7 @@ TEST_CASE("A scene that breaks a rule is refused with the cause") {
     scene.skins = {{"skin", {Joint{"a", 1}, Joint{"b", 0}}}}, expect("form a cycle");
   }
   SECTION("limit") {
-    options.max_vertices = 257, expect("--max-vertices must be from 3 to 256");
+    options.max_vertices = 257, expect("max_vertices: expected a whole number from 3 to 256");
   }
   SECTION("step") {
     options.position_step = 1e-12F, expect("too fine");

@@ -42,6 +42,15 @@ TEST_CASE("A square covers the pixels that perspective gives it, upright") {
   CHECK(pixelAt(image, 99, 59) != kBackground);
 }
 
+TEST_CASE("What is below a hidden node is not drawn") {
+  Scene scene = squareScene();
+  scene.nodes = {{.hidden = true}, {.parent = 0}};
+  scene.instances.insert(scene.instances.begin(), {"", 0, 0, MB_NONE, compose({{1, 0, 0}}), 1});
+  CHECK(coverage(rasterize(modelOf(scene), headOn())) == 0.25);
+  scene.nodes[0].hidden = false;
+  CHECK(coverage(rasterize(modelOf(scene), headOn())) == 0.375);
+}
+
 TEST_CASE("A back face shows only if it is double-sided, and mirroring keeps the front") {
   Scene scene = squareScene();
   const bool is_mirrored = GENERATE(false, true);

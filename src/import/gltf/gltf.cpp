@@ -1,15 +1,15 @@
-// A glTF file's container, extensions, nodes and skins.
+// A glTF file's container, instances and skins.
 
 #include <algorithm>
-#include <cstring>
-#include <glm/gtc/quaternion.hpp>
+#include <cmath>
 
 #include "import/formats.hpp"
+#include "import/gltf/extensions.hpp"
 #include "import/gltf/meshes.hpp"
+#include "import/gltf/tree.hpp"
 #include "import/limits.hpp"
 #include "import/skinning.hpp"
 #include "import/text.hpp"
-#include "import/vectors.hpp"
 
 namespace meshbake::import {
 namespace gltf {
@@ -54,75 +54,11 @@ Container openContainer(const InputFile& file) {
   return container;
 }
 
-/// Whether geometry comes out right: we read the extension, or it is about something else.
-bool isSafeToRequire(std::string_view name) {
-  static constexpr auto kKnown = std::to_array<std::string_view>(
-      {"KHR_mesh_quantization", "KHR_meshopt_compression", "EXT_meshopt_compression",
-       "KHR_draco_mesh_compression", "EXT_mesh_gpu_instancing", "KHR_interactivity",
-       "KHR_node_visibility", "KHR_node_selectability", "KHR_node_hoverability",
-       "KHR_techniques_webgl", "KHR_xmp", "KHR_xmp_json_ld"});
-  static constexpr auto kOtherTopics = std::to_array<std::string_view>(
-      {"_materials_", "_texture_", "_lights_", "_audio", "_packing_", "_animation_"});
-  return std::ranges::find(kKnown, name) != kKnown.end() ||
-         std::ranges::any_of(kOtherTopics, [&](std::string_view topic) {
-           return name.find(topic) != std::string_view::npos;
-         });
-}
-
-void checkSupport(Json root) {
-  const std::string_view version = root["asset"]["version"].name();
-  if (!root["asset"]) refuse("not a glTF file: the JSON has no 'asset'; export the model again");
-  if (version != "2" && !version.starts_with("2."))
-    refuse("this is glTF version {}; export it as glTF 2.0", quote(version));
-  if (const std::string_view least = root["asset"]["minVersion"].name(); least > "2.0") {
-    refuse("it needs glTF version {}; export it as glTF 2.0", quote(least));
-  }
-  for (const Json extension : root["extensionsRequired"].items()) {
-    if (!isSafeToRequire(extension.text())) {
-      refuse("it requires the extension {}, which is not supported; export without it",
-             quote(extension.text()));
-    }
-  }
-}
-
-/// The quaternion is x, y, z, w, and is normalized here.
-template <class T>
-glm::dmat4 compose(const T* move, const T* rotate, const T* scale) {
-  const glm::dquat rotation =
-      glm::normalize(glm::dquat::wxyz(rotate[3], rotate[0], rotate[1], rotate[2]));
-  glm::dmat4 matrix = glm::mat4_cast(rotation);
-  for (int axis = 0; axis < 3; ++axis) {
-    matrix[axis] *= double{scale[axis]};
-    matrix[3][axis] = move[axis];
-  }
-  return matrix;
-}
-
-/// Sets the bottom row, which exporters leave with rounding errors, or refuses a projection.
-glm::dmat4 affine(glm::dmat4 matrix) {
-  for (int column = 0; column < 4; ++column) {
-    const double expected = column == 3 ? 1 : 0;
-    if (std::abs(matrix[column][3] - expected) > 1e-3)
-      refuse("its matrix is not affine, or not in column-major order; export the model again");
-    matrix[column][3] = expected;
-  }
-  return matrix;
-}
-
-glm::dmat4 localMatrix(Json node) {
-  if (const Json given = node["matrix"]) {
-    Matrix matrix = kIdentity;
-    given.readNumbers(matrix);
-    return affine(toGlm(matrix));
-  }
-  std::array<double, 3> move = {0, 0, 0};
-  std::array<double, 4> rotate = {0, 0, 0, 1};
-  std::array<double, 3> scale = {1, 1, 1};
-  node["translation"].readNumbers(move);
-  node["rotation"].readNumbers(rotate);
-  node["scale"].readNumbers(scale);
-  return compose(move.data(), rotate.data(), scale.data());
-}
+/// One placement of a node's mesh.
+struct Copy {
+  Matrix matrix;
+  std::vector<CustomValue> custom;
+};
 
 class SceneReader {
  public:
@@ -133,68 +69,28 @@ class SceneReader {
         buffers_(context, root, binary),
         accessors_(context, root, buffers_),
         meshes_(context, root, buffers_, accessors_),
-        nodes_(root["nodes"].items()),
+        nodes_(context, root),
         skins_(root["skins"].items()),
         scene_skins_(skins_.size(), MB_NONE) {}
 
   void read() {
-    linkNodes();
-    const std::vector<Json> scenes = root_["scenes"].items();
-    std::vector<bool> shown(nodes_.size(), scenes.empty());
-    if (!scenes.empty()) {
-      const Json chosen = scenes[root_["scene"] ? root_["scene"].index(scenes.size()) : 0];
-      for (const Json node : chosen["nodes"].items()) shown[node.index(nodes_.size())] = true;
-      context_.leaveOut(scenes.size() - 1, "other scene");
+    scene_.instances.reserve(nodes_.shown().size());
+    for (const uint32_t node : nodes_.shown()) {
+      if (nodes_[node]["mesh"]) addNode(node);
     }
-    scene_.instances.reserve(nodes_.size());
-    for (const uint32_t node : order_) {
-      if (parents_[node] != MB_NONE && shown[parents_[node]]) shown[node] = true;
-      if (shown[node] && nodes_[node]["mesh"]) addNode(node);
-    }
-    if (nodes_.empty() || (scenes.empty() && scene_.instances.empty())) {  // A library of meshes.
+    // A library of meshes.
+    if (nodes_.size() == 0 || (root_["scenes"].items().empty() && scene_.instances.empty())) {
       for (uint32_t mesh = 0; mesh < meshes_.count(); ++mesh) {
-        for (const auto& primitive : meshes_.use(mesh, {}))
-          scene_.instances.push_back({"", primitive.mesh, primitive.material});
+        for (const auto& primitive : meshes_.use(mesh, {})) {
+          scene_.instances.push_back({"", primitive.mesh, primitive.material, MB_NONE, kIdentity,
+                                      MB_NONE, primitive.index});
+        }
       }
     }
     meshes_.read();
   }
 
  private:
-  [[nodiscard]] std::string nodeLabel(uint32_t node) const {
-    return label("node", nodes_[node]["name"].name(), node);
-  }
-
-  /// Finds each node's parent and world matrix, and their depth-first order.
-  void linkNodes() {
-    parents_.assign(nodes_.size(), MB_NONE);
-    for (uint32_t node = 0; node < nodes_.size(); ++node) {
-      for (const Json item : nodes_[node]["children"].items()) {
-        const uint32_t child = item.index(nodes_.size());
-        if (parents_[child] != MB_NONE) refuseNonTree(nodeLabel(child));
-        parents_[child] = node;
-      }
-    }
-    worlds_.resize(nodes_.size());
-    for (uint32_t node = 0; node < nodes_.size(); ++node) {
-      if (parents_[node] == MB_NONE) visit(node, glm::dmat4(1), 1);
-    }
-    if (order_.size() == nodes_.size()) return;
-    std::vector<bool> reached(nodes_.size());
-    for (const uint32_t node : order_) reached[node] = true;
-    refuseNonTree(nodeLabel(
-        static_cast<uint32_t>(std::find(reached.begin(), reached.end(), false) - reached.begin())));
-  }
-
-  void visit(uint32_t node, const glm::dmat4& parent, uint32_t depth) {
-    checkNodeDepth(depth);
-    worlds_[node] =
-        parent * within([&] { return nodeLabel(node); }, [&] { return localMatrix(nodes_[node]); });
-    order_.push_back(node);
-    for (const Json child : nodes_[node]["children"].items())
-      visit(child.index(nodes_.size()), worlds_[node], depth + 1);
-  }
-
   uint32_t useSkin(uint32_t index) {
     if (scene_skins_[index] != MB_NONE) return scene_skins_[index];
     const Json json = skins_[index];
@@ -206,12 +102,12 @@ class SceneReader {
       refuse("its skin lacks joints or bind matrices; export the model again");
     }
     Skin skin = {std::string(shortName(json["name"].name())), {}};
-    const std::vector<uint32_t> parents = jointParents(joints, parents_);
+    const std::vector<uint32_t> parents = jointParents(joints, nodes_.parents());
     for (size_t i = 0; i < joints.size(); ++i) {
       Joint joint = {std::string(shortName(nodes_[joints[i]]["name"].name())), parents[i],
-                     kIdentity, toMatrix(worlds_[joints[i]])};
+                     kIdentity, nodes_.world(joints[i]), nodes_.inScene(joints[i])};
       if (bind_accessor) std::copy_n(&binds[16 * i], 16, joint.inverse_bind.begin());
-      joint.inverse_bind = toMatrix(affine(toGlm(joint.inverse_bind)));
+      joint.inverse_bind = affine(joint.inverse_bind);
       context_.charge(sizeof(Joint) + joint.name.size());
       skin.joints.push_back(std::move(joint));
     }
@@ -219,38 +115,69 @@ class SceneReader {
     return scene_skins_[index] = static_cast<uint32_t>(scene_.skins.size() - 1);
   }
 
-  /// The node's world matrix, or one per copy under EXT_mesh_gpu_instancing. `reserve` hears the
-  /// count before anything of that size is made.
+  /// Gives the copies their values of an attribute that is not a part of their transform.
+  void addCustom(std::string_view name, Json accessor, std::span<Copy> copies) {
+    const Accessor opened = accessors_.open(accessors_.indexOf(accessor), 1, 16);
+    const uint32_t attribute = meshes_.useCustom(name, opened.components);
+    if (attribute == MB_NONE) return;
+    context_.charge(copies.size() * sizeof(CustomValue));
+    const Array<float> values = accessors_.read(accessor, opened.components);
+    if (opened.count != copies.size()) refuseLengths();
+    for (size_t i = 0; i < copies.size(); ++i) {
+      CustomValue custom = {attribute, {}};
+      std::copy_n(&values[i * opened.components], opened.components, custom.value.begin());
+      if (!std::ranges::all_of(custom.value, [](float value) { return std::isfinite(value); }))
+        refuse("its attribute {} has a non-finite value; export the model again", quote(name));
+      std::vector<CustomValue>& list = copies[i].custom;
+      const auto at = std::ranges::lower_bound(list, attribute, {}, &CustomValue::attribute);
+      if (at == list.end() || at->attribute != attribute) list.insert(at, custom);
+    }
+  }
+
+  [[noreturn]] static void refuseLengths() {
+    refuse("its instance attributes differ in length; export the model again");
+  }
+
+  /// The node itself, or its copies under EXT_mesh_gpu_instancing. `reserve` hears their count, and
+  /// that of their attributes, before anything of that size is made.
   template <class Reserve>
-  std::vector<glm::dmat4> placements(uint32_t node, const Reserve& reserve) {
+  std::vector<Copy> copiesOf(uint32_t node, const Reserve& reserve) {
     const Json attributes = nodes_[node]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"];
-    const auto members = attributes.members();
+    auto members = attributes.members();
     const size_t count =
         members.empty() ? 1 : accessors_.open(accessors_.indexOf(members[0].second), 1, 16).count;
-    reserve(count);
-    if (members.empty()) return {worlds_[node]};
+    const bool alone = members.empty();
+    std::erase_if(members, [](const auto& member) {
+      return member.first == "TRANSLATION" || member.first == "ROTATION" || member.first == "SCALE";
+    });
+    checkAttributeCount(members.size());
+    reserve(count, members.size());
+    std::vector<Copy> copies(count, {nodes_.world(node), {}});
+    if (alone) return copies;
 
-    const auto read = [&](std::string_view name, std::initializer_list<float> fallback) {
-      const auto width = static_cast<uint32_t>(fallback.size());
-      Array<float> values =
-          attributes[name] ? accessors_.read(attributes[name], width) : Array<float>();
-      for (size_t i = 0; !attributes[name] && i < count; ++i) values.insert(values.end(), fallback);
-      if (values.size() != count * width)
-        refuse("its instance attributes differ in length; export the model again");
-      return values;
+    const auto read = [&](std::string_view name, auto Trs::* part, std::vector<Trs>& parts) {
+      if (!attributes[name]) return;
+      const size_t width = (Trs().*part).size();
+      const Array<float> values = accessors_.read(attributes[name], static_cast<uint32_t>(width));
+      if (values.size() != count * width) refuseLengths();
+      for (size_t i = 0; i < count; ++i)
+        std::copy_n(&values[i * width], width, (parts[i].*part).begin());
     };
-    const Array<float> moves = read("TRANSLATION", {0, 0, 0});
-    const Array<float> rotations = read("ROTATION", {0, 0, 0, 1});
-    const Array<float> scales = read("SCALE", {1, 1, 1});
-    std::vector<glm::dmat4> matrices(count);
-    for (size_t i = 0; i < count; ++i)
-      matrices[i] = worlds_[node] * compose(&moves[3 * i], &rotations[4 * i], &scales[3 * i]);
-    return matrices;
+    std::vector<Trs> parts(count);
+    read("TRANSLATION", &Trs::translation, parts);
+    read("ROTATION", &Trs::rotation, parts);
+    read("SCALE", &Trs::scale, parts);
+    for (size_t i = 0; i < count; ++i) {
+      double* matrix = copies[i].matrix.data();
+      mbMultiplyMatrices(matrix, compose(parts[i]).data(), matrix);
+    }
+    for (const auto& [name, accessor] : members) addCustom(name, accessor, copies);
+    return copies;
   }
 
   void addNode(uint32_t node) {
     const Json json = nodes_[node];
-    const auto place = [&] { return nodeLabel(node); };
+    const auto place = [&] { return nodes_.labelOf(node); };
     const uint32_t mesh = within(place, [&] { return json["mesh"].index(meshes_.count()); });
     const std::vector<Meshes::Primitive>& primitives = meshes_.use(mesh, json["weights"]);
     if (primitives.empty()) return;
@@ -266,16 +193,17 @@ class SceneReader {
       const uint32_t skin = skinned ? useSkin(json["skin"].index(skins_.size())) : MB_NONE;
       // The specification has a skinned mesh follow its joints alone, and not its node.
       const Matrix bound = skinned ? bindPlacement(scene_.skins[skin]) : kIdentity;
-      const auto reserve = [&](uint64_t copies) {
+      const auto reserve = [&](uint64_t copies, uint64_t values) {
         checkInstanceCount(scene_.instances.size() + copies * primitives.size());
-        context_.charge(copies * primitives.size() * (sizeof(Instance) + name.size()));
+        context_.charge(copies * primitives.size() *
+                        (sizeof(Instance) + name.size() + values * sizeof(CustomValue)));
       };
-      for (const glm::dmat4& matrix : placements(node, reserve)) {
+      for (const Copy& copy : copiesOf(node, reserve)) {
         for (const Meshes::Primitive& primitive : primitives) {
           const bool follows = skinned && primitive.skinned;
           scene_.instances.push_back({name, primitive.mesh, primitive.material,
-                                      follows ? skin : MB_NONE,
-                                      follows ? bound : toMatrix(matrix)});
+                                      follows ? skin : MB_NONE, follows ? bound : copy.matrix,
+                                      nodes_.inScene(node), primitive.index, copy.custom});
         }
       }
     });
@@ -287,12 +215,9 @@ class SceneReader {
   Buffers buffers_;
   Accessors accessors_;
   Meshes meshes_;
-  std::vector<Json> nodes_;
+  Tree nodes_;
   std::vector<Json> skins_;
   std::vector<uint32_t> scene_skins_;
-  std::vector<uint32_t> parents_;
-  std::vector<uint32_t> order_;
-  Array<glm::dmat4> worlds_;
 };
 
 }  // namespace
@@ -310,12 +235,7 @@ void readGltf(Context& context) {
   checkSupport(root);
 
   SceneReader(context, root, container.binary).read();
-  context.leaveOut(root["animations"].items().size(), "animation");
-  context.leaveOut(root["images"].items().size(), "image");
-  context.leaveOut(root["cameras"].items().size(), "camera");
-  context.leaveOut(root["extensions"]["KHR_lights_punctual"]["lights"].items().size(), "light");
-  context.leaveOut(root["extensions"]["KHR_materials_variants"]["variants"].items().size(),
-                   "material variant");
+  listLeftOut(context, root);
 }
 
 }  // namespace meshbake::import

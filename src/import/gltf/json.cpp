@@ -91,6 +91,17 @@ bool Json::isTrue() const {
   return value;
 }
 
+uint32_t Json::indexOrNone(size_t count) const {
+  double value = -1;
+  const bool valid = present_ && unwrap(element_).get(value) == simdjson::SUCCESS && value >= 0 &&
+                     value < static_cast<double>(count) && value == std::floor(value);
+  return valid ? static_cast<uint32_t>(value) : MB_NONE;
+}
+
+std::string Json::dump() const {
+  return present_ ? simdjson::minify(unwrap(element_)) : "";
+}
+
 uint64_t Json::size() const {
   const double value = number(-1);
   if (value < 0 || value > 0x1p48 || static_cast<double>(static_cast<int64_t>(value)) != value)

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -30,6 +31,14 @@ class Json {
   [[nodiscard]] bool isTrue() const;
   /// Empty unless it is a string: a bad name is no reason to refuse a model.
   [[nodiscard]] std::string_view name() const;
+
+  /// Like name(), these two are for parts whose faults are no reason to refuse a model.
+  [[nodiscard]] std::vector<Json> itemsIfAny() const {
+    return (isArray() ? *this : Json()).items();
+  }
+  [[nodiscard]] uint32_t indexOrNone(size_t count) const;
+  /// As JSON without spaces; empty if absent.
+  [[nodiscard]] std::string dump() const;
 
   /// A whole number from 0 to 2^48, so that sums and small multiples cannot overflow.
   [[nodiscard]] uint64_t size() const;

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "import/gltf/json.hpp"
+#include "import/gltf/buffers.hpp"
 #include "meshbake/scene.hpp"
 
 namespace meshbake::import::gltf {
@@ -23,7 +23,7 @@ struct UvTransform {
 /// Adds a file's materials to the scene as primitives come to use them.
 class Materials {
  public:
-  Materials(Json root, Scene& scene);
+  Materials(Context& context, Json root, Buffers& buffers);
 
   /// The scene's index for a primitive's `material`, which may be absent.
   uint32_t use(Json index);
@@ -35,15 +35,21 @@ class Materials {
   }
 
  private:
-  [[nodiscard]] Material read(Json json) const;
-  void addTextures(Json holder, Material& material) const;
-  [[nodiscard]] std::string imageOf(Json texture) const;
+  Material read(Json json);
+  void addTextures(Json holder, Material& material, bool diffuse_is_base);
+  Texture readTexture(std::string_view slot, Json info);
+  void useImage(uint32_t index, Texture& texture);
+  void embed(Json json, SourceImage& image);
 
+  Context& context_;
   Scene& scene_;
+  Buffers& buffers_;
+  std::vector<Json> samplers_;
   std::vector<Json> materials_;
   std::vector<Json> textures_;
   std::vector<Json> images_;
   std::vector<uint32_t> scene_indices_;  ///< Per material, then for the default.
+  std::vector<uint32_t> scene_images_;   ///< Per image.
   std::vector<std::vector<UvTransform>> transforms_;
 };
 

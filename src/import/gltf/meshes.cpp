@@ -72,16 +72,35 @@ Meshes::Meshes(Context& context, Json root, Buffers& buffers, Accessors& accesso
     : context_(context),
       buffers_(buffers),
       accessors_(accessors),
-      materials_(root, context.model.scene),
+      materials_(context, root, buffers),
       list_(root["meshes"].items()),
-      primitives_(list_.size()) {
+      primitives_(list_.size()),
+      used_(list_.size()) {
   plans_.reserve(list_.size());
   context.model.scene.meshes.reserve(list_.size());
 }
 
+uint32_t Meshes::useCustom(std::string_view name, uint32_t components) {
+  if (components > mbComponentCount(MB_CUSTOM)) {
+    unknown_attributes_.insert(fmt::format("attribute {}", quote(name)));
+    return MB_NONE;
+  }
+  std::vector<CustomAttribute>& listed = context_.model.scene.custom_attributes;
+  const auto [entry, added] = custom_.try_emplace({std::string(shortName(name)), components},
+                                                  static_cast<uint32_t>(listed.size()));
+  if (added) listed.push_back(entry->first);
+  return entry->second;
+}
+
 void Meshes::addStreams(Json attributes, Json draco_ids, uint32_t target, Recipe& recipe) {
   for (const auto& [name, accessor] : attributes.members()) {
-    const auto kind = semanticOf(name, target);
+    auto kind = semanticOf(name, target);
+    if (name.starts_with('_') && target == MB_NONE) {
+      const uint32_t components =
+          accessors_.open(accessors_.indexOf(accessor), 1, 16, true).components;
+      if (const uint32_t custom = useCustom(name, components); custom != MB_NONE)
+        kind = {MB_CUSTOM, custom};
+    }
     if (!kind) {
       unknown_attributes_.insert(
           fmt::format("{}attribute {}", target == MB_NONE ? "" : "morphs of ", quote(name)));
@@ -101,8 +120,9 @@ std::optional<Meshes::Plan> Meshes::makePlan(const Recipe& recipe, Json draco) {
   for (const Stream& stream : recipe.streams) {
     const uint32_t width = mbComponentCount(stream.semantic);
     const bool may_be_short = stream.semantic == MB_COLOR || stream.semantic == MB_TANGENT;
-    plan.streams.push_back(accessors_.open(stream.accessor, may_be_short ? 3 : width, width,
-                                           stream.draco_id != MB_NONE));
+    const uint32_t least = stream.semantic == MB_CUSTOM ? 1 : may_be_short ? 3 : width;
+    plan.streams.push_back(
+        accessors_.open(stream.accessor, least, width, stream.draco_id != MB_NONE));
     // glTF has no colours but fractions, and some exporters forget to say so.
     plan.streams.back().normalized |= stream.semantic == MB_COLOR;
     if (stream.draco_id == MB_NONE && plan.streams.back().count != plan.streams[0].count) {
@@ -133,7 +153,10 @@ std::optional<Meshes::Primitive> Meshes::add(Json mesh, Json primitive, Json wei
     ++(recipe.mode == kPoints ? point_sets_ : line_sets_);
     return std::nullopt;
   }
-  if (!primitive["attributes"]["POSITION"]) return std::nullopt;
+  if (!primitive["attributes"]["POSITION"]) {
+    ++empty_primitives_;
+    return std::nullopt;
+  }
   const Json draco = primitive["extensions"]["KHR_draco_mesh_compression"];
   if (draco) recipe.draco_view = draco["bufferView"].index(MB_NONE);
   if (const Json indices = primitive["indices"]) recipe.indices = accessors_.indexOf(indices);
@@ -149,6 +172,13 @@ std::optional<Meshes::Primitive> Meshes::add(Json mesh, Json primitive, Json wei
   const auto has = [&](MbSemantic semantic) {
     return std::ranges::count(recipe.streams, semantic, &Stream::semantic) > 0;
   };
+  // glTF has tangents ignored where there are no normals.
+  if (has(MB_TANGENT) && !has(MB_NORMAL)) {
+    std::erase_if(recipe.streams, [](const Stream& stream) {
+      return stream.semantic == MB_TANGENT || stream.semantic == MB_MORPH_TANGENT;
+    });
+    unknown_attributes_.insert("tangents that have no normals");
+  }
   const bool skinned = has(MB_JOINTS) && has(MB_WEIGHTS);
   const uint32_t material = materials_.use(primitive["material"]);
   if (has(MB_UV)) recipe.uv_transforms = materials_.uvTransforms(material);
@@ -168,19 +198,24 @@ std::optional<Meshes::Primitive> Meshes::add(Json mesh, Json primitive, Json wei
       added_mesh.morph_targets = entry->first.morph_targets;
     }
   }
-  if (entry->second == MB_NONE) return std::nullopt;
-  return Primitive{entry->second, material, skinned};
+  if (entry->second != MB_NONE) return Primitive{entry->second, material, skinned};
+  ++empty_primitives_;
+  return std::nullopt;
 }
 
 const std::vector<Meshes::Primitive>& Meshes::use(uint32_t mesh, Json weights) {
   std::optional<std::vector<Primitive>>& primitives = weights ? weighted_ : primitives_[mesh];
   if (primitives && !weights) return *primitives;
   primitives.emplace();
+  used_[mesh] = true;
   const Json json = list_[mesh];
   within([&] { return label("mesh", json["name"].name(), mesh); },
          [&] {
+           uint32_t index = 0;
            for (const Json primitive : json["primitives"].items()) {
-             if (const auto added = add(json, primitive, weights)) primitives->push_back(*added);
+             if (const auto added = add(json, primitive, weights))
+               primitives->emplace_back(*added).index = index;
+             ++index;
            }
          });
   return *primitives;
@@ -234,6 +269,10 @@ void Meshes::readMesh(const Plan& plan, const Pool& pool, Mesh& mesh) const {
       refuse("accessor {} does not match the {} vertices of its Draco data; export the model again",
              stream.accessor, vertex_count);
     }
+    // Accessors pad with ones, which suits colours and tangents.
+    for (size_t k = plan.streams[i].components; stream.semantic == MB_CUSTOM && k < width; ++k) {
+      for (size_t at = k; at < values.size(); at += width) values[at] = 0;
+    }
   }
   for (const UvTransform& transform : recipe.uv_transforms) {
     if (Attribute* uvs = findAttribute(mesh, MB_UV, transform.uv_set)) transform.apply(uvs->values);
@@ -251,6 +290,8 @@ void Meshes::read() {
   });
   context_.leaveOut(line_sets_, "line set");
   context_.leaveOut(point_sets_, "point set");
+  context_.leaveOut(empty_primitives_, "empty primitive");
+  context_.leaveOut(std::count(used_.begin(), used_.end(), false), "unused mesh definition");
   auto& left_out = context_.model.left_out;
   left_out.insert(left_out.end(), unknown_attributes_.begin(), unknown_attributes_.end());
 }

@@ -18,6 +18,7 @@ class Meshes {
     uint32_t mesh;  ///< In the scene.
     uint32_t material;
     bool skinned;
+    uint32_t index = 0;  ///< Among the glTF mesh's.
   };
 
   Meshes(Context& context, Json root, Buffers& buffers, Accessors& accessors);
@@ -27,6 +28,9 @@ class Meshes {
   /// The triangle primitives of a glTF mesh, until the next call. `weights` are the node's morph
   /// weights, if any.
   const std::vector<Primitive>& use(uint32_t mesh, Json weights);
+
+  /// The scene's index for a custom attribute, or MB_NONE if it is a matrix, which is left out.
+  uint32_t useCustom(std::string_view name, uint32_t components);
 
   /// Fills in the scene's meshes.
   void read();
@@ -83,6 +87,9 @@ class Meshes {
   uint64_t triangle_count_ = 0;
   uint64_t line_sets_ = 0;
   uint64_t point_sets_ = 0;
+  uint64_t empty_primitives_ = 0;
+  std::vector<bool> used_;  ///< Per mesh of the file.
+  std::map<CustomAttribute, uint32_t> custom_;
   std::set<std::string> unknown_attributes_;
 };
 
