@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/output_guard.hpp"
+#include "import/root.hpp"
 #include "meshbake/import.hpp"
 
 namespace meshbake {
@@ -106,6 +107,29 @@ std::vector<StampedFile> writeCopies(std::span<const ImageCopy> copies, const st
     written.push_back({path, stampOf(path.c_str())});
   }
   return written;
+}
+
+std::vector<std::string> findImagesBeside(const fs::path& pack, Scene& scene) {
+  const fs::path folder = imageFolderOf(pack);
+  const import::Root root(folder / pack.filename(), {});
+  std::map<std::string, uint32_t> images;
+  std::vector<std::string> not_found;
+  for (Material& material : scene.materials) {
+    for (Texture& texture : material.textures) {
+      const auto [image, is_new] = images.try_emplace(texture.uri, MB_NONE);
+      if (is_new) {
+        const fs::path file = folder / texture.uri;
+        if (std::error_code absent; fs::is_regular_file(file, absent) && root.holds(file)) {
+          image->second = static_cast<uint32_t>(scene.images.size());
+          scene.images.push_back({.name = file.stem(), .file = file});
+        } else {
+          not_found.push_back(texture.uri);
+        }
+      }
+      texture.image = image->second;
+    }
+  }
+  return not_found;
 }
 
 }  // namespace meshbake

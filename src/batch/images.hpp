@@ -32,4 +32,8 @@ std::filesystem::path imageFolderOf(const std::filesystem::path& pack);
 std::vector<StampedFile> writeCopies(std::span<const ImageCopy> copies, const std::string& pack,
                                      std::span<const StampedFile> inputs);
 
+/// Gives an unpacked scene the images that its references lead to from the pack's folder, as far as
+/// they lie under the pack's root (see ImportOptions::root). Returns the other references.
+std::vector<std::string> findImagesBeside(const std::filesystem::path& pack, Scene& scene);
+
 }  // namespace meshbake

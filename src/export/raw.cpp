@@ -22,7 +22,7 @@ constexpr const char* kIndexName = "scene.json";
 /// Every file that a pack may give. A loader takes each for a sign of what the pack has.
 constexpr const char* kArrayNames =
     "@(meshlets|vertex_indices|primitive_indices|positions|cull|lod|morph|normals|tangents|"
-    "@(uv|color|joints|weights|custom)+([0-9])).bin";
+    "triangle_ids|@(uv|color|joints|weights|custom)+([0-9])).bin";
 
 /// For an attributeLabel(): positions.bin, normals.bin and tangents.bin; then uv0.bin and so on.
 std::string arrayName(std::string_view label) {
@@ -39,6 +39,9 @@ std::set<std::string> earlierFiles(const std::filesystem::path& folder) {
     std::set<std::string> names = {kIndexName, "meshlets.bin", "vertex_indices.bin",
                                    "primitive_indices.bin", "cull.bin"};
     if (bool(scene["lod"])) names.insert("lod.bin");
+    if (std::string_view(scene["settings"]).find("triangle-ids=true") != std::string_view::npos) {
+      names.insert("triangle_ids.bin");
+    }
     for (const simdjson::dom::element mesh : scene["meshes"]) {
       for (const std::string_view label : mesh["attributes"]) names.insert(arrayName(label));
     }
@@ -94,6 +97,17 @@ Array<float> morphValues(const Pack& pack, const UnpackedPack& unpacked) {
   return values;
 }
 
+/// Meshlet after meshlet.
+Array<uint32_t> triangleIdsInOrder(const UnpackedPack& unpacked) {
+  Array<uint32_t> ids;
+  ids.reserve(unpacked.triangle_ids.size());
+  for (size_t m = 0; m < unpacked.meshlets.size(); ++m) {
+    const std::span<const uint32_t> run = unpacked.triangleIds(m);
+    ids.insert(ids.end(), run.begin(), run.end());
+  }
+  return ids;
+}
+
 }  // namespace
 
 void writeRaw(const PackFile& file, const std::filesystem::path& folder) {
@@ -126,6 +140,9 @@ void writeRaw(const PackFile& file, const std::filesystem::path& folder) {
                              [&](MbMeshletLod lod) { return lodRecord(pack, lod); });
       return records;
     });
+  }
+  if ((pack.info().flags & MB_PACK_TRIANGLE_IDS) != 0) {
+    add("triangle_ids.bin", [&] { return triangleIdsInOrder(unpacked); });
   }
   for (const MbAttribute& a : std::span(pack.info().attributes, pack.info().attribute_count)) {
     if (a.semantic == MB_POSITION) continue;

@@ -152,4 +152,45 @@ TEST_CASE("tune names the fastest as settings that bake takes", "[unsanitized]")
                 "cmp tuned.mlpk same.mlpk");
 }
 
+TEST_CASE("triangle indices and linear colours are flags and settings") {
+  Project project;
+  project.write("a.obj",
+                "v 0 0 0 .5 .5 .5\nv 1 0 0 .5 .5 .5\nv 0 1 0 .5 .5 .5\n"
+                "v 1 1 0 .5 .5 .5\nf 1 1 2\nf 1 2 3\nf 2 4 3\n");
+  const auto firstOf = [&](const char* name, auto value) {
+    project.read(name).copy(reinterpret_cast<char*>(&value), sizeof value);
+    return value;
+  };
+  project.shell(
+      0, "meshbake bake a.obj --triangle-ids --linear-colors; meshbake unpack a.mlpk --raw raw");
+  const auto ids = firstOf("raw/triangle_ids.bin", std::array<uint32_t, 2>());
+  CHECK(std::ranges::is_permutation(ids, std::array{1U, 2U}));
+  CHECK(std::abs(firstOf("raw/color0.bin", 0.0F) - 0.5) < 0.01);
+  CHECK_THAT(project.expect(0, {"info", "a.mlpk"}).out,
+             ContainsSubstring("its index in the source"));
+
+  project.write("meshbake.toml", "triangle-ids = true\nlinear-colors = true");
+  project.shell(0, R"(
+    meshbake bake a.obj -o b.mlpk; cmp a.mlpk b.mlpk; meshbake verify b.mlpk --source a.obj
+    meshbake bake a.obj --no-config; meshbake unpack a.mlpk --raw raw)");
+  CHECK_FALSE(project.stamp("raw/triangle_ids.bin").exists());
+  CHECK(std::abs(firstOf("raw/color0.bin", 0.0F) - 0.214) < 0.01);
+}
+
+TEST_CASE("info counts the nodes and names the custom attributes") {
+  Project project;
+  project.writeGltf("a", "a.bin");
+  std::string model = project.read("a.gltf");
+  model.replace(model.find(R"([{"mesh": 0}])"), 13,
+                R"([{"mesh": 0, "children": [1, 2]}, {"extras": {"a": 1}},
+    {"extensions": {"KHR_node_visibility": {"visible": false}}}])");
+  model.insert(model.find(R"("POSITION")"), R"("_WIND": 0, )");
+  project.write("a.gltf", model);
+  CHECK_THAT(
+      project.shell(0, "meshbake bake -q a.gltf; meshbake info a.mlpk").out,
+      ContainsSubstring("3, 1 hidden, 1 with extras") && ContainsSubstring("(position, _WIND)"));
+  project.shell(0, "meshbake unpack a.mlpk --raw raw; meshbake unpack a.mlpk --raw raw");
+  CHECK(project.stamp("raw/custom0.bin").size == 3 * 4 * sizeof(float));
+}
+
 }  // namespace meshbake::test

@@ -48,6 +48,22 @@ TEST_CASE_METHOD(Textured, "models whose images share a name each keep their own
   expect(3, {"verify", "packs/a.mlpk", "--source", "oak/a.obj"});
 }
 
+TEST_CASE_METHOD(Textured, "an embedded image is written out, from the cache too") {
+  writeGltf("a", "a.bin");
+  std::string model = read("a.gltf");
+  model.replace(model.find("}}]}]"), 5, R"(}, "material": 0}]}],
+    "materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}],
+    "textures": [{"source": 0}], "images": [{"name": "../bark", "uri": "data:image/png;base64,iVBORyBv"}])");
+  write("a.gltf", model);
+  write("meshbake.toml", "images = true");
+  expect(0, {"bake", "a.gltf", "-o", "one/", "--cache", "cache"});
+  CHECK(imagesOf("one/a.mlpk") == Images{"\x89PNG o"});
+  CHECK(std::next(tree("one").begin())->first.ends_with(".png"));
+  CHECK_THAT(expect(0, {"bake", "a.gltf", "-o", "two/", "--cache", "cache"}).out,
+             ContainsSubstring("(cached)") && ContainsSubstring("1 image"));
+  CHECK((tree("two") == tree("one")));
+}
+
 TEST_CASE_METHOD(Textured, "the cache, the depfile and the guard know of the images") {
   requireProgram("make");
   writeModel("art/a", "wood.png", "glow.png");
@@ -93,6 +109,21 @@ TEST_CASE_METHOD(Textured, "the summary names the textures that do not exist now
   CHECK_THAT(shell(0, "mkdir art/fx; mv art/wood.png art/fx/glow.png\n" + bake).out,
              ContainsSubstring("1 cached") && ContainsSubstring("a.obj: wood.png\n"));
   CHECK_THAT(read("r.json"), ContainsSubstring("\"wood.png\""));
+}
+
+TEST_CASE_METHOD(Textured, "unpack embeds the images beside the pack, and none from outside") {
+  const std::string png = "\x89PNG\r\n\x1a\n";
+  write("art/a.obj", "mtllib a.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1\n");
+  write("art/a.mtl", "newmtl m\nmap_Kd ../wood.png\n");
+  write("wood.png", png + "oak");
+  shell(0, "meshbake bake art --images; meshbake unpack packs/a.mlpk -o copied.glb");
+  CHECK_THAT(read("copied.glb"), ContainsSubstring(png + "oak"));
+  CHECK_THAT(expect(0, {"info", "packs/a.mlpk"}).out, ContainsSubstring("1, of 1 image"));
+  shell(0, "meshbake bake art -o art; meshbake unpack art/a.mlpk -o found.glb");
+  CHECK_THAT(read("found.glb"), ContainsSubstring(png + "oak"));
+  CHECK_THAT(shell(0, "cd art; meshbake unpack a.mlpk -o bare.glb").out,
+             ContainsSubstring("without 1 image, such as ../wood.png"));
+  CHECK_THAT(read("art/bare.glb"), !ContainsSubstring("oak"));
 }
 
 }  // namespace meshbake::test

@@ -19,12 +19,42 @@ std::string attributeList(const MbInfo& info) {
   std::vector<std::string> names;
   names.reserve(present.size() + 1);
   for (const auto& [semantic, index] : present) {
-    names.push_back(attributeLabel({semantic, index, 0, 0, 0}));
+    names.push_back(semantic == MB_CUSTOM ? info.custom_attributes[index].name
+                                          : attributeLabel({semantic, index, 0, 0, 0}));
   }
   if (info.morph_target_count > 0) {
     names.push_back(formatCount(info.morph_target_count, "morph target"));
   }
   return fmt::to_string(fmt::join(names, ", "));
+}
+
+std::string nodeCounts(const Pack& pack) {
+  std::string text = formatCount(pack.sceneNodes().size());
+  const auto add = [&](const char* what, const auto& holds) {
+    const auto count = static_cast<uint64_t>(std::ranges::count_if(pack.sceneNodes(), holds));
+    if (count > 0) text += fmt::format(", {} {}", formatCount(count), what);
+  };
+  add("hidden", [](const MbSceneNode& node) { return (node.flags & MB_SCENE_NODE_UNSEEN) != 0; });
+  add("animated",
+      [](const MbSceneNode& node) { return (node.flags & MB_SCENE_NODE_ANIMATED) != 0; });
+  add("with extras", [](const MbSceneNode& node) { return node.extras[0] != 0; });
+  return text;
+}
+
+std::string instanceValueList(const MbInfo& info) {
+  std::set<std::string_view> names;
+  for (const MbCustomValue& value : std::span(info.custom_values, info.custom_value_count)) {
+    names.insert(info.custom_attributes[value.attribute].name);
+  }
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+std::string textureCounts(const MbInfo& info) {
+  std::set<std::string_view> uris;
+  for (const MbTexture& texture : std::span(info.textures, info.texture_count))
+    uris.insert(texture.uri);
+  return fmt::format("{}, of {}", formatCount(info.texture_count),
+                     formatCount(uris.size(), "image"));
 }
 
 void printSummary(const PackFile& file) {
@@ -46,7 +76,12 @@ void printSummary(const PackFile& file) {
                             formatCount(info.instance_count, "instance"),
                             formatCount(info.material_count, "material"),
                             formatCount(info.skin_count, "skin")));
-  line("Triangles", formatCount(info.source_triangles));
+  if (info.scene_node_count > 0) line("Nodes", nodeCounts(file.pack()));
+  if (info.custom_value_count > 0) line("Per instance", instanceValueList(info));
+  if (info.texture_count > 0) line("Textures", textureCounts(info));
+  line("Triangles",
+       formatCount(info.source_triangles) +
+           ((info.flags & MB_PACK_TRIANGLE_IDS) != 0 ? ", each with its index in the source" : ""));
   if ((info.flags & MB_PACK_LOD) != 0) {
     line("LOD", fmt::format("{} with {} in all, in {}", formatCount(levels, "level"),
                             formatCount(info.counts.triangles, "triangle"),
@@ -100,7 +135,7 @@ Command infoCommand() {
   return {"info",
           "Show what a pack holds and where its bytes go, from its directory alone",
           "PACK",
-          {{"json", "", "Print JSON, with every mesh, instance, material and skin"}},
+          {{"json", "", "Print JSON, with every node, mesh, instance, material and skin"}},
           {{"model.mlpk", "Counts, precision, and bits per triangle by stream"},
            {"model.mlpk --json", "The same and the whole scene, for scripts"}},
           runInfo};

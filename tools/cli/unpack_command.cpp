@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/output_guard.hpp"
+#include "batch/images.hpp"
 #include "command.hpp"
 #include "meshbake/export.hpp"
 #include "terminal.hpp"
@@ -22,11 +23,17 @@ void writeGlb(const PackFile& file, const std::string& path, std::optional<doubl
   OutputGuard guard;
   guard.addInput(file.name());
   guard.addOutput(path, {"a GLB that unpack wrote", isUnpackedGlb});
-  const Scene scene = unpackScene(file, error);
+  Scene scene = unpackScene(file, error);
+  const std::vector<std::string> not_found = findImagesBeside(file.name(), scene);
+  for (const SourceImage& image : scene.images) guard.addInput(image.file);
   writeFile(path, encodeGlb(scene));
   uint64_t triangles = 0;
   for (const Mesh& mesh : scene.meshes) triangles += mesh.triangleCount();
   if (!isQuiet()) fmt::print("{}: {}\n", printable(path), formatCount(triangles, "triangle"));
+  if (!isQuiet() && !not_found.empty()) {
+    fmt::print("  without {}, such as {}; bake --images puts them beside the pack\n",
+               formatCount(not_found.size(), "image"), printable(not_found[0]));
+  }
 }
 
 int runUnpack(const Arguments& arguments) {
@@ -59,7 +66,8 @@ Command unpackCommand() {
   return {"unpack",
           "Decode a pack into a glTF model, or into plain arrays",
           "PACK",
-          {{"output", "FILE", "Write a .glb with the scene and every attribute", 'o'},
+          {{"output", "FILE",
+            "Write a .glb with the scene, every attribute, and the images beside the pack", 'o'},
            {"raw", "DIR", "Write little-endian arrays and scene.json into this folder"},
            {"error", "E",
             "With -o and a pack with LOD: the coarsest cut within this error, in world units"}},
