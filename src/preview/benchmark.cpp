@@ -92,7 +92,7 @@ TourTime timePack(const Device& device, std::span<const uint8_t> pack) {
   const Adapter& adapter = device.adapter();
   const auto open = [&] { return PackFile(Array<uint8_t>(pack.begin(), pack.end())); };
   Model model(open());
-  if (!adapter.isSoftware()) {
+  if (!adapter.isSoftware() && !model.placements().empty()) {
     model = Model(open(), std::min(divideUp(kBusyTriangles, instancedTriangles(model)),
                                    divideUp(kMostInstances, model.placements().size())));
   }

@@ -95,7 +95,7 @@ void Model::place(uint32_t copies) {
   const auto shown =
       static_cast<uint64_t>(std::ranges::count_if(file_.pack().instances(), is_shown));
   const uint64_t count = copies * shown;
-  if (count == 0 || count > kMaxPlacements) {
+  if (copies == 0 || count > kMaxPlacements) {
     throw Error(ErrorKind::kUsage, fmt::format("{}: {} instances to draw, where 1 to {} can be",
                                                file_.name(), count, kMaxPlacements));
   }
@@ -116,6 +116,7 @@ void Model::place(uint32_t copies) {
     placements_.push_back(placement);
   }
 
+  if (shown == 0) box_ = {glm::dvec3(-1), glm::dvec3(1)};  // Something for the camera to frame.
   const WideBox one = box_;
   const double spacing = 1.1 * std::max(one.high.x - one.low.x, one.high.z - one.low.z);
   const auto columns = static_cast<uint32_t>(std::ceil(std::sqrt(copies)));

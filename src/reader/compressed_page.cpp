@@ -36,7 +36,7 @@ class PageDecoder {
       : d_(decoder),
         info_(decoder.pack->info),
         page_(info_.pages[page]),
-        secrets_(decoder.pack->secrets[page]),
+        details_(decoder.pack->page_details[page]),
         attributes_(info_.attributes + page_.first_attribute, page_.attribute_count),
         buffers_(buffers) {}
 
@@ -64,7 +64,7 @@ class PageDecoder {
 
  private:
   bool openStreams(std::span<const uint8_t> bytes) {
-    const size_t size = secrets_.plain_bytes;
+    const size_t size = details_.plain_bytes;
     if (ZSTD_decompressDCtx(d_.zstd, d_.plain, size, bytes.data(), bytes.size()) != size) {
       return false;
     }
@@ -234,7 +234,7 @@ class PageDecoder {
 
   bool readSources() {
     uint32_t source = MB_NONE;
-    for (uint32_t g = secrets_.first_group; g < secrets_.first_group + secrets_.group_count; ++g) {
+    for (uint32_t g = details_.first_group; g < details_.first_group + details_.group_count; ++g) {
       const MbGroup& group = info_.groups[g];
       for (MbMeshletLod& lod : std::span(d_.lod + group.first_meshlet, group.meshlet_count)) {
         source += unzigzag(streams_[kSources].varint());
@@ -248,7 +248,7 @@ class PageDecoder {
   MbDecoder& d_;
   const MbInfo& info_;
   const MbPage& page_;
-  const PageSecrets& secrets_;
+  const PageDetails& details_;
   std::span<const MbAttribute> attributes_;
   const MbPageBuffers& buffers_;
   Streams streams_;

@@ -16,7 +16,7 @@ void allocate(MbDecoder& d) {
     most.meshlets = std::max(most.meshlets, counts.meshlets);
     most.vertices = std::max(most.vertices, counts.vertices);
     most.triangles = std::max(most.triangles, counts.triangles);
-    plain_bytes = std::max<uint64_t>(plain_bytes, d.pack->secrets[i].plain_bytes);
+    plain_bytes = std::max<uint64_t>(plain_bytes, d.pack->page_details[i].plain_bytes);
   }
   const auto take = [&]<class T>(T*& array, uint64_t count) {
     array = d.arena.take<T>(count).data();
@@ -50,7 +50,7 @@ MbResult checkPage(const MbPack& pack, uint32_t page, std::span<const uint8_t> b
     return MB_ERROR_ARGUMENT;
   }
   if (bytes.size() < pack.info.pages[page].size) return MB_ERROR_TRUNCATED;
-  return format::crc32(bytes) == pack.secrets[page].crc ? MB_OK : MB_ERROR_CHECKSUM;
+  return format::crc32(bytes) == pack.page_details[page].crc ? MB_OK : MB_ERROR_CHECKSUM;
 }
 
 }  // namespace meshbake::reader

@@ -185,7 +185,7 @@ class DirectoryReader : TableReader {
     for (uint32_t i = page.first_segment; i < next_segment_; ++i) {
       if (!readSegment(i, index, page)) return false;
     }
-    secrets_[index] = {row.plain_bytes, row.crc, first_group, next_group_ - first_group};
+    details_[index] = {row.plain_bytes, row.crc, first_group, next_group_ - first_group};
     addCounts(info_.counts, page.counts);
     const std::span attributes(info_.attributes + page.first_attribute, page.attribute_count);
     return page.counts.vertices <= page.counts.vertex_indices &&
@@ -199,13 +199,13 @@ class DirectoryReader : TableReader {
   bool readPages() {
     segments_ = pack_.arena.take<MbSegment>(tables_.get<SegmentRow>().size);
     groups_ = pack_.arena.take<MbGroup>(tables_.get<GroupRow>().size);
-    secrets_ = pack_.arena.take<PageSecrets>(tables_.get<PageRow>().size);
+    details_ = pack_.arena.take<PageDetails>(tables_.get<PageRow>().size);
     if (pack_.arena.result() != MB_OK) return false;
     info_.segments = segments_.data();
     info_.segment_count = static_cast<uint32_t>(segments_.size());
     info_.groups = groups_.data();
     info_.group_count = static_cast<uint32_t>(groups_.size());
-    pack_.secrets = secrets_.data();
+    pack_.page_details = details_.data();
     next_offset_ = info_.directory_end;
     if (has(MB_PACK_UNCOMPRESSED) && next_offset_ % kPlainAlignment != 0) return false;
 
@@ -272,7 +272,7 @@ class DirectoryReader : TableReader {
 
   std::span<MbSegment> segments_;
   std::span<MbGroup> groups_;
-  std::span<PageSecrets> secrets_;
+  std::span<PageDetails> details_;
   uint64_t next_offset_ = 0;
   uint32_t next_segment_ = 0;
   uint32_t next_group_ = 0;

@@ -9,7 +9,7 @@
 
 namespace meshbake::reader {
 
-struct PageSecrets {
+struct PageDetails {
   uint32_t plain_bytes, crc;
   uint32_t first_group, group_count;
 };
@@ -22,6 +22,6 @@ MbResult readDirectory(std::span<const uint8_t> directory, MbPack& pack);
 struct MbPack {
   meshbake::reader::Arena arena;
   MbInfo info;
-  const meshbake::reader::PageSecrets* secrets;
+  const meshbake::reader::PageDetails* page_details;
   const uint32_t* joint_limits;  ///< Per mesh, the joint count of its smallest skin.
 };

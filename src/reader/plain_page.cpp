@@ -37,8 +37,8 @@ bool validMeshlets(const MbInfo& info, const MbPage& page, const MbPageView& vie
          seen.triangle_bytes == page.counts.triangle_bytes;
 }
 
-bool validLod(const MbInfo& info, const PageSecrets& secrets, const MbMeshletLod* lods) {
-  for (uint32_t g = secrets.first_group; g < secrets.first_group + secrets.group_count; ++g) {
+bool validLod(const MbInfo& info, const PageDetails& details, const MbMeshletLod* lods) {
+  for (uint32_t g = details.first_group; g < details.first_group + details.group_count; ++g) {
     const MbGroup& group = info.groups[g];
     for (const MbMeshletLod& lod : std::span(lods + group.first_meshlet, group.meshlet_count)) {
       if (lod.group != g || !validSource(info, group.mesh, lod.source)) return false;
@@ -152,6 +152,7 @@ MbResult mbViewPage(const MbPack* pack, uint32_t page, const void* bytes, size_t
            data + layout.attributes,
            ids ? reinterpret_cast<const uint32_t*>(data + layout.triangle_ids) : nullptr};
   const bool valid = validMeshlets(info, p, *view) &&
-                     validLod(info, pack->secrets[page], view->lod) && validJoints(*pack, p, *view);
+                     validLod(info, pack->page_details[page], view->lod) &&
+                     validJoints(*pack, p, *view);
   return valid ? MB_OK : MB_ERROR_MALFORMED;
 }

@@ -50,6 +50,20 @@ struct Gpu {
 
 }  // namespace
 
+TEST_CASE_METHOD(Gpu, "A model that is all hidden is an empty picture") {
+  Scene scene = squareScene();
+  scene.nodes = {{.hidden = true}};
+  scene.instances[0].node = 0;
+  const Model model = modelOf(scene);
+  renderer.setModel(model);
+  Settings settings = framing(model);
+  CHECK(coverage(rasterize(model, settings)) == 0);
+  for (const Path path : cullingPaths()) {
+    settings.path = path;
+    CHECK(coverage(draw(settings)) == 0);
+  }
+}
+
 TEST_CASE_METHOD(Gpu, "Culling changes no pixel, and all paths agree, from outside and inside") {
   const Model model = modelOf(awkwardScene());
   const uint64_t triangles = instancedTriangles(model);
