@@ -113,7 +113,10 @@ class Resolver {
           "textures with absolute paths were not found under the root folder, and are referred to "
           "by the ends of those paths");
     }
-    for (auto& [spelling, uri] : uris) uri = resolved[uri];
+    for (auto& [spelling, uri] : uris) {
+      uri = resolved[uri];
+      if (uri.starts_with('#')) uri.insert(0, "./");  // It would pass for an embedded image.
+    }
   }
 
   /// The file that a resolved reference names, or nothing if that is outside the root.

@@ -288,6 +288,21 @@ TEST_CASE("Tangents do not depend on the sign of zero") {
     checkNear(valueAt(mesh, corner, MB_TANGENT), {0.924F, -0.383F, 0, 1}, 1e-3);
 }
 
+TEST_CASE("A quad that is folded in UV space has the sign of its larger half") {
+  const Mesh mesh =
+      loadText("a.obj", kSquare + "vt 0 0\nvt 1 0\nvt -2 2\nvt 0 1\nf 1/1 2/2 3/3 4/4\n",
+               {.root = {}, .tangents = true})
+          .scene.meshes.at(0);
+  const Mesh mirrored =
+      loadText("a.obj", kSquare + "vt 0 0\nvt 1 0\nvt -3 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n",
+               {.root = {}, .tangents = true})
+          .scene.meshes.at(0);
+  for (size_t corner = 0; corner < 6; ++corner) {
+    CHECK(valueAt(mesh, corner, MB_TANGENT).at(3) == 1);
+    CHECK(valueAt(mirrored, corner, MB_TANGENT).at(3) == -1);
+  }
+}
+
 TEST_CASE("A quad's tangents come from its shorter diagonal in UV space, however it is drawn") {
   // U runs along X in the half at the first corner, and along (2, -1) in the other.
   const std::string lists = kSquare + "vt 0 0\nvt 1 0\nvt 2 2\nvt 0 1\n";

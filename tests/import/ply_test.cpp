@@ -48,7 +48,7 @@ TEST_CASE("PLY colours come out from 0 to 1 however they are spelled") {
         "float z\nproperty float quality\n"
         "property {0} {1}red\nproperty {0} {1}green\nproperty {0} {1}blue\n"
         "element face 1\nproperty list uchar int vertex_indices\nend_header\n"
-        "0 0 0 -1.#IND {2}\n1 0 0 0 {2}\n0 1 0 0 {2}\n3 0 1.0 2\n",
+        "0 0 0 -1.#IND {2}\n1 0 0 0 {2}\n0 1 0 7.5 {2}\n3 0 1.0 2\n",
         type, prefix, values);
   };
   for (const std::string& text :
@@ -58,7 +58,8 @@ TEST_CASE("PLY colours come out from 0 to 1 however they are spelled") {
     CAPTURE(text);
     const ImportedModel model = loadText("a.ply", text, {.root = {}, .linear_colors = true});
     checkNear(valueAt(model.scene.meshes.at(0), 0, MB_COLOR), {1, 0.2F, 0, 1});
-    CHECK(model.left_out == std::vector<std::string>{"attribute 'quality'"});
+    CHECK(model.scene.custom_attributes == std::vector<CustomAttribute>{{"quality", 1}});
+    checkNear(valueAt(model.scene.meshes[0], 2, MB_CUSTOM), {7.5, 0, 0, 0});
   }
   CHECK_THAT(refusalOfText("a.ply", file("uchar", "", "0.5 0 0")),
              ContainsSubstring("not a whole number"));

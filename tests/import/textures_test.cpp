@@ -41,6 +41,7 @@ TEST_CASE("Relative references and URLs stay, with forward slashes, and share th
   CHECK(model.scene.images[0].file == folder / "props/chair/maps/a b.png");
   CHECK((model.scene.images[1].file.empty() && model.scene.images[2].file.empty()));
   CHECK((model.files.size() == 2 && model.warnings.empty()));
+  CHECK(urisOf(loadNaming(folder, {"#1.png"})) == Uris{"./#1.png"});
 }
 
 TEST_CASE("An absolute reference under the root becomes relative to the model") {

@@ -13,7 +13,7 @@ std::string_view pathOfVideo(const Object& video) {
   return path.empty() ? (*video.record)["RelativeFilename"].text() : path;
 }
 
-/// A text file holds an image as several strings, each Base64 by itself.
+/// A text file holds an image as several strings, each Base64 by itself. Empty if one is not.
 Array<uint8_t> decodeContent(const Record& content) {
   Array<uint8_t> bytes;
   for (const Value& piece : content.values) {
@@ -21,7 +21,7 @@ Array<uint8_t> decodeContent(const Record& content) {
     bytes.resize(start + piece.bytes.size());
     const simdutf::result result = simdutf::base64_to_binary(
         piece.bytes.begin(), piece.bytes.size(), reinterpret_cast<char*>(bytes.data() + start));
-    if (result.error != simdutf::SUCCESS) refuseDamaged("an embedded image is not Base64");
+    if (result.error != simdutf::SUCCESS) return {};
     bytes.resize(start + result.count);
   }
   return bytes;
@@ -61,6 +61,8 @@ uint32_t EmbeddedImages::add(const Object& video) {
     image.size = content.text().size();
   } else {
     image.bytes = decodeContent(content);
+    // The geometry does not need it.
+    if (image.bytes.empty()) context_.warn("the embedded image {} is damaged", quote(image.name));
   }
   return addEmbeddedImage(context_.model.scene, std::move(image));
 }

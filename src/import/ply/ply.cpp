@@ -54,6 +54,13 @@ class Table {
     return rest;
   }
 
+  std::vector<const Property*> claimOtherScalars() {
+    std::vector<const Property*> rest = unclaimed();
+    std::erase_if(rest, [](const Property* property) { return property->is_list; });
+    claimed_.insert(rest.begin(), rest.end());
+    return rest;
+  }
+
   /// Empty if there are no properties.
   template <class T = float>
   [[nodiscard]] Array<T> read(std::span<const Property* const> properties, T missing = 0) const {
@@ -206,7 +213,23 @@ class ModelReader {
     add(MB_UV, table.read(table.claimAll(
                    {"u s tx texture_u texture_s", "v t ty texture_v texture_t"}, 2)));
     add(MB_COLOR, table.readColors());
+    readCustom(table);
     leaveOutRest(table);
+  }
+
+  /// Further numbers per vertex, such as a scan's `quality`.
+  void readCustom(Table& table) {
+    const std::vector<const Property*> properties = table.claimOtherScalars();
+    checkAttributeCount(1 + mesh_.attributes.size() + properties.size());
+    const Array<float> rows = table.read(properties);
+    const size_t width = mbComponentCount(MB_CUSTOM);
+    for (uint32_t i = 0; i < properties.size(); ++i) {
+      scene_.custom_attributes.push_back({std::string(shortName(properties[i]->name)), 1});
+      Array<float> values(mesh_.vertexCount() * width, 0);
+      for (size_t vertex = 0; vertex < mesh_.vertexCount(); ++vertex)
+        values[vertex * width] = rows[vertex * properties.size() + i];
+      mesh_.attributes.push_back({MB_CUSTOM, i, std::move(values)});
+    }
   }
 
   void readFaceLayers(const Body& body, Table& table) {
