@@ -154,6 +154,8 @@ class SceneReader {
     context_.leaveOut(images_.count(), "image");
     context_.leaveOut(document_.count("Model", "Camera"), "camera");
     context_.leaveOut(document_.count("Model", "Light"), "light");
+    const size_t used = scene_.materials.size() - (numbers_.back() != MB_NONE ? 1 : 0);
+    context_.leaveOut(document_.count("Material") - used, "unused material");
     context_.leaveOut(document_.count("Constraint"), "constraint");
     context_.leaveOut(document_.count("Deformer", "VertexCacheDeformer"), "vertex cache");
     context_.leaveOut(tree_.coarser_levels, "coarser LOD level");
