@@ -175,7 +175,7 @@ class Resolver {
       fs::path base = folder_;
       for (size_t step = 0; step < most_steps && base.has_relative_path();
            ++step, base = base.parent_path()) {
-        const std::string uri =
+        std::string uri =
             (base / reference.tail(count)).lexically_relative(folder_).generic_string();
         if (lookFor(uri)) return uri;
       }
@@ -183,14 +183,14 @@ class Resolver {
     for (const std::string& place :
          {context_.file.path().stem().string() + ".fbm", std::string("textures"),
           std::string("Textures"), std::string("../textures"), std::string("../Textures")}) {
-      const std::string uri = place + "/" + reference.tail(least);
+      std::string uri = place + "/" + reference.tail(least);
       if (lookFor(uri)) return uri;
     }
     return std::nullopt;
   }
 
   std::optional<std::string> find(const Reference& reference) {
-    const std::optional<std::string> plain = fromModel(reference);
+    std::optional<std::string> plain = fromModel(reference);
     const auto other = others_.find(reference.path);
     if (plain && (other == others_.end() || fileOf(*plain).empty() || isImage(fileOf(*plain))))
       return plain;

@@ -87,13 +87,31 @@ TEST_CASE("3MF comes out in metres with Y up, with its names and linear colours"
              ContainsSubstring("truncated"));
 }
 
+TEST_CASE("3MF triangles keep their own colours and UVs") {
+  const ImportedModel model = loadCase("3mf/painted.3mf");
+  const Scene& scene = model.scene;
+  REQUIRE(scene.meshes.size() == 3);
+  for (size_t i = 0; i < 2; ++i) {  // By base materials, and by a colour group.
+    checkNear(valueAt(scene.meshes[i], 0, MB_COLOR), {1, 0, 0, 1});
+    checkNear(valueAt(scene.meshes[i], 3, MB_COLOR), {0, 0, 1, 1});
+    CHECK(scene.materials.at(scene.instances.at(i).material).name == "default");
+  }
+  checkNear(valueAt(scene.meshes[2], 0, MB_UV), {0, 1});
+  checkNear(valueAt(scene.meshes[2], 3, MB_UV), {1, 0.75});
+  const Texture& texture = scene.materials.at(scene.instances.at(2).material).textures.at(0);
+  CHECK(asText(readImage(scene.images.at(texture.image))) == "the image");
+}
+
 TEST_CASE("OFF keeps its numbers, and loses no face in silence") {
   const std::string text = "OFF\n# a square\n4 1 0\n0 0 0\n2 0 0\n2 3 0\n0 3 0\n4 0 1 2 3\n";
   const ImportedModel model = loadText("a.off", text);
   checkNear(measure(model.scene).facing, {0, 0, 6});
   CHECK(model.left_out.empty());
-  CHECK(loadText("a.off", replaced(text, "2 3\n", "2 3 255 0 0\n")).left_out ==
-        std::vector<std::string>{"face colours"});
+  const Mesh painted = loadText("a.off", replaced(replaced(text, "4 1 0", "4 2 0"), "2 3\n",
+                                                  "2 3 255 0 0\n3 2 1 0\n"))
+                           .scene.meshes.at(0);
+  checkNear(valueAt(painted, 5, MB_COLOR), {1, 0, 0, 1});
+  checkNear(valueAt(painted, 6, MB_COLOR), {1, 1, 1, 1});
   CHECK_THAT(refusalOfText("a.off", replaced(text, "1 2 3", "1 2 4")),
              ContainsSubstring("out of range"));
   CHECK_THAT(refusalOfText("a.off", replaced(text, "4 1 0", "353535235358 1 0")),

@@ -9,6 +9,8 @@
 
 namespace meshbake::import::assimp {
 
+inline const glm::dmat4 kFromZUp(1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0, 0, 0, 0, 1);
+
 inline glm::dmat4 matrixOf(const aiMatrix4x4& rows) {
   return glm::transpose(glm::dmat4(std::bit_cast<glm::mat4>(rows)));
 }

@@ -1,0 +1,174 @@
+#include "import/assimp/package.hpp"
+
+#include <glm/vec4.hpp>
+
+#include "import/assimp/zip.hpp"
+#include "import/limits.hpp"
+#include "import/text.hpp"
+
+namespace meshbake::import::assimp {
+namespace {
+
+/// Calls visit(name, attributes) for each tag that opens an XML element. The name has no prefix.
+template <class Visit>
+void forEachTag(std::string_view xml, const Visit& visit) {
+  for (size_t at = xml.find('<'); at != std::string_view::npos; at = xml.find('<')) {
+    xml.remove_prefix(at + 1);
+    const size_t end = std::min(xml.find(xml.starts_with("!--") ? "-->" : ">"), xml.size());
+    std::string_view tag = std::exchange(xml, xml.substr(end)).substr(0, end);
+    const std::string_view name = takeWord(tag);
+    if (!name.starts_with('/') && !name.starts_with('!'))
+      visit(name.substr(name.find(':') + 1), tag);
+  }
+}
+
+/// The value of the attribute with this name, whatever its prefix, or nothing.
+std::string_view attributeOf(std::string_view attributes, std::string_view name) {
+  for (;;) {
+    const size_t open = attributes.find_first_of("\"'");
+    const size_t close =
+        open == std::string_view::npos ? open : attributes.find(attributes[open], open + 1);
+    if (close == std::string_view::npos) return "";
+    const std::string_view key = trim(attributes.substr(0, std::min(open, attributes.find('='))));
+    if (key.substr(key.find(':') + 1) == name) return attributes.substr(open + 1, close - open - 1);
+    attributes.remove_prefix(close + 1);
+  }
+}
+
+double metresPer3mfUnit(std::string_view unit) {
+  static constexpr auto kUnits =
+      std::to_array<std::pair<std::string_view, double>>({{"", 1e-3},
+                                                          {"micron", 1e-6},
+                                                          {"millimeter", 1e-3},
+                                                          {"centimeter", 1e-2},
+                                                          {"inch", 0.0254},
+                                                          {"foot", 0.3048},
+                                                          {"meter", 1}});
+  const auto* found = std::ranges::find(kUnits, unit, &std::pair<std::string_view, double>::first);
+  if (found == kUnits.end()) refuse("{} is not a 3MF unit; export the model again", quote(unit));
+  return found->second;
+}
+
+/// From "#RRGGBB" or "#RRGGBBAA".
+glm::vec4 parseHexColor(std::string_view text) {
+  glm::vec4 color(1);
+  for (size_t i = 0; i < 4 && 2 * i + 3 <= text.size(); ++i)
+    color[static_cast<int>(i)] =
+        static_cast<float>(parseInteger<uint8_t>(text.substr(2 * i + 1, 2), 16).value_or(255)) /
+        255;
+  return color;
+}
+
+class Surveyor {
+ public:
+  Package package;
+  std::set<std::string> left_out;
+
+  void visit(std::string_view name, std::string_view attributes) {
+    const auto get = [&](std::string_view key) { return attributeOf(attributes, key); };
+    const auto number = [&](std::string_view key) {
+      return static_cast<float>(parseNumber(get(key)).value_or(0));
+    };
+    if (name == "vertex") return;
+    if (name == "triangle") return addTriangle(attributes);
+    if (name == "model") package.metres = metresPer3mfUnit(get("unit"));
+    if (name == "beamlattice") left_out.emplace("beam lattices");
+    if ((name == "component" || name == "item") && !get("path").empty())
+      refuse(
+          "its objects lie in several parts, as in a slicer's project; export it as plain 3MF or "
+          "STL");
+    if (name == "basematerials" || name == "colorgroup" || name == "texture2dgroup") {
+      group_ = &groups_[get("id")];
+      *group_ = {name, get("texid"), {}};
+    }
+    if (group_ != nullptr && (name == "base" || name == "color"))
+      group_->values.push_back(parseHexColor(get(name == "base" ? "displaycolor" : "color")));
+    if (group_ != nullptr && name == "tex2coord")
+      group_->values.emplace_back(number("u"), 1 - number("v"), 0, 0);
+    if (name == "object") {
+      finishObject();
+      object_ = &package.objects[std::string(get("id"))];
+      object_->name = unescape(
+          shortName(get("name")),
+          {{"&amp;", '&'}, {"&lt;", '<'}, {"&gt;", '>'}, {"&quot;", '"'}, {"&apos;", '\''}});
+      default_ = {get("pid"), get("pindex")};
+    }
+  }
+
+  void finishObject() {
+    const std::vector<Look> corners = std::exchange(corners_, {});
+    if (object_ == nullptr || corners.empty()) return;
+    std::set<std::string_view> textures;
+    bool has_colors = false;
+    for (const auto& [group, index] : corners) {
+      if (group != nullptr && group->isTexture()) textures.insert(group->texture);
+      has_colors = has_colors || (group != nullptr && !group->isTexture());
+    }
+    if (textures.size() > 1) left_out.emplace("an object's further textures");
+    const bool is_one_material = corners[0].first != nullptr &&
+                                 corners[0].first->kind == "basematerials" &&
+                                 std::ranges::count(corners, corners[0]) == std::ssize(corners);
+    object_->has_material = is_one_material || !textures.empty();
+    for (const auto& [group, index] : corners) {
+      const bool is_uv = group != nullptr && group->isTexture();
+      const glm::vec4 value =
+          group != nullptr && index < group->values.size() ? group->values[index] : glm::vec4(1);
+      const glm::vec4 color = is_uv ? glm::vec4(1) : value;
+      if (has_colors && !is_one_material)
+        object_->colors.insert(object_->colors.end(), {color.r, color.g, color.b, color.a});
+      if (!textures.empty())
+        object_->uvs.insert(object_->uvs.end(), {is_uv ? value.x : 0, is_uv ? value.y : 0});
+    }
+  }
+
+ private:
+  /// A list of colours or UVs.
+  struct Group {
+    std::string_view kind, texture;
+    std::vector<glm::vec4> values;
+
+    [[nodiscard]] bool isTexture() const { return kind == "texture2dgroup"; }
+  };
+  using Look = std::pair<const Group*, uint32_t>;
+
+  /// A corner with no index takes the first corner's, and that the object's.
+  void addTriangle(std::string_view attributes) {
+    const auto get = [&](std::string_view key, std::string_view fallback) {
+      const std::string_view value = attributeOf(attributes, key);
+      return value.empty() ? fallback : value;
+    };
+    const std::string_view id = get("pid", default_[0]);
+    const auto group = groups_.find(id);
+    if (!id.empty() && group == groups_.end()) left_out.emplace("mixed and layered materials");
+    const std::string_view first = get("p1", default_[1]);
+    for (const std::string_view index : {first, get("p2", first), get("p3", first)})
+      corners_.emplace_back(group != groups_.end() ? &group->second : nullptr,
+                            parseInteger<uint32_t>(index).value_or(0));
+  }
+
+  std::map<std::string_view, Group> groups_;
+  Group* group_ = nullptr;
+  PackageObject* object_ = nullptr;
+  std::array<std::string_view, 2> default_;  ///< The object's group and index.
+  std::vector<Look> corners_;
+};
+
+}  // namespace
+
+Package surveyPackage(Context& context, std::string_view archive) {
+  std::string part;
+  forEachTag(readZipEntry(context, archive, "_rels/.rels"), [&](auto name, auto attributes) {
+    if (name == "Relationship" && attributeOf(attributes, "Type").ends_with("/3dmodel"))
+      part = attributeOf(attributes, "Target");
+  });
+  const std::string xml = readZipEntry(context, archive, part);
+  Surveyor surveyor;
+  forEachTag(xml, [&](auto name, auto attributes) { surveyor.visit(name, attributes); });
+  surveyor.finishObject();
+  if (surveyor.package.metres == 0)
+    refuse("not a 3MF file: it holds no model; export or download it again");
+  std::ranges::copy(surveyor.left_out, std::back_inserter(context.model.left_out));
+  return std::move(surveyor.package);
+}
+
+}  // namespace meshbake::import::assimp
