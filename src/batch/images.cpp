@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <set>
 
 #include "base/output_guard.hpp"
+#include "base/values.hpp"
 #include "import/root.hpp"
-#include "meshbake/import.hpp"
 
 namespace meshbake {
 namespace {
@@ -77,6 +78,24 @@ std::vector<ImageCopy> referToCopies(Scene& scene,
   copies.reserve(contents.size());
   for (auto& [name, bytes] : contents) copies.push_back({name, std::move(bytes)});
   return copies;
+}
+
+void unlistCopied(ImportedModel& model) {
+  std::set<uint32_t> copied;
+  for (const Material& material : model.scene.materials) {
+    for (const Texture& texture : material.textures) {
+      if (texture.image != MB_NONE && isWithinReach(model.scene.images[texture.image])) {
+        copied.insert(texture.image);
+      }
+    }
+  }
+  for (std::string& entry : model.left_out) {
+    std::string_view noun = entry;
+    const std::optional<size_t> count = parseInteger<size_t>(takeWord(noun));
+    if (!count || (trim(noun) != "image" && trim(noun) != "images")) continue;
+    entry = *count > copied.size() ? formatCount(*count - copied.size(), "image") : "";
+  }
+  std::erase(model.left_out, "");
 }
 
 fs::path imageFolderOf(const fs::path& pack) {

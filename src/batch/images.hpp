@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "meshbake/scene.hpp"
+#include "meshbake/import.hpp"
 #include "reports/outcome.hpp"
 
 namespace meshbake {
@@ -24,6 +24,9 @@ struct ImageCopy {
 /// is out of reach keeps its reference, as does one whose copy's name `is_wanted` turns down.
 std::vector<ImageCopy> referToCopies(Scene& scene,
                                      const std::function<bool(const std::string&)>& is_wanted = {});
+
+/// After referToCopies(), takes the images that it copied out of those that are listed as left out.
+void unlistCopied(ImportedModel& model);
 
 /// Where a pack's copies are: beside the file itself, if `pack` is a link.
 std::filesystem::path imageFolderOf(const std::filesystem::path& pack);

@@ -114,7 +114,10 @@ void ModelBake::produce() {
   }
   importSteadily();
   const Digest key = context_.cache ? referencesKey(model_key) : model_key;
-  if (job_.settings->output.images) images_ = referToCopies(model_.scene);
+  if (job_.settings->output.images) {
+    images_ = referToCopies(model_.scene);
+    unlistCopied(model_);
+  }
   if (context_.on_imported) context_.on_imported(model_.scene);
   BakeResult result = bake(model_.scene, job_.settings->bake, context_.progress);
   refuseChangedFiles();

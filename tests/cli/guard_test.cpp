@@ -90,7 +90,7 @@ TEST_CASE_METHOD(Studio, "merge replaces no shard's report, and preview and unpa
 TEST_CASE_METHOD(Studio, "unpack --raw replaces only the arrays of an earlier pack") {
   expect(0, {"bake", "a.obj"});
   for (const std::string name : {"scene.json", "lod.bin", "positions.bin", "uv3.bin"}) {
-    write("mine " + name + "/" + name, R"({"mine": 1})");
+    write(fmt::format("mine {0}/{0}", name), R"({"mine": 1})");
     checkRefused("unpack a.mlpk --raw 'mine " + name + "'");
   }
   shell(0, "meshbake unpack a.mlpk --raw .; meshbake unpack a.mlpk --raw .");

@@ -60,7 +60,8 @@ TEST_CASE_METHOD(Textured, "an embedded image is written out, from the cache too
   CHECK(imagesOf("one/a.mlpk") == Images{"\x89PNG o"});
   CHECK(std::next(tree("one").begin())->first.ends_with(".png"));
   CHECK_THAT(expect(0, {"bake", "a.gltf", "-o", "two/", "--cache", "cache"}).out,
-             ContainsSubstring("(cached)") && ContainsSubstring("1 image"));
+             ContainsSubstring("(cached)") && ContainsSubstring("1 image beside") &&
+                 !ContainsSubstring("left out"));
   CHECK((tree("two") == tree("one")));
 }
 

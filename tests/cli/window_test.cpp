@@ -21,7 +21,7 @@ TEST_CASE("in a Wayland session, a driver that draws only to X11 gets a window t
       {project.path(),
        {runtime, "WAYLAND_DISPLAY=display", "XDG_SESSION_TYPE=wayland",
         "DISPLAY=:" + std::to_string(std::stoi(x11.output().out)),
-        "VK_DRIVER_FILES=" MESHBAKE_VULKAN_DATA "/icd.d"}});
+        std::string("VK_DRIVER_FILES=") + MESHBAKE_VULKAN_DATA "/icd.d"}});
   const auto says = [&](const char* text) {
     return preview.output().err.find(text) != std::string::npos;
   };
