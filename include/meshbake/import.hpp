@@ -32,6 +32,9 @@ struct ImportedModel {
   std::vector<std::string> left_out;
   /// The model, then every file that it made us read or look for, whether or not it exists.
   std::vector<std::filesystem::path> files;
+  /// The paths in it that do not start from its own folder, as those of another machine. With any,
+  /// the result also depends on where the model lies.
+  std::vector<std::string> rooted_paths;
 };
 
 /// Whether importModel() takes files with this extension, in any letter case.

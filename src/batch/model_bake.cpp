@@ -42,15 +42,16 @@ struct ModelBake::Entry {
   /// From the model's folder, so that the entry serves any folder.
   std::vector<std::string> files;
   std::vector<TextureFile> textures;
-  std::string root;  ///< See relativeRoot(). Empty if the entry serves any.
+  std::vector<std::string> rooted_paths;
+  std::string place;  ///< See placeOf(). Empty if the entry serves any.
   std::vector<std::string> images;
   std::vector<std::string> warnings, left_out;
   uint64_t dropped_triangles = 0;
   std::string_view pack;
 
   static auto members(auto& self) {
-    return std::tie(self.files, self.textures, self.root, self.images, self.warnings, self.left_out,
-                    self.dropped_triangles, self.pack);
+    return std::tie(self.files, self.textures, self.rooted_paths, self.place, self.images,
+                    self.warnings, self.left_out, self.dropped_triangles, self.pack);
   }
 };
 
@@ -217,10 +218,19 @@ Digest ModelBake::referencesKey(const Digest& model_key) const {
   return digestOf(text);
 }
 
-/// The root as seen from the model's folder. It decides which images are within reach.
-std::string ModelBake::relativeRoot() const {
+/// What the model's references take from its surroundings: the root, which decides which images are
+/// within reach, and for rooted paths the folders above the model and where each leads from there.
+/// Checkouts differ in it only if such a path leads into one of them.
+std::string ModelBake::placeOf(std::span<const std::string> rooted_paths) const {
   const import::Root root(job_.input, job_.settings->import.root);
-  return fs::relative(root.folder(), fs::absolute(job_.input).parent_path());
+  const fs::path folder = fs::absolute(job_.input).parent_path();
+  std::string place = record(fs::relative(root.folder(), folder).native());
+  if (!rooted_paths.empty()) put(place, fs::relative(folder, root.folder()).native());
+  for (const std::string& path : rooted_paths) {
+    const bool is_inside = root.reaches(folder / path);
+    put(place, is_inside ? fs::relative(folder / path, folder).native() : std::string());
+  }
+  return place;
 }
 
 bool ModelBake::loadImages(const Entry& entry) {
@@ -249,7 +259,8 @@ bool ModelBake::loadFromCache(const Digest& model_key) {
     stampFiles(paths);
     if (!load(referencesKey(model_key)) || entry.files != files) return false;
   }
-  if ((!entry.root.empty() && entry.root != relativeRoot()) || !loadImages(entry)) return false;
+  if (!entry.place.empty() && entry.place != placeOf(entry.rooted_paths)) return false;
+  if (!loadImages(entry)) return false;
   textures_ = entry.textures;
   outcome_.warnings = entry.warnings;
   outcome_.left_out = entry.left_out;
@@ -269,7 +280,8 @@ void ModelBake::storeInCache(const Digest& model_key, const Digest& key) {
       context_.cache->store(imageKey(image.name), std::string(asText(image.bytes)));
     }
     entry.textures = textures_;
-    if (names_images_) entry.root = relativeRoot();
+    entry.rooted_paths = model_.rooted_paths;
+    if (names_images_ || !entry.rooted_paths.empty()) entry.place = placeOf(entry.rooted_paths);
     entry.warnings = outcome_.warnings;
     entry.left_out = outcome_.left_out;
     entry.dropped_triangles = outcome_.dropped_triangles;

@@ -53,7 +53,7 @@ class ModelBake {
   [[nodiscard]] bool changedSince(int64_t time) const;
   void refuseChangedFiles() const;
   [[nodiscard]] Digest referencesKey(const Digest& model_key) const;
-  [[nodiscard]] std::string relativeRoot() const;
+  [[nodiscard]] std::string placeOf(std::span<const std::string> rooted_paths) const;
   bool loadImages(const Entry& entry);
   bool loadFromCache(const Digest& model_key);
   void storeInCache(const Digest& model_key, const Digest& key);

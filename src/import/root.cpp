@@ -35,4 +35,12 @@ bool Root::holds(const fs::path& path) const {
   return isUnder(realPath(path), folder_);
 }
 
+bool Root::reaches(const fs::path& path) const {
+  try {
+    return holds(path);
+  } catch (const Refusal&) {
+    return false;
+  }
+}
+
 }  // namespace meshbake::import

@@ -12,6 +12,8 @@ class Root {
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   /// With links resolved. The path need not exist.
   [[nodiscard]] bool holds(const std::filesystem::path& path) const;
+  /// The same, but false where that refuses, as for a name that this system cannot have.
+  [[nodiscard]] bool reaches(const std::filesystem::path& path) const;
 
  private:
   std::filesystem::path folder_;

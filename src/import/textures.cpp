@@ -122,18 +122,10 @@ class Resolver {
   /// The file that a resolved reference names, or nothing if that is outside the root.
   fs::path fileOf(const std::string& uri) {
     fs::path file = context_.file.path().parent_path() / uri;
-    return isUnderRoot(file) ? file : fs::path();
+    return context_.root().reaches(file) ? file : fs::path();
   }
 
  private:
-  bool isUnderRoot(const fs::path& path) {
-    try {
-      return context_.root().holds(path);
-    } catch (const Refusal&) {
-      return false;  // A name that this system cannot have is no fault of the model's.
-    }
-  }
-
   bool isImage(const fs::path& file) {
     std::error_code ignored;
     return !file.empty() && fs::is_regular_file(file, ignored);
@@ -148,10 +140,11 @@ class Resolver {
   /// The path from the model's folder, unless it is rooted and leads out of the root folder.
   std::optional<std::string> fromModel(const Reference& reference) {
     if (!reference.is_rooted) return reference.path;
+    context_.model.rooted_paths.push_back(reference.path);
     const bool is_native =
         reference.path.find(':') == std::string::npos && !reference.path.starts_with('~');
     const fs::path path = folder_ / reference.path;
-    if (!is_native || !isUnderRoot(path)) return std::nullopt;
+    if (!is_native || !context_.root().reaches(path)) return std::nullopt;
     return fs::weakly_canonical(path).lexically_relative(folder_).generic_string();
   }
 

@@ -100,6 +100,28 @@ TEST_CASE_METHOD(Textured, "an image outside the root is not copied, whatever th
   CHECK(tree("narrow").size() == 1);
 }
 
+TEST_CASE_METHOD(Textured, "checkouts share a cache, unless an absolute path leads into one") {
+  for (const std::string checkout : {"one", "two"}) {
+    writeModel(checkout + "/art/near", *this / "one/maps/wood.png", "glow.png");
+    writeModel(checkout + "/art/far", "/nowhere/maps/wood.png", "C:\\maps\\glow.png");
+    write(checkout + "/art/library.obj",
+          "mtllib " + std::string(*this / "one/art/far.mtl") + "\n" + gridObj(2));
+  }
+  const auto bake = [&](int code, const std::string& checkout, const std::string& name) {
+    return shell(code, "cd " + checkout + "; name=" + name + R"(
+      meshbake bake $PWD/art/$name.obj -o $name.mlpk --cache ../cache
+      meshbake bake $PWD/art/$name.obj -o $name-fresh.mlpk -q)")
+        .out;
+  };
+  for (const char* name : {"near", "far", "library"}) bake(0, "one", name);
+  CHECK_THAT(bake(0, "two", "near"), !ContainsSubstring("cached"));
+  CHECK(read("two/near.mlpk") == read("two/near-fresh.mlpk"));
+  CHECK(read("two/near.mlpk") != read("one/near.mlpk"));
+  CHECK_THAT(bake(0, "two", "far"), ContainsSubstring("cached"));
+  CHECK(read("two/far.mlpk") == read("two/far-fresh.mlpk"));
+  CHECK(bake(1, "two", "library").empty());
+}
+
 TEST_CASE_METHOD(Textured, "the summary names the textures that do not exist now") {
   writeModel("art/a", "wood.png", "fx/glow.png");
   write("art/wood.png", "wood");
