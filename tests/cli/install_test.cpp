@@ -146,6 +146,31 @@ TEST_CASE("a game that links the installed reader keeps its own libraries", "[un
                 configure("game", "-DCMAKE_PREFIX_PATH=$PWD/tree") + "ninja -C build; build/game");
 }
 
+TEST_CASE("an editor that links the installed baker keeps its own Assimp", "[unsanitized]") {
+  Installed project;
+  project.write("a.dae", kCollada);
+  // Ours calls Assimp::Importer's constructor, which the editor's has too.
+  project.write("assimp.c", R"(
+    void _ZN6Assimp8ImporterC1Ev(void) { __builtin_trap(); }
+    int own_assimp(void) { return 7; })");
+  project.shell(0, "mkdir own; name=$(ls '" MESHBAKE_PREFIX_PATH
+                   "/lib' | grep -xE 'libassimp.so.[0-9]+')\n" MESHBAKE_C_COMPILER
+                   " -shared -fPIC assimp.c -o own/$name -Wl,-soname,$name");
+  project.write("editor/editor.cpp", R"(
+    #include <meshbake/import.hpp>
+    extern "C" int own_assimp();
+    int main() { return own_assimp() + meshbake::importModel("a.dae").scene.meshes.size(); })");
+  project.write("editor/CMakeLists.txt", R"(
+    cmake_minimum_required(VERSION 3.25)
+    project(editor CXX)
+    find_package(meshbake REQUIRED COMPONENTS baker)
+    add_executable(editor editor.cpp)
+    file(GLOB own "${CMAKE_SOURCE_DIR}/../own/*")
+    target_link_libraries(editor PRIVATE meshbake::baker ${own}))");
+  project.shell(0, configure("editor", "-DCMAKE_PREFIX_PATH=$PWD/tree") + "ninja -C build");
+  project.shell(8, "build/editor");
+}
+
 TEST_CASE("a GPU's driver gets its own libraries, and not the installed tree's", "[unsanitized]") {
   Installed project;
   project.write("driver.c", R"(

@@ -3,7 +3,7 @@
 #
 # The loader takes any library that it has met under a name for all who ask for that name. So that
 # ours never stand in for those of a game or a GPU driver, libNAME becomes libmeshbake-NAME. Those
-# that are opened by name keep it, in folders that only their users search.
+# that others open by name keep it, in a folder that only the program searches.
 
 cmake_policy(VERSION 3.25)
 
@@ -34,14 +34,14 @@ list(REMOVE_DUPLICATES libraries)
 
 file(GLOB_RECURSE outdated "${bundle}/lib*.so*")
 file(REMOVE "${bundle}/baker.txt" ${outdated})
-file(MAKE_DIRECTORY "${bundle}/display" "${bundle}/importer")
+file(MAKE_DIRECTORY "${bundle}/display")
 foreach(library IN LISTS libraries)
   patch("${library}" --print-soname)
   set(name "${patch_output}")
   if(name MATCHES "^lib(vulkan|SDL3)\\.")
     set(copy "display/${name}")
   elseif(name MATCHES "^libassimp\\.")
-    set(copy "importer/${name}")
+    set(copy libmeshbake-assimp.so)
   else()
     string(REGEX REPLACE "^lib" "libmeshbake-" copy "${name}")
     set("private_${name}" "${copy}")
@@ -54,6 +54,14 @@ foreach(library IN LISTS libraries)
     execute_process(COMMAND "${strip}" "${bundle}/${copy}")
   endif()
 endforeach()
+
+# Assimp's calls to itself would go to a program's own Assimp, whose structures may differ.
+execute_process(COMMAND "${nm}" --dynamic --defined-only --format=just-symbols "${assimp}"
+  OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX REPLACE "([^\n]+)" "\\1 meshbake_\\1" symbols "${symbols}")
+file(WRITE "${bundle}/symbols.txt" "${symbols}")
+patch("${bundle}/libmeshbake-assimp.so" --rename-dynamic-symbols "${bundle}/symbols.txt")
+file(REMOVE "${bundle}/symbols.txt")
 
 # Makes a file ask for the private names, and look in the folders that follow, from
 # its own. The path is a RUNPATH, which unlike an RPATH is not handed down to a driver.
@@ -82,4 +90,4 @@ foreach(file IN LISTS opened)
 endforeach()
 relink("${bundle}/window.so" . display)
 set(up "../${private_libraries}")
-relink("${prefix}/${program}" "${up}" "${up}/display" "${up}/importer")
+relink("${prefix}/${program}" "${up}" "${up}/display")

@@ -13,8 +13,12 @@ namespace meshbake::import::assimp {
 namespace {
 
 void* findFunction(const char* name) {
-  static void* const library = dlopen(MESHBAKE_ASSIMP_LIBRARY, RTLD_LAZY);
-  void* const function = library != nullptr ? dlsym(library, name) : nullptr;
+  // An installed tree's copy has names of its own: see tools/cmake/BundleLibraries.cmake.
+  static void* const bundled = dlopen("libmeshbake-assimp.so", RTLD_LAZY);
+  static void* const library =
+      bundled != nullptr ? bundled : dlopen(MESHBAKE_ASSIMP_LIBRARY, RTLD_LAZY);
+  const std::string symbol = std::string(bundled != nullptr ? "meshbake_" : "") + name;
+  void* const function = library != nullptr ? dlsym(library, symbol.c_str()) : nullptr;
   if (function == nullptr)
     refuse("this format needs " MESHBAKE_ASSIMP_LIBRARY
            ", which cannot be loaded; install meshbake again");
