@@ -161,7 +161,10 @@ Package surveyPackage(Context& context, std::string_view archive) {
     if (name == "Relationship" && attributeOf(attributes, "Type").ends_with("/3dmodel"))
       part = attributeOf(attributes, "Target");
   });
-  const std::string xml = readZipEntry(context, archive, part);
+  return surveyModel(context, readZipEntry(context, archive, part));
+}
+
+Package surveyModel(Context& context, std::string_view xml) {
   Surveyor surveyor;
   forEachTag(xml, [&](auto name, auto attributes) { surveyor.visit(name, attributes); });
   surveyor.finishObject();

@@ -23,5 +23,7 @@ struct Package {
 
 /// Also lists what is left out.
 Package surveyPackage(Context& context, std::string_view archive);
+/// The same, of the XML part that holds the model.
+Package surveyModel(Context& context, std::string_view xml);
 
 }  // namespace meshbake::import::assimp
