@@ -19,6 +19,11 @@ void Context::leaveOut(uint64_t count, std::string_view noun) {
     model.left_out.push_back(fmt::format("{} {}{}", count, noun, count > 1 ? "s" : ""));
 }
 
+void Context::leaveOut(std::string_view kind) {
+  if (std::ranges::find(model.left_out, kind) == model.left_out.end())
+    model.left_out.emplace_back(kind);
+}
+
 const Root& Context::root() {
   if (!root_) root_.emplace(file.path(), options.root);
   return *root_;
@@ -33,10 +38,11 @@ fs::path Context::locate(std::string_view reference) {
   if (spelling.find('\0') != std::string::npos) refuse("{} is not a file name", quote(reference));
   std::ranges::replace(spelling, '\\', '/');
   fs::path path = file.path().parent_path() / spelling;
+  if (spelling.starts_with('/')) model.rooted_paths.push_back(spelling);
   if (!root().holds(path)) {
     refuse(
-        "{} lies outside the root folder {}; move it inside, or pass --root with a folder that "
-        "holds it",
+        "{} lies outside the root folder {}; move it inside, or set ImportOptions::root to a "
+        "folder that holds it",
         quote(reference), root().folder().string());
   }
   dependOn(path);

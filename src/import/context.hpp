@@ -48,6 +48,8 @@ class Context {
 
   /// Notes that the pack will lack `count` of `noun`, which is singular.
   void leaveOut(uint64_t count, std::string_view noun);
+  /// Notes once that it will lack things of a kind, which is plural.
+  void leaveOut(std::string_view kind);
 
   const Root& root();
   /// Notes that the result depends on this file, or on its absence.

@@ -45,6 +45,17 @@ TEST_CASE("COLLADA comes out in metres with Y up, with its tree, material and sk
   CHECK(loadText("a.dae", shifted).scene.skins.at(0).joints.at(0).inverse_bind[14] == -3);
 }
 
+TEST_CASE("COLLADA's factors that a pack has no place for are listed") {
+  const std::string text = caseText("dae/panel.dae");
+  CHECK(loadText("a.dae", text).left_out.empty());
+  const std::string shiny = replaced(replaced(text, "<lambert>", "<phong>"), "</lambert>",
+                                     "<specular><color>1 0.8 0 1</color></specular>"
+                                     "<index_of_refraction><float>1.45</float>"
+                                     "</index_of_refraction></phong>");
+  CHECK(loadText("a.dae", shiny).left_out ==
+        std::vector<std::string>{"specular colours", "indices of refraction"});
+}
+
 TEST_CASE("COLLADA that is cut off, or too far out for floats, is refused") {
   const std::string text = caseText("dae/panel.dae");
   CHECK_THAT(refusalOfText("a.dae", text.substr(0, text.size() / 2)), ContainsSubstring("damaged"));

@@ -170,7 +170,7 @@ TEST_CASE("Referenced files must lie under the root, links resolved") {
   for (const std::string& reference : std::vector<std::string>{
            "../private/a.mtl", "..\\private\\a.mtl", library, "link.mtl", "linked/a.mtl"}) {
     CAPTURE(reference);
-    CHECK_THAT(refusalOf(model_naming(reference)), ContainsSubstring("--root"));
+    CHECK_THAT(refusalOf(model_naming(reference)), ContainsSubstring("ImportOptions::root"));
     CHECK(load(model_naming(reference), {.root = folder.path()})
               .scene.materials.at(0)
               .base_color[1] == 0);

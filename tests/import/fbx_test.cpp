@@ -329,6 +329,19 @@ TEST_CASE("Images inside an FBX file are found, also by a second Video of the sa
   CHECK(asText(readImage(scene.images[0])) == "abc");
 }
 
+TEST_CASE("FBX factors that a pack has no place for are listed") {
+  const auto left_out = [](const std::string& properties) {
+    return loadText("a.fbx", fbx(kSquares, "", object("Material", 4, "", properties), {"4,2"}))
+        .left_out;
+  };
+  const std::string gold = property("SpecularColor", "1,0.8,0");
+  CHECK(left_out(gold + property("SpecularFactor", "0")).empty());
+  CHECK(left_out(gold + property("AmbientColor", "0.1,0,0")) ==
+        std::vector<std::string>{"ambient colours", "specular colours"});
+  CHECK(left_out(property("Maya|metalness", "1")).empty());
+  CHECK(left_out(property("Maya|coat", "1") + property("Maya|sheen", "1")).size() == 1);
+}
+
 TEST_CASE("Dual-quaternion skins are marked") {
   const Scene scene = loadCase("fbx/dual_quaternion.fbx").scene;
   CHECK(scene.skins.at(0).dual_quaternion);

@@ -342,7 +342,8 @@ TEST_CASE("A glTF file that breaks the rules or the limits is refused by name") 
                "past the limit");
   checkRefused(glb.with(mesh, "'buffers':[{", "'buffers':[{'uri':'data:;base64,AA!A',"),
                "not valid base64");
-  checkRefused(glb.with(mesh, "'buffers':[{", "'buffers':[{'uri':'%2E%2E/a.bin',"), "--root");
+  checkRefused(glb.with(mesh, "'buffers':[{", "'buffers':[{'uri':'%2E%2E/a.bin',"),
+               "ImportOptions::root");
   checkRefused(
       glb.with(mesh + ",'nodes':[{'mesh':0,'name':'loop','children':[1]},{'children':[0]}]"),
       "node 'loop' has two parents or lies on a cycle");

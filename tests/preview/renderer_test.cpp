@@ -218,7 +218,7 @@ TEST_CASE_METHOD(Gpu, "Pages are loaded on demand and within the budget") {
   }
 
   settings.memory_budget = 100;
-  CHECK_THROWS_WITH(draw(settings), ContainsSubstring("--memory-budget is 100"));
+  CHECK_THROWS_WITH(draw(settings), ContainsSubstring("Settings::memory_budget is 100"));
 }
 
 TEST_CASE("A device without mesh shaders gets cluster draws, and says what it lacks") {

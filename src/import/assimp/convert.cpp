@@ -118,7 +118,7 @@ class SceneConverter {
       : context_(context),
         scene_(context.model.scene),
         source_(source),
-        materials_(scene_, source) {}
+        materials_(context, source) {}
 
   void convert(const glm::dmat4& to_world) {
     for (const aiAnimation* animation : std::span(source_.mAnimations, source_.mNumAnimations)) {

@@ -22,7 +22,8 @@ void convertScene(Context& context, const aiScene& source, const glm::dmat4& to_
 /// Adds the images that lie inside the file as it meets them.
 class MaterialConverter {
  public:
-  MaterialConverter(Scene& scene, const aiScene& source) : scene_(scene), source_(source) {}
+  MaterialConverter(Context& context, const aiScene& source)
+      : context_(context), scene_(context.model.scene), source_(source) {}
 
   /// The scene's number for one of Assimp's materials.
   uint32_t use(uint32_t index);
@@ -30,6 +31,7 @@ class MaterialConverter {
  private:
   [[nodiscard]] uint32_t embeddedImage(std::string_view path);
 
+  Context& context_;
   Scene& scene_;
   const aiScene& source_;
   std::map<uint32_t, uint32_t> materials_, images_;

@@ -97,6 +97,19 @@ Material readFactors(const Properties& properties) {
   return material;
 }
 
+void leaveOutOtherFactors(Context& context, const Properties& properties) {
+  // `absent` is what Assimp gives a COLLADA effect that has no such colour.
+  const auto has = [&](const char* key, unsigned type, unsigned index, float absent) {
+    std::array<float, 3> color = {};
+    properties.read(key, type, index, color);
+    return std::ranges::count(color, 0.0F) < 3 && std::ranges::count(color, absent) < 3;
+  };
+  if (has(AI_MATKEY_COLOR_AMBIENT, 0.1F)) context.leaveOut("ambient colours");
+  if (has(AI_MATKEY_COLOR_SPECULAR, 0.4F)) context.leaveOut("specular colours");
+  if (has(AI_MATKEY_COLOR_REFLECTIVE, 0)) context.leaveOut("reflection colours");
+  if (properties.number(AI_MATKEY_REFRACTI, 1) != 1) context.leaveOut("indices of refraction");
+}
+
 /// Whether Assimp made it up, for faces that have none.
 bool isMadeUp(const Material& material) {
   return material.name.empty() || material.name == AI_DEFAULT_MATERIAL_NAME ||
@@ -115,6 +128,7 @@ uint32_t MaterialConverter::use(uint32_t index) {
   if (Material given = readFactors(properties); !isMadeUp(given)) {
     material = std::move(given);
     material.source = index;
+    leaveOutOtherFactors(context_, properties);
   }
   for (const aiMaterialProperty* property : properties.all()) {
     if (std::string_view(property->mKey.C_Str()) != _AI_MATKEY_TEXTURE_BASE) continue;

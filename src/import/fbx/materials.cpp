@@ -90,7 +90,7 @@ void addTexture(Context& context, EmbeddedImages& images, const Object& object,
 }
 
 /// The physically based materials of Maya and 3ds Max keep their factors under their own names.
-void readVendorFactors(const Object& object, Material& material) {
+void readVendorFactors(Context& context, const Object& object, Material& material) {
   for (const Record& entry : (*object.record)["Properties70"].children) {
     const std::string_view key = entry.text();
     if (key.find('|') == std::string_view::npos || key.ends_with("_map") ||
@@ -98,9 +98,15 @@ void readVendorFactors(const Object& object, Material& material) {
       continue;
     const std::string name = plainName(key);
     const auto value = [&](size_t i) { return entry.value(Object::kFirstValue + i).number; };
-    if (name == "basecolor") storeColor({value(0), value(1), value(2)}, material.base_color);
-    if (name == "metallic" || name == "metalness") material.metallic = fraction(value(0));
-    if (name == "roughness" || name == "specularroughness") material.roughness = fraction(value(0));
+    if (name == "basecolor") {
+      storeColor({value(0), value(1), value(2)}, material.base_color);
+    } else if (name == "metallic" || name == "metalness") {
+      material.metallic = fraction(value(0));
+    } else if (name == "roughness" || name == "specularroughness") {
+      material.roughness = fraction(value(0));
+    } else {
+      context.leaveOut("further parameters of Maya's and 3ds Max's materials");
+    }
   }
 }
 
@@ -121,15 +127,23 @@ Material readMaterial(Context& context, const Document& document, EmbeddedImages
   material.base_color[3] =
       fraction(object.number("Opacity", 1 - (clear.x + clear.y + clear.z) / 3));
 
+  const auto leave_out = [&](const char* color, const char* factor, std::string_view kind) {
+    if (object.vector(color, 0) * object.number(factor, 1) != glm::dvec3(0)) context.leaveOut(kind);
+  };
+  leave_out("AmbientColor", "AmbientFactor", "ambient colours");
+  const bool is_shiny = lowerCase((*object.record)["ShadingModel"].text()) != "lambert";
+  if (is_shiny) leave_out("SpecularColor", "SpecularFactor", "specular colours");
+
   const float shininess = finite(object.number("ShininessExponent", object.number("Shininess", 0)));
   if (document.root()["FBXHeaderExtension"]["Creator"].text().starts_with("Blender")) {
     // Blender stores its own two factors in Phong's places.
     material.roughness = fraction(1 - std::sqrt(std::max(shininess, 0.0F)) / 10);
     material.metallic = fraction(object.number("ReflectionFactor", 0));
-  } else if (lowerCase((*object.record)["ShadingModel"].text()) != "lambert") {
+  } else if (is_shiny) {
+    leave_out("ReflectionColor", "ReflectionFactor", "reflection colours");
     material.roughness = roughnessOfShininess(shininess);
   }
-  readVendorFactors(object, material);
+  readVendorFactors(context, object, material);
 
   for (const auto& [source, property] : object.sources) {
     if (source->type() == "Texture")

@@ -107,9 +107,9 @@ Owned<VkDeviceMemory> Device::allocate(const VkMemoryRequirements& needs, Side s
       }
     }
   }
-  throw Error(
-      ErrorKind::kNoDevice,
-      fmt::format("{} has no memory for {} bytes; see --memory-budget", adapter_.name, needs.size));
+  throw Error(ErrorKind::kNoDevice,
+              fmt::format("{} has no memory for {} bytes; see preview::Settings::memory_budget",
+                          adapter_.name, needs.size));
 }
 
 void Device::reserve(Buffer& buffer, uint64_t bytes, Side side) const {

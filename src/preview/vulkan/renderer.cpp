@@ -92,7 +92,7 @@ void checkSupport(const Adapter& adapter, const Settings& settings) {
     }
   };
   need(usesMeshShaders(settings.path), adapter.abilities.mesh_shaders,
-       "task and mesh shaders (VK_EXT_mesh_shader); --path cluster needs none");
+       "task and mesh shaders (VK_EXT_mesh_shader); preview::Settings::path cluster needs none");
   need(settings.barycentric, adapter.abilities.barycentrics,
        "fragment barycentrics (VK_KHR_fragment_shader_barycentric)");
   need(settings.coarse_shading, adapter.abilities.shading_rate,
@@ -134,12 +134,13 @@ Frame Renderer::frameWithinBudget(Settings& settings) const {
     if (!model_->hasLod() || settings.pixel_error > kCoarsest) {
       const uint64_t room = pool_->capacitySlots();
       const bool is_budget = pool_->budget() != 0 && room == pool_->budget() / kSlotBytes;
-      throw Error(is_budget ? ErrorKind::kUsage : ErrorKind::kNoDevice,
-                  fmt::format("{} needs {} bytes of GPU memory, but {} {}{}", model_->file().name(),
-                              frame.page_slots * kSlotBytes,
-                              is_budget ? "--memory-budget is" : "the device can spare",
-                              is_budget ? pool_->budget() : room * kSlotBytes,
-                              model_->hasLod() ? "" : "; baked with --lod, it would need less"));
+      throw Error(
+          is_budget ? ErrorKind::kUsage : ErrorKind::kNoDevice,
+          fmt::format("{} needs {} bytes of GPU memory, but {} {}{}", model_->file().name(),
+                      frame.page_slots * kSlotBytes,
+                      is_budget ? "preview::Settings::memory_budget is" : "the device can spare",
+                      is_budget ? pool_->budget() : room * kSlotBytes,
+                      model_->hasLod() ? "" : "; baked with BakeOptions::lod, it would need less"));
     }
     settings.pixel_error = std::max(settings.pixel_error * 1.25F, 0.1F);
   }
