@@ -10,6 +10,7 @@
 
 #include "base/files.hpp"
 #include "base/parallel.hpp"
+#include "import/assimp/package.hpp"
 #include "import/models.hpp"
 #include "meshbake/threads.hpp"
 #include "support/folders.hpp"
@@ -64,7 +65,7 @@ TEST_CASE("COLLADA that is cut off, or too far out for floats, is refused") {
              ContainsSubstring("too far from the origin"));
 }
 
-TEST_CASE("3DS keeps its numbers, with Y up") {
+TEST_CASE("3DS keeps its numbers and names, with Y up") {
   const auto chunk = [](uint16_t id, const std::string& body) {
     return bytesOf<uint16_t>({id}) + bytesOf<uint32_t>({static_cast<uint32_t>(body.size() + 6)}) +
            body;
@@ -73,13 +74,20 @@ TEST_CASE("3DS keeps its numbers, with Y up") {
       chunk(0x4110, bytesOf<uint16_t>({3}) + bytesOf<float>({0, 0, 0, 2, 0, 0, 0, 0, 3})) +
       chunk(0x4120, bytesOf<uint16_t>({1, 0, 1, 2, 0}));
   const std::string master_scale = chunk(0x0100, bytesOf<float>({0.5}));
-  const std::string file = chunk(
-      0x4D4D,
-      chunk(0x3D3D, master_scale + chunk(0x4000, std::string("sail\0", 5) + chunk(0x4100, mesh))));
+  const auto object = [&](const std::string& name, const std::string& content) {
+    return chunk(0x4000, name + '\0' + content);
+  };
+  const std::string sail = object("sail", chunk(0x4100, mesh));
+  const std::string file = chunk(0x4D4D, chunk(0x3D3D, master_scale + sail));
   const Scene scene = loadText("a.3ds", file).scene;
   checkNear(measure(scene).high, {2, 3, 0});
   checkNear(measure(scene).facing, {0, 0, 3});
   CHECK(materialNames(scene) == "default");
+  const std::string others =
+      object("lamp", chunk(0x4600, bytesOf<float>({0, 0, 0}))) + object("jib", chunk(0x4100, mesh));
+  const Scene two = loadText("a.3ds", chunk(0x4D4D, chunk(0x3D3D, sail + others))).scene;
+  CHECK((two.meshes.at(0).name == "sail" && two.meshes.at(1).name == "jib"));
+  CHECK(two.nodes.at(two.instances.at(1).node).name == "jib");
   CHECK_THAT(refusalOfText("a.3ds", file.substr(0, file.size() - 8)),
              ContainsSubstring("truncated"));
 }
@@ -113,11 +121,38 @@ TEST_CASE("3MF triangles keep their own colours and UVs") {
   CHECK(asText(readImage(scene.images.at(texture.image))) == "the image");
 }
 
+TEST_CASE("3MF names may hold whatever XML allows") {
+  import::Context context(sourcePath("tests/import/cases/3mf/inches.3mf"), {});
+  const import::assimp::Package package = import::assimp::surveyModel(context, R"(<model>
+    <metadata><![CDATA[it's > <object id="3">]]></metadata>
+    <object name="a > b" id="1"/><object id="2" name='&#233;t&#xE9; &amp;#9; "&#'/></model>)");
+  REQUIRE(package.objects.size() == 2);
+  CHECK(package.objects.at("1").name == "a > b");
+  CHECK(package.objects.at("2").name == "été &#9; \"&#");
+}
+
+TEST_CASE("an OFF face may have many corners") {
+  // A cross of five squares, in red, and a triangle.
+  const std::string text =
+      "OFF\n12 2 0\n1 0 0\n2 0 0\n2 1 0\n3 1 0\n3 2 0\n2 2 0\n2 3 0\n1 3 0\n1 2 0\n0 2 0\n0 1 0\n"
+      "1 1 0\n12 0 1 2 3 4 5 6 7 8 9 10 11 255 0 0\n3 1 3 2\n";
+  const Scene scene = loadText("a.off", text).scene;
+  CHECK(measure(scene).triangles == 11);
+  CHECK(measure(scene).area == 5.5);
+  checkNear(valueAt(scene.meshes.at(0), 29, MB_COLOR), {1, 0, 0, 1});
+  checkNear(valueAt(scene.meshes[0], 30, MB_COLOR), {1, 1, 1, 1});
+  CHECK_THAT(refusalOfText("a.off", replaced(text, "10 11", "10 12")), ContainsSubstring("range"));
+  CHECK_THAT(refusalOfText("a.off", replaced(text, "12 0 1", "20 0 1")),
+             ContainsSubstring("lacks"));
+}
+
 TEST_CASE("OFF keeps its numbers, and loses no face in silence") {
   const std::string text = "OFF\n# a square\n4 1 0\n0 0 0\n2 0 0\n2 3 0\n0 3 0\n4 0 1 2 3\n";
   const ImportedModel model = loadText("a.off", text);
   checkNear(measure(model.scene).facing, {0, 0, 6});
   CHECK(model.left_out.empty());
+  CHECK(isSame(loadText("a.off", "nOFF\n3\n4\n1\n0" + text.substr(text.find("\n0 0 0"))).scene,
+               model.scene));
   const Mesh painted = loadText("a.off", replaced(replaced(text, "4 1 0", "4 2 0"), "2 3\n",
                                                   "2 3 255 0 0\n3 2 1 0\n"))
                            .scene.meshes.at(0);

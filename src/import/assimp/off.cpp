@@ -26,26 +26,75 @@ std::string tidyOff(std::string_view text) {
   return tidy;
 }
 
-/// Assimp sets aside memory for whatever the header counts.
-void checkOffCounts(std::string_view text) {
-  const auto lines = static_cast<uint64_t>(std::ranges::count(text, '\n'));
+/// The lines of the faces. Refuses counts that the file cannot hold, for which Assimp would set
+/// aside memory.
+std::vector<std::string_view> faceLines(std::string_view text) {
   const size_t keyword = text.substr(0, text.find('\n')).find("OFF");
-  if (keyword != std::string_view::npos) text.remove_prefix(keyword + 3);
-  for (int count = 0; count < 2; ++count) {  // Of vertices, and of faces.
-    const std::optional<uint64_t> claimed = parseInteger<uint64_t>(takeWord(text));
-    if (!claimed) refuse("not an OFF file in text; export or download it again");
-    if (*claimed > lines) refuseTruncated();
+  if (keyword != std::string_view::npos) {
+    const bool has_dimension = text.substr(0, keyword).ends_with('n');
+    text.remove_prefix(keyword + 3);
+    if (has_dimension) takeWord(text);
   }
+  const std::optional<uint64_t> vertices = parseInteger<uint64_t>(takeWord(text));
+  const std::optional<uint64_t> faces = parseInteger<uint64_t>(takeWord(text));
+  if (!vertices || !faces) refuse("not an OFF file in text; export or download it again");
+  takeWord(text);  // The count of edges.
+  const std::vector<std::string_view> lines = split(trim(text), '\n');
+  if (*vertices > lines.size() || *faces > lines.size() - *vertices) refuseTruncated();
+  const auto own = std::span(lines).subspan(*vertices, *faces);
+  return {own.begin(), own.end()};
 }
 
-/// Per triangle corner, or empty if no face has a colour. The faces are the last `count` lines.
-Array<float> readFaceColors(std::string_view text, size_t count) {
-  const std::vector<std::string_view> lines = split(trim(text), '\n');
+/// Takes the number of corners and their vertices off a face's line.
+std::vector<uint32_t> takeCorners(std::string_view& line) {
+  std::vector<uint32_t> corners;
+  const size_t count = parseInteger<size_t>(takeWord(line)).value_or(0);
+  while (corners.size() < count) {
+    const std::string_view word = takeWord(line);
+    const std::optional<uint32_t> vertex = parseInteger<uint32_t>(word.substr(0, word.find('#')));
+    if (!vertex) refuse("a face lacks some of its {} corners; export the model again", count);
+    corners.push_back(*vertex);
+  }
+  return corners;
+}
+
+/// Assimp skips faces of over 9 corners. It reads a triangle in place of each, which is then given
+/// the face's corners.
+Reading readWithLargeFaces(std::string_view text, std::span<const std::string_view> faces) {
+  constexpr size_t kMostCorners = 9;
+  std::map<size_t, std::vector<uint32_t>> large;
+  std::string eased;
+  const char* copied = text.begin();
+  for (size_t i = 0; i < faces.size(); ++i) {
+    std::string_view line = faces[i];
+    std::vector<uint32_t> corners = takeCorners(line);
+    if (corners.size() <= kMostCorners) continue;
+    large[i] = std::move(corners);
+    eased.append(std::exchange(copied, faces[i].end()), faces[i].begin()) += "3 0 0 0";
+  }
+  Reading reading = read(eased.append(copied, text.end()), "off");
+  // Assimp would go on without the face, or with another vertex.
+  if (!reading.complaints.empty()) {
+    refuse("the file is damaged; export or copy it again (Assimp says {})",
+           quote(*reading.complaints.begin()));
+  }
+  for (const auto& [index, corners] : large) {
+    const aiMesh& mesh = *reading.scene->mMeshes[0];
+    if (mesh.mNumFaces != faces.size()) refuseTruncated();
+    aiFace& face = mesh.mFaces[index];
+    delete[] std::exchange(face.mIndices, new unsigned[corners.size()]);
+    face.mNumIndices = static_cast<unsigned>(corners.size());
+    std::ranges::copy(corners, face.mIndices);
+  }
+  return reading;
+}
+
+/// Per triangle corner, or empty if no face has a colour.
+Array<float> readFaceColors(std::span<const std::string_view> faces) {
   Array<float> colors;
   std::vector<bool> given;  // Of each of those numbers.
-  for (std::string_view line : std::span(lines).last(std::min(count, lines.size()))) {
-    const size_t corners = parseInteger<uint8_t>(takeWord(line)).value_or(0);
-    for (size_t i = 0; i < corners; ++i) takeWord(line);
+  for (std::string_view line : faces) {
+    const size_t corners = takeCorners(line).size();
     std::array<float, 4> color = {};
     size_t channels = 0;
     for (std::optional<double> value; channels < 4 && (value = takeNumber(line, "#"));)
@@ -70,17 +119,11 @@ void readOff(Context& context) {
   const Array<uint8_t> file = readFile(context.file.path());
   refuseWideText(asText(file));
   const std::string text = tidyOff(withoutUtf8Mark(asText(file)));
-  checkOffCounts(text);
-  const Reading reading = read(text, "off");
-  // Assimp would go on without the face, or with another vertex.
-  if (!reading.complaints.empty()) {
-    refuse(
-        "it is damaged, or has a face of over 9 corners; export it as OBJ or PLY (Assimp says {})",
-        quote(*reading.complaints.begin()));
-  }
+  const std::vector<std::string_view> faces = faceLines(text);
+  const Reading reading = readWithLargeFaces(text, faces);
   convertScene(context, *reading.scene, glm::dmat4(1));
   for (Mesh& mesh : context.model.scene.meshes) {
-    Array<float> colors = readFaceColors(text, reading.scene->mMeshes[0]->mNumFaces);
+    Array<float> colors = readFaceColors(faces);
     if (colors.empty()) continue;
     if (colors.size() == 4 * mesh.indices.size() && findAttribute(mesh, MB_COLOR) == nullptr) {
       setCornerAttribute(mesh, {MB_COLOR, 0, std::move(colors)});

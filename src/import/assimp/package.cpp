@@ -1,5 +1,7 @@
 #include "import/assimp/package.hpp"
 
+#include <simdutf.h>
+
 #include <glm/vec4.hpp>
 
 #include "import/assimp/zip.hpp"
@@ -9,12 +11,23 @@
 namespace meshbake::import::assimp {
 namespace {
 
+/// How much of `xml`, which follows a `<`, belongs to that tag, comment or literal text.
+size_t tagLength(std::string_view xml) {
+  if (xml.starts_with("!--")) return std::min(xml.find("-->"), xml.size());
+  if (xml.starts_with("![CDATA[")) return std::min(xml.find("]]>"), xml.size());
+  size_t at = 0;
+  for (; at < xml.size() && xml[at] != '>'; ++at) {  // A value may hold a `>`.
+    if (xml[at] == '"' || xml[at] == '\'') at = std::min(xml.find(xml[at], at + 1), xml.size() - 1);
+  }
+  return at;
+}
+
 /// Calls visit(name, attributes) for each tag that opens an XML element. The name has no prefix.
 template <class Visit>
 void forEachTag(std::string_view xml, const Visit& visit) {
   for (size_t at = xml.find('<'); at != std::string_view::npos; at = xml.find('<')) {
     xml.remove_prefix(at + 1);
-    const size_t end = std::min(xml.find(xml.starts_with("!--") ? "-->" : ">"), xml.size());
+    const size_t end = tagLength(xml);
     std::string_view tag = std::exchange(xml, xml.substr(end)).substr(0, end);
     const std::string_view name = takeWord(tag);
     if (!name.starts_with('/') && !name.starts_with('!'))
@@ -32,6 +45,30 @@ std::string_view attributeOf(std::string_view attributes, std::string_view name)
     const std::string_view key = trim(attributes.substr(0, std::min(open, attributes.find('='))));
     if (key.substr(key.find(':') + 1) == name) return attributes.substr(open + 1, close - open - 1);
     attributes.remove_prefix(close + 1);
+  }
+}
+
+/// The UTF-8 of a reference such as "&#233" or "&#xE9", or nothing.
+std::string characterOf(std::string_view reference) {
+  const bool is_hex = reference.starts_with("&#x");
+  const char32_t code =
+      parseInteger<uint32_t>(reference.substr(is_hex ? 3 : 2), is_hex ? 16 : 10).value_or(0);
+  std::array<char, 4> bytes = {};
+  return {bytes.data(), code == 0 ? 0 : simdutf::convert_utf32_to_utf8(&code, 1, bytes.data())};
+}
+
+/// An attribute's value as the user typed it.
+std::string textOf(std::string_view value) {
+  std::string text;
+  for (;;) {
+    const size_t begin = value.find("&#");
+    const size_t end = value.find(';', begin);
+    text +=
+        unescape(value.substr(0, end != std::string_view::npos ? begin : end),
+                 {{"&amp;", '&'}, {"&lt;", '<'}, {"&gt;", '>'}, {"&quot;", '"'}, {"&apos;", '\''}});
+    if (end == std::string_view::npos) return text;
+    text += characterOf(value.substr(begin, end - begin));
+    value.remove_prefix(end + 1);
   }
 }
 
@@ -88,9 +125,7 @@ class Surveyor {
     if (name == "object") {
       finishObject();
       object_ = &package.objects[std::string(get("id"))];
-      object_->name = unescape(
-          shortName(get("name")),
-          {{"&amp;", '&'}, {"&lt;", '<'}, {"&gt;", '>'}, {"&quot;", '"'}, {"&apos;", '\''}});
+      object_->name = textOf(shortName(get("name")));
       default_ = {get("pid"), get("pindex")};
     }
   }
