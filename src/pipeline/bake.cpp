@@ -88,8 +88,9 @@ class Baker {
         options_.position_step == 0 && survey.box.longestSide() < kLeastMorphSteps * step;
     quantizer = VertexQuantizer(mesh, survey, options_, coarse ? 0 : step);
     plan.layout = quantizer.layout();
-    Box box = survey.box;  // Rounding keeps order, so this holds exact and snapped positions.
-    box.add({snapToGrid(box.low, step), snapToGrid(box.high, step)});
+    // Rounding keeps order, so this holds every position.
+    Box box = {snapToGrid(survey.box.low, step), snapToGrid(survey.box.high, step)};
+    if (precision_.any_exact) box.add(survey.box);
     plan.record.flags = survey.flags | plan.layout.flags();
     plan.record.box_min = toFloat3(box.low);
     plan.record.box_max = toFloat3(box.high);
@@ -136,7 +137,8 @@ class Baker {
           chunkTriangleIds(mesh, chunks_[task.mesh], task.chunk, quantizers_[task.mesh])};
     }
     MeshletPatch part = {task.mesh, std::move(welded.patch), {}, {}};
-    if (!options_.keep_order) {
+    // The other strategies choose triangles by place, and the encoder then orders each meshlet's.
+    if (options_.strategy == Strategy::kScan && !options_.keep_order) {
       welded.indices = optimizeVertexCache(welded.indices, part.patch.vertexCount());
     }
     if (welded.indices.empty()) return part;

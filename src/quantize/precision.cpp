@@ -197,13 +197,14 @@ void keepExact(const Scene& scene, const Survey& survey, std::span<const uint32_
        [&] { layers = findCloseLayers(scene, survey, topologies, *index, grid_ids, steps); },
        [&] { borders = findUnsearchedBorders(scene, survey, topologies); }});
   if (!layers) {
-    precision.all_exact = true;
+    precision.all_exact = precision.any_exact = true;
     return;
   }
   exact.push_back(std::move(*layers));
   for (auto* lists : {&details, &outline, &borders}) {
     std::ranges::move(*lists, std::back_inserter(exact));
   }
+  precision.any_exact = !std::ranges::all_of(exact, &std::vector<uint64_t>::empty);
   precision.exact = HashSet(exact);
 }
 
@@ -213,7 +214,7 @@ Precision choosePrecision(const Scene& scene, const Survey& survey,
                           std::span<const uint32_t> matrix_ids, const BakeOptions& options) {
   Precision precision;
   precision.world_step = chooseWorldStep(scene, survey);
-  precision.all_exact = options.lossless;
+  precision.all_exact = precision.any_exact = options.lossless;
   if (options.position_step > 0 && !options.lossless) {
     for (size_t m = 0; m < scene.meshes.size(); ++m) {
       if (survey.meshes[m].triangles == 0) continue;

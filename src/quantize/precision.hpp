@@ -18,6 +18,7 @@ struct Precision {
   std::vector<float> steps;  ///< Per mesh.
   double world_step = 0;  ///< The step that the scene's size and detail call for, in world units.
   bool all_exact = false;
+  bool any_exact = false;
   HashSet exact;  ///< The source positions that stay off the grid.
 
   /// The position that a reader will get.
