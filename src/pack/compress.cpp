@@ -9,32 +9,32 @@ namespace meshbake {
 namespace {
 
 /// A shorter part does not repay a block's header and code.
-constexpr size_t kLeastBlockBytes = 48;
+constexpr size_t kLeastBlockBytes = 128;
 
-/// The directory is much of a small pack, and up to this size a search of it takes under a
-/// millisecond.
-constexpr size_t kSmallTableBytes = size_t{32} << 10;
+/// Up to this size a closer search takes under a millisecond. A pack has few such pages, unless
+/// they and its directory are all of it.
+constexpr size_t kSmallBytes = size_t{32} << 10;
 constexpr int kFastLevel = 1;
-constexpr int kLazyLevel = 8;  ///< The next few levels gain nothing on tables.
+constexpr int kLazyLevel = 8;  ///< The next few levels gain nothing.
 constexpr int kBestLevel = 19;
 
 }  // namespace
 
-ZstdFrame compressParts(std::span<const uint8_t> plain, std::span<const size_t> ends, Effort effort,
-                        Content content) {
+ZstdFrame compressParts(std::span<const uint8_t> plain, std::span<const size_t> ends,
+                        Effort effort) {
   thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(),
                                                                                 ZSTD_freeCCtx);
   ZSTD_CCtx* zstd = context.get();
   if (zstd == nullptr) throw std::bad_alloc();
   ZSTD_CCtx_reset(zstd, ZSTD_reset_session_and_parameters);
-  const bool small_tables = content == Content::kTables && plain.size() <= kSmallTableBytes;
+  const bool small = plain.size() <= kSmallBytes;
   ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel,
                          effort == Effort::kMax ? kBestLevel
-                         : small_tables         ? kLazyLevel
+                         : small                ? kLazyLevel
                                                 : kFastLevel);
   // The streams are mostly noise with a skewed alphabet, in which short matches cost more than
   // they save.
-  if (effort == Effort::kNormal && !small_tables) ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, 7);
+  if (effort == Effort::kNormal && !small) ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, 7);
   ZSTD_CCtx_setPledgedSrcSize(zstd, plain.size());
 
   ZstdFrame frame;

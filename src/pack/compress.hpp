@@ -8,8 +8,6 @@
 
 namespace meshbake {
 
-enum class Content : uint8_t { kStreams, kTables };
-
 struct ZstdFrame {
   Array<uint8_t> bytes;
   std::vector<uint32_t> part_bytes;  ///< How many of them each part took.
@@ -17,7 +15,7 @@ struct ZstdFrame {
 
 /// Compresses `plain` into one zstd frame. Each part, given by its end, starts a block, and so gets
 /// an entropy code of its own.
-ZstdFrame compressParts(std::span<const uint8_t> plain, std::span<const size_t> ends, Effort effort,
-                        Content content);
+ZstdFrame compressParts(std::span<const uint8_t> plain, std::span<const size_t> ends,
+                        Effort effort);
 
 }  // namespace meshbake

@@ -55,7 +55,7 @@ EncodedPage encodeCompressedPage(const PageContent& page, const BakeOptions& opt
     for (const Segment& segment : page.segments) plain.append(segment.stream(stream));
     ends.push_back(plain.size());
   }
-  ZstdFrame frame = compressParts(plain.bytes(), ends, options.effort, Content::kStreams);
+  ZstdFrame frame = compressParts(plain.bytes(), ends, options.effort);
   EncodedPage encoded = {std::move(frame.bytes), plain.size(), {}};
   for (uint32_t i = 0; i < ends.size(); ++i) encoded.sizes[streamName(i)] += frame.part_bytes[i];
   return encoded;

@@ -78,7 +78,7 @@ Array<uint8_t> Directory::writeHead(Effort effort) {
   ByteWriter plain;
   std::vector<size_t> ends;
   std::apply([&](const auto&... rows) { (writeTable(rows, plain, ends), ...); }, tables_);
-  Array<uint8_t> stored = compressParts(plain.bytes(), ends, effort, Content::kTables).bytes;
+  Array<uint8_t> stored = compressParts(plain.bytes(), ends, effort).bytes;
   if ((table<InfoRow>()[0].flags & MB_PACK_UNCOMPRESSED) != 0) alignDirectory(stored);
 
   uint64_t file_bytes = sizeof(Header) + stored.size();

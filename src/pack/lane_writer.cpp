@@ -15,8 +15,10 @@ namespace {
 using namespace format;
 
 constexpr uint32_t kBlock = 32;
-/// Modes that did not pay in a block sit out this many. On a scan that is nearly all of the time.
-constexpr uint32_t kRestBlocks = 5;
+/// Modes that have not paid for more blocks in a row than this sit out the excess, up to a limit.
+/// On a scan that is nearly all of the time, while in a modelled mesh they soon pay again.
+constexpr uint32_t kPatientBlocks = 1;
+constexpr uint32_t kRestBlocks = 16;
 
 // Costs are in bits, scaled as the exponent of a float is, less some headroom. A key is a cost
 // with a mode in its low bits.
@@ -69,6 +71,27 @@ class Recent {
   Array<uint16_t> items_;
 };
 
+/// Says in which blocks a kind of mode is tried.
+class Turns {
+ public:
+  explicit Turns(uint32_t longest_rest) : longest_rest_(longest_rest) {}
+
+  /// Moves on to the next block.
+  bool takes() {
+    if (rest_ == 0) return true;
+    --rest_;
+    return false;
+  }
+  void note(bool paid) {
+    failures_ = paid ? 0 : failures_ + 1;
+    rest_ = std::min(failures_ - std::min(failures_, kPatientBlocks), longest_rest_);
+  }
+
+ private:
+  uint32_t longest_rest_;
+  uint32_t failures_ = 0, rest_ = 0;
+};
+
 class LaneWriter {
  public:
   LaneWriter(const Links* links, const Lane* values, const Lane* misses, uint32_t count,
@@ -84,14 +107,12 @@ class LaneWriter {
   template <uint32_t kComponents>
   void write(StreamWriters& streams, uint32_t channel) {
     ChannelWriter<kComponents> writer(streams, channel, count_);
-    uint32_t near_rest = 0;
-    uint32_t far_rest = 0;
+    Turns near_turns(rest_blocks_);
+    Turns far_turns(rest_blocks_);
     for (uint32_t first = 1; first <= count_; first += kBlock) {
       const uint32_t size = std::min(kBlock, count_ + 1 - first);
-      const bool far = far_rest == 0;
-      if (!far) --far_rest;
-      if (near_rest > 0 && !far) {
-        --near_rest;
+      const bool far = far_turns.takes();
+      if (!far && !near_turns.takes()) {
         for (uint32_t i = first; i < first + size; ++i) writer.write(kPredicted, misses_[i]);
         continue;
       }
@@ -104,8 +125,8 @@ class LaneWriter {
         writer.write(mode, options_[j][std::min<uint32_t>(mode, kEarlierValue)]);
       }
       const uint32_t near_wins = counts_[kFromA] + counts_[kFromB] + counts_[kFromSibling];
-      if (near_wins == 0) near_rest = rest_blocks_;
-      if (far && counts_[kPredicted] + near_wins + 1 >= kBlock) far_rest = rest_blocks_;
+      near_turns.note(near_wins > 0);
+      if (far) far_turns.note(counts_[kPredicted] + near_wins + 1 < kBlock);
     }
     writer.finish();
   }
