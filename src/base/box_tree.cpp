@@ -141,10 +141,7 @@ class BoxTree::Builder {
     Box4 whole;
     // Where its first operand is NaN, each of these gives its second.
     for (const Box4& box : boxes) whole = {min(box.low, whole.low), max(box.high, whole.high)};
-    for (int k = 0; k < 3; ++k) {
-      node.low[k] = Float4{boxes[0].low[k], boxes[1].low[k], boxes[2].low[k], boxes[3].low[k]};
-      node.high[k] = Float4{boxes[0].high[k], boxes[1].high[k], boxes[2].high[k], boxes[3].high[k]};
-    }
+    node.boxes = FourBoxes(boxes);
     return whole;
   }
 

@@ -22,6 +22,34 @@ inline bool overlap(const Box4& a, const Box4& b) {
   return laneBits(max(a.low, b.low) > min(a.high, b.high)) == 0;
 }
 
+/// Per axis, a component for each box.
+struct FourBoxes {
+  std::array<Float4, 3> low, high;
+
+  FourBoxes() = default;
+  explicit FourBoxes(const std::array<Box4, 4>& b) {
+    const auto transpose = [&](Float4 Box4::* side) {
+      const Float4 xy01 = __builtin_shufflevector(b[0].*side, b[1].*side, 0, 4, 1, 5);
+      const Float4 xy23 = __builtin_shufflevector(b[2].*side, b[3].*side, 0, 4, 1, 5);
+      const Float4 z01 = __builtin_shufflevector(b[0].*side, b[1].*side, 2, 6, 3, 7);
+      const Float4 z23 = __builtin_shufflevector(b[2].*side, b[3].*side, 2, 6, 3, 7);
+      return std::array{__builtin_shufflevector(xy01, xy23, 0, 1, 4, 5),
+                        __builtin_shufflevector(xy01, xy23, 2, 3, 6, 7),
+                        __builtin_shufflevector(z01, z23, 0, 1, 4, 5)};
+    };
+    low = transpose(&Box4::low);
+    high = transpose(&Box4::high);
+  }
+
+  /// A bit for each box that overlaps its counterpart. One of NaN overlaps nothing.
+  [[nodiscard]] unsigned overlap(const FourBoxes& other) const {
+    const auto on = [&](int k) {
+      return laneBits(low[k] <= other.high[k]) & laneBits(high[k] >= other.low[k]);
+    };
+    return on(0) & on(1) & on(2);
+  }
+};
+
 /// A box of floats that holds the given one.
 Box4 boxAround(const WideBox& box);
 
@@ -38,28 +66,34 @@ class BoxTree {
   template <class Visit>
   bool search(const Box4& box, uint64_t& work, const Visit& visit) const {
     if (nodes_.empty()) return true;
-    const auto spread = [](Float4 v) {
-      return std::array{Float4{} + v[0], Float4{} + v[1], Float4{} + v[2]};
-    };
-    const std::array low = spread(box.low);
-    const std::array high = spread(box.high);
-    std::array<uint32_t, 3 * kMostDepth + 4> stack;
-    size_t size = 0;
-    for (uint32_t next = 0;; next = stack[--size]) {
-      if ((next & kLeaf) == 0) {
-        const Node& node = nodes_[next];
-        ++work;
-        const auto on = [&](int k) {
-          return laneBits(node.low[k] <= high[k]) & laneBits(node.high[k] >= low[k]);
-        };
-        for (unsigned hits = on(0) & on(1) & on(2); hits != 0; hits &= hits - 1) {
-          stack[size++] = node.children[std::countr_zero(hits)];
+    const FourBoxes wanted({box, box, box, box});
+    std::array<uint32_t, kQueueSize> queue;
+    std::array<uint32_t, kLeafBatch + 4> leaves;
+    queue[0] = 0;
+    uint32_t head = 0;
+    uint32_t tail = 1;
+    while (head != tail) {
+      // Breadth first and without a branch on any test, so that a CPU overlaps the nodes. While the
+      // queue is long it goes depth first, which bounds the length.
+      uint32_t leaf_count = 0;
+      uint32_t looks = 0;
+      do {
+        const Node& node = nodes_[queue[(tail - head < kBreadth ? head++ : --tail) % kQueueSize]];
+        ++looks;
+        const unsigned hits = node.boxes.overlap(wanted);
+        const unsigned leaf_hits = hits & laneBits(std::bit_cast<Int4>(node.children));
+        for (unsigned k = 0; k < 4; ++k) {
+          queue[tail % kQueueSize] = leaves[leaf_count] = node.children[k];
+          tail += (hits ^ leaf_hits) >> k & 1;
+          leaf_count += leaf_hits >> k & 1;
         }
-      } else if (!visit(next & ~kLeaf)) {
-        return false;
+      } while (head != tail && leaf_count < kLeafBatch);
+      work += looks;
+      for (uint32_t i = 0; i < leaf_count; ++i) {
+        if (!visit(leaves[i] & ~kLeaf)) return false;
       }
-      if (size == 0) return true;
     }
+    return true;
   }
 
  private:
@@ -67,9 +101,12 @@ class BoxTree {
   /// From this depth on, cuts halve the count, so 16 more levels reach any leaf.
   static constexpr int kUnevenDepth = 24;
   static constexpr int kMostDepth = kUnevenDepth + 17;
+  static constexpr uint32_t kBreadth = 64;
+  static constexpr uint32_t kQueueSize = std::bit_ceil(kBreadth + 3 * kMostDepth + 4);
+  static constexpr uint32_t kLeafBatch = 16;  ///< Few, since a visitor may stop at the first.
 
   struct Node {
-    std::array<Float4, 3> low, high;  ///< Per axis, a component per child; NaN where there is none.
+    FourBoxes boxes;  ///< NaN where there is no child.
     std::array<uint32_t, 4> children;
   };
   class Builder;

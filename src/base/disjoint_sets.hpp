@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 #include <vector>
@@ -19,8 +20,9 @@ class DisjointSets {
   }
 
   void join(uint32_t a, uint32_t b) {
-    const uint32_t root = find(b);
-    parents_[find(a)] = root;
+    // The earlier root stays one, which keeps paths short where items are joined in order.
+    const auto [early, late] = std::minmax({find(a), find(b)});
+    parents_[late] = early;
   }
 
  private:

@@ -59,33 +59,117 @@ class WorldGrid {
  public:
   WorldGrid(const Matrix& m, double cell_size) : columns_(toGlm(m) / cell_size) {}
 
-  [[nodiscard]] glm::dvec3 place(glm::dvec3 p) const {
-    return columns_[0] * p.x + columns_[1] * p.y + columns_[2] * p.z + columns_[3];
-  }
-
-  /// Adding this rounds to a whole number, which then lies in the low bits.
-  static glm::dvec3 cell(glm::dvec3 place) { return place + 0x1.8p52; }
-
-  static uint64_t hash(glm::dvec3 cell) {
-    const auto bits = [](double value) { return std::bit_cast<uint64_t>(value); };
-    return mixHash(mixHash(mixHash(1, bits(cell.x)), bits(cell.y)), bits(cell.z));
+  /// Fills a block with those of its `used` vertices that lie in `region`, which is in cells. The
+  /// loops have next to no branches, since nothing about a vertex can be predicted.
+  void list(const Mesh& mesh, const uint8_t* used, const WideBox& region, Block& block) const {
+    const size_t size = block.end - block.begin;
+    Array<uint32_t> vertices(size + 1);
+    Array<uint32_t> outer(size + 1);
+    size_t count = 0;
+    size_t outer_count = 0;
+    const glm::dvec3 middle = region.center();
+    const glm::dvec3 half = (region.high - region.low) / 2.0;
+    for (size_t v = block.begin; v < block.end; ++v) {
+      vertices[count] = static_cast<uint32_t>(v);
+      count += used[v] & (largest(magnitudes(place(mesh, v) - middle) - half) <= 0 ? 1U : 0U);
+    }
+    vertices.resize(count);
+    Array<uint64_t> cells;
+    cells.reserve(count + count / 3);
+    cells.resize(count);
+    for (size_t i = 0; i < count; ++i) {
+      const glm::dvec3 own = place(mesh, vertices[i]);
+      cells[i] = hash(own + kRounder);
+      outer[outer_count] = vertices[i];
+      outer_count += largest(magnitudes(offsetInCell(own))) > kInner ? 1 : 0;
+    }
+    for (size_t i = 0; i < outer_count; ++i) addCellsBeside(place(mesh, outer[i]), cells);
+    block.vertices = std::move(vertices);
+    block.cells = std::move(cells);
   }
 
  private:
+  /// Adding this rounds to a whole number, which then lies in the low bits.
+  static constexpr double kRounder = 0x1.8p52;
+  static constexpr double kInner = 0.5 - kCellMargin;
+
+  [[nodiscard]] glm::dvec3 place(const Mesh& mesh, size_t vertex) const {
+    const glm::dvec3 p = sourcePosition(mesh, vertex);
+    return columns_[0] * p.x + columns_[1] * p.y + columns_[2] * p.z + columns_[3];
+  }
+
+  static glm::dvec3 offsetInCell(const glm::dvec3& place) {
+    return place - (place + kRounder - kRounder);
+  }
+
+  /// Of a place plus kRounder, moved by whole cells.
+  static uint64_t hash(const glm::dvec3& cell, glm::ivec3 move = {}) {
+    const auto bits = [&](int axis) { return std::bit_cast<uint64_t>(cell[axis]) + move[axis]; };
+    return mixHash(mixHash(mixHash(1, bits(0)), bits(1)), bits(2));
+  }
+
+  /// Appends the cells beside its own that a place is within the margin of.
+  static void addCellsBeside(const glm::dvec3& place, Array<uint64_t>& cells) {
+    const glm::dvec3 offset = offsetInCell(place);
+    const auto side = [](double by) { return int{by > kInner} - int{by < -kInner}; };
+    const glm::ivec3 sides(side(offset.x), side(offset.y), side(offset.z));
+    const int near = (sides.x & 1) | (sides.y & 1) << 1 | (sides.z & 1) << 2;
+    for (int axes = near; axes != 0; axes = (axes - 1) & near) {
+      cells.push_back(
+          hash(place + kRounder, sides * glm::ivec3(axes & 1, axes >> 1 & 1, axes >> 2)));
+    }
+  }
+
   glm::dmat4x3 columns_;
 };
 
-/// Appends the cells beside its own that a place is within the margin of.
-void addCellsBeside(glm::dvec3 place, glm::dvec3 own, std::vector<uint64_t>& cells) {
-  const glm::dvec3 offset = place - (own - WorldGrid::cell(glm::dvec3(0)));
-  const glm::dvec3 reach = glm::abs(offset);
-  if (!(largest(reach) > 0.5 - kCellMargin)) return;
-  unsigned near = 0;
-  for (int axis = 0; axis < 3; ++axis) near |= reach[axis] > 0.5 - kCellMargin ? 1U << axis : 0;
-  for (unsigned axes = near; axes != 0; axes = (axes - 1) & near) {
-    cells.push_back(
-        WorldGrid::hash(own + glm::sign(offset) * glm::dvec3(axes & 1, axes >> 1 & 1, axes >> 2)));
+/// A bit per hash, which rules out most cells that no block of `claimers` has.
+class CellFilter {
+ public:
+  CellFilter(std::span<const Block> claimers, size_t claims)
+      : shift_(64 - static_cast<int>(std::bit_width(kBitsPerClaim * claims + 64))),
+        words_(size_t{1} << (58 - shift_), 0) {
+    for (const Block& block : claimers) {
+      for (const uint64_t cell : block.cells) words_[cell >> shift_ >> 6] |= bitOf(cell);
+    }
   }
+
+  void narrow(Block& block) const {
+    size_t count = 0;
+    const auto keep = [&](uint64_t cell) {
+      block.cells[count] = cell;
+      count += (words_[cell >> shift_ >> 6] & bitOf(cell)) != 0 ? 1 : 0;
+    };
+    const size_t own = block.vertices.size();
+    for (size_t i = 0; i < own; ++i) {
+      block.vertices[count] = block.vertices[i];
+      keep(block.cells[i]);
+    }
+    block.vertices.resize(count);
+    for (size_t i = own; i < block.cells.size(); ++i) keep(block.cells[i]);
+    block.cells.resize(count);
+    block.vertices.shrink_to_fit();
+    block.cells.shrink_to_fit();
+  }
+
+ private:
+  static constexpr size_t kBitsPerClaim = 16;
+
+  [[nodiscard]] uint64_t bitOf(uint64_t cell) const { return uint64_t{1} << (cell >> shift_ & 63); }
+
+  int shift_;
+  Array<uint64_t> words_;
+};
+
+/// In cells, where the blocks' vertices could meet another: two in one cell are under two apart.
+WideBox regionOf(const Scene& scene, const Survey& survey, std::span<const Block> blocks,
+                 double cell_size) {
+  WideBox around;
+  for (const Block& block : blocks) {
+    const Instance& instance = scene.instances[block.instance];
+    around.add(placedBox(survey.meshes[instance.mesh].box, instance.matrix));
+  }
+  return {around.low / cell_size - 2.0, around.high / cell_size + 2.0};
 }
 
 /// Primitives often share one array of vertices, of which each uses a part.
@@ -164,7 +248,7 @@ std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey
       blocks.push_back({instance, begin, std::min(count, begin + kBlockVertices)});
     }
   }
-  // One owner often has most of the vertices. It goes last, and claims only where another has.
+  // One owner often has most of the vertices. It claims only where another may have.
   const auto main_owner = static_cast<uint32_t>(std::ranges::max_element(owned) - owned.begin());
   const auto others_end = std::stable_partition(blocks.begin(), blocks.end(), [&](const Block& b) {
     return owners[b.instance] != main_owner;
@@ -174,59 +258,32 @@ std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey
   if (others.empty()) return contacts;
 
   const auto used = findUsedVertices(scene, survey);
-  const auto list_cells = [&](Block& block, const auto& is_near, const auto& wanted) {
+  const WideBox region = regionOf(scene, survey, others, reach);
+  const auto list_cells = [&](Block& block) {
     const Instance& instance = scene.instances[block.instance];
-    const Mesh& mesh = scene.meshes[instance.mesh];
-    const WorldGrid grid(instance.matrix, reach);
-    const uint8_t* flags = used[instance.mesh].data();
-    std::vector<uint64_t> beside;
-    for (size_t v = block.begin; v < block.end; ++v) {
-      if (flags[v] == 0) continue;
-      const glm::dvec3 place = grid.place(sourcePosition(mesh, v));
-      if (!is_near(place)) continue;
-      const glm::dvec3 cell = WorldGrid::cell(place);
-      addCellsBeside(place, cell, beside);
-      if (const uint64_t hash = WorldGrid::hash(cell); wanted(hash)) {
-        block.cells.push_back(hash);
-        block.vertices.push_back(static_cast<uint32_t>(v));
-      }
-    }
-    std::ranges::copy_if(beside, std::back_inserter(block.cells), wanted);
+    WorldGrid(instance.matrix, reach)
+        .list(scene.meshes[instance.mesh], used[instance.mesh].data(), region, block);
   };
-  parallelFor(others.size(), [&](size_t b) {
-    others[b].cells.reserve((others[b].end - others[b].begin) * 5 / 4);
-    others[b].vertices.reserve(others[b].end - others[b].begin);
-    const auto all = [](const auto& /*place_or_cell*/) { return true; };
-    list_cells(others[b], all, all);
+  const auto count_cells = [](std::span<const Block> some) {
+    size_t count = 0;
+    for (const Block& block : some) count += block.cells.size();
+    return count;
+  };
+  parallelFor(others.size(), [&](size_t b) { list_cells(others[b]); });
+  const CellFilter filter(others, count_cells(others));
+  parallelFor(mains.size(), [&](size_t b) {
+    list_cells(mains[b]);
+    filter.narrow(mains[b]);
   });
-  size_t claims = 0;
-  for (const Block& block : others) claims += block.cells.size();
-  OwnerTable table(claims);
+  OwnerTable table(count_cells(blocks));
   const auto cell_of = [&](const Block& block, size_t i) {
     table.prefetch(block.cells[std::min(i + kPrefetchCells, block.cells.size() - 1)]);
     return block.cells[i];
   };
-  const auto claim = [&](std::span<Block> some) {
-    parallelFor(some.size(), [&](size_t b) {
-      const uint32_t owner = owners[some[b].instance];
-      for (size_t i = 0; i < some[b].cells.size(); ++i) table.claim(cell_of(some[b], i), owner);
-    });
-  };
-  claim(others);
-  WideBox around;
-  for (const Block& block : others) {
-    const Instance& instance = scene.instances[block.instance];
-    around.add(placedBox(survey.meshes[instance.mesh].box, instance.matrix));
-  }
-  // In cells. Two vertices that claim one cell are less than two apart.
-  const glm::dvec3 middle = around.center() / reach;
-  const glm::dvec3 half = (around.high - around.low) / (2 * reach) + 2.0;
-  parallelFor(mains.size(), [&](size_t b) {
-    list_cells(
-        mains[b], [&](glm::dvec3 place) { return largest(glm::abs(place - middle) - half) <= 0; },
-        [&](uint64_t cell) { return table.contains(cell); });
+  parallelFor(blocks.size(), [&](size_t b) {
+    const uint32_t owner = owners[blocks[b].instance];
+    for (size_t i = 0; i < blocks[b].cells.size(); ++i) table.claim(cell_of(blocks[b], i), owner);
   });
-  claim(mains);
   std::vector<std::vector<uint64_t>> found(blocks.size());
   parallelFor(blocks.size(), [&](size_t b) {
     const Block& block = blocks[b];

@@ -1,16 +1,16 @@
 #include "quantize/facet.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "base/matrix.hpp"
 #include "mesh/grid.hpp"
 #include "mesh/patch.hpp"
+#include "quantize/placed_box.hpp"
 
 namespace meshbake {
 namespace {
 
-/// Of 15 degrees, which two coarse tessellations of one curved surface stay within.
-constexpr double kParallelCosine = 0.966;
 /// A little under the quarter that is promised, for the rounding of whoever measures it.
 constexpr double kMostChange = 0.24;
 static_assert(kSafeGapRoundings * kMostChange * kParallelCosine > 1);
@@ -65,13 +65,13 @@ Range heightsOver(const Facet& a, const Facet& b) {
 struct Lift {
   Lift(const Facet& facet, const glm::dvec3& direction, float step) {
     const glm::dvec3 slopes = direction * glm::dmat3(toGlm(*facet.matrix));
-    glm::vec3 reach(0);
+    glm::dvec3 reach(0);
     for (const glm::vec3& p : facet.sources) {
       moves.add(glm::dot(slopes, glm::dvec3(snapToGrid(p, step) - p)));
-      reach = glm::max(reach, glm::abs(p));
+      reach = glm::max(reach, magnitudes(p));
     }
-    noise = kFloatNoise * (glm::dot(glm::abs(slopes), glm::dvec3(reach)) +
-                           kFloatNoise * largest(glm::abs(facet.corners[0])));
+    noise = kFloatNoise * (glm::dot(magnitudes(slopes), reach) +
+                           kFloatNoise * largest(magnitudes(facet.corners[0])));
   }
 
   Range moves = {0, 0};  ///< With 0, since any corner may stay exact.
@@ -106,13 +106,16 @@ Barycentric::Barycentric(const Facet& facet) : origin(facet.corners[0]) {
   to_third = glm::cross(across, u);
 }
 
-double worstRounding(const Matrix& matrix, float step) {
-  // Gershgorin's bound on the most that the matrix stretches, which is exact without shear.
+double mostStretch(const Matrix& matrix) {
+  // Gershgorin's bound.
   const glm::dmat3 m(toGlm(matrix));
   const glm::dmat3 products = glm::transpose(m) * m;
-  const double stretch =
-      largest(glm::abs(products[0]) + glm::abs(products[1]) + glm::abs(products[2]));
-  return std::sqrt(3 * stretch) * step / 2;
+  return std::sqrt(
+      largest(magnitudes(products[0]) + magnitudes(products[1]) + magnitudes(products[2])));
+}
+
+double worstRounding(const Matrix& matrix, float step) {
+  return std::numbers::sqrt3 * mostStretch(matrix) * step / 2;
 }
 
 bool areParallel(const Facet& a, const Facet& b) {

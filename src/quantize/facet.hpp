@@ -43,11 +43,17 @@ struct Barycentric {
 /// Where a weight is less, a facet does not count as covered. Its neighbours then miss it.
 inline constexpr double kRim = 1e-4;
 
+/// No less than the most by which the matrix lengthens anything, and just that without shear.
+double mostStretch(const Matrix& matrix);
+
 /// The farthest, in world units, that a grid of `step` under the matrix moves a point.
 double worstRounding(const Matrix& matrix, float step);
 
 /// Two surfaces keep their gap if it is this many times the sum of their worstRounding().
 inline constexpr double kSafeGapRoundings = 4.4;
+
+/// Of 15 degrees, which two coarse tessellations of one curved surface stay within.
+inline constexpr double kParallelCosine = 0.966;
 
 bool areParallel(const Facet& a, const Facet& b);
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <unordered_map>
+#include <utility>
 
 #include "base/parallel.hpp"
 #include "mesh/patch.hpp"
@@ -14,7 +15,7 @@
 namespace meshbake {
 namespace {
 
-constexpr size_t kProbesPerTask = 256;
+constexpr size_t kProbesPerTask = 512;
 
 // The search's allowance, counted in tests of a box, of a few nanoseconds each. It comes to about
 // the time of the rest of a bake, which only piles and fans of thousands of triangles, and large
@@ -34,19 +35,37 @@ struct Request {
 /// The greatest need of each placed triangle that has been met.
 class Needs {
  public:
+  Needs(const Scene& scene, const TriangleIndex& index)
+      : starts_(scene.instances.size(), kNoStart) {
+    size_t count = 0;
+    for (uint32_t m = 0; m < scene.meshes.size(); ++m) {
+      if (index.firstInstance(m) == MB_NONE) continue;
+      starts_[index.firstInstance(m)] = count;
+      count += scene.meshes[m].triangleCount();
+    }
+    firsts_.resize(count);
+  }
+
   [[nodiscard]] Need get(PlacedTriangle t) const {
+    if (starts_[t.instance] != kNoStart) return firsts_[starts_[t.instance] + t.triangle];
     const auto found = blocks_.find(keyOf(t));
     return found == blocks_.end() ? Need::kNothing : found->second[t.triangle % kBlock];
   }
-  Need& operator[](PlacedTriangle t) { return blocks_[keyOf(t)][t.triangle % kBlock]; }
+  Need& operator[](PlacedTriangle t) {
+    if (starts_[t.instance] != kNoStart) return firsts_[starts_[t.instance] + t.triangle];
+    return blocks_[keyOf(t)][t.triangle % kBlock];
+  }
 
  private:
+  static constexpr size_t kNoStart = SIZE_MAX;
   static constexpr uint32_t kBlock = 64;
   static uint64_t keyOf(PlacedTriangle t) {
     return uint64_t{t.instance} << 32 | t.triangle / kBlock;
   }
 
-  std::unordered_map<uint64_t, std::array<Need, kBlock>> blocks_;
+  std::vector<size_t> starts_;  ///< Per instance, in `firsts_`.
+  std::vector<Need> firsts_;    ///< Of each mesh's first instance.
+  std::unordered_map<uint64_t, std::array<Need, kBlock>> blocks_;  ///< Of the others.
 };
 
 bool shareCorner(const Mesh& a, uint32_t a_triangle, const Mesh& b, uint32_t b_triangle) {
@@ -69,17 +88,18 @@ class LayerSearch {
         index_(index),
         probes_(chooseProbes(scene, survey, index_, topologies, steps)),
         allowance_(kBaseWork + kWorkPerTriangle * survey.triangles +
-                   kWorkPerInstance * scene.instances.size()) {}
+                   kWorkPerInstance * scene.instances.size()),
+        met_(scene, index) {}
 
   std::optional<std::vector<uint64_t>> run() {
     while (!probes_.empty()) {
       std::vector<std::vector<Request>> requests(divideUp(probes_.size(), kProbesPerTask));
       parallelBlocks(probes_.size(), kProbesPerTask, [&](size_t begin, size_t end) {
-        std::vector<TriangleIndex::Near> near;
+        TriangleIndex::Finds finds;
         uint64_t work = 0;
         // Whether the sum passes the allowance does not depend on the order of its terms.
         for (size_t i = begin; i < end && work + work_ <= allowance_; ++i) {
-          work += look(probes_[i], near, requests[begin / kProbesPerTask]);
+          work += look(probes_[i], finds, requests[begin / kProbesPerTask]);
         }
         work_ += work;
       });
@@ -88,8 +108,11 @@ class LayerSearch {
       for (const std::vector<Request>& some : requests) {
         for (const Request& request : some) grant(request);
       }
-      std::erase_if(probes_,
-                    [&](const Probe& p) { return !p.whole && met_.get(p.at) > Need::kProbe; });
+      // Searches often come upon a neighbour as a layer, which saves its probe.
+      if (!probes_.empty()) continue;
+      for (const PlacedTriangle t : std::exchange(neighbours_, {})) {
+        if (met_.get(t) == Need::kProbe) probes_.push_back({t, false});
+      }
     }
     return std::move(exact_);
   }
@@ -104,17 +127,17 @@ class LayerSearch {
            shareCorner(scene_.meshes[meshOf(a)], a.triangle, scene_.meshes[meshOf(b)], b.triangle);
   }
 
-  /// Returns the work that it did. `near` is scratch space.
-  uint64_t look(const Probe& probe, std::vector<TriangleIndex::Near>& near,
+  /// Returns the work that it did. `finds` is scratch space.
+  uint64_t look(const Probe& probe, TriangleIndex::Finds& finds,
                 std::vector<Request>& requests) const {
     const PlacedTriangle at = probe.at;
     const Facet ours(scene_, at);
     if (ours.normal == glm::dvec3(0)) return 1;
-    const uint64_t work = index_.search(probe, ours, allowance_, near);
+    const uint64_t work = index_.search(probe, ours, allowance_, finds);
     if (work > allowance_) return work;
 
     Need own = probe.whole ? met_.get(at) : Need::kNothing;
-    for (const auto [other, beside] : near) {
+    for (const auto [other, beside] : finds.near) {
       if (beside || (other.instance == at.instance && other.triangle == at.triangle)) continue;
       if (own == Need::kExact && met_.get(other) == Need::kExact) continue;
       if (!probe.whole && adjoin(at, other)) continue;
@@ -129,7 +152,7 @@ class LayerSearch {
     }
     if (own >= Need::kSearch) requests.push_back({at, own});
     if (own >= Need::kSearch && probe.whole) {
-      for (const auto [other, beside] : near) {
+      for (const auto [other, beside] : finds.near) {
         if (met_.get(other) == Need::kNothing && adjoin(at, other)) {
           requests.push_back({other, Need::kProbe});
         }
@@ -142,7 +165,11 @@ class LayerSearch {
     const PlacedTriangle of = request.of;
     Need& met = met_[of];
     if (met >= request.need) return;
-    if (met < Need::kSearch) probes_.push_back({of, request.need != Need::kProbe});
+    if (request.need == Need::kProbe) {
+      neighbours_.push_back(of);
+    } else if (met < Need::kSearch) {
+      probes_.push_back({of, true});
+    }
     met = request.need;
     if (met != Need::kExact) return;
     const Mesh& mesh = scene_.meshes[meshOf(of)];
@@ -156,7 +183,8 @@ class LayerSearch {
   std::span<const uint32_t> grid_ids_;
   std::span<const float> steps_;
   const TriangleIndex& index_;
-  std::vector<Probe> probes_;  ///< Of the next round.
+  std::vector<Probe> probes_;               ///< Of the next round.
+  std::vector<PlacedTriangle> neighbours_;  ///< To probe once no search is left.
   const uint64_t allowance_;
   std::atomic<uint64_t> work_ = 0;
   Needs met_;

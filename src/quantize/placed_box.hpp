@@ -5,9 +5,14 @@
 
 namespace meshbake {
 
+/// Unlike glm::abs(), it has no branch.
+inline glm::dvec3 magnitudes(const glm::dvec3& v) {
+  return {std::abs(v.x), std::abs(v.y), std::abs(v.z)};
+}
+
 /// Half the sides of the box around a transformed box, from half of its own.
 inline glm::dvec3 boxExtent(const glm::dmat3& m, const glm::dvec3& half) {
-  return glm::abs(m[0]) * half.x + glm::abs(m[1]) * half.y + glm::abs(m[2]) * half.z;
+  return magnitudes(m[0]) * half.x + magnitudes(m[1]) * half.y + magnitudes(m[2]) * half.z;
 }
 
 /// The box, in world space, around a box in mesh space.

@@ -15,6 +15,9 @@ class PieceSets {
     return pieces_.back().parent;
   }
 
+  /// A set that stands for it or lies on the way there. 0 stays 0.
+  [[nodiscard]] uint32_t above(uint32_t set) const { return pieces_[set].parent; }
+
   /// Either may be 0, for none.
   uint32_t join(uint32_t a, uint32_t b) {
     if (a == 0 || b == 0 || a == b) return a | b;
@@ -51,9 +54,9 @@ std::vector<uint32_t> findPieceStarts(const Mesh& mesh, std::span<const SeamVert
   uint32_t* const label = labels.data();
   const uint32_t* const first = mesh.indices.data();
   for (const uint32_t *v = first, *end = v + mesh.indices.size(); v != end; v += 3) {
-    uint32_t& a = label[v[0]];
-    uint32_t& b = label[v[1]];
-    uint32_t& c = label[v[2]];
+    const uint32_t a = pieces.above(label[v[0]]);
+    const uint32_t b = pieces.above(label[v[1]]);
+    const uint32_t c = pieces.above(label[v[2]]);
     uint32_t piece = a | b | c;
     if (piece == 0) {
       piece = pieces.begin((v - first) / 3);
@@ -61,7 +64,7 @@ std::vector<uint32_t> findPieceStarts(const Mesh& mesh, std::span<const SeamVert
       // The least label other than 0 is not all of them together, so they differ.
       piece = pieces.join(pieces.join(a, b), c);
     }
-    a = b = c = piece;
+    for (const uint32_t vertex : {v[0], v[1], v[2]}) label[vertex] = piece;
   }
   for (const SeamVertex& seam : seams) pieces.join(label[seam.vertex], label[seam.first]);
   return pieces.starts();

@@ -8,25 +8,30 @@
 namespace meshbake {
 namespace {
 
-/// Balances the time to build a tree against the time to search it, on the benchmark's models.
-constexpr uint32_t kStretchTriangles = 8;
 /// A triangle that is farther from a stretch than about this many times its size begins another.
 constexpr float kStretchGap = 2;
+constexpr size_t kCandidateBatch = 128;  ///< More than most searches meet.
 /// Relative to their terms, more than the rounding of a few sums of products of floats.
 constexpr float kSlack = 0x1p-20F;
+/// A square below this may have lost its digits.
+constexpr float kLeastSquare = 0x1p-100F;
 
 Float4 absolute(Float4 v) {
   return max(v, -v);
 }
 
-enum class Cover : uint8_t { kNone, kBeside, kMaybe };
+/// Whether a triangle reaches a region, and whether it is then sure to be no layer of its facet.
+struct Cover {
+  bool reaches, beside;
+};
 
 /// A part's space, as a search sees it.
 struct Frame {
   const Matrix& matrix;
   const glm::dmat3& inverse;
   const Box& box;
-  double reach;  ///< In world units.
+  double reach;    ///< In world units.
+  double stretch;  ///< From mostStretch().
 
   [[nodiscard]] glm::dvec3 pointOf(const glm::dvec3& world) const {
     return inverse * (world - glm::dvec3(matrix[12], matrix[13], matrix[14]));
@@ -52,8 +57,7 @@ class Line {
     // The slack is for the rounding of the point, which may move it by two units in the last place.
     const float slack = kSlack * largest(absolute(point_) + absolute(a)) *
                         largest(max(absolute(a), max(absolute(b), absolute(c))));
-    const bool outside = laneBits(areas > slack) != 0 && laneBits(areas < -slack) != 0;
-    return outside ? Cover::kNone : Cover::kMaybe;
+    return {std::min(laneBits(areas > slack), laneBits(areas < -slack)) == 0, false};
   }
 
  private:
@@ -83,6 +87,11 @@ class Prism {
     low_ = Float4{0, 0, 0, -1} - slack;
     inner_ = Float4{kInner, kInner, kInner, -1} - slack;
     high_ = 1 + slack;
+    height_slack_ = 2 * slack[3];
+    const double rate = frame.stretch / frame.reach;
+    steepest_square_ = std::max(
+        static_cast<float>((1 - kParallelCosine * kParallelCosine) * rate * rate) * (1 + kSlack),
+        kLeastSquare);
   }
 
   [[nodiscard]] bool misses(const Box4& box) const {
@@ -96,8 +105,14 @@ class Prism {
     const Float4 b = measure(t.b);
     const Float4 c = measure(t.c);
     const Float4 most = max(a, max(b, c));
-    if (laneBits((most < low_) | (min(a, min(b, c)) > high_)) != 0) return Cover::kNone;
-    return laneBits(most < inner_) != 0 ? Cover::kBeside : Cover::kMaybe;
+    // Per edge, how far it rises over the facet.
+    const Float4 heights = {a[3], b[3], c[3], 0};
+    const Float4 rises = max(absolute(heights - rotate(heights)) - height_slack_, Float4{});
+    const Float4 squares = {lengthSquared(t.a - t.b), lengthSquared(t.b - t.c),
+                            lengthSquared(t.c - t.a), 0};
+    const Float4 steepest = steepest_square_ * max(squares, Float4{} + kLeastSquare);
+    return {laneBits((most < low_) | (min(a, min(b, c)) > high_)) == 0,
+            laneBits((most < inner_) | (rises * rises > steepest)) != 0};
   }
 
  private:
@@ -112,29 +127,38 @@ class Prism {
   Float4 at_origin_;
   std::array<Float4, 3> slopes_;
   Float4 low_, inner_, high_;
+  float height_slack_;
+  float steepest_square_;  ///< Of the rise per length of an edge of a parallel triangle.
 };
 
 }  // namespace
+
+unsigned TriangleIndex::Finds::overlapping(const Scene& scene, const Stretch& stretch,
+                                           const Box4& box) {
+  const size_t slot = std::bit_cast<uintptr_t>(&stretch) / sizeof stretch % kSlots;
+  Fours& fours = boxes_[slot];
+  if (std::exchange(stretches_[slot], &stretch) != &stretch) {
+    const Mesh& mesh = scene.meshes[stretch.mesh];
+    for (uint32_t four = 0; four < fours.size(); ++four) {
+      const auto own = [&](uint32_t k) {
+        return SourceTriangle(mesh, stretch.first + std::min(4 * four + k, stretch.count - 1))
+            .box();
+      };
+      fours[four] = FourBoxes({own(0), own(1), own(2), own(3)});
+    }
+  }
+  const FourBoxes wanted({box, box, box, box});
+  unsigned hits = 0;
+  for (uint32_t four = 0; four < fours.size(); ++four)
+    hits |= fours[four].overlap(wanted) << 4 * four;
+  return hits & ((1U << stretch.count) - 1);
+}
 
 TriangleIndex::TriangleIndex(const Scene& scene, const Survey& survey,
                              std::span<const uint32_t> grid_ids, std::span<const float> steps)
     : scene_(scene), runs_(survey.runs.size()), origin_(toGlm(scene.instances[0].matrix)[3]) {
   placeParts(survey, grid_ids, steps);
-  parallelFor(runs_.size(), [&](size_t r) { cutStretches(survey.runs[r], runs_[r]); });
-  parallelFor(parts_.size(), [&](size_t p) {
-    Part& part = parts_[p];
-    size_t count = 0;
-    for (const size_t r : part.runs) count += runs_[r].boxes.size();
-    part.stretches.resize(count);
-    part.boxes.resize(count);
-    count = 0;
-    for (const size_t r : part.runs) {
-      std::ranges::copy(runs_[r].stretches, part.stretches.data() + count);
-      std::ranges::copy(runs_[r].boxes, part.boxes.data() + count);
-      count += runs_[r].boxes.size();
-    }
-    part.tree = BoxTree(part.boxes);
-  });
+  parallelFor(parts_.size(), [&](size_t p) { buildPart(survey, p); });
   Array<Box4> boxes(placements_.size());
   for (size_t i = 0; i < boxes.size(); ++i) {
     const Placement& placement = placements_[i];
@@ -146,32 +170,56 @@ TriangleIndex::TriangleIndex(const Scene& scene, const Survey& survey,
   world_ = BoxTree(boxes);
 }
 
-void TriangleIndex::cutStretches(const TriangleRun& run, Stretches& out) const {
+void TriangleIndex::buildPart(const Survey& survey, size_t index) {
+  Part& part = parts_[index];
+  std::vector<Stretches> cut(part.runs.size());
+  parallelFor(cut.size(), [&](size_t i) { cut[i] = cutStretches(survey.runs[part.runs[i]]); });
+  size_t count = 0;
+  for (size_t i = 0; i < cut.size(); ++i) {
+    runs_[part.runs[i]] = {index, count, count + cut[i].boxes.size()};
+    count += cut[i].boxes.size();
+  }
+  part.stretches.resize(count);
+  part.boxes.resize(count);
+  parallelFor(cut.size(), [&](size_t i) {
+    const Stretches own = std::move(cut[i]);  // Its memory then serves the tree.
+    std::ranges::copy(own.stretches, &part.stretches[runs_[part.runs[i]].begin]);
+    std::ranges::copy(own.boxes, &part.boxes[runs_[part.runs[i]].begin]);
+  });
+  part.tree = BoxTree(part.boxes);
+}
+
+TriangleIndex::Stretches TriangleIndex::cutStretches(const TriangleRun& run) const {
   const Mesh& mesh = scene_.meshes[run.mesh];
+  const size_t count = run.end - run.begin;
   const float* const positions = mesh.positions.data();
-  const uint32_t* corners = &mesh.indices[3 * run.begin];
-  out.stretches.reserve((run.end - run.begin) / 4);
-  out.boxes.reserve((run.end - run.begin) / 4);
-  const auto end = static_cast<uint32_t>(run.end);
-  auto first = static_cast<uint32_t>(run.begin);
+  const uint32_t* const corners = &mesh.indices[3 * run.begin];
+  Array<Box4> boxes;
+  boxes.reserve(count);
+  Array<uint32_t> firsts(count + 1);
+  size_t last = 0;
+  uint32_t first = firsts[0] = 0;
   Box4 whole = SourceTriangle(positions, corners).box();
-  const auto finish = [&](uint32_t t) {
-    out.stretches.push_back({run.mesh, first, t - first});
-    out.boxes.push_back(Box4(whole));
-    first = t;
-  };
-  for (uint32_t t = first + 1; t < end; ++t) {
-    const Box4 box = SourceTriangle(positions, corners += 3).box();
+  for (uint32_t t = 1; t < count; ++t) {
+    const Box4 box = SourceTriangle(positions, corners + size_t{3} * t).box();
     const Float4 gap = max(box.low, whole.low) - min(box.high, whole.high);
     const Float4 size = box.high - box.low;
     if (t - first < kStretchTriangles && laneBits(gap > kStretchGap * (size + rotate(size))) == 0) {
       whole.add(box);
     } else {
-      finish(t);
+      boxes.push_back(Box4(whole));
+      firsts[++last] = first = t;
       whole = box;
     }
   }
-  finish(end);
+  boxes.push_back(Box4(whole));
+  firsts[++last] = static_cast<uint32_t>(count);
+  Stretches out = {Array<Stretch>(last), {boxes.data(), boxes.data() + last}};
+  for (size_t i = 0; i < last; ++i) {
+    out.stretches[i] = {run.mesh, static_cast<uint32_t>(run.begin + firsts[i]),
+                        firsts[i + 1] - firsts[i]};
+  }
+  return out;
 }
 
 void TriangleIndex::placeParts(const Survey& survey, std::span<const uint32_t> grid_ids,
@@ -196,7 +244,7 @@ void TriangleIndex::placeParts(const Survey& survey, std::span<const uint32_t> g
       placement = static_cast<uint32_t>(placements_.size());
       placements_.push_back({part_of[mesh], i,
                              kSafeGapRoundings * worstRounding(matrix, steps[mesh]),
-                             glm::inverse(glm::dmat3(toGlm(matrix)))});
+                             mostStretch(matrix), glm::inverse(glm::dmat3(toGlm(matrix)))});
     }
     placement_of_[i] = placement;
     part_of[mesh] = placements_[placement].part;
@@ -209,8 +257,8 @@ void TriangleIndex::placeParts(const Survey& survey, std::span<const uint32_t> g
 }
 
 uint64_t TriangleIndex::search(const Probe& probe, const Facet& facet, uint64_t most_work,
-                               std::vector<Near>& found) const {
-  found.clear();
+                               Finds& finds) const {
+  finds.near.clear();
   WideBox box;
   if (probe.whole) {
     for (const glm::dvec3& corner : facet.corners) box.add(corner);
@@ -226,8 +274,8 @@ uint64_t TriangleIndex::search(const Probe& probe, const Facet& facet, uint64_t 
   world_.search(boxAround(around), work, [&](uint32_t index) {
     if (index == own && !is_first) return true;
     const Placement& placement = placements_[index];
-    work += probe.whole ? searchPart<Prism>(facet, box, reach + placement.reach, placement, found)
-                        : searchPart<Line>(facet, box, reach + placement.reach, placement, found);
+    work += probe.whole ? searchPart<Prism>(facet, box, reach + placement.reach, placement, finds)
+                        : searchPart<Line>(facet, box, reach + placement.reach, placement, finds);
     return work <= most_work;
   });
   return work;
@@ -235,42 +283,53 @@ uint64_t TriangleIndex::search(const Probe& probe, const Facet& facet, uint64_t 
 
 template <class Region>
 uint64_t TriangleIndex::searchPart(const Facet& facet, const WideBox& box, double reach,
-                                   const Placement& placement, std::vector<Near>& found) const {
+                                   const Placement& placement, Finds& finds) const {
   const Part& part = parts_[placement.part];
   const Frame frame = {scene_.instances[placement.instance].matrix, placement.inverse, part.box,
-                       reach};
+                       reach, placement.stretch};
   const glm::dvec3 centre = frame.pointOf(box.center());
   const glm::dvec3 half =
-      boxExtent(placement.inverse, (box.high - box.low) / 2.0 + glm::abs(facet.normal) * reach);
+      boxExtent(placement.inverse, (box.high - box.low) / 2.0 + magnitudes(facet.normal) * reach);
   // A matrix that flattens its mesh has no inverse.
   const Box4 local = std::isfinite(glm::dot(centre, half))
                          ? boxAround({centre - half, centre + half})
                          : Box4{toFloat4(part.box.low), toFloat4(part.box.high)};
   const Region region(facet, frame);
   uint64_t work = 1;
+  // Loops without a branch on any test, since none of them can be predicted.
+  std::array<uint64_t, kCandidateBatch + kStretchTriangles> candidates;  // A stretch, and a place.
+  size_t count = 0;
+  const auto sift = [&] {
+    size_t size = finds.near.size();
+    const size_t before = size;
+    finds.near.resize(size + count);
+    Near* const near = finds.near.data();
+    for (size_t i = 0; i < count; ++i) {
+      const Stretch stretch = part.stretches[candidates[i] / kStretchTriangles];
+      const auto t = static_cast<uint32_t>(stretch.first + candidates[i] % kStretchTriangles);
+      const Cover cover = region.cover(SourceTriangle(scene_.meshes[stretch.mesh], t));
+      near[size] = {{part.repeated ? placement.instance : first_instances_[stretch.mesh], t},
+                    cover.beside};
+      size += cover.reaches ? 1 : 0;
+    }
+    finds.near.resize(size);
+    work += kWorkPerFind * (size - before);
+    count = 0;
+  };
   part.tree.search(local, work, [&](uint32_t index) {
     if (region.misses(part.boxes[index])) return true;
-    const Stretch stretch = part.stretches[index];
-    const Mesh& mesh = scene_.meshes[stretch.mesh];
-    const float* const positions = mesh.positions.data();
-    const uint32_t* corners = &mesh.indices[size_t{3} * stretch.first];
-    work += stretch.count;
-    // A loop of its own, without a branch that is hard to predict.
-    unsigned hits = 0;
-    for (size_t i = 0; i < stretch.count; ++i) {
-      hits |= (overlap(SourceTriangle(positions, corners + 3 * i).box(), local) ? 1U : 0U) << i;
+    work += part.stretches[index].count;
+    const unsigned hits = finds.overlapping(scene_, part.stretches[index], local);
+    size_t end = count;
+    for (uint32_t i = 0; i < kStretchTriangles; ++i) {
+      candidates[end] = uint64_t{index} * kStretchTriangles + i;
+      end += hits >> i & 1;
     }
-    for (; hits != 0; hits &= hits - 1) {
-      const auto i = static_cast<uint32_t>(std::countr_zero(hits));
-      const uint32_t t = stretch.first + i;
-      const Cover cover = region.cover(SourceTriangle(positions, corners + size_t{3} * i));
-      if (cover == Cover::kNone) continue;
-      const uint32_t instance = part.repeated ? placement.instance : first_instances_[stretch.mesh];
-      found.push_back({{instance, t}, cover == Cover::kBeside});
-      work += kWorkPerFind;
-    }
+    count = end;
+    if (count >= kCandidateBatch) sift();
     return true;
   });
+  sift();
   return work;
 }
 

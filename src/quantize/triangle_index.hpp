@@ -10,6 +10,9 @@
 
 namespace meshbake {
 
+/// Balances the time to build a tree against the time to search it, on the benchmark's models.
+inline constexpr uint32_t kStretchTriangles = 8;
+
 /// Triangles that follow each other in a mesh and lie together.
 struct Stretch {
   uint32_t mesh, first, count;
@@ -34,22 +37,36 @@ class TriangleIndex {
 
   struct Near {
     PlacedTriangle triangle;
-    bool beside;  ///< It certainly covers no more than the rim.
+    bool beside;  ///< It certainly covers no more than the rim, or is not parallel.
   };
 
-  /// Replaces `found` with what lies near to a probe, whose triangle is `facet`, and a few more.
-  /// Returns its work: the boxes that it tested, and kWorkPerFind for each find. It stops once that
-  /// passes `most_work`. Of a mesh's instances only the first finds its own triangles, since the
-  /// others would find the same.
-  uint64_t search(const Probe& probe, const Facet& facet, uint64_t most_work,
-                  std::vector<Near>& found) const;
+  /// What the last search found, and the boxes of the triangles that it and those before it met.
+  class Finds {
+   public:
+    Array<Near> near;
+
+    /// A bit for each triangle whose box overlaps `box`. The stretch is known by its address.
+    unsigned overlapping(const Scene& scene, const Stretch& stretch, const Box4& box);
+
+   private:
+    static constexpr size_t kSlots = 512;  ///< About 100 kB, well within a core's cache.
+    using Fours = std::array<FourBoxes, kStretchTriangles / 4>;
+
+    std::array<const Stretch*, kSlots> stretches_ = {};
+    Array<Fours> boxes_ = Array<Fours>(kSlots);
+  };
+
+  /// Replaces `finds.near` with what lies near to a probe, whose triangle is `facet`, and a few
+  /// more. Returns its work: the boxes that it tested, and kWorkPerFind for each find. It stops
+  /// once that passes `most_work`. Of a mesh's instances only the first finds its own triangles,
+  /// since the others would find the same.
+  uint64_t search(const Probe& probe, const Facet& facet, uint64_t most_work, Finds& finds) const;
 
   /// Calls `visit(stretch, box)` for those of one of Survey::runs.
   template <class Visit>
   void forEachStretch(size_t run, const Visit& visit) const {
-    for (size_t i = 0; i < runs_[run].stretches.size(); ++i) {
-      visit(runs_[run].stretches[i], runs_[run].boxes[i]);
-    }
+    const auto [part, begin, end] = runs_[run];
+    for (size_t i = begin; i < end; ++i) visit(parts_[part].stretches[i], parts_[part].boxes[i]);
   }
 
   [[nodiscard]] uint32_t firstInstance(uint32_t mesh) const { return first_instances_[mesh]; }
@@ -66,24 +83,30 @@ class TriangleIndex {
     bool repeated = false;
     BoxTree tree;
   };
+  /// Where the stretches of one of Survey::runs are.
+  struct RunPlace {
+    size_t part = 0, begin = 0, end = 0;
+  };
   struct Placement {
     uint32_t part;
     uint32_t instance;  ///< One that has its matrix.
     double reach;       ///< Its share of a safe gap, in world units.
+    double stretch;     ///< From mostStretch().
     glm::dmat3 inverse;
   };
 
-  void cutStretches(const TriangleRun& run, Stretches& out) const;
+  [[nodiscard]] Stretches cutStretches(const TriangleRun& run) const;
+  void buildPart(const Survey& survey, size_t index);
   void placeParts(const Survey& survey, std::span<const uint32_t> grid_ids,
                   std::span<const float> steps);
   template <class Region>
   uint64_t searchPart(const Facet& facet, const WideBox& box, double reach,
-                      const Placement& placement, std::vector<Near>& found) const;
+                      const Placement& placement, Finds& finds) const;
 
   const Scene& scene_;
   std::vector<uint32_t> first_instances_;  ///< Per mesh.
   std::vector<uint32_t> placement_of_;     ///< Per instance.
-  std::vector<Stretches> runs_;
+  std::vector<RunPlace> runs_;
   std::vector<Part> parts_;
   std::vector<Placement> placements_;
   glm::dvec3

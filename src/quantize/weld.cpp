@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "base/choose.hpp"
 #include "mesh/welder.hpp"
@@ -29,9 +30,30 @@ Array<uint32_t> gatherCorners(const Mesh& mesh, const Chunks& chunks, size_t chu
   return corners;
 }
 
-/// Lists the source vertices that the corners use, and makes the corners index that list. A vertex
-/// may be listed twice, which welding mends.
-Array<uint32_t> listVertices(Array<uint32_t>& corners, size_t source_count) {
+/// The source vertices that a chunk uses. One may be listed twice, which welding mends.
+struct VertexList {
+  Array<uint32_t> vertices;
+  /// Per corner's value, its place in `vertices`; empty where the value is the place.
+  Array<uint32_t> places;
+};
+
+/// For corners that use a good share of the mesh's vertices. Leaves them as they are.
+VertexList listMarkedVertices(std::span<const uint32_t> corners, size_t source_count) {
+  VertexList list = {Array<uint32_t>(source_count + 1), Array<uint32_t>(source_count, 0)};
+  uint32_t* const places = list.places.data();
+  for (const uint32_t corner : corners) places[corner] = 1;
+  uint32_t count = 0;
+  for (uint32_t v = 0; v < source_count; ++v) {
+    list.vertices[count] = v;
+    count += std::exchange(places[v], count);
+  }
+  list.vertices.resize(count);
+  return list;
+}
+
+/// May change the corners' values.
+VertexList listVertices(Array<uint32_t>& corners, size_t source_count) {
+  if (source_count <= corners.size()) return listMarkedVertices(corners, source_count);
   const size_t mask = std::bit_ceil(std::min(corners.size() / 2 + 1, source_count)) - 1;
   Array<uint32_t> cache(mask + 1, 0);
   Array<uint32_t> vertices(corners.size() + 1);
@@ -46,7 +68,7 @@ Array<uint32_t> listVertices(Array<uint32_t>& corners, size_t source_count) {
     count += miss ? 1 : 0;
   }
   vertices.resize(count);
-  return vertices;
+  return {std::move(vertices), {}};
 }
 
 bool isDropped(const Mesh& mesh, const std::optional<Motion>& motion, const uint32_t* corners) {
@@ -84,7 +106,8 @@ WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
   WeldedChunk out;
   Array<uint32_t>& corners = out.indices = gatherCorners(mesh, chunks, chunk);
   if (any_collapsed) dropCoincident(mesh, quantizer.motion(), corners);
-  Array<uint32_t> vertices = listVertices(corners, mesh.vertexCount());
+  VertexList list = listVertices(corners, mesh.vertexCount());
+  Array<uint32_t>& vertices = list.vertices;
 
   const size_t stride = quantizer.layout().stride;
   Welder welder(vertices.size(), quantizer.layout(), precision.all_exact);
@@ -110,8 +133,11 @@ WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
   }
   out.patch = welder.finish();
   out.position_error = std::sqrt(error);
-  for (uint32_t& corner : corners) corner = vertices[corner];
-
+  // The list now holds the patch's numbers. Places of unused vertices may lie just past its end.
+  vertices.push_back(0);
+  for (uint32_t& place : list.places) place = vertices[place];
+  const uint32_t* const numbers = (list.places.empty() ? vertices : list.places).data();
+  for (uint32_t& corner : corners) corner = numbers[corner];
   return out;
 }
 
