@@ -111,6 +111,9 @@ std::vector<Probe> chooseProbes(const Scene& scene, const Survey& survey,
       for (uint32_t t = 0; t < count; t += stride) probes.push_back({{i, t}, false});
     } else {
       for (const uint32_t t : chosen[mesh]) probes.push_back({{i, t}, whole});
+      if (whole) continue;
+      // All over, since a flap that is welded on adjoins the surface that it lies over.
+      for (const uint32_t t : topologies[mesh].rim_ends) probes.push_back({{i, t}, true});
     }
   }
   return probes;

@@ -13,6 +13,9 @@ struct Topology {
   /// The first triangle of each connected piece, in ascending order. Closed surfaces that only
   /// touch may count as pieces of their own.
   std::vector<uint32_t> piece_starts;
+  /// For each chain of edges that only one triangle has, the first and the last such triangle. Only
+  /// for a dense mesh: one with few points on its borders.
+  std::vector<uint32_t> rim_ends;
 };
 
 /// Per mesh; empty for those that a bake leaves out.

@@ -5,8 +5,10 @@
 #include "verify/layers.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <optional>
+#include <set>
 
 #include "base/box_tree.hpp"
 #include "base/disjoint_sets.hpp"
@@ -31,6 +33,7 @@ constexpr size_t kInstancesPerTask = 256;  ///< Where each has only a few measur
 constexpr uint64_t kSearchedScene = 2048;
 constexpr size_t kSearchedMesh = 8;
 constexpr size_t kMeasureEvery = 251;
+constexpr size_t kDenseTrianglesPerPoint = 10;
 constexpr double kLargeSteps = 8200;
 constexpr uint64_t kMostPlaced = uint64_t{1} << 20;
 constexpr size_t kRepeatMeasurements = 4;
@@ -38,6 +41,40 @@ constexpr size_t kRepeatMeasurements = 4;
 glm::dvec3 positionOf(const Mesh& mesh, size_t corner) {
   const float* p = &mesh.positions[size_t{3} * mesh.indices[corner]];
   return {p[0], p[1], p[2]};
+}
+
+/// The first and last triangle on each chain of edges that no other has, if few points are on
+/// borders. `points` gives the vertices at one position one number.
+std::vector<uint32_t> chooseAtRims(const Mesh& mesh, std::span<const uint32_t> points) {
+  const auto ends_of = [&](size_t corner) {
+    return std::pair(points[mesh.indices[corner]],
+                     points[mesh.indices[corner % 3 == 2 ? corner - 2 : corner + 1]]);
+  };
+  std::vector<uint64_t> sums(points.size());  // Zero where each edge is also run the other way.
+  for (size_t corner = 0; corner < mesh.indices.size(); ++corner) {
+    const auto [from, to] = ends_of(corner);
+    sums[from] += scatter(to);
+    sums[to] -= scatter(from);
+  }
+  const size_t open = sums.size() - std::ranges::count(sums, 0);
+  if (open * kDenseTrianglesPerPoint > mesh.triangleCount()) return {};
+  std::map<std::pair<uint32_t, uint32_t>, size_t> owners;
+  for (size_t corner = 0; corner < mesh.indices.size(); ++corner) {
+    const auto [from, to] = ends_of(corner);
+    if (from == to || sums[from] == 0 || sums[to] == 0) continue;
+    const auto [owner, fresh] = owners.emplace(std::minmax(from, to), corner / 3);
+    if (!fresh) owner->second = SIZE_MAX;
+  }
+  std::erase_if(owners, [](const auto& owner) { return owner.second == SIZE_MAX; });
+  DisjointSets chains(points.size());
+  for (const auto& [ends, triangle] : owners) chains.join(ends.first, ends.second);
+  std::map<uint32_t, std::set<size_t>> rims;
+  for (const auto& [ends, triangle] : owners) rims[chains.find(ends.first)].insert(triangle);
+  std::vector<uint32_t> chosen;
+  for (const auto& [chain, rim] : rims) {
+    for (const size_t t : {*rim.begin(), *rim.rbegin()}) chosen.push_back(static_cast<uint32_t>(t));
+  }
+  return chosen;
 }
 
 /// The triangles of a mesh that are measured in a scene too large to measure everywhere.
@@ -52,11 +89,13 @@ std::vector<uint32_t> chooseMeasured(const Mesh& mesh, double step) {
   for (size_t i = 1; i < points.size(); ++i) {
     if (points[i].first == points[i - 1].first) pieces.join(points[i].second, points[i - 1].second);
   }
+  std::vector<uint32_t> numbers(points.size());
+  for (uint32_t v = 0; v < numbers.size(); ++v) numbers[v] = pieces.find(v);
   for (size_t i = 0; i < mesh.indices.size(); ++i) {
     if (i % 3 != 0) pieces.join(mesh.indices[i], mesh.indices[i - 1]);
   }
   std::vector<bool> begun(points.size());
-  std::vector<uint32_t> measured;
+  std::vector<uint32_t> measured = chooseAtRims(mesh, numbers);
   for (size_t t = 0; t < mesh.triangleCount(); ++t) {
     const glm::dvec3 a = positionOf(mesh, 3 * t);
     const glm::dvec3 across =

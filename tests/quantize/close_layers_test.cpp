@@ -85,6 +85,23 @@ Scene mergedIf(bool merged, std::vector<Mesh> meshes) {
   return sceneOf(meshes);
 }
 
+/// A dense ground with a flap over `quads` of it each way, which shares its vertices at one end.
+Mesh groundWithFlap(double height, double lift, uint32_t quads) {
+  constexpr uint32_t kSide = 64;
+  constexpr uint32_t kHinge = 24 * (kSide + 1) + 40;  // At (125, -125).
+  constexpr double kQuad = 1000.0 / kSide;
+  Mesh ground = level({0, height, 0}, 1000, kSide);
+  const size_t first = ground.vertexCount();
+  append(ground, sheet(quads, quads, [&](double u, double v) {
+           return glm::dvec3(125 + u * quads * kQuad, height + (v > 0 ? lift : 0),
+                             -125 + v * quads * kQuad);
+         }));
+  for (uint32_t& index : ground.indices) {
+    if (index >= first && index <= first + quads) index += kHinge - first;
+  }
+  return ground;
+}
+
 bool breaksLayers(const Baked& baked, const Scene& source) {
   return std::ranges::count(verify(baked.file, &source), Rule::kSourceLayers, &Finding::rule) > 0;
 }
@@ -129,6 +146,23 @@ TEST_CASE("A decal on a dense terrain keeps its gap, and costs few exact vertice
   const float step = baked.file.pack().meshes()[0].position_step;
   CHECK(std::ranges::count_if(baked.data.positions,
                               [&](MbFloat3 p) { return std::fmod(p.y, step) != 0; }) < 400 + 150);
+}
+
+TEST_CASE("A flap that is welded onto a dense ground keeps its gap") {
+  const uint32_t quads = GENERATE(2U, 3U);
+  Mesh mesh = groundWithFlap(0.011, kGap, quads);
+  const int form = GENERATE(0, 1, 2);
+  if (form == 1) mesh = flatShaded(mesh);
+  if (form == 2) mesh = shuffled(mesh, 1);
+  CAPTURE(quads, form);
+  checkGaps(sceneOf({mesh}), raysThrough({140, 0, -102}, 14));
+}
+
+TEST_CASE("verify finds a welded flap that a pack has flattened") {
+  // The flap of the pack lies two steps up, as one a step and a half up would if it were rounded.
+  const Baked baked(sceneOf({groundWithFlap(0, 0x1p-6, 2)}));
+  CHECK(!breaksLayers(baked, sceneOf({groundWithFlap(0, 0.015, 2)})));
+  CHECK(breaksLayers(baked, sceneOf({groundWithFlap(0, 0.012, 2)})));
 }
 
 TEST_CASE("A thin double wall keeps its thickness all over") {
