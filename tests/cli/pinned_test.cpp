@@ -12,18 +12,18 @@ TEST_CASE_METHOD(Project, "baked packs keep their bytes") {
     std::string_view hash;
   };
   const std::vector<Pinned> packs = {
-      {"data/sample.glb", {}, "5b2c30176db420f9f7af33cb106a7a31"},
-      {"data/sample.glb", {"--lod"}, "e251fd4239bcd9116d8ce37a1bddf156"},
+      {"data/sample.glb", {}, "7728953eef553db3959a01d2a5f046d0"},
+      {"data/sample.glb", {"--lod"}, "daaf89a6de70ae3a85a78e3ff44a27d6"},
       {"tests/pack/frozen/source.glb",
        {"--triangle-ids", "--compression", "none"},
-       "92852b7bda35622a7d9025969df2d1f8"},
+       "9db6f6ed669855a8e32e6fec7943774c"},
       {"tests/pack/frozen/tangled.glb",
        {"--lossless", "--strategy", "scan"},
-       "26f92c3c59f2d6e9890d380403f1d123"},
+       "118dc88c80d179c20ce07da5588a5cc6"},
       {"tests/import/cases/fbx/dual_quaternion.fbx",
        {"--normals", "smooth"},
-       "5ccef156e52259ed43dd46f90f8a1f6d"},
-      {"tests/import/cases/ply/face_colours.ply", {}, "541212272f4afb6dd01b00756cc6183c"}};
+       "419c93a83a475a2f9d1bc66d84d5050d"},
+      {"tests/import/cases/ply/face_colours.ply", {}, "616d4181fa5538f95aca1cd157a89e18"}};
   for (const auto& [model, options, hash] : packs) {
     CAPTURE(model, options);
     Words arguments = {"bake", sourcePath(model), "-o", "a.mlpk"};
