@@ -92,6 +92,9 @@ bool PointTree::search(size_t level, size_t node, const std::array<Point, 3>& tr
                          int{boxes[2][i] <= limits[2]} & int{boxes[3][i] <= limits[3]};
     overlapping |= -overlaps & kBits[i];
   }
+  // Down one or two paths, a look at a box's children costs no more than the finer test of it.
+  const int others = overlapping & (overlapping - 1);
+  const bool few = level > 0 && (others & (others - 1)) == 0;
   for (auto left = static_cast<unsigned>(overlapping); left != 0; left &= left - 1) {
     ++steps_;
     const auto i = static_cast<size_t>(std::countr_zero(left));
@@ -107,7 +110,7 @@ bool PointTree::search(size_t level, size_t node, const std::array<Point, 3>& tr
       const Point point = {boxes[0][i], boxes[1][i]};
       if (point == a || point == b || point == c) continue;
     }
-    if ((reaches(a, b) & reaches(b, c) & reaches(c, a)) == 0) continue;
+    if (!few && (reaches(a, b) & reaches(b, c) & reaches(c, a)) == 0) continue;
     if (level == 0 || search(level - 1, node * kWidth + i, triangle, limits)) return true;
   }
   return false;

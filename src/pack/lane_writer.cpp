@@ -15,10 +15,10 @@ namespace {
 using namespace format;
 
 constexpr uint32_t kBlock = 32;
-/// Modes that have not paid for more blocks in a row than this sit out the excess, up to a limit.
+/// Modes that have not paid in more blocks in a row than this sit some out, and then twice as many.
 /// On a scan that is nearly all of the time, while in a modelled mesh they soon pay again.
-constexpr uint32_t kPatientBlocks = 1;
-constexpr uint32_t kRestBlocks = 16;
+constexpr uint32_t kPatientBlocks = 3;
+constexpr uint32_t kRestBlocks = 8;
 
 // Costs are in bits, scaled as the exponent of a float is, less some headroom. A key is a cost
 // with a mode in its low bits.
@@ -74,7 +74,7 @@ class Recent {
 /// Says in which blocks a kind of mode is tried.
 class Turns {
  public:
-  explicit Turns(uint32_t longest_rest) : longest_rest_(longest_rest) {}
+  explicit Turns(uint32_t rest_blocks) : rest_blocks_(rest_blocks) {}
 
   /// Moves on to the next block.
   bool takes() {
@@ -84,11 +84,11 @@ class Turns {
   }
   void note(bool paid) {
     failures_ = paid ? 0 : failures_ + 1;
-    rest_ = std::min(failures_ - std::min(failures_, kPatientBlocks), longest_rest_);
+    rest_ = rest_blocks_ * std::min(failures_ - std::min(failures_, kPatientBlocks), 2U);
   }
 
  private:
-  uint32_t longest_rest_;
+  uint32_t rest_blocks_;
   uint32_t failures_ = 0, rest_ = 0;
 };
 

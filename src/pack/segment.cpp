@@ -124,26 +124,56 @@ class VertexWriter {
     offsets.finish();
   }
 
-  void writeField(const Field& field, bool as_levels) {
+  /// Follows measurePositions(). Returns whether the field fits MB_FORMAT_COMPACT.
+  bool measureField(const Field& field) {
+    bool fits = true;
+    for (uint32_t lane = 0; lane < laneCount(field.stored); ++lane)
+      fits &= load(field, lane, false);
+    return fits;
+  }
+
+  /// Returns the same.
+  bool writeField(const Field& field, bool as_levels) {
     const bool three = wordCount(field.stored) == 3;
     Array<NormalSum> sums(field.stored.semantic == MB_NORMAL ? c_.vertex_count + 1 : 0);
+    bool fits = true;
     for (uint32_t lane = 0; lane < laneCount(field.stored); ++lane) {
-      values_[0] = Lane{};
-      for (uint32_t v = 1; v <= c_.vertex_count; ++v) {
-        const int32_t* words =
-            &patch_.wordsOf(topology_.patch_vertices[v])[field.offset + 2 * lane];
-        values_[v] = as_levels
-                         ? toLane({levelOf(words[0], 2 * lane), levelOf(words[1], 2 * lane + 1), 0})
-                         : toLane({words[0], words[1], three ? words[2] : 0});
-      }
+      fits &= load(field, lane, as_levels);
       predictAttribute(field.stored, c_, cells_.data(), values_.data(), sums.data(),
                        noteMisses(values_));
       writeLane(streams_, channelOf(field.stored.semantic), three ? 3 : 2, c_.vertices,
                 values_.data(), misses_.data(), c_.vertex_count, effort_);
     }
+    return fits;
   }
 
  private:
+  /// Fills `values_`, and returns whether they are words of 16 bits.
+  bool load(const Field& field, uint32_t lane, bool as_levels) {
+    Lane reach = {};
+    const auto fill = [&](const auto& convert) {
+      Lane* const values = values_.data();
+      const uint32_t* const vertices = topology_.patch_vertices.data();
+      const int32_t* const words = patch_.words.data() + field.offset + size_t{2} * lane;
+      const size_t stride = patch_.stride;
+      for (uint32_t v = 1, count = c_.vertex_count; v <= count; ++v) {
+        reach |= zigzag(values[v] = convert(words + vertices[v] * stride));
+      }
+    };
+    values_[0] = Lane{};
+    if (as_levels) {
+      fill([&](const int32_t* words) {
+        return toLane({levelOf(words[0], 2 * lane), levelOf(words[1], 2 * lane + 1), 0});
+      });
+    } else if (wordCount(field.stored) == 3) {
+      fill([](const int32_t* words) { return toLane({words[0], words[1], words[2]}); });
+    } else {
+      fill([](const int32_t* words) { return toLane({words[0], words[1], 0}); });
+    }
+    return (reach[0] | reach[1] | reach[2]) <= UINT16_MAX &&
+           field.stored.encoding != MB_ENCODING_FLOAT;
+  }
+
   struct MissNoter {
     const Lane* values;
     Lane* misses;
@@ -160,17 +190,6 @@ class VertexWriter {
   Array<Lane> cells_, values_, misses_;
   std::vector<uint32_t> exact_;  ///< The points that are off the grid.
 };
-
-bool fitsCompact(const Field& field, const Patch& patch, std::span<const uint32_t> vertices) {
-  const uint32_t count = wordCount(field.stored);
-  uint32_t reach = 0;
-  for (const uint32_t vertex : vertices) {
-    for (const int32_t word : patch.wordsOf(vertex).subspan(field.offset, count)) {
-      reach |= zigzag(static_cast<uint32_t>(word));
-    }
-  }
-  return reach <= UINT16_MAX && field.stored.encoding != MB_ENCODING_FLOAT;
-}
 
 /// `vertices` are those of the patch, in the segment's order.
 SegmentArrays arraysOf(const MeshletPatch& part, std::span<const uint32_t> chosen,
@@ -252,18 +271,17 @@ Segment encodeSegment(const MeshletPatch& part, std::span<const uint32_t> chosen
       std::span(topology.patch_vertices).subspan(1, topology.connectivity.vertex_count);
   VertexWriter writer(part.patch, topology, options.effort, streams);
   writer.measurePositions(plan.record, segment);
-  for (const Field& field : plan.layout.fields) {
-    segment.compact.push_back(fitsCompact(field, part.patch, vertices));
-  }
   // The walk of the topology gives every kind of page its order, which is the one a GPU fetches in.
   if (options.compression == Compression::kNone) {
+    for (const Field& field : plan.layout.fields)
+      segment.compact.push_back(writer.measureField(field));
     segment.arrays = arraysOf(part, chosen, topology.corners.data(), vertices);
   } else {
     writeBounds(part, chosen, plan.record, streams);
     writer.writePositions();
     for (const Field& field : plan.layout.fields) {
       const bool as_levels = hasLevels(field, part.patch, vertices);
-      writer.writeField(field, as_levels);
+      segment.compact.push_back(writer.writeField(field, as_levels));
       if (!as_levels) continue;
       streams[kSeeds].bytes()[0] |= kHasColorLevels;
       segment.needs |= kNeedColorLevels;

@@ -95,7 +95,8 @@ class LayerSearch {
     while (!probes_.empty()) {
       std::vector<std::vector<Request>> requests(divideUp(probes_.size(), kProbesPerTask));
       parallelBlocks(probes_.size(), kProbesPerTask, [&](size_t begin, size_t end) {
-        TriangleIndex::Finds finds;
+        std::optional<TriangleIndex::Finds> own;
+        TriangleIndex::Finds& finds = begin == 0 ? first_finds_ : own.emplace();
         uint64_t work = 0;
         // Whether the sum passes the allowance does not depend on the order of its terms.
         for (size_t i = begin; i < end && work + work_ <= allowance_; ++i) {
@@ -140,7 +141,7 @@ class LayerSearch {
     for (const auto [other, beside] : finds.near) {
       if (beside || (other.instance == at.instance && other.triangle == at.triangle)) continue;
       if (own == Need::kExact && met_.get(other) == Need::kExact) continue;
-      if (!probe.whole && adjoin(at, other)) continue;
+      if (!probe.whole && !probe.at_rim && adjoin(at, other)) continue;
       const Facet theirs(scene_, other);
       if (!areParallel(ours, theirs)) continue;
       const Layering layering =
@@ -187,6 +188,7 @@ class LayerSearch {
   std::vector<PlacedTriangle> neighbours_;  ///< To probe once no search is left.
   const uint64_t allowance_;
   std::atomic<uint64_t> work_ = 0;
+  TriangleIndex::Finds first_finds_;  ///< Of each round's first task, which is often its only one.
   Needs met_;
   std::vector<uint64_t> exact_;
 };

@@ -1,6 +1,7 @@
 #include "quantize/outline.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/box_tree.hpp"
 #include "base/disjoint_sets.hpp"
@@ -177,14 +178,14 @@ MeshOutline traceMesh(const Mesh& mesh, std::span<const BorderVertex> border,
 
 struct BorderPoint {
   glm::vec3 position;
-  uint64_t balance;  ///< Zero where meshes close each other.
   /// Whether the grid welds it to another, as along a seam whose sides differ by rounding.
   bool welded;
+  uint64_t balance;  ///< Zero where meshes close each other.
 };
 
 /// The points of an object's borders, and which of them are joined.
 struct Borders {
-  std::vector<BorderPoint> points;
+  Array<BorderPoint> points;
   DisjointSets sets;
 };
 
@@ -192,37 +193,42 @@ Borders joinBorders(const Scene& scene, const Object& object, std::span<const Me
                     std::span<const float> steps) {
   size_t count = 0;
   for (const MeshOutline& outline : outlines) count += outline.border.size();
-  std::vector<BorderPoint> points;
-  std::vector<glm::ivec3> cells;
-  points.reserve(count);
-  cells.reserve(count);
   const float step =
       steps[std::ranges::min(object.meshes, {}, [&](uint32_t m) { return steps[m]; })];
-  const int bits = static_cast<int>(std::bit_width(2 * count + 1));
-  std::vector<uint32_t> table(size_t{1} << bits, MB_NONE);
-  Array<uint32_t> numbers(count);
-  uint32_t* number = numbers.data();
+  // Loops of their own, so that the table's branches wait for no cache miss or division.
+  Array<BorderPoint> points(count);
+  Array<uint64_t> keys(count);
+  Array<uint32_t> places(count);  // In the borders, one after the other.
+  size_t firsts = 0;
+  uint32_t place = 0;
   for (size_t m = 0; m < outlines.size(); ++m) {
     for (const BorderVertex& open : outlines[m].border) {
-      uint32_t& own = *number++;
-      if (open.balance == 0) continue;  // Not the first at its point.
       const glm::vec3 p = sourcePosition(scene.meshes[object.meshes[m]], open.vertex);
-      const glm::ivec3 cell = cellOf(p, step);
-      size_t slot = mixHash(mixHash(mixHash(1, cell.x), cell.y), cell.z) >> (64 - bits);
-      while (table[slot] != MB_NONE && cells[table[slot]] != cell) {
-        slot = (slot + 1) & (table.size() - 1);
-      }
-      if (table[slot] == MB_NONE) {
-        table[slot] = static_cast<uint32_t>(points.size());
-        points.push_back({p, 0, false});
-        cells.push_back(cell);
-      }
-      points[table[slot]].welded |= points[table[slot]].position != p;
-      points[own = table[slot]].balance += open.balance;
+      points[firsts] = {p, false, open.balance};
+      places[firsts] = place++;
+      firsts += open.balance != 0 ? 1 : 0;  // Only the first at a point has one.
     }
   }
+  for (size_t i = 0; i < firsts; ++i) {
+    const glm::ivec3 cell = cellOf(points[i].position, step);
+    keys[i] = mixHash(mixHash(mixHash(1, cell.x), cell.y), cell.z);
+  }
+  const int bits = static_cast<int>(std::bit_width(3 * firsts + 1));
+  std::vector<uint32_t> table(size_t{1} << bits, MB_NONE);
+  Array<uint32_t> numbers(count);
+  for (uint32_t i = 0; i < firsts; ++i) {
+    size_t slot = keys[i] >> (64 - bits);
+    while (table[slot] != MB_NONE && keys[table[slot]] != keys[i]) {
+      slot = (slot + 1) & (table.size() - 1);
+    }
+    const uint32_t first = numbers[places[i]] = table[slot] = std::min(table[slot], i);
+    if (first == i) continue;
+    points[first].welded |= points[first].position != points[i].position;
+    points[first].balance += std::exchange(points[i].balance, 0);
+  }
+  points.resize(firsts);
   DisjointSets sets(points.size());
-  number = numbers.data();
+  const uint32_t* number = numbers.data();
   for (const MeshOutline& outline : outlines) {
     for (const auto& [from, to] : outline.edges) {
       if (points[number[from]].balance != 0 && points[number[to]].balance != 0) {

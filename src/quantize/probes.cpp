@@ -112,8 +112,7 @@ std::vector<Probe> chooseProbes(const Scene& scene, const Survey& survey,
     } else {
       for (const uint32_t t : chosen[mesh]) probes.push_back({{i, t}, whole});
       if (whole) continue;
-      // All over, since a flap that is welded on adjoins the surface that it lies over.
-      for (const uint32_t t : topologies[mesh].rim_ends) probes.push_back({{i, t}, true});
+      for (const uint32_t t : topologies[mesh].rim_ends) probes.push_back({{i, t}, false, true});
     }
   }
   return probes;

@@ -139,11 +139,13 @@ void surveyInstance(const Scene& scene, const Instance& instance, Survey& survey
 }
 
 void surveyRun(const Mesh& mesh, std::span<const std::string> attributes, TriangleRun& run) {
-  uint32_t highest = 0;
-  for (size_t i = 3 * run.begin; i < 3 * run.end; ++i) highest = std::max(highest, mesh.indices[i]);
-  if (highest >= mesh.vertexCount()) {
-    rejectMesh(mesh, fmt::format("index {} is out of range of its {} vertices", highest,
-                                 mesh.vertexCount()));
+  const auto indices = std::span(mesh.indices).subspan(3 * run.begin, 3 * (run.end - run.begin));
+  const auto last = static_cast<uint32_t>(std::min<size_t>(mesh.vertexCount() - 1, UINT32_MAX));
+  uint32_t beyond = mesh.vertexCount() == 0 ? 1 : 0;
+  for (const uint32_t index : indices) beyond |= index > last ? 1 : 0;
+  if (beyond != 0) {
+    rejectMesh(mesh, fmt::format("index {} is out of range of its {} vertices",
+                                 std::ranges::max(indices), mesh.vertexCount()));
   }
   const Motion motion(mesh, attributes);
   Box4 whole;

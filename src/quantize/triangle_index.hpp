@@ -21,7 +21,8 @@ struct Stretch {
 /// A place at which to look for layers.
 struct Probe {
   PlacedTriangle at;
-  bool whole;  ///< All over the triangle, and not only at its centre.
+  bool whole;           ///< All over the triangle, and not only at its centre.
+  bool at_rim = false;  ///< Where a flap may lie over the surface that it is welded to.
 };
 
 /// Finds the placed triangles that lie so near to another that rounding could matter. Its size goes

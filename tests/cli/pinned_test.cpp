@@ -12,8 +12,8 @@ TEST_CASE_METHOD(Project, "baked packs keep their bytes") {
     std::string_view hash;
   };
   const std::vector<Pinned> packs = {
-      {"data/sample.glb", {}, "7728953eef553db3959a01d2a5f046d0"},
-      {"data/sample.glb", {"--lod"}, "daaf89a6de70ae3a85a78e3ff44a27d6"},
+      {"data/sample.glb", {}, "7dcaf2065151637c19be0bf97cd494c8"},
+      {"data/sample.glb", {"--lod"}, "33a2f3f6f754f88382c778d343364ceb"},
       {"tests/pack/frozen/source.glb",
        {"--triangle-ids", "--compression", "none"},
        "9db6f6ed669855a8e32e6fec7943774c"},
