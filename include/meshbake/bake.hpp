@@ -38,6 +38,8 @@ struct BakeOptions {
   Effort effort = Effort::kNormal;
   Compression compression = Compression::kZstd;
   bool triangle_ids = false;  ///< Store each triangle's index in its source primitive.
+  /// With `lod`, keep open borders in place at every level, for tiles in separate packs.
+  bool lock_borders = false;
 };
 
 struct BakeResult {

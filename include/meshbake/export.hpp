@@ -24,6 +24,11 @@ Scene describeScene(const Pack& pack);
 /// instance.
 Scene unpackScene(const PackFile& file, std::optional<double> error = {});
 
+/// The cut that a renderer draws from far outside the model, for an `error` in world units: it uses
+/// the assembly where that claims no more, and may lack enclosed parts. The assembly's instances
+/// have no node.
+Scene unpackDistant(const PackFile& file, double error);
+
 /// A self-contained binary glTF. A pack has no images: to have them embedded, add them to
 /// Scene::images and set Texture::image. A material lists in `extras` the textures that glTF cannot
 /// show: for lack of an image in a format that it knows, of the UV set, or of such a slot.

@@ -163,6 +163,7 @@ typedef struct MbInstance {
   uint32_t node;       ///< In MbInfo::scene_nodes, or MB_NONE.
   uint32_t primitive;  ///< Its place among the primitives of the node's mesh in the source.
   uint32_t first_custom_value, custom_value_count;
+  uint32_t cell;  ///< In MbInfo::cells, or MB_NONE if the assembly does not stand for it.
 } MbInstance;
 
 typedef enum MbAlphaMode { MB_ALPHA_OPAQUE = 0, MB_ALPHA_MASK, MB_ALPHA_BLEND } MbAlphaMode;
@@ -263,6 +264,13 @@ typedef struct MbGroup {
   uint32_t first_meshlet, meshlet_count;  ///< Within the page.
 } MbGroup;
 
+/// Neighbouring instances that the assembly stands for together. Draw them when the group's error
+/// shows; otherwise the assembly's meshlets that have it as their source, or coarser ones, do.
+typedef struct MbCell {
+  uint32_t group;  ///< It has no meshlets, and is in the space of the assembly's meshes.
+  uint32_t first_member, member_count;  ///< A run of MbInfo::cell_members.
+} MbCell;
+
 /// A node of a mesh's bounding hierarchy over its groups: a sphere around their spheres, and their
 /// largest error. Its children are nodes, or groups if it is a leaf.
 typedef struct MbNode {
@@ -320,6 +328,17 @@ typedef struct MbInfo {
   const uint32_t* meshlet_joints;
   uint32_t scene_node_count, custom_attribute_count, custom_value_count;
   uint32_t joint_bounds_count, joint_run_count, meshlet_joint_count;
+
+  /// Per group: the meshes of one object each have a record of a group that they share, and its
+  /// lead is the last of these. A group counts as loaded once the page of its lead is.
+  const uint32_t* group_leads;
+  /// The assembly: coarser levels of all that does not move, merged. Its meshes are the pack's
+  /// last, one per material and attribute set, and have one matrix. An engine may ignore all of
+  /// this.
+  const MbInstance* assembly_instances;
+  const MbCell* cells;
+  const uint32_t* cell_members;  ///< Instances.
+  uint32_t assembly_instance_count, cell_count;
 } MbInfo;
 
 /// Where a pack and its decoders get memory. All zeros, or a null pointer, means the defaults.
@@ -474,6 +493,13 @@ typedef struct MbView {
 /// Returns how many there are, and writes at most `capacity` of them.
 uint32_t mbSelectGroups(const MbPack* pack, uint32_t mesh, const MbView* view, uint32_t* groups,
                         uint32_t capacity);
+
+/// Finds the instances to draw beside MbInfo::assembly_instances: those of no cell, and of the
+/// cells that are in view and whose error shows. The view is that of the assembly's instances.
+/// `loaded` has a byte per page, or is null if all are. Returns how many there are, and writes at
+/// most `capacity`.
+uint32_t mbSelectInstances(const MbPack* pack, const MbView* view, const uint8_t* loaded,
+                           uint32_t* instances, uint32_t capacity);
 
 /// Sets needed[page] to 1 for the pages of those groups and all that they depend on. `needed` has
 /// a byte per page; zero it, then call this for each instance.

@@ -35,6 +35,14 @@ class Pack {
   [[nodiscard]] auto materials() const {
     return std::span(info().materials, info().material_count);
   }
+  [[nodiscard]] auto assemblyInstances() const {
+    return std::span(info().assembly_instances, info().assembly_instance_count);
+  }
+  [[nodiscard]] auto cells() const { return std::span(info().cells, info().cell_count); }
+  /// The meshes that instances place: all but the assembly's.
+  [[nodiscard]] auto sourceMeshes() const {
+    return meshes().first(info().mesh_count - info().assembly_instance_count);
+  }
   [[nodiscard]] auto sceneNodes() const {
     return std::span(info().scene_nodes, info().scene_node_count);
   }

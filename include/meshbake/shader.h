@@ -162,6 +162,12 @@ MB_FUNCTION bool mbErrorShows(MbFloat3 center, float radius, float error, MbFloa
   MB_PRECISE float limit = threshold * (gap > near_distance ? gap : near_distance);
   return error > limit;
 }
+
+/// Whether a meshlet is in the coarsest cut that claims no more than `error` anywhere, from the
+/// errors of its source (0 if it has none) and of its group. `error` must be finite.
+MB_FUNCTION bool mbIsInUniformCut(float source_error, float group_error, float error) {
+  return source_error <= error && group_error > error;
+}
 // NOLINTEND(modernize-*)
 
 #endif

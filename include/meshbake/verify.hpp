@@ -24,7 +24,7 @@ enum class Rule : uint8_t {
   kValues,           ///< Numbers are finite; skin weights are not negative and sum to one.
   kTotals,           ///< The stated number of source triangles is that of level 0.
   kLodOrder,         ///< Toward the root, errors and levels grow and spheres nest.
-  kLodBorder,        ///< Every cut of a closed mesh is closed.
+  kLodBorder,        ///< No cut has a crack, within an object or between instances.
   kLodPages,         ///< The root pages, and a page with its dependencies, are a complete model.
   kLodNodes,         ///< A mesh's nodes lead to each of its groups once, and bound them.
   kSourceScene,      ///< Meshes, nodes, instances, materials and skins are the source's.
@@ -34,6 +34,7 @@ enum class Rule : uint8_t {
   kJointBounds,  ///< A joint's box holds the vertices that it moves, and their meshlets list it.
   kSourceIds,    ///< Each triangle of level 0 has the id of its source triangle, and no other has
                  ///< one.
+  kLodError,     ///< A cut is within the error that it claims of level 0, in every pose.
 };
 
 struct Finding {

@@ -33,9 +33,12 @@ inline glm::dmat4 scaling(const glm::dvec3& by) {
   return matrix;
 }
 
-/// How much a matrix without shear stretches a length at most.
+/// A bound on how much a matrix stretches a length, which is exact unless it shears.
 inline double largestScale(const glm::dmat4& m) {
-  return std::max({glm::length(m[0]), glm::length(m[1]), glm::length(m[2])});
+  const glm::dmat3 products = glm::transpose(glm::dmat3(m)) * glm::dmat3(m);
+  const glm::dvec3 sums = glm::abs(products[0]) + glm::abs(products[1]) +
+                          glm::abs(products[2]);  // Gershgorin's circles.
+  return std::sqrt(std::max({sums.x, sums.y, sums.z}));
 }
 
 }  // namespace meshbake

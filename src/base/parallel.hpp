@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <iterator>
+#include <vector>
 
 namespace meshbake {
 
@@ -24,6 +26,14 @@ void parallelBlocks(size_t count, size_t block, const Body& body) {
   }
   parallelFor(divideUp(count, block),
               [&](size_t i) { body(i * block, std::min(count, (i + 1) * block)); });
+}
+
+/// What tasks made, each in a list of its own, as one list.
+template <class T>
+std::vector<T> flatten(std::vector<std::vector<T>> lists) {
+  std::vector<T> all;
+  for (std::vector<T>& list : lists) std::ranges::move(list, std::back_inserter(all));
+  return all;
 }
 
 }  // namespace meshbake

@@ -11,7 +11,7 @@ std::string jsonPoint(MbFloat3 p) {
   return jsonArray(std::array{p.x, p.y, p.z});
 }
 
-JsonList meshList(const Pack& pack, const Scene& scene) {
+JsonList meshList(const Pack& pack) {
   JsonList meshes;
   uint64_t first_meshlet = 0;
   uint64_t first_vertex = 0;
@@ -29,7 +29,8 @@ JsonList meshList(const Pack& pack, const Scene& scene) {
       if (mbIsMorph(attribute.semantic) != 0) morph_floats += 3 * vertex_count;
     }
     std::vector<std::string> targets;
-    for (const MorphTarget& t : scene.meshes[meshes.size()].morph_targets) {
+    for (const MbMorphTarget& t :
+         std::span(pack.info().morph_targets + mesh.first_morph_target, mesh.morph_target_count)) {
       targets.push_back(fmt::format(R"({{"name":{},"weight":{}}})", jsonString(t.name), t.weight));
     }
     std::vector<std::string> joints;
@@ -52,9 +53,9 @@ JsonList meshList(const Pack& pack, const Scene& scene) {
   return meshes;
 }
 
-JsonList instanceList(const Pack& pack) {
+JsonList instanceList(const Pack& pack, std::span<const MbInstance> list) {
   JsonList instances;
-  for (const MbInstance& i : pack.instances()) {
+  for (const MbInstance& i : list) {
     std::vector<std::string> values;
     for (const MbCustomValue& custom : pack.customValues(i)) {
       const MbCustomAttribute& attribute = pack.customAttributes()[custom.attribute];
@@ -62,12 +63,23 @@ JsonList instanceList(const Pack& pack) {
                                    jsonArray(std::span(custom.value, attribute.components))));
     }
     instances.add(R"({{"name":{},"mesh":{},"material":{},"skin":{},"mirrored":{},"matrix":{},)"
-                  R"("node":{},"primitive":{},"hidden":{},"custom":{{{}}}}})",
+                  R"("node":{},"primitive":{},"hidden":{},"cell":{},"custom":{{{}}}}})",
                   jsonString(i.name), i.mesh, i.material, jsonIndex(i.skin),
                   (i.flags & MB_INSTANCE_MIRRORED) != 0, jsonArray(i.matrix), jsonIndex(i.node),
-                  i.primitive, (i.flags & MB_INSTANCE_HIDDEN) != 0, fmt::join(values, ","));
+                  i.primitive, (i.flags & MB_INSTANCE_HIDDEN) != 0, jsonIndex(i.cell),
+                  fmt::join(values, ","));
   }
   return instances;
+}
+
+JsonList cellList(const Pack& pack) {
+  JsonList cells;
+  for (const MbCell& cell : pack.cells()) {
+    const MbGroup& group = pack.groups()[cell.group];
+    cells.add(R"({{"center":{},"radius":{},"error":{}}})", jsonPoint(group.center), group.radius,
+              group.error);
+  }
+  return cells;
 }
 
 JsonList nodeList(const Scene& scene) {
@@ -155,7 +167,9 @@ std::string describeJson(const Pack& pack) {
 "materials":[{}],
 "skins":[{}],
 "nodes":[{}],
-"customAttributes":[{}]}}
+"customAttributes":[{}],
+"assemblyInstances":[{}],
+"cells":[{}]}}
 )",
       info.version_major, info.version_minor, jsonString(info.tool_version),
       jsonString(info.settings), (info.flags & MB_PACK_LOD) != 0,
@@ -163,9 +177,10 @@ std::string describeJson(const Pack& pack) {
       (info.flags & MB_PACK_TRIANGLE_IDS) != 0, info.max_vertices, info.max_triangles,
       info.file_bytes, info.directory_end, bits * info.file_bytes, info.page_count,
       info.source_triangles, info.counts.triangles, info.counts.meshlets, info.counts.vertices,
-      info.counts.vertex_indices, streams.text(), meshList(pack, scene).text(),
-      instanceList(pack).text(), materialList(scene).text(), skinList(scene).text(),
-      nodeList(scene).text(), customList(scene).text());
+      info.counts.vertex_indices, streams.text(), meshList(pack).text(),
+      instanceList(pack, pack.instances()).text(), materialList(scene).text(),
+      skinList(scene).text(), nodeList(scene).text(), customList(scene).text(),
+      instanceList(pack, pack.assemblyInstances()).text(), cellList(pack).text());
 }
 
 }  // namespace meshbake

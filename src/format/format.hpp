@@ -117,7 +117,8 @@ enum Need : uint32_t {
   kNeedCustomVertices = 2,
   kNeedTriangleIds = 4,
   kNeedColorLevels = 8,
-  kKnownNeeds = 15,
+  kNeedAssembly = 16,
+  kKnownNeeds = 31,
 };
 struct NeedRow {
   uint32_t needs;
@@ -159,6 +160,21 @@ struct MeshletJointRow {
   uint32_t joint_delta;  ///< From the meshlet's row before.
 };
 
+struct AssemblyRow {
+  std::array<double, 3> origin;
+};
+struct AssemblyMeshRow {
+  uint32_t material;
+};
+struct CellRow {
+  MbFloat3 center;
+  float radius, error;
+  uint32_t level, lead;
+};
+struct InstanceCellRow {
+  uint32_t cell_delta;  ///< From the row before, starting from MB_NONE.
+};
+
 /// More columns of the table of `Main`. They are a table of their own, with as many rows, which is
 /// left out if all rows would have the defaults.
 template <class Main>
@@ -166,6 +182,10 @@ struct More;
 template <>
 struct More<MeshRow> {
   uint32_t joint_bounds_count = 0;
+};
+template <>
+struct More<GroupRow> {
+  uint32_t lead_distance = 0;  ///< On from this row.
 };
 template <>
 struct More<InstanceRow> {
@@ -251,6 +271,11 @@ template <> inline constexpr uint32_t kTag<More<MaterialRow>> = tag("matl");
 template <> inline constexpr uint32_t kTag<More<TextureRow>> = tag("texr");
 template <> inline constexpr uint32_t kTag<More<SkinRow>> = tag("skin");
 template <> inline constexpr uint32_t kTag<More<JointRow>> = tag("join");
+template <> inline constexpr uint32_t kTag<More<GroupRow>> = tag("grup");
+template <> inline constexpr uint32_t kTag<AssemblyRow> = tag("asmb");
+template <> inline constexpr uint32_t kTag<AssemblyMeshRow> = tag("amsh");
+template <> inline constexpr uint32_t kTag<CellRow> = tag("cell");
+template <> inline constexpr uint32_t kTag<InstanceCellRow> = tag("icel");
 // clang-format on
 
 template <template <class...> class List>
@@ -259,7 +284,8 @@ using WithAllRows =
          TextureRow, SkinRow, JointRow, PageRow, SegmentRow, DependencyRow, GroupRow, MbNode,
          StreamRow, NeedRow, MoreText, TreeRow, NumberRow, float, double, CustomRow, MbCustomValue,
          JointBoundsRow, JointRunRow, MeshletJointRow, More<MeshRow>, More<InstanceRow>,
-         More<MaterialRow>, More<TextureRow>, More<SkinRow>, More<JointRow>>;
+         More<MaterialRow>, More<TextureRow>, More<SkinRow>, More<JointRow>, More<GroupRow>,
+         AssemblyRow, AssemblyMeshRow, CellRow, InstanceCellRow>;
 
 /// Whether every one of a skin's joints reaches a root through its `parent`, within the limit.
 template <class Joints>

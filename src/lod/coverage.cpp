@@ -2,108 +2,81 @@
 
 #include <algorithm>
 
-#include "mesh/grid.hpp"
-#include "mesh/welder.hpp"
+#include "base/disjoint_sets.hpp"
 
-namespace meshbake {
+namespace meshbake::lod {
 namespace {
 
-constexpr size_t kLeastLeaves = 8;  ///< Fewer loose parts are not foliage.
-constexpr double kLeastScale = 1.01;
-constexpr double kMostScale = 1.5;
+/// Fewer loose parts that vanish are not foliage.
+constexpr float kLeastLost = 3;
+/// A part that is this many times the mean lost one in area inherits nothing: a wall does not grow
+/// for the screws that it lost.
+constexpr float kLargestHeir = 8;
+/// A part grows by no more than this many times the visibility, or a rope would lengthen.
+constexpr float kFarthestMove = 2;
+constexpr float kLeastScale = 1.02F;
+constexpr float kMostScale = 2;
 
 struct Part {
   uint8_t flags = 0;
-  double area_before = 0, area_after = 0;
-  glm::dvec3 moment = glm::dvec3(0);  ///< Area times centroid, after.
+  float area_before = 0, area_after = 0;
+  Box4 box;
+  Float4 moment = {};  ///< Area times centroid, after.
 
-  [[nodiscard]] bool isLeaf() const { return flags == kOnBorder; }
+  [[nodiscard]] bool isLeaf() const {
+    return (flags & (kOnRim | kLocked)) == kOnRim && area_before > 0;
+  }
 };
-
-/// Calls visit(a point of the triangle, its area, its centroid).
-template <class Visit>
-void forEachTriangle(const GroupMesh& mesh, const Visit& visit) {
-  const Patch& patch = mesh.patch;
-  for (size_t i = 0; i < mesh.indices.size(); i += 3) {
-    const auto corner = [&](size_t k) { return glm::dvec3(patch.positions[mesh.indices[i + k]]); };
-    const glm::dvec3 a = corner(0);
-    visit(patch.point_of[mesh.indices[i]],
-          glm::length(glm::cross(corner(1) - a, corner(2) - a)) / 2,
-          (a + corner(1) + corner(2)) / 3.0);
-  }
-}
-
-/// Moved points may have met, so they are welded again.
-void reweld(GroupMesh& mesh, const VertexLayout& layout) {
-  const Patch& patch = mesh.patch;
-  Welder welder(patch.vertexCount(), layout, false);
-  for (uint32_t& index : mesh.indices) {
-    index = welder.add(patch.sources[patch.point_of[index]], patch.wordsOf(index).data(),
-                       [&] { return patch.positions[index]; });
-  }
-  mesh.patch = welder.finish();
-  mesh.flags.assign(mesh.patch.sources.size(), 0);
-  dropCollapsed(mesh.patch, mesh.indices);
-}
 
 }  // namespace
 
-float keepCoverage(const GroupMesh& before, GroupMesh& after, const MeshPlan& plan) {
-  const MbMesh& mesh = plan.record;
-  if (std::ranges::count(before.flags, kOnBorder) < static_cast<ptrdiff_t>(3 * kLeastLeaves)) {
-    return 0;
+void keepCoverage(const GroupMesh& before, Collapsed& after) {
+  if (before.object->moves() || static_cast<float>(after.vanished) < kLeastLost) return;
+  const Shape& shape = before.shape;
+  DisjointSets sets(shape.points.size());
+  for (uint32_t t = 0; t < shape.triangleCount(); ++t) {
+    sets.join(shape.corners[4 * t + 1], shape.corners[size_t{4} * t]);
+    sets.join(shape.corners[4 * t + 2], shape.corners[size_t{4} * t]);
   }
-  const Array<uint32_t>& point_of = before.patch.point_of;
-  DisjointSets sets = findParts(before);
-  std::vector<Part> parts(before.flags.size());
-  for (uint32_t p = 0; p < parts.size(); ++p) parts[sets.find(p)].flags |= before.flags[p];
-  if (std::ranges::count_if(parts, &Part::isLeaf) < static_cast<ptrdiff_t>(kLeastLeaves)) return 0;
-
-  forEachTriangle(before, [&](uint32_t point, double area, glm::dvec3) {
-    parts[sets.find(point)].area_before += area;
-  });
-  forEachTriangle(after, [&](uint32_t point, double area, glm::dvec3 centroid) {
-    Part& part = parts[sets.find(point)];
+  std::vector<Part> parts(shape.points.size());
+  for (uint32_t p = 0; p < parts.size(); ++p) {
+    parts[sets.find(p)].flags |= before.flags[p];
+    parts[sets.find(p)].box.add(shape.points[p]);
+  }
+  for (uint32_t t = 0; t < shape.triangleCount(); ++t) {
+    Part& part = parts[sets.find(shape.corners[size_t{4} * t])];
+    part.area_before += shape.alive[t] != 0 ? before.normals[t][3] : 0;
+    if (after.shape.alive[t] == 0) continue;
+    const float area = length(after.shape.normal(t)) / 2;
     part.area_after += area;
-    part.moment += centroid * area;
-  });
-  // Each leaf gets its own area back, and shares out that of the leaves that are gone, unless it is
-  // large beside them: a wall does not grow for the screws that it lost.
-  double lost = 0;
-  double largest_lost = 0;
-  for (const Part& part : parts) {
-    if (!part.isLeaf() || part.area_after > 0) continue;
-    lost += part.area_before;
-    largest_lost = std::max(largest_lost, part.area_before);
+    part.moment += (after.shape.at(4 * t) + after.shape.at(4 * t + 1) + after.shape.at(4 * t + 2)) *
+                   (area / 3);
   }
-  const auto inherits = [&](const Part& part) {
-    return part.isLeaf() && part.area_after > 0 && part.area_before <= 16 * largest_lost;
-  };
-  double heirs = 0;
-  for (const Part& part : parts) heirs += inherits(part) ? part.area_before : 0;
 
-  GroupMesh grown = after;
-  double farthest = 0;
-  for (uint32_t v = 0; v < point_of.size(); ++v) {
-    const Part& part = parts[sets.find(point_of[v])];
-    if (!part.isLeaf() || part.area_after == 0) continue;
-    const double area = part.area_before * (inherits(part) ? 1 + lost / heirs : 1);
-    const double scale = std::min(std::sqrt(area / part.area_after), kMostScale);
-    if (!(scale >= kLeastScale)) continue;
-    const glm::dvec3 center = part.moment / part.area_after;
-    const glm::dvec3 old = before.patch.positions[v];
-    const glm::vec3 low = toVec(mesh.box_min);
-    const glm::vec3 high = toVec(mesh.box_max);
-    const glm::vec3 moved = glm::clamp(glm::vec3(center + (old - center) * scale), low, high);
-    const glm::vec3 snapped = glm::clamp(snapToGrid(moved, mesh.position_step), low, high);
-    grown.patch.sources[point_of[v]] = grown.patch.positions[v] = snapped;
-    farthest = std::max(farthest, glm::distance(glm::dvec3(snapped), old));
+  float lost = 0;
+  float lost_count = 0;
+  for (const Part& part : parts) {
+    if (part.isLeaf() && part.area_after == 0) lost += part.area_before, ++lost_count;
   }
-  if (farthest == 0) return 0;
-  reweld(grown, plan.layout);
-  if (grown.indices.empty()) return 0;
-  after = std::move(grown);
-  return static_cast<float>(farthest);
+  if (lost_count < kLeastLost) return;
+  const auto inherits = [&](const Part& part) {
+    return part.isLeaf() && part.area_after > 0 &&
+           part.area_before <= kLargestHeir * lost / lost_count;
+  };
+  float heirs = 0;
+  for (const Part& part : parts) heirs += inherits(part) ? part.area_before : 0;
+  for (uint32_t p = 0; p < parts.size(); ++p) {
+    const Part& part = parts[sets.find(p)];
+    if (!inherits(part)) continue;
+    const float scale =
+        std::min({std::sqrt(part.area_before * (1 + lost / heirs) / part.area_after), kMostScale,
+                  1 + kFarthestMove * after.visibility / part.box.longestSide()});
+    if (scale < kLeastScale) continue;
+    const Float4 center = part.moment / part.area_after;
+    after.positions[p] = before.snap(center + (after.shape.points[p] - center) * scale);
+    after.shape.points[p] = before.space.toGroup(after.positions[p]);
+    after.moved[p] = 1;
+  }
 }
 
-}  // namespace meshbake
+}  // namespace meshbake::lod

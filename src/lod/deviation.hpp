@@ -1,16 +1,20 @@
 #pragma once
 
-#include "lod/group_mesh.hpp"
+#include "lod/collapse.hpp"
+#include "lod/refit.hpp"
 
-namespace meshbake {
+namespace meshbake::lod {
 
-/// The mean over the triangles of the length of one edge.
-float meanEdge(const Patch& patch, std::span<const uint32_t> indices);
+struct Deviation {
+  std::vector<TriangleBounds> triangles;  ///< Of those that are left.
+  float largest;
+};
 
-/// The farthest that a vertex of the group lies from the triangles that replace it, or `least` if
-/// that is more. A loose part that is gone counts for no more than half its size. `edge` is the
-/// group's meanEdge().
-float farthestVertex(const GroupMesh& group, std::span<const uint32_t> indices, float edge,
-                     float least);
+/// Bounds how far a simplified group is from the source, in the group's space: the surface both
+/// ways, materials and textures where they appear, and all of that under each of the motions. Below
+/// `claim`, the error that the group has in any case, it takes less care to be tight.
+Deviation measureDeviation(const GroupMesh& before, const Collapsed& after, const Charts& charts,
+                           std::span<const Refit> refits, std::span<const Motion> motions,
+                           float claim);
 
-}  // namespace meshbake
+}  // namespace meshbake::lod

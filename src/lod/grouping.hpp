@@ -2,18 +2,13 @@
 
 #include <vector>
 
-#include "mesh/meshlet_patch.hpp"
+#include "lod/hierarchy.hpp"
 
-namespace meshbake {
+namespace meshbake::lod {
 
-struct Group {
-  std::vector<uint32_t> meshlets;
-  std::vector<uint32_t> points;  ///< One vertex for each point, those of the border first.
-  /// How many end an edge with a triangle on one side only, or lie on a two-sided sheet.
-  size_t border_count = 0;
-};
+using MeshletList = std::vector<uint32_t>;
 
-/// Splits a part's meshlets into groups of about `size` that share many vertices.
-std::vector<Group> groupMeshlets(const MeshletPatch& part, size_t size);
+/// Splits a patch's meshlets into groups of about `size` that share many points.
+std::vector<MeshletList> groupMeshlets(const LevelPatch& level, size_t size);
 
-}  // namespace meshbake
+}  // namespace meshbake::lod

@@ -1,292 +1,317 @@
-// Builds the hierarchy of Karis et al., "Nanite: A Deep Dive" (2021), in rounds over all meshes:
+// Builds the hierarchy of Karis et al., "Nanite: A Deep Dive" (2021), in rounds over all objects:
 // group, lock what groups share, simplify, partition. A group that cannot be simplified is not
 // stored; its meshlets try again among other neighbours in the next round.
 
 #include "lod/levels.hpp"
 
 #include <algorithm>
-#include <numeric>
 
+#include "base/owner_table.hpp"
+#include "base/renumber.hpp"
+#include "base/spheres.hpp"
 #include "lod/grouping.hpp"
+#include "lod/regroup.hpp"
 #include "lod/simplify.hpp"
-#include "lod/stage.hpp"
-#include "pack/hierarchy.hpp"
 #include "partition/partition.hpp"
 
-namespace meshbake {
+namespace meshbake::lod {
 namespace {
 
-/// A mesh whose round keeps more of its triangles than this has stalled. Its groups then double in
-/// size, and after kMostStalls what is left becomes its roots.
+/// An object whose round keeps more of its triangles than this has stalled. Its groups then double
+/// in size, and after kMostStalls what is left becomes its roots.
 constexpr double kStalledShare = 0.85;
 constexpr uint32_t kMostStalls = 3;
+/// Larger groups lock fewer points; smaller ones follow the distance more closely.
 constexpr size_t kGroupTriangles = 3072;
 
-struct MeshState {
+struct Progress {
+  uint64_t triangles = 0;
+  size_t meshlets = 0;
   uint32_t stalls = 0;
   uint32_t last_round = 0;
   bool done = false;  ///< Its meshlets are roots.
 };
 
-/// What a stage turns into.
-struct Yield {
-  std::vector<Segment> segments;
-  std::vector<Stage> next;
-  std::vector<uint32_t> next_sources;  ///< Per next stage, one of this stage's groups or MB_NONE.
-  uint32_t group_count = 0;
+/// What a round makes of one patch.
+struct Reduction {
+  std::vector<Group> groups;  ///< The clusters here count these from 0.
+  std::vector<LevelPatch> next;
+  std::vector<uint32_t> next_sources;  ///< Per next patch, one of the groups or MB_NONE.
 };
 
-uint64_t triangleCount(const Meshlets& meshlets) {
-  uint64_t count = 0;
-  for (const MeshletDesc& desc : meshlets.descs) count += desc.primCount;
-  return count;
+/// Keeps 8 bits of precision, which is all that a threshold needs and compresses well.
+float roundUp(float value) {
+  constexpr uint32_t kDropped = 0xFFFF;
+  return std::bit_cast<float>((std::bit_cast<uint32_t>(value) + kDropped + 1) & ~kDropped);
 }
 
 class LevelBuilder {
  public:
-  LevelBuilder(const LodInput& input, const BakeOptions& options,
-               const std::function<void(uint64_t)>& advance)
-      : input_(input), options_(options), advance_(advance), meshes_(input.plans.size()) {}
+  LevelBuilder(std::span<const Object> objects, const BakeOptions& options, const Advance& advance,
+               Hierarchy& hierarchy)
+      : objects_(objects),
+        options_(options),
+        advance_(advance),
+        out_(hierarchy),
+        progress_(objects.size()) {}
 
-  std::vector<Segment> build(std::vector<Stage> stages) {
-    for (uint32_t round = 0; !stages.empty(); ++round) {
-      judgeMeshes(stages, round);
-      stages = restage(runRound(std::move(stages), round), input_.plans, round, options_.lossless);
+  void build(std::vector<LevelPatch> patches) {
+    const size_t first = out_.patches.size();
+    for (uint32_t round = 0; !patches.empty(); ++round) {
+      patches = regroup(std::move(patches), objects_, round);
+      judgeObjects(patches, round);
+      patches = runRound(std::move(patches), round);
     }
-    for (Segment& segment : segments_)
-      segment.depth = meshes_[segment.mesh].last_round - segment.depth;
-    return std::move(segments_);
+    for (LevelPatch& level : std::span(out_.patches).subspan(first)) {
+      level.depth = progress_[level.object].last_round - level.depth;
+    }
+  }
+
+  std::vector<LevelPatch> reduceRegions(std::vector<LevelPatch> patches, uint64_t triangles) {
+    one_surface_ = true;
+    uint64_t before = UINT64_MAX;
+    for (uint32_t round = 0;; ++round) {
+      uint64_t left = 0;
+      for (const LevelPatch& level : patches) left += level.meshlets.triangleCount();
+      if (left <= triangles ||
+          static_cast<double>(left) > kStalledShare * static_cast<double>(before))
+        return patches;
+      before = left;
+      patches = regroup(std::move(patches), objects_, round);
+      judgeObjects(patches, round);
+      patches = runRound(std::move(patches), round);
+      out_.patches.clear();
+    }
   }
 
  private:
-  void judgeMeshes(const std::vector<Stage>& stages, uint32_t round) {
-    std::vector<uint64_t> triangles(meshes_.size());
-    std::vector<size_t> meshlets(meshes_.size());
-    for (const Stage& stage : stages) {
-      triangles[stage.part.mesh] += triangleCount(stage.part.meshlets);
-      meshlets[stage.part.mesh] += stage.origins.size();
-    }
-    for (size_t m = 0; m < meshes_.size(); ++m) {
-      if (meshlets[m] == 0) continue;
-      MeshState& mesh = meshes_[m];
-      if (round > 0 && static_cast<double>(triangles[m]) >
-                           kStalledShare * static_cast<double>(last_triangles_[m])) {
-        mesh.stalls = meshlets[m] <= groupSize(mesh) ? kMostStalls : mesh.stalls + 1;
+  void judgeObjects(const std::vector<LevelPatch>& patches, uint32_t round) {
+    for (size_t begin = 0, end = 0; begin < patches.size(); begin = end) {
+      Progress& progress = progress_[patches[begin].object];
+      const uint64_t before = std::exchange(progress.triangles, 0);
+      progress.meshlets = 0;
+      for (; end < patches.size() && patches[end].object == patches[begin].object; ++end) {
+        progress.triangles += patches[end].meshlets.triangleCount();
+        progress.meshlets += patches[end].meshlets.size();
       }
-      mesh.last_round = round;
-      mesh.done = meshlets[m] == 1 || mesh.stalls == kMostStalls;
+      if (round > 0 &&
+          static_cast<double>(progress.triangles) > kStalledShare * static_cast<double>(before)) {
+        progress.stalls =
+            progress.meshlets <= groupSize(progress) ? kMostStalls : progress.stalls + 1;
+      }
+      progress.last_round = round;
+      progress.done =
+          !one_surface_ && (progress.triangles <= objects_[patches[begin].object].root_triangles ||
+                            progress.stalls == kMostStalls);
     }
-    last_triangles_ = std::move(triangles);
   }
 
-  [[nodiscard]] size_t groupSize(const MeshState& mesh) const {
-    // Small meshlets need larger groups, or most of a group's vertices lie on its border.
-    const size_t triangles = std::min(options_.max_triangles, 2 * options_.max_vertices);
-    const size_t size = std::clamp<size_t>(kGroupTriangles / triangles, 12, 256);
-    return mesh.done ? size : size << mesh.stalls;
+  /// In meshlets.
+  [[nodiscard]] size_t groupSize(const Progress& progress) const {
+    constexpr size_t kLeast = 12;
+    // A group must fit a segment.
+    const size_t most = std::min(MB_MAX_PAGE_VERTICES / options_.max_vertices,
+                                 MB_MAX_PAGE_TRIANGLES / options_.max_triangles) /
+                        2;
+    const size_t size =
+        std::max<size_t>(kGroupTriangles * progress.meshlets / progress.triangles, kLeast);
+    return std::min(progress.done ? size : size << progress.stalls, most);
   }
 
-  [[nodiscard]] uint64_t keyOf(const MeshletPatch& part, glm::vec3 position) const {
-    return contactKey(input_.plans[part.mesh].source, hashPosition(position));
-  }
-
-  /// The keys of a group's points, whose entries are on their way into the cache. They are of the
-  /// decoded positions, so that a seam whose sides differ by rounding noise stays closed.
-  [[nodiscard]] Array<uint64_t> keysOf(const MeshletPatch& part, const Group& group,
-                                       const OwnerTable& owners) const {
-    Array<uint64_t> keys(group.points.size());
-    for (size_t i = 0; i < keys.size(); ++i) {
-      keys[i] = keyOf(part, part.patch.positions[group.points[i]]);
-      owners.prefetch(keys[i]);
-    }
-    return keys;
-  }
-
-  std::vector<Stage> runRound(std::vector<Stage> stages, uint32_t round) {
-    std::vector<std::vector<Group>> groups(stages.size());
-    parallelFor(stages.size(), [&](size_t s) {
-      groups[s] = groupMeshlets(stages[s].part, groupSize(meshes_[stages[s].part.mesh]));
-    });
+  /// Per patch and point, whether several groups have a point that decodes to its place.
+  [[nodiscard]] std::vector<Array<uint8_t>> findSharedPoints(
+      std::span<const LevelPatch> patches, std::span<const std::vector<MeshletList>> groups) const {
+    // Objects of one group have nothing to share, and most are.
+    const auto matters = [&](size_t p) {
+      const uint32_t object = patches[p].object;
+      if (one_surface_) return true;
+      return !progress_[object].done &&
+             (groups[p].size() > 1 || (p > 0 && patches[p - 1].object == object) ||
+              (p + 1 < patches.size() && patches[p + 1].object == object));
+    };
     std::vector<uint32_t> first_owner = {0};
     size_t claims = 0;
-    for (const std::vector<Group>& some : groups) {
-      first_owner.push_back(first_owner.back() + static_cast<uint32_t>(some.size()));
-      for (const Group& group : some) claims += group.points.size();
+    for (size_t p = 0; p < patches.size(); ++p) {
+      first_owner.push_back(first_owner.back() +
+                            (matters(p) ? static_cast<uint32_t>(groups[p].size()) : 0));
+      claims += matters(p) ? patches[p].patch.sources.size() : 0;
     }
     OwnerTable owners(claims);
-    parallelFor(stages.size(), [&](size_t s) {
-      for (uint32_t g = 0; g < groups[s].size(); ++g) {
-        for (const uint64_t key : keysOf(stages[s].part, groups[s][g], owners))
-          owners.claim(key, first_owner[s] + g);
-      }
-    });
-    std::vector<Yield> yields(stages.size());
-    parallelFor(stages.size(), [&](size_t s) {
-      const Stage stage = std::move(stages[s]);
-      yields[s] = reduce(stage, groups[s], owners);
-      advance_(triangleCount(stage.part.meshlets));
-    });
-
-    std::vector<Stage> next;
-    for (Yield& yield : yields) {
-      for (size_t i = 0; i < yield.next.size(); ++i) {
-        if (yield.next_sources[i] != MB_NONE) {
-          for (Origin& o : yield.next[i].origins) o.source = group_count_ + yield.next_sources[i];
+    std::vector<Array<uint64_t>> keys(patches.size());
+    std::vector<Array<uint8_t>> shared(patches.size());
+    parallelFor(patches.size(), [&](size_t p) {
+      const Patch& patch = patches[p].patch;
+      shared[p].assign(patch.sources.size(), 0);
+      if (!matters(p)) return;
+      Array<uint32_t> owner(patch.sources.size(), MB_NONE);
+      keys[p].resize(owner.size());
+      for (uint32_t g = 0; g < groups[p].size(); ++g) {
+        for (const uint32_t m : groups[p][g]) {
+          for (const uint32_t vertex : patches[p].meshlets.vertices(m)) {
+            const uint32_t point = patch.point_of[vertex];
+            shared[p][point] |= static_cast<uint8_t>(owner[point] < g);
+            owner[point] = g;
+          }
         }
-        next.push_back(std::move(yield.next[i]));
       }
-      for (Segment& segment : yield.segments) {
-        segment.depth = round;
-        segments_.push_back(std::move(segment));
+      for (uint32_t v = 0; v < patch.vertexCount(); ++v) {
+        keys[p][patch.point_of[v]] =
+            mixHash(hashPosition(patch.positions[v]), one_surface_ ? 0 : patches[p].object);
       }
-      group_count_ += yield.group_count;
+      for (size_t point = 0; point < owner.size(); ++point) {
+        owners.prefetch(keys[p][std::min(point + 16, owner.size() - 1)]);
+        if (owner[point] == MB_NONE) continue;
+        const uint32_t id = first_owner[p] + owner[point];
+        owners.claim(keys[p][point], id);
+        if (shared[p][point] != 0) owners.claim(keys[p][point], id + 1);
+      }
+    });
+    parallelFor(patches.size(), [&](size_t p) {
+      for (size_t point = 0; point < keys[p].size(); ++point) {
+        owners.prefetch(keys[p][std::min(point + 16, keys[p].size() - 1)]);
+        shared[p][point] = static_cast<uint8_t>(owners.shared(keys[p][point]));
+      }
+    });
+    return shared;
+  }
+
+  std::vector<LevelPatch> runRound(std::vector<LevelPatch> patches, uint32_t round) {
+    std::vector<std::vector<MeshletList>> groups(patches.size());
+    parallelFor(patches.size(), [&](size_t p) {
+      groups[p] = groupMeshlets(patches[p], groupSize(progress_[patches[p].object]));
+    });
+    const std::vector<Array<uint8_t>> shared = findSharedPoints(patches, groups);
+    std::vector<Reduction> reductions(patches.size());
+    parallelFor(patches.size(), [&](size_t p) {
+      reductions[p] = reduce(patches[p], groups[p], shared[p]);
+      advance_(patches[p].meshlets.triangleCount());
+    });
+
+    std::vector<LevelPatch> next;
+    for (size_t p = 0; p < patches.size(); ++p) {
+      Reduction& reduction = reductions[p];
+      const auto first = static_cast<uint32_t>(out_.groups.size());
+      out_.groups.insert(out_.groups.end(), reduction.groups.begin(), reduction.groups.end());
+      for (size_t i = 0; i < reduction.next.size(); ++i) {
+        if (reduction.next_sources[i] != MB_NONE) {
+          for (Cluster& cluster : reduction.next[i].clusters)
+            cluster.source = first + reduction.next_sources[i];
+        }
+        next.push_back(std::move(reduction.next[i]));
+      }
+      if (reduction.groups.empty()) continue;
+      for (Cluster& cluster : patches[p].clusters)
+        cluster.group += cluster.group == MB_NONE ? 0 : first;
+      patches[p].depth = round;
+      out_.patches.push_back(std::move(patches[p]));
     }
     return next;
   }
 
-  /// The group as it stands, with an infinite error.
-  static format::GroupRow describe(const Stage& stage, const Group& group, float& child_error) {
-    std::vector<Sphere> spheres;
-    uint32_t level = 0;
-    child_error = 0;
-    for (const uint32_t m : group.meshlets) {
-      spheres.push_back(stage.origins[m].sphere);
-      child_error = std::max(child_error, stage.origins[m].error);
-      level = std::max(level, stage.origins[m].level);
-    }
-    const Sphere sphere = encloseSpheres(spheres);
-    return {toFloat3(sphere.center), sphere.radius, kInfinity, level,
-            static_cast<uint32_t>(group.meshlets.size())};
-  }
-
-  [[nodiscard]] GroupMesh meshOf(const Stage& stage, const Group& group, const OwnerTable& owners,
-                                 Extractor& extractor, Array<uint8_t>& flags) const {
-    const Meshlets& meshlets = stage.part.meshlets;
-    size_t size = 0;
-    for (const uint32_t m : group.meshlets) size += meshlets.corners(m).size();
-    Array<uint32_t> indices(size);
-    uint32_t* out = indices.data();
-    for (const uint32_t m : group.meshlets) {
-      const std::span vertices = meshlets.vertices(m);
-      for (const uint8_t corner : meshlets.corners(m)) *out++ = vertices[corner];
-    }
-    const Patch& patch = stage.part.patch;
-    const Array<uint64_t> keys = keysOf(stage.part, group, owners);
-    for (size_t i = 0; i < keys.size(); ++i) {
-      const uint32_t point = patch.point_of[group.points[i]];
-      const bool open = i < group.border_count;
-      const bool locked =
-          owners.shared(keys[i]) ||
-          (open && input_.contacts.contains(keyOf(stage.part, patch.sources[point])));
-      flags[point] = locked ? kLocked : open ? kOnBorder : 0;
-    }
-    return extractor.extract(std::move(indices), flags);
-  }
-
-  /// The group's meshlets unchanged, over the vertices of `mesh`.
-  static Stage carry(const Stage& stage, const Group& group, GroupMesh mesh) {
-    Stage next = {{stage.part.mesh, std::move(mesh.patch), {}, {}}, {}};
-    std::array<uint32_t, 256> vertices = {};
-    const uint32_t* index = mesh.indices.data();
-    for (const uint32_t m : group.meshlets) {
-      const std::span corners = stage.part.meshlets.corners(m);
-      for (const uint8_t corner : corners) vertices[corner] = *index++;
-      next.part.meshlets.add({vertices.data(), stage.part.meshlets.descs[m].vertexCount}, corners);
-      next.origins.push_back(stage.origins[m]);
-    }
-    return next;
-  }
-
-  /// Partitions a simplified group, and gives `row` the sphere and the error of the result.
-  [[nodiscard]] Stage replace(uint32_t mesh, Simplified simpler, float child_error,
-                              format::GroupRow& row) const {
-    const MeshPlan& plan = input_.plans[mesh];
-    // Errors add up over the levels. The least one keeps a threshold of 0 at the source.
-    row.error = std::max(child_error + simpler.error, plan.record.position_step / 4) * 1.001F;
-    row.radius += simpler.growth * 1.001F;
-    PartitionOptions options = partitionOptionsFor(plan.record.flags, options_);
-    if (options.strategy == Strategy::kScan) options.strategy = Strategy::kGrow;
-    Stage next = {{mesh, std::move(simpler.mesh.patch), {}, {}}, {}};
-    next.part.meshlets = partition(simpler.mesh.indices, next.part.patch.positions, options);
-    next.origins.assign(next.part.meshlets.size(),
-                        {{toVec(row.center), row.radius}, row.error, row.level + 1, MB_NONE});
-    return next;
-  }
-
-  [[nodiscard]] Yield reduce(const Stage& stage, std::span<const Group> groups,
-                             const OwnerTable& owners) const {
-    const uint32_t mesh = stage.part.mesh;
-    Yield yield;
-    std::vector<uint32_t> stored;
-    std::vector<format::GroupRow> rows;
-    Extractor extractor(stage.part.patch);
-    Array<uint8_t> flags(stage.part.patch.sources.size(), 0);
-    for (const Group& group : groups) {
-      float child_error = 0;
-      format::GroupRow row = describe(stage, group, child_error);
-      if (!meshes_[mesh].done) {
-        GroupMesh whole = meshOf(stage, group, owners, extractor, flags);
-        std::optional<Simplified> simpler = simplifyGroup(whole, input_.plans[mesh]);
-        yield.next_sources.push_back(simpler ? static_cast<uint32_t>(rows.size()) : MB_NONE);
-        yield.next.push_back(simpler ? replace(mesh, std::move(*simpler), child_error, row)
-                                     : carry(stage, group, std::move(whole)));
-        if (!simpler) continue;
+  /// The record of some meshlets that `simpler`, if it is not null, replaces.
+  [[nodiscard]] Group describe(const LevelPatch& level, const MeshletList& meshlets,
+                               const Simplified* simpler) const {
+    const Object& object = objects_[level.object];
+    SphereBuilder sphere;
+    // The least error keeps a threshold of 0 at the source.
+    Group group = {{}, object.step / 4, 0};
+    for (const uint32_t m : meshlets) {
+      if (const uint32_t source = level.clusters[m].source; source != MB_NONE) {
+        sphere.add(out_.groups[source].sphere);
+        group.error = std::max(group.error, out_.groups[source].error);
+        group.level = std::max(group.level, out_.groups[source].level + 1);
+        continue;
       }
-      stored.insert(stored.end(), group.meshlets.begin(), group.meshlets.end());
-      rows.push_back(row);
-    }
-    yield.group_count = static_cast<uint32_t>(rows.size());
-    yield.segments = encode(stage, stored, rows);
-    return yield;
-  }
-
-  /// `meshlets` are those of `rows`, in order. A segment holds whole groups.
-  [[nodiscard]] std::vector<Segment> encode(const Stage& stage, std::span<const uint32_t> meshlets,
-                                            std::span<const format::GroupRow> rows) const {
-    std::vector<Segment> segments;
-    while (!rows.empty()) {
-      const size_t capacity = segmentCapacity(stage.part, meshlets);
-      size_t count = rows[0].meshlet_count;
-      size_t row_count = 1;
-      while (row_count < rows.size() && count + rows[row_count].meshlet_count <= capacity) {
-        count += rows[row_count++].meshlet_count;
+      const VertexLayout& layout = object.members[level.clusters[m].member].layout;
+      for (const uint32_t vertex : level.meshlets.vertices(m)) {
+        sphere.add({level.patch.positions[vertex],
+                    object.moves() ? layout.morphReach(level.patch.wordsOf(vertex).data()) : 0});
       }
-      Segment segment =
-          encodeSegment(stage.part, meshlets.first(count), input_.plans[stage.part.mesh], options_);
-      segment.groups.assign(rows.begin(), rows.begin() + static_cast<ptrdiff_t>(row_count));
-      for (const uint32_t m : meshlets.first(count))
-        segment.sources.push_back(stage.origins[m].source);
-      segments.push_back(std::move(segment));
-      meshlets = meshlets.subspan(count);
-      rows = rows.subspan(row_count);
     }
-    return segments;
+    if (simpler != nullptr) {
+      for (const glm::vec3& p : simpler->mesh.patch.sources) sphere.add({p, 0});
+    }
+    group.sphere = sphere.finish();
+    group.sphere.radius = roundUp(group.sphere.radius);
+    group.error = simpler != nullptr ? roundUp(std::max(group.error, simpler->error)) : kInfinity;
+    return group;
   }
 
-  const LodInput& input_;
+  [[nodiscard]] Reduction reduce(LevelPatch& level, std::span<const MeshletList> groups,
+                                 std::span<const uint8_t> shared) const {
+    const Object& object = objects_[level.object];
+    const bool done = progress_[level.object].done;
+    Reduction out;
+    out.next.resize(done ? 0 : groups.size());
+    std::vector<std::optional<Group>> made(groups.size());
+    parallelFor(groups.size(), [&](size_t g) {
+      if (done) {
+        made[g] = describe(level, groups[g], nullptr);
+      } else if (std::optional<Simplified> simpler =
+                     simplifyGroup(readGroup(object, level, shared, groups[g]))) {
+        made[g] = describe(level, groups[g], &*simpler);
+        out.next[g] = partitionMembers(object, std::move(simpler->mesh), options_);
+        out.next[g].object = level.object;
+      } else {
+        std::vector<MeshletRef> copied;
+        for (const uint32_t m : groups[g]) copied.push_back({&level, m});
+        out.next[g] = copyMeshlets(object, copied);
+      }
+    });
+    for (size_t g = 0; g < groups.size(); ++g) {
+      const uint32_t index = made[g] ? static_cast<uint32_t>(out.groups.size()) : MB_NONE;
+      if (made[g]) out.groups.push_back(*made[g]);
+      for (const uint32_t m : groups[g]) level.clusters[m].group = index;
+      out.next_sources.push_back(index);
+    }
+    return out;
+  }
+
+  std::span<const Object> objects_;
   const BakeOptions& options_;
-  const std::function<void(uint64_t)>& advance_;
-  std::vector<MeshState> meshes_;
-  std::vector<uint64_t> last_triangles_;  ///< Per mesh, in the round before.
-  std::vector<Segment> segments_;
-  uint32_t group_count_ = 0;
+  const Advance& advance_;
+  Hierarchy& out_;
+  std::vector<Progress> progress_;  ///< Per object.
+  bool one_surface_ = false;        ///< The objects share points.
 };
 
 }  // namespace
 
-std::vector<Segment> buildLevels(LodInput input, const BakeOptions& options,
-                                 const std::function<void(uint64_t)>& advance) {
-  std::erase_if(input.parts, [](const MeshletPatch& part) { return part.cull.empty(); });
-  std::vector<Stage> stages(input.parts.size());
-  parallelFor(stages.size(), [&](size_t s) {
-    const MeshletPatch& part = stages[s].part = std::move(input.parts[s]);
-    const MbMesh& mesh = input.plans[part.mesh].record;
-    for (const MbCullRecord& record : part.cull) {
-      const MbBounds bounds = mbUnpackBounds(record, mesh.cull_origin, mesh.cull_scale);
-      stages[s].origins.push_back({{toVec(bounds.center), bounds.radius}, 0, 0, MB_NONE});
+LevelPatch partitionMembers(const Object& object, Rebuilt mesh, const BakeOptions& options) {
+  LevelPatch level = {0,  std::move(mesh.patch),   {},
+                      {}, std::move(mesh.history), std::move(mesh.stretches)};
+  size_t begin = 0;
+  for (const auto& [member, end] : mesh.runs) {
+    PartitionOptions how = partitionOptionsFor(object.members[member].flags, options);
+    if (how.strategy == Strategy::kScan) how.strategy = Strategy::kGrow;
+    while (begin < end) {
+      const std::span indices =
+          std::span(mesh.indices).subspan(begin, std::min(end - begin, 3 * kChunkTriangles));
+      const Array<uint32_t> used = renumber(indices, level.patch.vertexCount());
+      Array<glm::vec3> positions(used.size());
+      for (size_t v = 0; v < used.size(); ++v) positions[v] = level.patch.positions[used[v]];
+      Meshlets made = partition(indices, positions, how);
+      for (uint32_t& vertex : made.vertex_indices) vertex = used[vertex];
+      for (size_t m = 0; m < made.size(); ++m)
+        level.meshlets.add(made.vertices(m), made.corners(m));
+      begin += indices.size();
     }
-  });
-  return LevelBuilder(input, options, advance).build(std::move(stages));
+    level.clusters.resize(level.meshlets.size(), {member});
+  }
+  return level;
 }
 
-}  // namespace meshbake
+std::vector<LevelPatch> reduceRegions(std::span<const Object> regions,
+                                      std::vector<LevelPatch> patches, uint64_t triangles,
+                                      const BakeOptions& options, Hierarchy& scratch) {
+  return LevelBuilder(
+             regions, options, [](uint64_t) {}, scratch)
+      .reduceRegions(std::move(patches), triangles);
+}
+
+void buildLevels(std::span<const Object> objects, std::vector<LevelPatch> patches,
+                 const BakeOptions& options, const Advance& advance, Hierarchy& hierarchy) {
+  LevelBuilder(objects, options, advance, hierarchy).build(std::move(patches));
+}
+
+}  // namespace meshbake::lod

@@ -1,25 +1,27 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
-#include "base/owner_table.hpp"
-#include "pack/segment.hpp"
+#include "lod/refit.hpp"
+#include "meshbake/bake.hpp"
 
-namespace meshbake {
+namespace meshbake::lod {
 
-struct LodInput {
-  std::vector<MeshletPatch> parts;  ///< Level 0, ordered by mesh.
-  std::span<const MeshPlan> plans;
-  const HashSet& contacts;  ///< The contactKey() of each position at which a mesh meets another.
-};
+/// Told the triangles of each patch that is done, from any thread.
+using Advance = std::function<void(uint64_t)>;
 
-inline uint64_t contactKey(uint32_t scene_mesh, uint64_t position_hash) {
-  return mixHash(position_hash, scene_mesh);
-}
+/// Adds every level of the objects to `hierarchy`. `patches` are their finest, ordered by object.
+void buildLevels(std::span<const Object> objects, std::vector<LevelPatch> patches,
+                 const BakeOptions& options, const Advance& advance, Hierarchy& hierarchy);
 
-/// Builds and encodes every level. `advance` is told the triangles of each part that is done.
-std::vector<Segment> buildLevels(LodInput input, const BakeOptions& options,
-                                 const std::function<void(uint64_t)>& advance);
+/// Simplifies parts of one surface until they have no more than `triangles` together, or stall, and
+/// returns what is left. They never mix, and keep the points that they share. The sources of their
+/// clusters are among the groups of `scratch`.
+std::vector<LevelPatch> reduceRegions(std::span<const Object> regions,
+                                      std::vector<LevelPatch> patches, uint64_t triangles,
+                                      const BakeOptions& options, Hierarchy& scratch);
 
-}  // namespace meshbake
+/// Splits a mesh into meshlets, each of one member.
+LevelPatch partitionMembers(const Object& object, Rebuilt mesh, const BakeOptions& options);
+
+}  // namespace meshbake::lod

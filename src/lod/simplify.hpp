@@ -2,18 +2,17 @@
 
 #include <optional>
 
-#include "lod/group_mesh.hpp"
-#include "mesh/meshlet_patch.hpp"
+#include "lod/refit.hpp"
 
-namespace meshbake {
+namespace meshbake::lod {
 
 struct Simplified {
-  GroupMesh mesh;
-  float error;   ///< In mesh units.
-  float growth;  ///< How far it may reach beyond the group's vertices.
+  Rebuilt mesh;
+  /// In the object's units: at least its distance from the source, and more where shading changes.
+  float error;
 };
 
-/// Reduces a group to about half its triangles, or gives nothing if it cannot come near that.
-std::optional<Simplified> simplifyGroup(const GroupMesh& group, const MeshPlan& plan);
+/// Reduces a group to about two fifths of its triangles, or gives nothing if it can lose only few.
+std::optional<Simplified> simplifyGroup(GroupMesh mesh);
 
-}  // namespace meshbake
+}  // namespace meshbake::lod

@@ -10,7 +10,7 @@ namespace meshbake {
 
 /// How a mesh of the scene is stored.
 struct MeshPlan {
-  uint32_t source = 0;  ///< Its index in the scene.
+  uint32_t source = 0;  ///< Its index in the scene; MB_NONE for an assembly's.
   MbMesh record = {};   ///< Only its flags, box, step, error and grids are set.
   VertexLayout layout;
 };

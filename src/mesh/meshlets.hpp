@@ -15,6 +15,11 @@ struct Meshlets {
   Array<uint8_t> primitive_indices;  ///< Three per triangle; each meshlet padded to 4 bytes.
 
   [[nodiscard]] size_t size() const { return descs.size(); }
+  [[nodiscard]] size_t triangleCount() const {
+    size_t count = 0;
+    for (const MeshletDesc& desc : descs) count += desc.primCount;
+    return count;
+  }
   [[nodiscard]] std::span<const uint32_t> vertices(size_t meshlet) const {
     return {vertex_indices.data() + descs[meshlet].vertexBegin, descs[meshlet].vertexCount};
   }

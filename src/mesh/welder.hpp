@@ -56,6 +56,9 @@ class Welder {
     return vertex;
   }
 
+  /// So far. Its arrays are longer than what has been added.
+  [[nodiscard]] const Patch& patch() const { return patch_; }
+
   Patch finish();
 
  private:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/spheres.hpp"
+
 namespace meshbake {
 namespace {
 
@@ -15,13 +17,13 @@ struct Tree {
 /// `bounded(i)` is child i's MbNode or GroupRow.
 template <class Bounded>
 MbNode around(size_t count, const Bounded& bounded) {
-  std::vector<Sphere> spheres;
+  SphereBuilder spheres;
   float error = 0;
   for (size_t i = 0; i < count; ++i) {
-    spheres.push_back({toVec(bounded(i).center), bounded(i).radius});
+    spheres.add({toVec(bounded(i).center), bounded(i).radius});
     error = std::max(error, bounded(i).error);
   }
-  const Sphere sphere = encloseSpheres(spheres);
+  const Sphere sphere = spheres.finish();
   return {toFloat3(sphere.center), sphere.radius, error, 0, static_cast<uint32_t>(count), 0};
 }
 
@@ -48,18 +50,6 @@ void flatten(const Tree& tree, size_t place, std::vector<MbNode>& nodes) {
 }
 
 }  // namespace
-
-Sphere encloseSpheres(std::span<const Sphere> spheres) {
-  if (spheres.size() == 1) return spheres[0];
-  Box box;
-  for (const Sphere& s : spheres) box.add({s.center - s.radius, s.center + s.radius});
-  const glm::vec3 center = box.center();
-  double radius = 0;
-  for (const Sphere& s : spheres) {
-    radius = std::max(radius, glm::distance(glm::dvec3(s.center), glm::dvec3(center)) + s.radius);
-  }
-  return {center, static_cast<float>(radius * (1 + 0x1p-12))};
-}
 
 uint32_t appendHierarchy(std::span<const format::GroupRow> groups, std::span<const GroupRun> runs,
                          std::vector<MbNode>& nodes) {

@@ -7,9 +7,6 @@
 
 namespace meshbake {
 
-/// A sphere around all of `spheres`, with room for a renderer's rounding.
-Sphere encloseSpheres(std::span<const Sphere> spheres);
-
 /// The groups of one segment.
 struct GroupRun {
   uint32_t first, count;

@@ -6,7 +6,6 @@
 
 #include "base/parallel.hpp"
 #include "pack/directory_writer.hpp"
-#include "pack/hierarchy.hpp"
 #include "pack/page_encoder.hpp"
 #include "pack/scene_writer.hpp"
 
@@ -160,46 +159,13 @@ class PackWriter {
     }
   }
 
-  /// Renumbers the groups in the order of the pages, and links them up.
   void addHierarchies() {
-    std::vector<uint32_t> first_made = {0};
-    for (const Segment& s : segments_) {
-      first_made.push_back(first_made.back() + static_cast<uint32_t>(s.groups.size()));
+    std::vector<std::vector<Segment*>> pages(pages_.size());
+    for (size_t p = 0; p < pages.size(); ++p) {
+      for (const uint32_t i : segmentsOf(pages_[p])) pages[p].push_back(&segments_[i]);
     }
-    std::vector<GroupRow>& groups = directory_.table<GroupRow>();
-    std::vector<uint32_t> renumbered(first_made.back());
-    std::vector<uint32_t> page_of_group;
-    std::vector<std::vector<GroupRun>> runs(content_.plans.size());
-    for (uint32_t p = 0; p < pages_.size(); ++p) {
-      pages_[p].first_group = static_cast<uint32_t>(groups.size());
-      for (const uint32_t i : segmentsOf(pages_[p])) {
-        const Segment& s = segments_[i];
-        const auto first = static_cast<uint32_t>(groups.size());
-        std::iota(renumbered.data() + first_made[i], renumbered.data() + first_made[i + 1], first);
-        runs[s.mesh].push_back({first, static_cast<uint32_t>(s.groups.size()), s.depth});
-        groups.insert(groups.end(), s.groups.begin(), s.groups.end());
-      }
-      page_of_group.resize(groups.size(), p);
-    }
-    // A group may replace what was made from it only if that is there to be replaced.
-    std::vector<std::vector<uint32_t>> needs(pages_.size());
-    for (uint32_t p = 0; p < pages_.size(); ++p) {
-      for (const uint32_t i : segmentsOf(pages_[p])) {
-        for (uint32_t& source : segments_[i].sources) {
-          if (source == MB_NONE) continue;
-          source = renumbered[source];
-          std::vector<uint32_t>& need = needs[page_of_group[source]];
-          if (page_of_group[source] != p && (need.empty() || need.back() != p)) need.push_back(p);
-        }
-      }
-    }
-    for (size_t p = 0; p < pages_.size(); ++p) {
-      directory_.table<PageRow>()[p].dependency_count = static_cast<uint32_t>(needs[p].size());
-      for (const uint32_t page : needs[p]) directory_.table<DependencyRow>().push_back({page});
-    }
-    for (size_t m = 0; m < runs.size(); ++m) {
-      meshRows()[m].root_node = appendHierarchy(groups, runs[m], directory_.table<MbNode>());
-    }
+    const std::vector<uint32_t> first_groups = addLodTables(directory_, pages, content_.assembly);
+    for (size_t p = 0; p < pages.size(); ++p) pages_[p].first_group = first_groups[p];
   }
 
   /// Takes the page's segments, so that their memory goes when it is encoded.

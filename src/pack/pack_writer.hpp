@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "pack/lod_tables.hpp"
 #include "pack/page_sink.hpp"
 #include "pack/segment.hpp"
 
@@ -14,6 +15,7 @@ struct PackContent {
   std::vector<Segment> segments;  ///< A mesh's segments of one depth are in spatial order.
   std::string tool_version, settings;
   uint64_t source_triangles;
+  std::optional<AssemblyContent> assembly;
 };
 
 /// Lays the segments out in pages, coarse to fine, and gives the file to the sink.

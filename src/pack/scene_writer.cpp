@@ -48,8 +48,10 @@ class SceneWriter {
 
   void addMeshes() {
     for (uint32_t id = 0; id < plans_.size(); ++id) {
-      mesh_ids_[plans_[id].source] = id;
-      directory_.addText(scene_.meshes[plans_[id].source].name);
+      const uint32_t source = plans_[id].source;
+      if (source != MB_NONE) mesh_ids_[source] = id;
+      directory_.addText(source == MB_NONE ? "assembly"
+                                           : std::string_view(scene_.meshes[source].name));
     }
     for (const MeshPlan& plan : plans_) {
       if ((plan.record.flags & MB_MESH_MORPHED) == 0) continue;

@@ -35,10 +35,11 @@ struct Segment {
   Array<uint64_t> triangle_keys;
   Array<uint32_t> triangle_ids;
 
-  // With LOD. Groups are numbered through the segments in the order in which they were made.
+  // With LOD. Groups are known by their place in lod::Hierarchy.
   uint32_t depth = 0;  ///< How many rounds of simplification of its mesh came after it.
   std::vector<format::GroupRow> groups;
-  std::vector<uint32_t> sources;  ///< Per meshlet, a group or MB_NONE.
+  std::vector<uint32_t> group_ids;  ///< Per row. Meshes of one object each have a row for a group.
+  std::vector<uint32_t> sources;    ///< Per meshlet, a group or MB_NONE.
 
   [[nodiscard]] std::span<const uint8_t> stream(uint32_t i) const {
     return {bytes.data() + starts[i], bytes.data() + starts[i + 1]};

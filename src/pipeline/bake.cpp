@@ -13,9 +13,14 @@
 #include "base/parallel.hpp"
 #include "cull/bounds.hpp"
 #include "lod/levels.hpp"
+#include "lod/shells.hpp"
+#include "lod/stretch.hpp"
 #include "order/vertex_cache.hpp"
 #include "pack/pack_writer.hpp"
 #include "pack/triangle_ids.hpp"
+#include "pipeline/level_segments.hpp"
+#include "pipeline/pins.hpp"
+#include "pipeline/static_scene.hpp"
 #include "quantize/contacts.hpp"
 #include "quantize/weld.hpp"
 #include "settings/settings.hpp"
@@ -64,7 +69,7 @@ class Baker {
     }
     MemorySink sink;
     writePack({scene_, matrix_ids_, plans_, std::move(segments), std::string(version()),
-               describeOptions(options_), survey_.triangles},
+               describeOptions(options_), survey_.triangles, std::move(assembly_)},
               options_, sink);
     return {sink.take(), survey_.collapsed, warnings()};
   }
@@ -144,14 +149,14 @@ class Baker {
     if (welded.indices.empty()) return part;
     part.meshlets = partitioner_(welded.indices, part.patch.positions,
                                  partitionOptionsFor(plan.record.flags, options_));
-    addBounds(part, plan);
     meter_.advance(welded.indices.size() / 3);
     return part;
   }
 
   std::vector<Segment> bakeSource() {
     std::vector<std::vector<Segment>> made(tasks_.size());
-    forEachPart([&](size_t task, const MeshletPatch& part) {
+    forEachPart([&](size_t task, MeshletPatch part) {
+      addBounds(part, plans_[part.mesh]);
       Array<uint32_t> all(part.meshlets.size());
       std::iota(all.begin(), all.end(), 0);
       for (std::span rest(all); !rest.empty();) {
@@ -167,18 +172,24 @@ class Baker {
   }
 
   std::vector<Segment> bakeLevels() {
-    std::vector<uint32_t> owners(scene_.instances.size());
-    std::iota(owners.begin(), owners.end(), 0);
-    auto keys = findContacts(scene_, survey_, owners, precision_.world_step);
-    for (uint32_t mesh = 0; mesh < keys.size(); ++mesh) {
-      for (uint64_t& key : keys[mesh]) key = contactKey(mesh, key);
-    }
-    const HashSet contacts(keys);
-    std::vector<MeshletPatch> parts(tasks_.size());
-    forEachPart([&](size_t task, MeshletPatch part) { parts[task] = std::move(part); });
+    SceneObjects found = findObjects(scene_, survey_, plans_);
+    const Pins pins(scene_, survey_, found, precision_, options_.lock_borders);
+    std::vector<lod::LevelPatch> finest(tasks_.size());
+    forEachPart([&](size_t task, MeshletPatch part) {
+      finest[task] = pins.toLevel(std::move(part), plans_[tasks_[task].mesh],
+                                  static_cast<float>(tasks_[task].position_error));
+    });
     chunks_.clear();
-    return buildLevels({std::move(parts), plans_, contacts}, options_,
-                       [&](uint64_t triangles) { meter_.advance(triangles); });
+    std::erase_if(finest, [](const lod::LevelPatch& level) { return level.clusters.empty(); });
+    std::ranges::stable_sort(finest, {}, &lod::LevelPatch::object);
+    lod::measureStretches(finest, found.objects);
+    lod::findShells(finest, found.objects, found.matrices);
+    lod::Hierarchy hierarchy;
+    lod::buildLevels(
+        found.objects, std::move(finest), options_,
+        [&](uint64_t triangles) { meter_.advance(triangles); }, hierarchy);
+    assembly_ = addAssembly(scene_, precision_.world_step, options_, found, plans_, hierarchy);
+    return encodeLevels(std::move(hierarchy), found.objects, plans_, options_);
   }
 
   [[nodiscard]] std::vector<std::string> warnings() const {
@@ -206,6 +217,7 @@ class Baker {
   std::vector<VertexQuantizer> quantizers_;  ///< Per plan.
   std::vector<Chunks> chunks_;               ///< Per plan.
   std::vector<Task> tasks_;
+  std::optional<AssemblyContent> assembly_;
   std::vector<KeyedTriangles> source_triangles_;  ///< Per task, for the triangles' ids.
 };
 

@@ -76,6 +76,43 @@ shared::Instance viewInstance(const Model& model, const Placement& placement, co
   return result;
 }
 
+/// An instance's view as the reader takes it. A GPU may round otherwise, so the reader finds a
+/// little too much.
+struct ReaderView {
+  std::array<glm::vec4, 4> planes;
+  MbView view;
+
+  ReaderView(const shared::Instance& instance, bool culls) {
+    constexpr float kSlack = 0.999F;
+    const auto& [x, y, w] = instance.cull;
+    planes = {w + x, w - x, w + y, w - y};
+    view = {instance.eye, instance.lod_near, instance.lod_threshold * kSlack, &planes[0].x,
+            culls ? 4U : 0U};
+  }
+  ReaderView(const ReaderView&) = delete;
+};
+
+/// The assembly's placements, and those that it does not stand for. `view_of` takes a placement.
+template <class ViewOf>
+std::vector<uint32_t> choosePlacements(const Model& model, bool culls, const ViewOf& view_of) {
+  const MbInfo& info = model.info();
+  std::vector<uint32_t> chosen(info.cell_count == 0 ? model.placements().size() : 0);
+  std::iota(chosen.begin(), chosen.end(), 0);
+  std::vector<uint32_t> instances(info.cell_count == 0 ? 0 : info.instance_count);
+  for (uint32_t copy = 0; copy < model.copies() && info.cell_count > 0; ++copy) {
+    const auto first = static_cast<uint32_t>(model.placements().size() / model.copies() * copy);
+    for (uint32_t i = 0; i < info.assembly_instance_count; ++i) chosen.push_back(first + i);
+    const ReaderView view(view_of(model.placements()[first]), culls);
+    const uint32_t count = mbSelectInstances(model.file().pack().get(), &view.view, nullptr,
+                                             instances.data(), info.instance_count);
+    for (const uint32_t instance : std::span(instances).first(count)) {
+      if (model.placementOf(instance) != MB_NONE)
+        chosen.push_back(first + model.placementOf(instance));
+    }
+  }
+  return chosen;
+}
+
 class StretchFinder {
  public:
   StretchFinder(const Model& model, bool culls, std::vector<Stretch>& out)
@@ -109,14 +146,9 @@ class StretchFinder {
 
  private:
   std::span<const uint32_t> selectGroups(uint32_t mesh, const shared::Instance& instance) {
-    const auto& [x, y, w] = instance.cull;
-    const std::array planes = {w + x, w - x, w + y, w - y};
-    // A GPU may round otherwise, so it gets a few groups too many and has the last word.
-    constexpr float kSlack = 0.999F;
-    const MbView view = {instance.eye, instance.lod_near, instance.lod_threshold * kSlack,
-                         &planes[0].x, culls_ ? 4U : 0U};
+    const ReaderView view(instance, culls_);
     const auto select = [&] {
-      return mbSelectGroups(model_.file().pack().get(), mesh, &view, groups_.data(),
+      return mbSelectGroups(model_.file().pack().get(), mesh, &view.view, groups_.data(),
                             groups_.size());
     };
     const uint32_t count = select();
@@ -134,9 +166,10 @@ class StretchFinder {
   std::vector<uint32_t> groups_ = std::vector<uint32_t>(256);
 };
 
-/// Indices of the placements, by their sides and then near to far, which spares the shading of
+/// The chosen placements, by their sides and then near to far, which spares the shading of
 /// what is hidden.
-std::vector<uint32_t> drawingOrder(const Model& model, const Camera& camera) {
+std::vector<uint32_t> drawingOrder(const Model& model, std::span<const uint32_t> chosen,
+                                   const Camera& camera) {
   // A counting sort on a float's exponent and three more bits: steps of about 9% in distance.
   constexpr uint32_t kDistanceBits = 11;
   static_assert((shared::kMirrored | shared::kDoubleSided) / shared::kMirrored == 3);
@@ -146,10 +179,10 @@ std::vector<uint32_t> drawingOrder(const Model& model, const Camera& camera) {
     return placement.sides / shared::kMirrored << kDistanceBits | gap << 1 >> (32 - kDistanceBits);
   };
   std::vector<uint32_t> next(4 << kDistanceBits);
-  for (const Placement& placement : model.placements()) next[key(placement)] += 1;
+  for (const uint32_t i : chosen) next[key(model.placements()[i])] += 1;
   std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
-  std::vector<uint32_t> order(model.placements().size());
-  for (uint32_t i = 0; i < order.size(); ++i) order[next[key(model.placements()[i])]++] = i;
+  std::vector<uint32_t> order(chosen.size());
+  for (const uint32_t i : chosen) order[next[key(model.placements()[i])]++] = i;
   return order;
 }
 
@@ -178,18 +211,22 @@ Frame prepareFrame(const Model& model, const Settings& settings) {
   const Lens cull(settings.frozen.value_or(settings.camera), settings.size);
   const double threshold = settings.pixel_error / focalLength(settings.size);
   const std::span placements = model.placements();
-  const std::vector<uint32_t> order = drawingOrder(model, settings.camera);
+  const auto view_of = [&](const Placement& p) {
+    return viewInstance(model, p, draw, cull, threshold);
+  };
+  const std::vector<uint32_t> order = drawingOrder(
+      model, choosePlacements(model, settings.culling.frustum, view_of), settings.camera);
 
   Frame frame{.uniforms = uniformsOf(model, settings)};
   frame.instances.resize(placements.size());
-  std::vector<std::vector<Stretch>> found(divideUp(placements.size(), kInstanceBlock));
+  std::vector<std::vector<Stretch>> found(divideUp(order.size(), kInstanceBlock));
   std::atomic<uint64_t> meshlets = 0;
-  parallelBlocks(placements.size(), kInstanceBlock, [&](size_t begin, size_t end) {
+  parallelBlocks(order.size(), kInstanceBlock, [&](size_t begin, size_t end) {
     StretchFinder finder(model, settings.culling.frustum, found[begin / kInstanceBlock]);
     uint64_t added = 0;
     for (size_t i = begin; i < end && meshlets + added <= kMaxFrameMeshlets; ++i) {
       const uint32_t index = order[i];
-      frame.instances[index] = viewInstance(model, placements[index], draw, cull, threshold);
+      frame.instances[index] = view_of(placements[index]);
       added += finder.add(index, frame.instances[index]);
     }
     meshlets += added;
@@ -198,7 +235,8 @@ Frame prepareFrame(const Model& model, const Settings& settings) {
     throw Error(ErrorKind::kUsage,
                 fmt::format("{}: more than {} meshlets in one picture; {}", model.file().name(),
                             kMaxFrameMeshlets,
-                            model.hasLod() ? "raise --pixel-error" : "bake it with --lod"));
+                            model.hasLod() ? "raise preview::Settings::pixel_error"
+                                           : "bake it with BakeOptions::lod"));
   }
 
   std::vector<uint8_t> needed(model.info().page_count);

@@ -26,7 +26,7 @@ struct Stretch {
 
 struct Frame {
   shared::Uniforms uniforms;
-  Array<shared::Instance> instances;  ///< One for each of the model's placements.
+  Array<shared::Instance> instances;  ///< Per placement; set only if a stretch names it.
   /// Without LOD, every meshlet; with it, those of the groups that are in view and whose error
   /// shows. Instances with the same sides come together, so the rasterizer's state seldom changes.
   std::vector<Stretch> stretches;

@@ -70,7 +70,7 @@ glm::dmat4 Placement::matrix() const {
   return result;
 }
 
-Model::Model(PackFile file, uint32_t copies) : file_(std::move(file)) {
+Model::Model(PackFile file, uint32_t copies) : file_(std::move(file)), copies_(copies) {
   const Pack& pack = file_.pack();
   for (const MbMesh& mesh : pack.meshes()) {
     shared::Instance fields = VertexLayout(pack.attributes(mesh)).fields;
@@ -90,6 +90,21 @@ Model::Model(PackFile file, uint32_t copies) : file_(std::move(file)) {
   place(copies);
 }
 
+void Model::addPlacement(const MbInstance& instance, WideBox& box) {
+  const bool mirrored = (instance.flags & MB_INSTANCE_MIRRORED) != 0;
+  const bool double_sided = info().materials[instance.material].double_sided != 0;
+  Placement placement = {
+      .instance = &instance,
+      .offset = glm::dvec3(0),
+      .sides = (mirrored ? shared::kMirrored : 0) | (double_sided ? shared::kDoubleSided : 0)};
+  const MbMesh& mesh = info().meshes[instance.mesh];
+  const WideBox local{shared::toVec3(mesh.box_min), shared::toVec3(mesh.box_max)};
+  const glm::dmat4 matrix = placement.matrix();
+  for (int i = 0; i < 8; ++i) box.add(matrix * glm::dvec4(local.corner(i), 1));
+  placement.center = matrix * glm::dvec4(local.center(), 1);
+  placements_.push_back(placement);
+}
+
 void Model::place(uint32_t copies) {
   const auto is_shown = [](const MbInstance& i) { return (i.flags & MB_INSTANCE_HIDDEN) == 0; };
   const auto shown =
@@ -99,31 +114,25 @@ void Model::place(uint32_t copies) {
     throw Error(ErrorKind::kUsage, fmt::format("{}: {} instances to draw, where 1 to {} can be",
                                                file_.name(), count, kMaxPlacements));
   }
-  placements_.reserve(count);
+  placements_.reserve(count + size_t{copies} * info().assembly_instance_count);
+  WideBox unused;
+  for (const MbInstance& instance : file_.pack().assemblyInstances())
+    addPlacement(instance, unused);
   for (const MbInstance& instance : file_.pack().instances()) {
+    placement_of_.push_back(is_shown(instance) ? placements_.size() : MB_NONE);
     if (!is_shown(instance)) continue;
-    const bool mirrored = (instance.flags & MB_INSTANCE_MIRRORED) != 0;
-    const bool double_sided = info().materials[instance.material].double_sided != 0;
-    Placement placement = {
-        .instance = &instance,
-        .offset = glm::dvec3(0),
-        .sides = (mirrored ? shared::kMirrored : 0) | (double_sided ? shared::kDoubleSided : 0)};
-    const MbMesh& mesh = info().meshes[instance.mesh];
-    const WideBox local{shared::toVec3(mesh.box_min), shared::toVec3(mesh.box_max)};
-    const glm::dmat4 matrix = placement.matrix();
-    for (int i = 0; i < 8; ++i) box_.add(matrix * glm::dvec4(local.corner(i), 1));
-    placement.center = matrix * glm::dvec4(local.center(), 1);
-    placements_.push_back(placement);
+    addPlacement(instance, box_);
   }
 
   if (shown == 0) box_ = {glm::dvec3(-1), glm::dvec3(1)};  // Something for the camera to frame.
+  const size_t each = placements_.size();
   const WideBox one = box_;
   const double spacing = 1.1 * std::max(one.high.x - one.low.x, one.high.z - one.low.z);
   const auto columns = static_cast<uint32_t>(std::ceil(std::sqrt(copies)));
   for (uint32_t copy = 1; copy < copies; ++copy) {
     const glm::dvec3 offset = glm::dvec3(glm::uvec3(copy % columns, 0, copy / columns)) * spacing;
     box_.add(one.high + offset);
-    for (uint32_t i = 0; i < shown; ++i) {
+    for (size_t i = 0; i < each; ++i) {
       const Placement& first = placements_[i];
       placements_.push_back({first.instance, offset, first.center + offset, first.sides});
     }

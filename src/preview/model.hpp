@@ -37,7 +37,11 @@ class Model {
   [[nodiscard]] bool hasLod() const { return (info().flags & MB_PACK_LOD) != 0; }
   [[nodiscard]] bool hasColors() const { return has_colors_; }
   [[nodiscard]] const WideBox& box() const { return box_; }
+  /// Copy by copy: the assembly's instances, and then those that are not hidden.
   [[nodiscard]] std::span<const Placement> placements() const { return placements_; }
+  [[nodiscard]] uint32_t copies() const { return copies_; }
+  /// Within a copy; MB_NONE if the instance is hidden.
+  [[nodiscard]] uint32_t placementOf(uint32_t instance) const { return placement_of_[instance]; }
   [[nodiscard]] std::span<const shared::Group> groups() const { return groups_; }
   /// An instance of a mesh with only the fields set that describe the mesh.
   [[nodiscard]] const shared::Instance& meshFields(uint32_t mesh) const { return meshes_[mesh]; }
@@ -50,11 +54,14 @@ class Model {
 
  private:
   void place(uint32_t copies);
+  void addPlacement(const MbInstance& instance, WideBox& box);
 
   PackFile file_;
   bool has_colors_ = false;
   WideBox box_;
+  uint32_t copies_;
   std::vector<Placement> placements_;
+  std::vector<uint32_t> placement_of_;
   std::vector<shared::Group> groups_;
   std::vector<shared::Instance> meshes_;
 };

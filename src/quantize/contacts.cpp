@@ -172,6 +172,20 @@ WideBox regionOf(const Scene& scene, const Survey& survey, std::span<const Block
   return {around.low / cell_size - 2.0, around.high / cell_size + 2.0};
 }
 
+std::vector<Mesh> roundPositions(const Scene& scene, const Rounding& round) {
+  std::vector<Mesh> meshes(scene.meshes.size());
+  parallelFor(meshes.size(), [&](size_t m) {
+    meshes[m].positions.resize(scene.meshes[m].positions.size());
+    parallelBlocks(meshes[m].vertexCount(), kBlockVertices, [&](size_t begin, size_t end) {
+      for (size_t v = begin; v < end; ++v) {
+        const glm::vec3 p = round(static_cast<uint32_t>(m), sourcePosition(scene.meshes[m], v));
+        std::copy_n(&p.x, 3, &meshes[m].positions[3 * v]);
+      }
+    });
+  });
+  return meshes;
+}
+
 /// Primitives often share one array of vertices, of which each uses a part.
 std::vector<std::vector<uint8_t>> findUsedVertices(const Scene& scene, const Survey& survey) {
   std::vector<std::vector<uint8_t>> used(scene.meshes.size());
@@ -235,7 +249,8 @@ std::vector<uint32_t> findGridIds(const Scene& scene, std::span<const uint32_t> 
 }
 
 std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey& survey,
-                                                std::span<const uint32_t> owners, double reach) {
+                                                std::span<const uint32_t> owners, double reach,
+                                                const Rounding& round) {
   std::vector<std::vector<uint64_t>> contacts(scene.meshes.size());
   if (std::ranges::adjacent_find(owners, std::not_equal_to()) == owners.end()) return contacts;
 
@@ -258,11 +273,13 @@ std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey
   if (others.empty()) return contacts;
 
   const auto used = findUsedVertices(scene, survey);
+  const std::vector<Mesh> rounded = round ? roundPositions(scene, round) : std::vector<Mesh>();
   const WideBox region = regionOf(scene, survey, others, reach);
   const auto list_cells = [&](Block& block) {
     const Instance& instance = scene.instances[block.instance];
     WorldGrid(instance.matrix, reach)
-        .list(scene.meshes[instance.mesh], used[instance.mesh].data(), region, block);
+        .list((round ? rounded : scene.meshes)[instance.mesh], used[instance.mesh].data(), region,
+              block);
   };
   const auto count_cells = [](std::span<const Block> some) {
     size_t count = 0;

@@ -79,19 +79,6 @@ Field describe(const Attribute& attribute, const BakeOptions& options, float pos
       {semantic, attribute.index, encoding, 0, semantic == MB_MORPH_POSITION ? 0 : step}, step, 0};
 }
 
-void quantizeDirection(const float* v, float limit, int32_t* out) {
-  // Adding zero makes -0 positive, as it is in the predictor.
-  const Float4 direction = load3(v) + 0.0F;
-  const Int4 sign = std::bit_cast<Int4>(direction) & INT32_MIN;
-  Float4 size = std::bit_cast<Float4>(std::bit_cast<Int4>(direction) ^ sign);
-  size *= limit / std::max(size[0] + size[1] + size[2], 1e-30F);
-  const float fold = std::bit_cast<float>(std::bit_cast<int32_t>(size[2]) & (sign[2] >> 31));
-  const Int4 cell = __builtin_convertvector(
-      std::bit_cast<Float4>(std::bit_cast<Int4>(size + fold + 0.5F) | sign), Int4);
-  out[0] = cell[0];
-  out[1] = cell[1];
-}
-
 /// Calls convert(a vertex's values, its words). Returns whether all the values are finite.
 template <size_t kComponents, class Convert>
 bool convertEach(const Field& field, const float* source, std::span<const uint32_t> vertices,

@@ -29,7 +29,10 @@ MbResult checkPage(const MbPack& pack, uint32_t page, std::span<const uint8_t> b
 
 /// Whether `source` is none, or a group of the mesh.
 inline bool validSource(const MbInfo& info, uint32_t mesh, uint32_t source) {
-  return source == MB_NONE || (source < info.group_count && info.groups[source].mesh == mesh);
+  const bool of_assembly = mesh >= info.mesh_count - info.assembly_instance_count;
+  if (source >= info.group_count) return source == MB_NONE && !of_assembly;
+  return source >= info.group_count - info.cell_count ? of_assembly
+                                                      : info.groups[source].mesh == mesh;
 }
 
 MbResult decodeCompressedPage(MbDecoder& decoder, uint32_t page, std::span<const uint8_t> bytes,

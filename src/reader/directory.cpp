@@ -34,7 +34,7 @@ class DirectoryReader : TableReader {
 
   bool read() {
     return readInfo() && readMeshes() && readSceneTables(*this) && readPages() && linkSegments() &&
-           readNodes() && readStreams() && readJointTables(*this);
+           readNodes() && readStreams() && readJointTables(*this) && readLodTables(*this);
   }
 
  private:
@@ -198,13 +198,14 @@ class DirectoryReader : TableReader {
 
   bool readPages() {
     segments_ = pack_.arena.take<MbSegment>(tables_.get<SegmentRow>().size);
-    groups_ = pack_.arena.take<MbGroup>(tables_.get<GroupRow>().size);
+    groups_ = pack_.arena.take<MbGroup>(size_t{tables_.get<GroupRow>().size} +
+                                        tables_.get<CellRow>().size);
     details_ = pack_.arena.take<PageDetails>(tables_.get<PageRow>().size);
     if (pack_.arena.result() != MB_OK) return false;
     info_.segments = segments_.data();
     info_.segment_count = static_cast<uint32_t>(segments_.size());
     info_.groups = groups_.data();
-    info_.group_count = static_cast<uint32_t>(groups_.size());
+    info_.group_count = tables_.get<GroupRow>().size;
     pack_.page_details = details_.data();
     next_offset_ = info_.directory_end;
     if (has(MB_PACK_UNCOMPRESSED) && next_offset_ % kPlainAlignment != 0) return false;

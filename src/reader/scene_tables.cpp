@@ -210,7 +210,8 @@ class SceneTables : TableReader {
         return false;
       }
       instance = {nextText(), mesh, row.material,   row.skin, 0,
-                  {},         node, rest.primitive, 0,        rest.custom_value_count};
+                  {},         node, rest.primitive, 0,        rest.custom_value_count,
+                  MB_NONE};
       expand(tables_.get<Affine>()[transform], instance.matrix);
       if (node != MB_NONE) tieToNode(instance, rest.in_node != 0);
       if (mirrors(instance.matrix)) instance.flags |= MB_INSTANCE_MIRRORED;

@@ -41,6 +41,26 @@ uint32_t mbSelectGroups(const MbPack* pack, uint32_t mesh, const MbView* view, u
   return count;
 }
 
+uint32_t mbSelectInstances(const MbPack* pack, const MbView* view, const uint8_t* loaded,
+                           uint32_t* instances, uint32_t capacity) {
+  const MbInfo& info = pack->info;
+  uint32_t count = 0;
+  const auto add = [&](uint32_t begin, uint32_t end) {
+    for (uint32_t i = begin; i < end; ++i, ++count) {
+      if (count < capacity) instances[count] = info.cell_count == 0 ? i : info.cell_members[i];
+    }
+  };
+  uint32_t end = 0;
+  for (const MbCell& cell : std::span(info.cells, info.cell_count)) {
+    const MbGroup& group = info.groups[cell.group];
+    end = cell.first_member + cell.member_count;
+    if (matters(group, *view) && (loaded == nullptr || loaded[group.page] != 0))
+      add(cell.first_member, end);
+  }
+  add(end, info.instance_count);
+  return count;
+}
+
 void mbMarkPages(const MbPack* pack, uint32_t mesh, const MbView* view, uint8_t* needed) {
   const MbInfo& info = pack->info;
   constexpr uint8_t kPending = 2;
@@ -58,7 +78,8 @@ void mbMarkPages(const MbPack* pack, uint32_t mesh, const MbView* view, uint8_t*
       mark(info.segments[ref].page);
     }
   }
-  visitGroups(info, m.root_node, *view, [&](uint32_t group) { mark(info.groups[group].page); });
+  visitGroups(info, m.root_node, *view,
+              [&](uint32_t group) { mark(info.groups[info.group_leads[group]].page); });
 
   // A page depends only on earlier ones, so one sweep toward the front closes the set.
   for (uint32_t page = end; pending > 0 && page-- > 0;) {

@@ -100,5 +100,7 @@ class TableReader {
 bool readSceneTables(const TableReader& reader);
 /// The joints' bounds and the meshlets' joints. It follows the instances and the segments.
 bool readJointTables(const TableReader& reader);
+/// The leads of the groups, and the assembly. It follows the instances and the nodes.
+bool readLodTables(const TableReader& reader);
 
 }  // namespace meshbake::reader

@@ -16,7 +16,7 @@ PackSummary summarize(const MbInfo& info) {
                       .triangles = info.source_triangles,
                       .vertices = info.counts.vertices,
                       .meshlets = info.counts.meshlets,
-                      .meshes = info.mesh_count,
+                      .meshes = info.mesh_count - info.assembly_instance_count,
                       .instances = info.instance_count,
                       .fill = percent(info.counts.triangles, info.max_triangles),
                       .vertex_fill = percent(info.counts.vertex_indices, info.max_vertices)};

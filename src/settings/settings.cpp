@@ -169,6 +169,9 @@ constexpr std::array kSettings = {
             show<kBake, &BakeOptions::uv_step>, InPack::kAlways},
     switchRow<kBake, &BakeOptions::lossless>(kPrecision, "lossless", "Keep every float exactly"),
     switchRow<kBake, &BakeOptions::lod>(kMeshlets, "lod", "Build a crack-free cluster hierarchy"),
+    recordedIfChanged(switchRow<kBake, &BakeOptions::lock_borders>(
+        kMeshlets, "lock-borders",
+        "With --lod, keep open borders in place at every level, for tiles in separate packs")),
     choiceRow<kBake, &BakeOptions::effort, kEfforts>(
         kMeshlets, "effort", "max takes longer, for fewer meshlets and a smaller pack"),
     choiceRow<kBake, &BakeOptions::compression, kCompressions>(

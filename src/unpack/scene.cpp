@@ -1,6 +1,8 @@
 // Turns a pack back into a Scene.
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "base/gather.hpp"
 #include "base/matrix.hpp"
@@ -94,6 +96,11 @@ void fillMesh(const Pack& pack, const UnpackedPack& unpacked, uint32_t index,
   }
 }
 
+float floatBelow(double value) {
+  const auto near = static_cast<float>(std::min<double>(value, std::numeric_limits<float>::max()));
+  return near > value ? std::nextafter(near, 0.0F) : near;
+}
+
 }  // namespace
 
 std::vector<uint32_t> selectMeshlets(const Pack& pack, const UnpackedPack& unpacked, uint32_t mesh,
@@ -101,8 +108,7 @@ std::vector<uint32_t> selectMeshlets(const Pack& pack, const UnpackedPack& unpac
   const auto selected = [&](uint32_t meshlet) {
     if (!error || unpacked.lod.empty()) return unpacked.isSource(meshlet);
     const LodRecord record = lodRecord(pack, unpacked.lod[meshlet]);
-    return record.own.error <= *error &&
-           (record.parent.error > *error || std::isinf(record.parent.error));
+    return mbIsInUniformCut(record.own.error, record.parent.error, floatBelow(*error));
   };
   std::vector<uint32_t> meshlets;
   const UnpackedMesh& placed = unpacked.meshes[mesh];
@@ -116,7 +122,7 @@ Scene describeScene(const Pack& pack) {
   const MbInfo& info = pack.info();
   Scene scene;
   scene.meshes.reserve(info.mesh_count);
-  for (const MbMesh& from : pack.meshes()) {
+  for (const MbMesh& from : pack.sourceMeshes()) {
     Mesh& mesh = scene.meshes.emplace_back();
     mesh.name = from.name;
     for (const MbMorphTarget& target :
@@ -148,20 +154,50 @@ Scene describeScene(const Pack& pack) {
   return scene;
 }
 
-Scene unpackScene(const PackFile& file, std::optional<double> error) {
+namespace {
+
+/// Fills the meshes that the scene's instances place.
+Scene withMeshes(Scene scene, const PackFile& file, std::optional<double> error) {
   const UnpackedPack unpacked = unpack(file);
-  Scene scene = describeScene(file.pack());
-  std::vector<double> scales(scene.meshes.size(), std::numeric_limits<double>::min());
+  std::vector<double> scales(scene.meshes.size(), 0);
   for (const Instance& instance : scene.instances) {
-    scales[instance.mesh] = std::max(scales[instance.mesh], largestScale(toGlm(instance.matrix)));
+    scales[instance.mesh] = std::max({scales[instance.mesh], largestScale(toGlm(instance.matrix)),
+                                      std::numeric_limits<double>::min()});
   }
   parallelFor(scene.meshes.size(), [&](size_t m) {
     const auto mesh = static_cast<uint32_t>(m);
+    if (scales[m] == 0) return;
     const std::optional<double> mesh_error = error ? *error / scales[m] : error;
     fillMesh(file.pack(), unpacked, mesh, selectMeshlets(file.pack(), unpacked, mesh, mesh_error),
              scene.meshes[m]);
   });
+  // A material that is smaller than the error has no triangles left.
+  std::erase_if(scene.instances,
+                [&](const Instance& i) { return scene.meshes[i.mesh].indices.empty(); });
   return scene;
+}
+
+}  // namespace
+
+Scene unpackScene(const PackFile& file, std::optional<double> error) {
+  return withMeshes(describeScene(file.pack()), file, error);
+}
+
+Scene unpackDistant(const PackFile& file, double error) {
+  const Pack& pack = file.pack();
+  Scene scene = describeScene(pack);
+  std::vector<Instance> all = std::exchange(scene.instances, {});
+  for (size_t i = 0; i < all.size(); ++i) {
+    const uint32_t cell = pack.instances()[i].cell;
+    if (cell == MB_NONE || pack.groups()[pack.cells()[cell].group].error > floatBelow(error)) {
+      scene.instances.push_back(std::move(all[i]));
+    }
+  }
+  for (const MbInstance& i : pack.assemblyInstances()) {
+    scene.meshes.emplace_back().name = i.name;
+    scene.instances.push_back({i.name, i.mesh, i.material, MB_NONE, std::to_array(i.matrix)});
+  }
+  return withMeshes(std::move(scene), file, error);
 }
 
 }  // namespace meshbake

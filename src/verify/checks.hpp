@@ -63,6 +63,7 @@ class Checks {
 
 // Each of these may assume that the meshlets' indices are in range.
 void checkLod(Checks& checks);
+void checkCracks(Checks& checks);
 void checkJointBounds(Checks& checks);
 void checkSource(Checks& checks, const Scene& source);
 void checkTriangles(Checks& checks, uint32_t mesh, const Mesh& source);

@@ -1,11 +1,10 @@
 // The rules of the LOD hierarchy.
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 
+#include "base/matrix.hpp"
 #include "base/parallel.hpp"
-#include "format/format.hpp"
 #include "unpack/geometry.hpp"
 #include "verify/checks.hpp"
 
@@ -18,6 +17,12 @@ bool bounds(const Outer& outer, const Inner& inner) {
   return inner.error >= 0 && outer.error >= inner.error &&
          glm::distance(toDouble(outer.center), toDouble(inner.center)) + inner.radius <=
              outer.radius;
+}
+
+bool dependsOn(const Pack& pack, uint32_t page, uint32_t other) {
+  const MbPage& entry = pack.pages()[page];
+  const std::span needed(pack.info().dependencies + entry.first_dependency, entry.dependency_count);
+  return page == other || std::ranges::find(needed, other) != needed.end();
 }
 
 void checkOrder(Checks& checks, uint32_t m) {
@@ -44,56 +49,43 @@ void checkOrder(Checks& checks, uint32_t m) {
                   m, lod.source, source.level, source.error, source.radius, lod.group, group.level,
                   group.error, group.radius);
   }
-  const MbPage& page = checks.pack.pages()[source.page];
-  const std::span needed(checks.pack.info().dependencies + page.first_dependency,
-                         page.dependency_count);
-  if (group.page != source.page && std::ranges::find(needed, group.page) == needed.end()) {
+  const uint32_t page = checks.pack.groups()[checks.pack.info().group_leads[lod.group]].page;
+  if (!dependsOn(checks.pack, source.page, page)) {
     checks.report(Rule::kLodPages, group.mesh, m,
                   "page {} refines meshlet {} but does not depend on its page, {}", source.page, m,
-                  group.page);
+                  page);
   }
 }
 
-/// An edge counts a number that changes sign with its direction, so the sum over some triangles
-/// depends on their outline alone, and is zero for a closed surface.
-uint64_t outlineOf(const UnpackedPack& unpacked, const MbMeshletDesc& meshlet) {
-  std::array<uint64_t, format::kMaxMeshletSize> keys;
-  std::ranges::transform(unpacked.vertices(meshlet), keys.begin(),
-                         [&](uint32_t vertex) { return hashPoint(unpacked.positions[vertex]); });
-  const uint8_t* corners = &unpacked.primitive_indices[meshlet.primBegin];
-  const auto edge = [&](uint32_t from, uint32_t to) {
-    const uint64_t a = keys[corners[from]];
-    const uint64_t b = keys[corners[to]];
-    return a * std::rotl(b, 32) - b * std::rotl(a, 32);
-  };
-  uint64_t sum = 0;
-  for (uint32_t i = 0; i < 3 * meshlet.primCount; i += 3) {
-    sum += edge(i, i + 1) + edge(i + 1, i + 2) + edge(i + 2, i);
-  }
-  return sum;
-}
-
-/// Every cut of a closed mesh is closed if each group has the outline of its replacement. An open
-/// mesh is not held to this, since its own borders are simplified too.
-void checkBorders(Checks& checks) {
-  const UnpackedPack& unpacked = checks.unpacked;
-  const std::span groups = checks.pack.groups();
-  std::vector<std::atomic<uint64_t>> changes(groups.size());
-  std::vector<std::atomic<uint64_t>> openings(unpacked.meshes.size());
-  parallelBlocks(unpacked.lod.size(), kCheckMeshlets, [&](size_t begin, size_t end) {
-    for (size_t m = begin; m < end; ++m) {
-      const MbMeshletLod lod = unpacked.lod[m];
-      const uint64_t outline = outlineOf(unpacked, unpacked.meshlets[m]);
-      changes[lod.group] += outline;
-      (lod.source == MB_NONE ? openings[groups[lod.group].mesh] : changes[lod.source]) -= outline;
+/// The records of one group agree, and all are loaded with its lead. A cell holds its instances.
+void checkLeadsAndCells(Checks& checks) {
+  const Pack& pack = checks.pack;
+  for (uint32_t g = 0; g < pack.groups().size(); ++g) {
+    const MbGroup& group = pack.groups()[g];
+    const MbGroup& lead = pack.groups()[pack.info().group_leads[g]];
+    if (!bounds(group, lead) || !bounds(lead, group) || group.level != lead.level) {
+      checks.report(Rule::kLodOrder, group.mesh, g, "group {} differs from its lead", g);
     }
-  });
-  for (size_t g = 0; g < groups.size(); ++g) {
-    const MbGroup& group = groups[g];
-    if (changes[g] == 0 || openings[group.mesh] != 0 || std::isinf(group.error)) continue;
-    checks.report(Rule::kLodBorder, group.mesh, g,
-                  "replacing group {} of level {} opens a crack in a closed surface", g,
-                  group.level);
+    if (!dependsOn(pack, lead.page, group.page)) {
+      checks.report(Rule::kLodPages, group.mesh, g,
+                    "the lead of group {} does not depend on its page", g);
+    }
+  }
+  for (size_t i = 0; i < pack.instances().size(); ++i) {
+    const MbInstance& instance = pack.instances()[i];
+    if (instance.cell == MB_NONE) continue;
+    const MbGroup& cell = pack.groups()[pack.cells()[instance.cell].group];
+    const MbMesh& mesh = pack.meshes()[instance.mesh];
+    const glm::dvec4 middle =
+        toGlm(instance.matrix) *
+        glm::dvec4((toDouble(mesh.box_min) + toDouble(mesh.box_max)) / 2.0, 1);
+    if (glm::distance(middle, toGlm(pack.assemblyInstances()[0].matrix) *
+                                  glm::dvec4(toDouble(cell.center), 1)) > cell.radius ||
+        (mesh.flags & (MB_MESH_SKINNED | MB_MESH_MORPHED)) != 0 ||
+        (instance.flags & MB_INSTANCE_HIDDEN) != 0) {
+      checks.report(Rule::kLodOrder, instance.mesh, i,
+                    "instance {} is outside its cell, deforms or is hidden", i);
+    }
   }
 }
 
@@ -126,7 +118,7 @@ void checkNodes(Checks& checks) {
       }
     }
   }
-  for (uint32_t g = 0; g < info.group_count; ++g) {
+  for (uint32_t g = 0; g < info.group_count - info.cell_count; ++g) {
     const MbGroup& group = info.groups[g];
     if (visits[g] != 1) {
       checks.report(Rule::kLodNodes, group.mesh, g, "its nodes lead to group {} {} times", g,
@@ -146,7 +138,8 @@ void checkLod(Checks& checks) {
   parallelBlocks(checks.unpacked.lod.size(), kCheckMeshlets, [&](size_t begin, size_t end) {
     for (size_t m = begin; m < end; ++m) checkOrder(checks, static_cast<uint32_t>(m));
   });
-  checkBorders(checks);
+  checkLeadsAndCells(checks);
+  checkCracks(checks);
   checkNodes(checks);
 }
 

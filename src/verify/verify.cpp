@@ -10,6 +10,7 @@
 #include "format/format.hpp"
 #include "unpack/geometry.hpp"
 #include "verify/checks.hpp"
+#include "verify/lod_errors.hpp"
 
 namespace meshbake {
 namespace {
@@ -273,6 +274,12 @@ std::vector<Finding> verify(const Pack& pack, const UnpackedPack& unpacked, cons
     if (checks.knowsScene()) checkJointBounds(checks);
     if (!unpacked.lod.empty()) checkLod(checks);
     if (source != nullptr) checkSource(checks, *source);
+    // Version 1.0 promised less of its errors.
+    if (source != nullptr && !unpacked.lod.empty() && checks.knowsScene() &&
+        checks.findings().empty()) {
+      constexpr uint32_t kDensity = 4;
+      measureLodErrors(checks, kDensity, 1);
+    }
   }
   return checks.findings();
 }

@@ -73,6 +73,24 @@ inline void selectDetail(const Pack& pack) {
       promise(group < pack.groups().size(), "a selected group is out of range");
     }
   }
+  for (uint32_t g = 0; g < pack.groups().size(); ++g) {
+    promise(
+        pack.info().group_leads[g] < pack.groups().size() && pack.groups()[g].page < needed.size(),
+        "a lead is out of range");
+  }
+  std::vector<uint32_t> instances(pack.instances().size());
+  const uint32_t count = mbSelectInstances(pack.get(), &view, needed.data(), instances.data(),
+                                           pack.info().instance_count);
+  promise(count <= instances.size(), "too many instances are selected");
+  for (const uint32_t i : std::span(instances).first(count)) {
+    promise(i < instances.size() && (pack.instances()[i].cell == MB_NONE ||
+                                     pack.instances()[i].cell < pack.cells().size()),
+            "a cell is out of range");
+  }
+  for (const MbInstance& part : pack.assemblyInstances()) {
+    promise(part.mesh < pack.meshes().size() && part.material < pack.materials().size(),
+            "the assembly is out of range");
+  }
 }
 
 /// Follows every index of the scene's tables, as an engine that poses the model does.

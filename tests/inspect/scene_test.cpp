@@ -179,6 +179,23 @@ TEST_CASE("A bad table of the scene is refused") {
   }
 }
 
+TEST_CASE("A bad table of the assembly is refused") {
+  using namespace format;
+  const PackParts sound =
+      takeApart(bake(sceneOf({torus(8, 6), terrain(4), box({0, 0, 0}, {1, 1, 1})}),
+                     {.attributes = {}, .lod = true})
+                    .pack);
+  const auto verdict = [&]<class Row>(uint32_t Row::* field, uint32_t value) {
+    PackParts parts = sound;
+    editRow<Row>(parts[0], 0, [&](Row& row) { row.*field = value; });
+    return readPack(seal(parts));
+  };
+  CHECK(verdict(&AssemblyMeshRow::material, 0) == MB_OK);
+  CHECK(verdict(&AssemblyMeshRow::material, 1) == MB_ERROR_MALFORMED);
+  CHECK(verdict(&CellRow::lead, 999) == MB_ERROR_MALFORMED);
+  CHECK(verdict(&InstanceCellRow::cell_delta, 2) == MB_ERROR_MALFORMED);
+}
+
 TEST_CASE("Any changed byte of the scene's tables gives an error or indices in range") {
   PackParts parts = takeApart(bake(stagedScene()).pack);
   const auto first =

@@ -2,20 +2,17 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <cmath>
-#include <set>
 
 #include "mesh/patch.hpp"
 #include "meshbake/export.hpp"
 #include "shapes/shapes.hpp"
-#include "support/triangles.hpp"
+#include "surfaces.hpp"
 
 namespace meshbake::test {
 namespace {
 
 Baked bakeLod(std::vector<Mesh> meshes) {
-  BakeOptions options;
-  options.lod = true;
-  return Baked(sceneOf(std::move(meshes)), options);
+  return bakeLevels(sceneOf(std::move(meshes)));
 }
 
 double areaOf(const Mesh& mesh) {
@@ -26,8 +23,6 @@ double areaOf(const Mesh& mesh) {
   }
   return area;
 }
-
-constexpr double kAnyError = 1e30;
 
 }  // namespace
 
@@ -76,23 +71,11 @@ TEST_CASE("A sheet with each triangle stored both ways round reduces, and gets n
   CHECK(holes == 0);
 }
 
-TEST_CASE("The border between two materials is the same at every level, and an open one is not") {
-  Mesh near = terrain(40);
-  Mesh far = near;
-  near.indices.resize(near.indices.size() / 2);
-  far.indices.erase(far.indices.begin(), far.indices.begin() + std::ssize(near.indices));
-  const Scene roots = unpackScene(bakeLod({near, far}).file, kAnyError);
-  const auto points_at = [&](size_t mesh, float z) {
-    std::set<Point> points;
-    for (const Triangle& triangle : trianglesOf(roots.meshes.at(mesh))) {
-      std::ranges::copy_if(triangle, std::inserter(points, points.end()),
-                           [&](const Point& p) { return p[2] == z; });
-    }
-    return points;
-  };
-  CHECK(points_at(0, 0.5F).size() == 41);
-  CHECK((points_at(0, 0.5F) == points_at(1, 0.5F)));
-  CHECK(points_at(0, 0).size() < 20);
+TEST_CASE("Many copies of one surface in one place reduce like one") {
+  const Mesh one = terrain(22);
+  Mesh stack = one;
+  for (int i = 1; i < 40; ++i) append(stack, one);
+  CHECK(drawnTriangles(unpackScene(bakeLod({stack}).file, kAnyError)) < 100);
 }
 
 TEST_CASE("The hierarchy finds just the groups that a scan finds, and the pages that they need") {

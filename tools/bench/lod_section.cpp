@@ -1,136 +1,118 @@
-// What the LOD hierarchy costs, how far it reduces, and how honest its errors are.
+// What the LOD hierarchy costs, how true its errors are, and how many triangles a picture needs.
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "bench.hpp"
 #include "meshbake/export.hpp"
 #include "meshbake/import.hpp"
 #include "meshbake/threads.hpp"
-#include "surface_distance.hpp"
-#include "unpack/geometry.hpp"
+#include "picture.hpp"
+#include "plain_lod.hpp"
+#include "verify/lod_errors.hpp"
 
 namespace meshbake::bench {
 namespace {
 
 using enum Better;
 
-Surface surfaceOf(const UnpackedPack& unpacked, std::span<const uint32_t> meshlets) {
-  std::vector<Triangle> triangles;
-  for (const uint32_t m : meshlets) {
-    const MbMeshletDesc& meshlet = unpacked.meshlets[m];
-    for (uint32_t i = 0; i < 3 * meshlet.primCount; ++i) {
-      if (i % 3 == 0) triangles.emplace_back();
-      triangles.back()[i % 3] = toDouble(unpacked.positions[unpacked.corner(meshlet, i)]);
-    }
-  }
-  return Surface(std::move(triangles));
-}
+/// The triangles that meshoptimizer 1.2's clusterlod.h needs at each of kPictureSizes, with its
+/// defaults for 128 triangles, normals weighed at 0.5, UV seams protected and a hierarchy per
+/// primitive. The version that we link lacks it, so these were measured apart.
+const std::map<std::string_view, std::array<double, 3>> kClusterLod = {
+    {"dutch_ship_medium.gltf", {38332, 26793, 15269}},
+    {"FlightHelmet.gltf", {23608, 9847, 3408}},
+    {"fishing_boat.fbx", {19307, 10241, 6733}},
+    {"ngon_maze.fbx", {32764, 25123, 19924}},
+    {"littlest_tokyo.glb", {78368, 55499, 30700}},
+    {"old_computers.glb", {12115, 12115, 12115}},
+    {"potted_plant.glb", {67804, 29865, 11109}},
+    {"radial_engine.glb", {30684, 19938, 10741}},
+    {"zdm2.glb", {32512, 26738, 3784}},
+    {"pizza.obj", {38505, 24669, 13623}},
+    {"stanford_bunny.obj", {7513, 1250, 331}},
+    {"stanford_dragon.obj", {20950, 3137, 706}}};
 
-/// Sampled distances over the claimed error, for cuts of the largest mesh: the mean and the largest
-/// from a cut to the source, then the largest the other way.
-std::vector<double> errorRatios(const Pack& pack, const UnpackedPack& unpacked) {
-  constexpr size_t kSamples = 20'000;
-  const auto largest = std::ranges::max_element(unpacked.meshes, {}, &UnpackedMesh::meshlet_count);
-  const auto mesh = static_cast<uint32_t>(largest - unpacked.meshes.begin());
-  std::vector<float> errors;
-  for (const MbGroup& group : pack.groups()) {
-    if (group.mesh == mesh && group.error > 0 && std::isfinite(group.error)) {
-      errors.push_back(group.error);
-    }
-  }
-  if (errors.empty()) return {NAN, NAN, NAN};
-  std::ranges::sort(errors, std::greater());
-  const Surface source = surfaceOf(unpacked, selectMeshlets(pack, unpacked, mesh, std::nullopt));
-  std::vector<double> ratios(3);
-  double count = 0;
-  for (size_t coarser = errors.size() / 2; true; coarser /= 4) {
-    const float claimed = errors[coarser];
-    const Surface cut = surfaceOf(unpacked, selectMeshlets(pack, unpacked, mesh, claimed));
-    for (const double distance : cut.sampleDistances(source, kSamples)) {
-      ratios[0] += distance / claimed;
-      ratios[1] = std::max(ratios[1], distance / claimed);
-      count += 1;
-    }
-    for (const double distance : source.sampleDistances(cut, kSamples)) {
-      ratios[2] = std::max(ratios[2], distance / claimed);
-    }
-    if (coarser == 0) break;
-  }
-  ratios[0] /= count;
-  return ratios;
-}
+const BakeOptions kLodOptions = {.attributes = {"position", "normal", "uv0"}, .lod = true};
 
-Row shapeRow(const Model& model, const PackFile& file) {
+Row errorRow(const Model& model, const PackFile& file) {
+  constexpr uint32_t kDensity = 12;
+  constexpr double kLeastRatio = 0.25;
   const UnpackedPack unpacked = unpack(file);
-  double root_triangles = 0;
-  double root_meshlets = 0;
-  double levels = 0;
-  for (size_t m = 0; m < unpacked.lod.size(); ++m) {
-    const LodRecord record = lodRecord(file.pack(), unpacked.lod[m]);
-    levels = std::max(levels, record.level + 1.0);
-    if (std::isfinite(record.parent.error)) continue;
-    root_triangles += unpacked.meshlets[m].primCount;
-    root_meshlets += 1;
+  Checks checks(file.pack(), unpacked);
+  const ErrorRatios ratios = measureLodErrors(checks, kDensity, kLeastRatio);
+  return {model.name,
+          {ratios.to_source, ratios.from_source,
+           static_cast<double>(placedTriangles(unpackDistant(file, kInfinity)))}};
+}
+
+Row pictureRow(const Model& model, const PackFile& file) {
+  const Scene source = unpackScene(file);
+  const auto peer = kClusterLod.find(model.name);
+  Row row = {model.name, {}};
+  double over_peer = 1;
+  double over_plain = 1;
+  for (size_t s = 0; s < kPictureSizes.size(); ++s) {
+    const PictureJudge judge(source, kPictureSizes[s]);
+    const double ours =
+        judge.trianglesNeeded([&](double error) { return unpackDistant(file, error); });
+    row.values.push_back(ours);
+    over_peer *= peer == kClusterLod.end() ? NAN : ours / peer->second[s];
+    over_plain *=
+        ours / judge.trianglesNeeded([&](double error) { return simplifyPlainly(source, error); });
   }
-  const MbInfo& info = file.info();
-  const double source = info.source_triangles;
-  Row row = {model.name,
-             {levels, info.counts.triangles / source, 100 * root_triangles / source,
-              root_meshlets / info.mesh_count}};
-  for (const double ratio : errorRatios(file.pack(), unpacked)) row.values.push_back(ratio);
+  row.values.insert(row.values.end(), {std::cbrt(over_peer), std::cbrt(over_plain)});
   return row;
 }
 
 }  // namespace
 
 void lodSection(Bench& bench) {
-  const std::string many = fmt::format("on {} threads", threadCount());
+  Table errors = {"LOD: errors",
+                  "The largest distance that was found over the error claimed there, with up to 92 "
+                  "samples a triangle.",
+                  {{"Levels to source", 2, kLower},
+                   {"Source to cuts", 2, kLower},
+                   {"Root triangles", 0, kLower}}};
+  Table pictures = {"LOD: triangles for a picture",
+                    "Triangles of the distant cut that looks near enough to the source, by the "
+                    "model's size in pixels. "
+                    "The ratios are means over the three sizes.",
+                    {{"256", 0},
+                     {"64", 0},
+                     {"16", 0},
+                     {"Over clusterlod.h", 2, kLower},
+                     {"Over meshopt_simplify", 2, kLower}}};
   Table cost = {"LOD: time and size",
-                "Times are over that of `meshopt_buildMeshlets`. A bake goes from meshes in memory "
-                "to a compressed pack; \"added\" is what `--lod` adds to it.",
-                {{"Bake, ns per triangle", 0},
-                 {"Bake", 2, kLower},
-                 {"Added", 2, kLower},
-                 {"Bake " + many, 2, kLower},
-                 {"Added " + many, 2, kLower},
-                 {"Size over no LOD", 2, kLower},
-                 {"Bytes per source triangle", 1, kLower}}};
-  Table shape = {"LOD: reduction and error",
-                 "Distances are sampled on cuts of the largest mesh, from fine to the root, and "
-                 "divided by the error that the cut claims.",
-                 {{"Levels", 0},
-                  {"All triangles over the source's", 2, kLower},
-                  {"Root triangles, %", 2, kLower},
-                  {"Root meshlets per mesh", 1, kLower},
-                  {"Cut to source, mean", 2, kLower},
-                  {"Cut to source, largest", 2, kLower},
-                  {"Source to cut, largest", 2, kLower}}};
+                "The whole process with `--lod`, over the baseline's without.",
+                {{"ms", 0},
+                 {"One thread", 2, kLower},
+                 {fmt::format("{} threads", threadCount()), 2, kLower},
+                 {"Size over no LOD", 2, kLower}}};
   for (const Model& model : bench.models()) {
-    baseline::Model built = baseline::build(model.path, false);
-    const double theirs =
-        bench.timeSerial([&] { std::ranges::for_each(built.meshes, baseline::partition); });
     const Scene scene = importModel(model.path).scene;
-    BakeOptions options = optionsLike(built);
-    Array<uint8_t> pack;
-    const auto run = [&] { pack = bake(scene, options).pack; };
-    const double plain = bench.timeSerial(run);
-    const double plain_parallel = costOf(bench.runs, run).seconds;
-    const double plain_bytes = pack.size();
-    options.lod = true;
-    const double lod = bench.timeSerial(run);
-    const double lod_parallel = costOf(bench.runs, run).seconds;
-    const double triangles = triangleCount(built);
-    cost.rows.push_back({model.name,
-                         {1e9 * lod / triangles, lod / theirs, (lod - plain) / theirs,
-                          lod_parallel / theirs, (lod_parallel - plain_parallel) / theirs,
-                          pack.size() / plain_bytes, pack.size() / triangles}});
-    shape.rows.push_back(shapeRow(model, PackFile(std::move(pack))));
+    const PackFile file = bakePack(scene, kLodOptions);
+    errors.rows.push_back(errorRow(model, file));
+    pictures.rows.push_back(pictureRow(model, file));
+
+    const Words arguments = {
+        "bake",         model.path,           "-o", bench.scratch("lod.mlpk"), "--lod",
+        "--attributes", "position,normal,uv0"};
+    const double theirs = bench.serial(
+        costOfProgram(bench.runs, Bench::baselineCommand(model.path, bench.scratch("lod.bin"))));
+    const double ours = bench.serial(bench.meshbake(arguments, 1));
+    const auto plain_bytes =
+        static_cast<double>(bake(scene, {.attributes = kLodOptions.attributes}).pack.size());
+    cost.rows.push_back(
+        {model.name,
+         {1000 * ours, ours / theirs, bench.meshbake(arguments, threadCount()).seconds / theirs,
+          file.info().file_bytes / plain_bytes}});
   }
+  errors.print();
+  pictures.print();
   cost.print();
-  shape.print();
 }
 
 }  // namespace meshbake::bench

@@ -62,7 +62,7 @@ Inventory inventoryOf(const PackFile& file, const UnpackedPack& unpacked) {
     const size_t equals = pair.find('=');
     list.add("setting", pair.substr(0, equals), std::string(pair.substr(equals + 1)));
   }
-  for (size_t m = 0; m < unpacked.meshes.size(); ++m) {
+  for (size_t m = 0; m < pack.sourceMeshes().size(); ++m) {
     const UnpackedMesh& run = unpacked.meshes[m];
     uint64_t triangles = 0;
     for (uint32_t i = run.first_meshlet; i < run.first_meshlet + run.meshlet_count; ++i) {

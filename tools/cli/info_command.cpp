@@ -71,8 +71,8 @@ void printSummary(const PackFile& file) {
   fmt::print("{}\n", styled(Style::kBold, printable(file.name())));
   line("Format", fmt::format("{}.{}, written by meshbake {}", info.version_major,
                              info.version_minor, info.tool_version));
-  line("Scene", fmt::format("{} {}, {}, {}, {}", formatCount(info.mesh_count),
-                            info.mesh_count == 1 ? "mesh" : "meshes",
+  line("Scene", fmt::format("{} {}, {}, {}, {}", formatCount(file.pack().sourceMeshes().size()),
+                            file.pack().sourceMeshes().size() == 1 ? "mesh" : "meshes",
                             formatCount(info.instance_count, "instance"),
                             formatCount(info.material_count, "material"),
                             formatCount(info.skin_count, "skin")));
@@ -86,6 +86,12 @@ void printSummary(const PackFile& file) {
     line("LOD", fmt::format("{} with {} in all, in {}", formatCount(levels, "level"),
                             formatCount(info.counts.triangles, "triangle"),
                             formatCount(info.group_count, "group")));
+  }
+  if (info.cell_count > 0) {
+    const MbCell& last = file.pack().cells().back();
+    line("Assembly", fmt::format("stands for {} in {}",
+                                 formatCount(last.first_member + last.member_count, "instance"),
+                                 formatCount(info.cell_count, "cell")));
   }
   line("Meshlets",
        fmt::format("{}, with on average {:.1f} of {} vertices and {:.1f} of {} triangles",

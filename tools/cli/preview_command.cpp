@@ -112,7 +112,8 @@ void printBenchmark(const Arguments& arguments, const preview::Device& device, c
   preview::Benchmark benchmark(device, model, base.size);
   fmt::print("{}, {}x{}: {} triangles in {} instances\n", printable(device.adapter().name),
              base.size.width, base.size.height, formatCount(instancedTriangles(model)),
-             formatCount(model.placements().size()));
+             formatCount(model.placements().size() -
+                         size_t{model.copies()} * model.info().assembly_instance_count));
 
   std::vector<std::vector<std::string>> rows = {{"Path", "Culling", "Outside ms", "Inside ms",
                                                  "Mean ms", "Worst ms", "Speed", "CPU ms",

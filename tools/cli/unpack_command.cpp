@@ -16,14 +16,15 @@ bool isUnpackedGlb(const std::filesystem::path& path) {
          head.find(R"("generator":"meshbake export")") != std::string::npos;
 }
 
-void writeGlb(const PackFile& file, const std::string& path, std::optional<double> error) {
+void writeGlb(const PackFile& file, const std::string& path, std::optional<double> error,
+              bool distant) {
   if (error && (file.info().flags & MB_PACK_LOD) == 0) {
     failUsage(file.name() + " has no LOD for --error to cut; bake it with --lod");
   }
   OutputGuard guard;
   guard.addInput(file.name());
   guard.addOutput(path, {"a GLB that unpack wrote", isUnpackedGlb});
-  Scene scene = unpackScene(file, error);
+  Scene scene = distant ? unpackDistant(file, *error) : unpackScene(file, error);
   const std::vector<std::string> not_found = findImagesBeside(file.name(), scene);
   for (const SourceImage& image : scene.images) guard.addInput(image.file);
   writeFile(path, encodeGlb(scene));
@@ -42,13 +43,14 @@ int runUnpack(const Arguments& arguments) {
   const std::string output = arguments.text(raw ? "raw" : "output");
   std::optional<double> error;
   if (arguments.has("error")) error = arguments.number("error", 0);
+  if (arguments.has("distant") && !error) failUsage("--distant goes with --error");
   if (raw && error) failUsage("--error goes with -o; --raw writes every level");
   if (!raw && extensionOf(output) != ".glb") {
     failUsage("-o writes binary glTF, so name a file that ends in .glb, not " + output);
   }
   const PackFile file(arguments.operands()[0]);
   if (!raw) {
-    writeGlb(file, output, error);
+    writeGlb(file, output, error, arguments.has("distant"));
     return 0;
   }
   writeRaw(file, output);
@@ -70,7 +72,10 @@ Command unpackCommand() {
             "Write a .glb with the scene, every attribute, and the images beside the pack", 'o'},
            {"raw", "DIR", "Write little-endian arrays and scene.json into this folder"},
            {"error", "E",
-            "With -o and a pack with LOD: the coarsest cut within this error, in world units"}},
+            "With -o and a pack with LOD: the coarsest cut within this error, in world units"},
+           {"distant", "",
+            "With --error: the cut seen from far outside, with merged objects and without enclosed "
+            "parts"}},
           {{"model.mlpk -o unpacked.glb", "Look at what an engine will get, in any glTF viewer"},
            {"model.mlpk --raw arrays/", "Buffers for an engine that links no reader"}},
           runUnpack};

@@ -1,0 +1,411 @@
+// Measures what docs/lod.md promises of an error, by sampling. The baker bounds it by cutting
+// triangles, so the two have no method in common.
+
+#include "verify/lod_errors.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <numbers>
+#include <set>
+
+#include "base/disjoint_sets.hpp"
+#include "base/matrix.hpp"
+#include "base/parallel.hpp"
+#include "meshbake/export.hpp"
+#include "verify/placed_surface.hpp"
+#include "verify/poses.hpp"
+
+namespace meshbake {
+namespace {
+
+using Triangle = PlacedSurface::Triangle;
+
+/// The baker keeps the length of a unit of UV in floats.
+constexpr double kRoundingShare = 0.999;
+constexpr double kMostOverAverage = 2;
+constexpr double kPaletteColors = 1024;
+/// Ratios are found to within this factor.
+constexpr double kRatioStep = 1.03;
+constexpr double kHugeRatio = 1e6;
+/// No more triangles of an assembly's instances are sampled for one cut.
+constexpr uint64_t kMostPlaced = 1 << 20;
+
+struct UvSet {
+  std::span<const float> values;
+  double length;  ///< That one unit spans on average.
+};
+
+struct Sample {
+  Triangle triangle;
+  glm::dvec3 weights;
+  glm::dvec3 rest, posed;
+  double rounding;  ///< Of doubles, on a triangle of its size.
+};
+
+class ErrorMeasurer {
+ public:
+  ErrorMeasurer(Checks& checks, uint32_t density, double least)
+      : checks_(checks),
+        pack_(checks.pack),
+        unpacked_(checks.unpacked),
+        density_(density),
+        ratios_{least, least},
+        finest_(unpacked_.meshes.size()),
+        uvs_(finest_.size()) {
+    parallelFor(finest_.size(), [&](size_t m) {
+      const auto mesh = static_cast<uint32_t>(m);
+      finest_[m] = cut(mesh, std::nullopt);
+      for (const MbAttribute& a : pack_.attributes(pack_.meshes()[m])) {
+        if (a.semantic != MB_UV) continue;
+        uvs_[m].push_back({attributeValues(pack_, unpacked_, mesh, MB_UV, a.index), 0});
+        uvs_[m].back().length = averageLength(*finest_[m], uvs_[m].size() - 1);
+      }
+    });
+  }
+
+  ErrorRatios run() {
+    DisjointSets sets(finest_.size());
+    for (uint32_t g = 0; g < pack_.groups().size(); ++g) {
+      sets.join(pack_.groups()[g].mesh, pack_.groups()[pack_.info().group_leads[g]].mesh);
+    }
+    std::vector<std::vector<uint32_t>> objects(finest_.size());
+    for (uint32_t mesh = 0; mesh < pack_.sourceMeshes().size(); ++mesh)
+      objects[sets.find(mesh)].push_back(mesh);
+    std::vector<uint32_t> skins(finest_.size(), MB_NONE);
+    for (const MbInstance& instance : pack_.instances()) {
+      if (uint32_t& skin = skins[sets.find(instance.mesh)]; skin == MB_NONE) skin = instance.skin;
+    }
+    parallelFor(objects.size(), [&](size_t o) {
+      if (!objects[o].empty()) measureObject(objects[o], skins[o]);
+    });
+    if (!pack_.cells().empty()) measureAssembly();
+    return {ratios_[0], ratios_[1]};
+  }
+
+ private:
+  [[nodiscard]] std::shared_ptr<const Sheet> cut(uint32_t mesh, std::optional<double> error) const {
+    return std::make_shared<Sheet>(unpacked_, mesh, selectMeshlets(pack_, unpacked_, mesh, error));
+  }
+
+  /// The meshlets of a mesh whose source passes `wanted`.
+  template <class Wanted>
+  [[nodiscard]] std::shared_ptr<const Sheet> made(uint32_t mesh, const Wanted& wanted) const {
+    std::vector<uint32_t> meshlets;
+    const UnpackedMesh& run = unpacked_.meshes[mesh];
+    for (uint32_t m = run.first_meshlet; m < run.first_meshlet + run.meshlet_count; ++m) {
+      if (!unpacked_.isSource(m) && wanted(pack_.groups()[unpacked_.lod[m].source]))
+        meshlets.push_back(m);
+    }
+    return std::make_shared<Sheet>(unpacked_, mesh, meshlets);
+  }
+
+  /// The largest claim in each octave, since the cuts between them differ little.
+  [[nodiscard]] std::vector<double> claimsOf(std::span<const PlacedSheet> coarse) const {
+    std::map<int, double> octaves;
+    for (const PlacedSheet& placed : coarse) {
+      for (const uint32_t m : placed.sheet->meshlets) {
+        const double error = pack_.groups()[unpacked_.lod[m].source].error;
+        if (!std::isfinite(error)) continue;
+        double& largest = octaves[std::ilogb(error)];
+        largest = std::max(largest, error);
+      }
+    }
+    std::vector<double> claims;
+    for (const auto& entry : octaves) claims.push_back(entry.second);
+    return claims;
+  }
+
+  [[nodiscard]] glm::dmat3 cornersOf(Triangle t, const Pose* pose = nullptr) const {
+    glm::dmat3 corners;
+    for (int k = 0; k < 3; ++k) {
+      const uint32_t v = t.vertices()[k];
+      corners[k] =
+          t.placed->matrix * glm::dvec4(pose != nullptr ? pose->place(t.placed->sheet->mesh, v)
+                                                        : toDouble(unpacked_.positions[v]),
+                                        1);
+    }
+    return corners;
+  }
+
+  [[nodiscard]] glm::dmat3x2 uvsOf(uint32_t mesh, const std::array<uint32_t, 3>& vertices,
+                                   size_t set) const {
+    glm::dmat3x2 uvs;
+    for (int k = 0; k < 3; ++k) {
+      const float* uv =
+          &uvs_[mesh][set].values[size_t{2} * (vertices[k] - unpacked_.meshes[mesh].first_vertex)];
+      constexpr double kFarthest = 1e6;  // No texture is addressed beyond.
+      uvs[k] = glm::clamp(glm::dvec2(uv[0], uv[1]), -kFarthest, kFarthest);
+    }
+    return uvs;
+  }
+
+  /// On the surface and in the texture.
+  [[nodiscard]] glm::dvec2 areasOf(uint32_t mesh, const std::array<uint32_t, 3>& t,
+                                   size_t set) const {
+    const auto p = [&](int k) { return toDouble(unpacked_.positions[t[k]]); };
+    const glm::dmat3x2 uvs = uvsOf(mesh, t, set);
+    return {glm::length(glm::cross(p(1) - p(0), p(2) - p(0))),
+            std::abs(glm::determinant(glm::dmat2(uvs[1] - uvs[0], uvs[2] - uvs[0])))};
+  }
+
+  [[nodiscard]] double averageLength(const Sheet& sheet, size_t set) const {
+    glm::dvec2 areas(0);
+    for (const auto& t : sheet.triangles) areas += areasOf(sheet.mesh, t, set);
+    return areas.x == 0 ? 0
+                        : std::min(std::sqrt(areas.x / areas.y),
+                                   kPaletteColors * glm::distance(sheet.box.low, sheet.box.high));
+  }
+
+  /// With each set of UVs in turn as two more dimensions.
+  [[nodiscard]] double texturedSquare(const Sample& sample, Triangle t,
+                                      const glm::dmat3& corners) const {
+    const uint32_t own = sample.triangle.placed->sheet->mesh;
+    const uint32_t mesh = t.placed->sheet->mesh;
+    double most = 0;
+    for (size_t set = 0; set < std::min(uvs_[own].size(), uvs_[mesh].size()); ++set) {
+      const glm::dvec2 uv = uvsOf(own, sample.triangle.vertices(), set) * sample.weights;
+      double length = uvs_[mesh][set].length;
+      if (set == 0) {
+        const glm::dvec2 areas = areasOf(mesh, t.vertices(), set);
+        length = areas.y > 0 ? std::min(std::sqrt(areas.x / areas.y), kMostOverAverage * length)
+                             : kMostOverAverage * length;
+      }
+      length *= kRoundingShare * glm::length(t.placed->matrix[0]);
+      most = std::max(
+          most,
+          distanceSquared(corners - glm::dmat3(sample.rest, sample.rest, sample.rest),
+                          (uvsOf(mesh, t.vertices(), set) - glm::dmat3x2(uv, uv, uv)) * length));
+    }
+    return most;
+  }
+
+  /// `hint` is tried first, and becomes the triangle that was found.
+  bool isWithin(const Sample& sample, const PlacedSurface& other, double limit, bool same_look,
+                const Pose* pose, Triangle& hint) const {
+    limit += sample.rounding;
+    const auto accept = [&](Triangle t) {
+      if (same_look && t.placed->look != sample.triangle.placed->look) return false;
+      const glm::dmat3 corners = cornersOf(t, pose);
+      if (!(distanceSquared(corners - glm::dmat3(sample.posed, sample.posed, sample.posed)) <=
+            limit * limit) ||
+          (same_look && pose == nullptr && texturedSquare(sample, t, corners) > limit * limit)) {
+        return false;
+      }
+      hint = t;
+      return true;
+    };
+    return (hint.placed != nullptr && accept(hint)) ||
+           std::ranges::any_of(std::array{1.0 / 16, 1.0 / 4, 1.0}, [&](double share) {
+             return other.anyIn({sample.rest - limit * share, sample.rest + limit * share}, accept);
+           });
+  }
+
+  /// Calls visit(sample) for the points of a triangle's grid, and its middle.
+  template <class Visit>
+  void forEachSample(Triangle t, double claim, const Pose* pose, const Visit& visit) const {
+    const glm::dmat3 rest = cornersOf(t);
+    WideBox box;
+    for (int k = 0; k < 3; ++k) box.add(rest[k]);
+    if (pose != nullptr && largest(glm::max(box.low, pose->deformed.low) -
+                                   glm::min(box.high, pose->deformed.high)) > claim)
+      return;
+    const glm::dmat3 posed = pose == nullptr ? rest : cornersOf(t, pose);
+    const auto steps = static_cast<int>(
+        std::clamp<double>(density_ * box.longestSide() / (4 * claim), 1, density_));
+    const auto at = [&](glm::dvec3 weights) {
+      visit(Sample{t, weights, rest * weights, posed * weights,
+                   largest(glm::max(-box.low, box.high)) * 0x1p-44});
+    };
+    at(glm::dvec3(1.0 / 3));
+    for (int i = 0; i <= steps; ++i) {
+      for (int j = 0; i + j <= steps; ++j)
+        at(glm::dvec3(i, j, steps - i - j) / static_cast<double>(steps));
+    }
+  }
+
+  /// From one surface to another. `claim_of(triangle)` is the error there; `excused(sample)` may
+  /// pass one that is farther.
+  template <class ClaimOf, class Excused>
+  void measure(std::span<const PlacedSheet> from, const PlacedSurface& to, bool to_source,
+               const Pose* pose, const ClaimOf& claim_of, const Excused& excused) {
+    std::atomic<double>& worst = ratios_[to_source ? 0 : 1];
+    parallelFor(from.size(), [&](size_t s) {
+      const Sheet& sheet = *from[s].sheet;
+      parallelBlocks(sheet.triangles.size(), 2048, [&](size_t begin, size_t end) {
+        Triangle hint;
+        double ratio = std::min(worst.load(), 1.0);
+        for (auto t = static_cast<uint32_t>(begin); t < end && ratio <= 1; ++t) {
+          const double claim = claim_of(Triangle{&from[s], t});
+          forEachSample({&from[s], t}, claim, pose, [&](const Sample& sample) {
+            if (isWithin(sample, to, ratio * claim, to_source, pose, hint) || excused(sample))
+              return;
+            do {
+              ratio = ratio < 1 ? std::min(ratio * kRatioStep, 1.0)
+                                : ratio * (ratio < 2 ? kRatioStep : 2);
+            } while (ratio < kHugeRatio &&
+                     !isWithin(sample, to, ratio * claim, to_source, pose, hint));
+          });
+          if (ratio <= 1) continue;
+          checks_.report(Rule::kLodError, sheet.mesh, sheet.meshlets[t],
+                         "meshlet {} is {:.3g} from {}{}, where the error is said to be {:.3g}",
+                         sheet.meshlets[t], ratio * claim,
+                         to_source ? "where level 0 looks like it" : "the cut that stands for it",
+                         pose == nullptr ? "" : pose->name, claim);
+        }
+        for (double known = worst; known < ratio && !worst.compare_exchange_weak(known, ratio);) {
+        }
+      });
+    });
+  }
+
+  void measureCoarse(std::span<const PlacedSheet> coarse, const PlacedSurface& source,
+                     const Pose* pose) {
+    measure(
+        coarse, source, true, pose,
+        [&](Triangle t) {
+          return pack_.groups()[unpacked_.lod[t.placed->sheet->meshlets[t.index]].source].error;
+        },
+        [](const Sample&) { return false; });
+  }
+
+  void measureObject(std::span<const uint32_t> meshes, uint32_t skin) {
+    const auto sheets = [&](const auto& make) {
+      std::vector<PlacedSheet> list;
+      for (const uint32_t mesh : meshes) list.push_back({make(mesh), mesh});
+      return list;
+    };
+    const std::vector<PlacedSheet> coarse =
+        sheets([&](uint32_t mesh) { return made(mesh, [](const MbGroup&) { return true; }); });
+    const std::vector<double> claims = claimsOf(coarse);
+    if (claims.empty()) return;
+    const PlacedSurface source(sheets([&](uint32_t mesh) { return finest_[mesh]; }));
+    const std::vector<Pose> poses = findPoses(checks_, meshes, skin);
+    const auto in_each_pose = [&](const auto& body) {
+      parallelFor(poses.size() + 1, [&](size_t p) { body(p == 0 ? nullptr : &poses[p - 1]); });
+    };
+    in_each_pose([&](const Pose* pose) { measureCoarse(coarse, source, pose); });
+    for (const double claim : claims) {
+      const PlacedSurface level(sheets([&](uint32_t mesh) { return cut(mesh, claim); }));
+      in_each_pose([&](const Pose* pose) {
+        measure(
+            source.sheets(), level, false, pose, [&](Triangle) { return claim; },
+            [](const Sample&) { return false; });
+      });
+    }
+  }
+
+  /// Whether an opaque triangle, seen from outside, lies on a ray that leaves the surface's box.
+  [[nodiscard]] bool isBlocked(const PlacedSurface& surface, glm::dvec3 from,
+                               glm::dvec3 direction) const {
+    constexpr int kStretches = 64;
+    const double stretch = 2 * surface.box().longestSide() / kStretches;
+    const auto blocks = [&](Triangle t) {
+      const MbMaterial& material = pack_.materials()[t.placed->look];
+      const glm::dmat3 c = cornersOf(t) - glm::dmat3(from, from, from);
+      const glm::dvec3 weights =
+          direction *
+          glm::dmat3(glm::cross(c[1], c[2]), glm::cross(c[2], c[0]), glm::cross(c[0], c[1]));
+      const double facing = weights.x + weights.y + weights.z;
+      return material.alpha_mode == MB_ALPHA_OPAQUE &&
+             (facing > 0 || (facing < 0 && material.double_sided != 0)) &&
+             largest(-weights * facing) <= 0 && glm::determinant(c) * facing >= 0;
+    };
+    for (int i = 0; i < kStretches; ++i) {
+      WideBox box;
+      for (const int end : {i, i + 1}) box.add(from + direction * (stretch * end));
+      if (surface.anyIn(box, blocks)) return true;
+    }
+    return false;
+  }
+
+  /// Whether no beam of some directions, twice as wide as `width`, reaches the point from outside.
+  [[nodiscard]] bool isEnclosed(const PlacedSurface& surface, glm::dvec3 point,
+                                double width) const {
+    constexpr int kDirections = 48;
+    for (int i = 0; i < kDirections; ++i) {
+      const double y = 1 - (2.0 * i + 1) / kDirections;
+      const double angle = 2 * std::numbers::pi * std::numbers::phi * i;
+      const glm::dvec3 direction =
+          glm::dvec3(std::cos(angle), 0, std::sin(angle)) * std::sqrt(1 - y * y) +
+          glm::dvec3(0, y, 0);
+      const glm::dvec3 right = perpendicular(direction) * width;
+      const glm::dvec3 up = glm::cross(direction, right);
+      if (std::ranges::none_of(
+              std::array{glm::dvec3(0), right, -right, up, -up},
+              [&](glm::dvec3 offset) { return isBlocked(surface, point + offset, direction); })) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void measureAssembly() {
+    const auto sheets = [&](const auto& make) {
+      std::vector<PlacedSheet> list;
+      for (const MbInstance& instance : pack_.assemblyInstances())
+        list.push_back({make(instance.mesh), instance.material});
+      return list;
+    };
+    const glm::dmat4 to_assembly = glm::inverse(toGlm(pack_.assemblyInstances()[0].matrix));
+    // The instances of the cells that claim no more, or an even share of them.
+    const auto members = [&](double claim, uint64_t most_triangles) {
+      std::vector<PlacedSheet> list;
+      uint64_t triangles = 0;
+      for (const MbInstance& i : pack_.instances()) {
+        if (i.cell == MB_NONE || pack_.groups()[pack_.cells()[i.cell].group].error > claim)
+          continue;
+        list.push_back({finest_[i.mesh], i.material, to_assembly * toGlm(i.matrix)});
+        triangles += finest_[i.mesh]->triangles.size();
+      }
+      uint64_t index = 0;
+      std::erase_if(list, [&](const PlacedSheet&) {
+        return foldHash(0, index++) % (triangles / most_triangles + 1) != 0;
+      });
+      return list;
+    };
+    const std::vector<PlacedSheet> coarse =
+        sheets([&](uint32_t mesh) { return made(mesh, [](const MbGroup&) { return true; }); });
+    measureCoarse(coarse, PlacedSurface(members(kInfinity, UINT64_MAX)), nullptr);
+
+    const PlacedSurface walls(sheets([&](uint32_t mesh) {
+      return made(mesh, [](const MbGroup& source) { return source.meshlet_count == 0; });
+    }));
+    for (const double claim : claimsOf(coarse)) {
+      const PlacedSurface level(sheets([&](uint32_t mesh) { return cut(mesh, claim); }));
+      // Rays are dear, so one answer serves all the samples in a cube as wide as the claim.
+      std::mutex mutex;
+      std::set<std::array<double, 3>> enclosed;
+      const auto excused = [&](const Sample& sample) {
+        const glm::dvec3 cube =
+            glm::floor(sample.rest / std::max(claim, walls.box().longestSide() / 32));
+        const std::array key = {cube.x, cube.y, cube.z};
+        const bool known = [&] {
+          const std::scoped_lock lock(mutex);
+          return enclosed.contains(key);
+        }();
+        if (known || !isEnclosed(walls, sample.rest, claim)) return known;
+        const std::scoped_lock lock(mutex);
+        return enclosed.insert(key), true;
+      };
+      measure(
+          members(claim, kMostPlaced), level, false, nullptr, [&](Triangle) { return claim; },
+          excused);
+    }
+  }
+
+  Checks& checks_;
+  const Pack& pack_;
+  const UnpackedPack& unpacked_;
+  uint32_t density_;
+  std::array<std::atomic<double>, 2> ratios_;         ///< To the source, and from it.
+  std::vector<std::shared_ptr<const Sheet>> finest_;  ///< Per mesh, level 0.
+  std::vector<std::vector<UvSet>> uvs_;               ///< Per mesh.
+};
+
+}  // namespace
+
+ErrorRatios measureLodErrors(Checks& checks, uint32_t density, double least) {
+  return ErrorMeasurer(checks, density, least).run();
+}
+
+}  // namespace meshbake
