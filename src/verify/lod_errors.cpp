@@ -28,7 +28,7 @@ constexpr double kPaletteColors = 1024;
 constexpr double kRatioStep = 1.03;
 constexpr double kHugeRatio = 1e6;
 /// No more triangles of an assembly's instances are sampled for one cut.
-constexpr uint64_t kMostPlaced = 1 << 20;
+constexpr uint64_t kMostPlacedTriangles = 1 << 20;
 
 struct UvSet {
   std::span<const float> values;
@@ -388,8 +388,8 @@ class ErrorMeasurer {
         return enclosed.insert(key), true;
       };
       measure(
-          members(claim, kMostPlaced), level, false, nullptr, [&](Triangle) { return claim; },
-          excused);
+          members(claim, kMostPlacedTriangles), level, false, nullptr,
+          [&](Triangle) { return claim; }, excused);
     }
   }
 

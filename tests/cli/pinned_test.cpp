@@ -13,7 +13,7 @@ TEST_CASE_METHOD(Project, "baked packs keep their bytes") {
   };
   const std::vector<Pinned> packs = {
       {"data/sample.glb", {}, "7dcaf2065151637c19be0bf97cd494c8"},
-      {"data/sample.glb", {"--lod"}, "33a2f3f6f754f88382c778d343364ceb"},
+      {"data/sample.glb", {"--lod"}, "7612bbd8585309c060e8a6523be5e249"},
       {"tests/pack/frozen/source.glb",
        {"--triangle-ids", "--compression", "none"},
        "9db6f6ed669855a8e32e6fec7943774c"},

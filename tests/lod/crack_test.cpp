@@ -1,5 +1,6 @@
 // No cut opens a gap: between materials, between instances or between packs.
 
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <numbers>
