@@ -1,9 +1,12 @@
 #include "mesh/open_border.hpp"
 
+#include "base/parallel.hpp"
 #include "mesh/patch.hpp"
 
 namespace meshbake {
 namespace {
+
+constexpr size_t kRingBlock = 1 << 17;
 
 /// Around an inner point each neighbour is once the next corner and once the previous one, so the
 /// next corners' keys less the previous corners' come to zero.
@@ -14,10 +17,12 @@ struct Ring {
 
 Array<Ring> sumRings(const Mesh& mesh) {
   Array<Ring> rings(mesh.vertexCount());
-  for (size_t v = 0; v < rings.size(); ++v) {
-    const uint64_t hash = hashPosition(sourcePosition(mesh, v));
-    rings[v] = {mixHash(hash, hash), 0};
-  }
+  parallelBlocks(rings.size(), kRingBlock, [&](size_t begin, size_t end) {
+    for (size_t v = begin; v < end; ++v) {
+      const uint64_t hash = hashPosition(sourcePosition(mesh, v));
+      rings[v] = {mixHash(hash, hash), 0};
+    }
+  });
   const uint32_t* const end = mesh.indices.data() + mesh.indices.size();
   for (const uint32_t* corners = mesh.indices.data(); corners != end; corners += 3) {
     Ring& a = rings[corners[0]];

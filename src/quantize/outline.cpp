@@ -25,6 +25,7 @@ constexpr double kSlabShare = 0.9;
 /// as long as it is wide has 8 times. What has more is a web of open walls, and no tile's edge.
 constexpr double kPointsPerRoot = 8;
 constexpr size_t kFewPoints = 256;  ///< Allowed whatever the shape, for about a kilobyte.
+constexpr size_t kTraceBlock = 1 << 18;
 
 /// A bit for each side of a box: the low ones in x, y and z, and then the high ones.
 using Sides = unsigned;
@@ -147,31 +148,46 @@ struct MeshOutline {
 MeshOutline traceMesh(const Mesh& mesh, std::span<const BorderVertex> border,
                       const Object& object) {
   constexpr unsigned kBorderBit = kAllSides + 1;
-  MeshOutline outline = {border, {}, {}};
   Array<uint8_t> flags(mesh.vertexCount());
-  const Box4 box = {toFloat4(object.box.low), toFloat4(object.box.high)};
-  const Sides outer = object.outer;
-  const float* const positions = mesh.positions.data();
-  uint8_t* const marks = flags.data();
-  for (size_t v = 0, count = flags.size(); v < count; ++v) {
-    marks[v] = static_cast<uint8_t>(sidesOf(load3(positions + 3 * v), box) & outer);
-  }
+  parallelBlocks(flags.size(), kTraceBlock, [&](size_t begin, size_t end) {
+    const Box4 box = {toFloat4(object.box.low), toFloat4(object.box.high)};
+    const Sides outer = object.outer;
+    const float* const positions = mesh.positions.data();
+    uint8_t* const marks = flags.data();
+    for (size_t v = begin; v < end; ++v) {
+      marks[v] = static_cast<uint8_t>(sidesOf(load3(positions + 3 * v), box) & outer);
+    }
+  });
   Array<uint32_t> points(mesh.vertexCount());
   for (const BorderVertex& open : border) {
-    marks[open.vertex] |= kBorderBit;
+    flags[open.vertex] |= kBorderBit;
     points[open.vertex] = open.point;
   }
-  const uint32_t* const first = mesh.indices.data();
-  for (const uint32_t *v = first, *end = v + mesh.indices.size(); v != end; v += 3) {
-    if ((marks[v[0]] | marks[v[1]]) == 0) continue;
-    const std::array<unsigned, 3> own = {marks[v[0]], marks[v[1]], marks[v[2]]};
-    for (Sides sides = own[0] & own[1] & own[2] & kAllSides; sides != 0; sides &= sides - 1) {
-      outline.sides[std::countr_zero(sides)].push_back(static_cast<uint32_t>((v - first) / 3));
+  std::vector<MeshOutline> blocks(divideUp(mesh.triangleCount(), kTraceBlock));
+  parallelBlocks(mesh.triangleCount(), kTraceBlock, [&](size_t from, size_t to) {
+    MeshOutline& block = blocks[from / kTraceBlock];
+    const uint8_t* const marks = flags.data();
+    const uint32_t* const first = mesh.indices.data();
+    for (const uint32_t *v = first + 3 * from, *end = first + 3 * to; v != end; v += 3) {
+      if ((marks[v[0]] | marks[v[1]]) == 0) continue;
+      const std::array<unsigned, 3> own = {marks[v[0]], marks[v[1]], marks[v[2]]};
+      for (Sides sides = own[0] & own[1] & own[2] & kAllSides; sides != 0; sides &= sides - 1) {
+        block.sides[std::countr_zero(sides)].push_back(static_cast<uint32_t>((v - first) / 3));
+      }
+      for (size_t k = 0; k < 3; ++k) {
+        if ((own[k] & own[(k + 1) % 3] & kBorderBit) == 0) continue;
+        block.edges.push_back({points[v[k]], points[v[(k + 1) % 3]]});
+      }
     }
-    for (size_t k = 0; k < 3; ++k) {
-      if ((own[k] & own[(k + 1) % 3] & kBorderBit) == 0) continue;
-      outline.edges.push_back({points[v[k]], points[v[(k + 1) % 3]]});
-    }
+  });
+  MeshOutline outline = std::move(blocks[0]);
+  outline.border = border;
+  const auto append = [](auto& to, const auto& more) {
+    to.insert(to.end(), more.begin(), more.end());
+  };
+  for (const MeshOutline& block : std::span(blocks).subspan(1)) {
+    append(outline.edges, block.edges);
+    for (size_t side = 0; side < 6; ++side) append(outline.sides[side], block.sides[side]);
   }
   return outline;
 }

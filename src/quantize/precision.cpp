@@ -184,7 +184,7 @@ void keepExact(const Scene& scene, const Survey& survey, std::span<const uint32_
   std::optional<TriangleIndex> index;
   std::optional<std::vector<uint64_t>> layers;
   std::vector<std::vector<uint64_t>> exact, details, outline, borders;
-  // A large mesh's topology and outline take one thread each, so the rest runs beside them.
+  // Parts of a large mesh's topology take one thread, so the rest runs beside them.
   runTogether({[&] { topologies = findTopologies(scene, survey); },
                [&] { index.emplace(scene, survey, grid_ids, steps); },
                [&] {

@@ -12,6 +12,7 @@ namespace {
 /// A dense mesh has at least this many triangles for each point on a border. Any other is mostly
 /// small pieces, which are probed anyway. Rule 17 of the pack format rests on it.
 constexpr size_t kTrianglesPerBorderPoint = 8;
+constexpr size_t kRimBlock = 1 << 18;
 
 /// Sets of triangles, numbered from 1, of which the earliest stands for those that it has joined.
 class PieceSets {
@@ -54,8 +55,7 @@ class PieceSets {
 
 /// Labels the vertices with pieces. Most triangles then find one label at their corners, and need
 /// no search for the root of a set.
-std::vector<uint32_t> findPieceStarts(const Mesh& mesh, std::span<const SeamVertex> seams) {
-  PieceSets pieces;
+std::vector<uint32_t> labelPieces(const Mesh& mesh, PieceSets& pieces) {
   std::vector<uint32_t> labels(mesh.vertexCount());
   uint32_t* const label = labels.data();
   const uint32_t* const first = mesh.indices.data();
@@ -72,8 +72,7 @@ std::vector<uint32_t> findPieceStarts(const Mesh& mesh, std::span<const SeamVert
     }
     for (const uint32_t vertex : {v[0], v[1], v[2]}) label[vertex] = piece;
   }
-  for (const SeamVertex& seam : seams) pieces.join(label[seam.vertex], label[seam.first]);
-  return pieces.starts();
+  return labels;
 }
 
 std::vector<uint32_t> findRimEnds(const Mesh& mesh, std::span<const BorderVertex> border) {
@@ -89,17 +88,21 @@ std::vector<uint32_t> findRimEnds(const Mesh& mesh, std::span<const BorderVertex
   struct Edge {
     uint32_t low, high, triangle;
   };
-  std::vector<Edge> edges;
-  const uint8_t* const on = on_border.data();
-  const uint32_t* const first = mesh.indices.data();
-  for (const uint32_t *v = first, *end = v + mesh.indices.size(); v != end; v += 3) {
-    if (on[v[0]] + on[v[1]] + on[v[2]] < 2) continue;
-    for (size_t k = 0; k < 3; ++k) {
-      if ((on[v[k]] & on[v[(k + 1) % 3]]) == 0) continue;
-      const auto [low, high] = std::minmax(points[v[k]], points[v[(k + 1) % 3]]);
-      if (low != high) edges.push_back({low, high, static_cast<uint32_t>((v - first) / 3)});
+  std::vector<std::vector<Edge>> blocks(divideUp(mesh.triangleCount(), kRimBlock));
+  parallelBlocks(mesh.triangleCount(), kRimBlock, [&](size_t from, size_t to) {
+    std::vector<Edge>& edges = blocks[from / kRimBlock];
+    const uint8_t* const on = on_border.data();
+    const uint32_t* const first = mesh.indices.data();
+    for (const uint32_t *v = first + 3 * from, *end = first + 3 * to; v != end; v += 3) {
+      if (on[v[0]] + on[v[1]] + on[v[2]] < 2) continue;
+      for (size_t k = 0; k < 3; ++k) {
+        if ((on[v[k]] & on[v[(k + 1) % 3]]) == 0) continue;
+        const auto [low, high] = std::minmax(points[v[k]], points[v[(k + 1) % 3]]);
+        if (low != high) edges.push_back({low, high, static_cast<uint32_t>((v - first) / 3)});
+      }
     }
-  }
+  });
+  std::vector<Edge> edges = flatten(std::move(blocks));
 
   const int bits = static_cast<int>(std::bit_width(2 * edges.size() + 1));
   std::vector<uint32_t> table(size_t{1} << bits, MB_NONE);
@@ -133,10 +136,21 @@ std::vector<Topology> findTopologies(const Scene& scene, const Survey& survey) {
   std::vector<Topology> topologies(scene.meshes.size());
   parallelFor(topologies.size(), [&](size_t m) {
     if (survey.meshes[m].triangles == 0) return;
+    const Mesh& mesh = scene.meshes[m];
+    Topology& topology = topologies[m];
     Array<SeamVertex> seams;
-    topologies[m].border = findOpenBorder(scene.meshes[m], seams);
-    topologies[m].piece_starts = findPieceStarts(scene.meshes[m], seams);
-    topologies[m].rim_ends = findRimEnds(scene.meshes[m], topologies[m].border);
+    PieceSets pieces;
+    std::vector<uint32_t> labels;
+    parallelFor(2, [&](size_t task) {
+      if (task == 0) {
+        topology.border = findOpenBorder(mesh, seams);
+        topology.rim_ends = findRimEnds(mesh, topology.border);
+      } else {
+        labels = labelPieces(mesh, pieces);
+      }
+    });
+    for (const SeamVertex& seam : seams) pieces.join(labels[seam.vertex], labels[seam.first]);
+    topology.piece_starts = pieces.starts();
   });
   return topologies;
 }

@@ -28,6 +28,9 @@ constexpr double kReachSteps = 4;
 /// Boxes and triangles per measurement, so that a pile of triangles takes no quadratic time.
 constexpr uint64_t kMostWork = 4096;
 constexpr size_t kInstancesPerTask = 256;  ///< Where each has only a few measurements.
+constexpr size_t kMeasurementsPerTask = 1024;
+constexpr size_t kLeastShare = 1 << 17;
+constexpr size_t kMostShares = 16;
 
 // Where rule 17 looks, as docs/precision.md lists it.
 constexpr uint64_t kSearchedScene = 2048;
@@ -77,36 +80,106 @@ std::vector<uint32_t> chooseAtRims(const Mesh& mesh, std::span<const uint32_t> p
   return chosen;
 }
 
-/// The triangles of a mesh that are measured in a scene too large to measure everywhere.
-std::vector<uint32_t> chooseMeasured(const Mesh& mesh, double step) {
-  std::vector<std::pair<uint64_t, uint32_t>> points(mesh.vertexCount());
-  for (uint32_t v = 0; v < points.size(); ++v) {
-    const float* p = &mesh.positions[size_t{3} * v];
-    points[v] = {hashPoint({p[0], p[1], p[2]}), v};
-  }
-  std::ranges::sort(points);
+/// Into how many tasks the work on so many vertices or triangles is cut.
+size_t sharesOf(size_t count) {
+  return std::min(divideUp(count, kLeastShare), kMostShares);
+}
+
+/// Per vertex, the first one at its position.
+Array<uint32_t> numberPoints(const Mesh& mesh) {
+  const auto hash_of = [&](size_t v) {
+    const float* p = &mesh.positions[3 * v];
+    return hashPoint({p[0], p[1], p[2]});
+  };
+  const size_t shares = sharesOf(mesh.vertexCount());
+  Array<uint8_t> share_of(mesh.vertexCount());
+  parallelBlocks(share_of.size(), kLeastShare, [&](size_t begin, size_t end) {
+    for (size_t v = begin; v < end; ++v) share_of[v] = (hash_of(v) >> 32) * shares >> 32;
+  });
+  Array<uint32_t> numbers(share_of.size());
+  parallelFor(shares, [&](size_t share) {
+    std::vector<std::pair<uint64_t, uint32_t>> points;
+    for (uint32_t v = 0; v < share_of.size(); ++v) {
+      if (share_of[v] == share) points.emplace_back(hash_of(v), v);
+    }
+    std::ranges::sort(points);
+    for (size_t i = 0, first = 0; i < points.size(); ++i) {
+      if (points[i].first != points[first].first) first = i;
+      numbers[points[i].second] = points[first].second;
+    }
+  });
+  return numbers;
+}
+
+std::vector<uint32_t> chooseFirstOfPieces(const Mesh& mesh, std::span<const uint32_t> points) {
   DisjointSets pieces(points.size());
-  for (size_t i = 1; i < points.size(); ++i) {
-    if (points[i].first == points[i - 1].first) pieces.join(points[i].second, points[i - 1].second);
-  }
-  std::vector<uint32_t> numbers(points.size());
-  for (uint32_t v = 0; v < numbers.size(); ++v) numbers[v] = pieces.find(v);
-  for (size_t i = 0; i < mesh.indices.size(); ++i) {
-    if (i % 3 != 0) pieces.join(mesh.indices[i], mesh.indices[i - 1]);
+  const auto point_at = [&](size_t corner) { return points[mesh.indices[corner]]; };
+  for (size_t i = 0; i < mesh.indices.size(); i += 3) {
+    pieces.join(point_at(i), point_at(i + 1));
+    pieces.join(point_at(i), point_at(i + 2));
   }
   std::vector<bool> begun(points.size());
-  std::vector<uint32_t> measured = chooseAtRims(mesh, numbers);
+  std::vector<uint32_t> chosen;
+  for (uint32_t t = 0; t < mesh.triangleCount(); ++t) {
+    auto piece = begun[pieces.find(point_at(size_t{3} * t))];
+    if (!piece) chosen.push_back(t);
+    piece = true;
+  }
+  return chosen;
+}
+
+std::vector<uint32_t> chooseLargeAndRegular(const Mesh& mesh, double step) {
+  std::vector<uint32_t> chosen;
   for (size_t t = 0; t < mesh.triangleCount(); ++t) {
     const glm::dvec3 a = positionOf(mesh, 3 * t);
     const glm::dvec3 across =
         glm::cross(positionOf(mesh, 3 * t + 1) - a, positionOf(mesh, 3 * t + 2) - a);
     const bool large = glm::length(across) / 2 >= kLargeSteps * step * kLargeSteps * step;
-    const uint32_t piece = pieces.find(mesh.indices[3 * t]);
-    if (large || !begun[piece] || t % kMeasureEvery == 0)
-      measured.push_back(static_cast<uint32_t>(t));
-    begun[piece] = true;
+    if (large || t % kMeasureEvery == 0) chosen.push_back(static_cast<uint32_t>(t));
   }
+  return chosen;
+}
+
+/// The triangles of a mesh that are measured in a scene too large to measure everywhere.
+std::vector<uint32_t> chooseMeasured(const Mesh& mesh, double step) {
+  const Array<uint32_t> points = numberPoints(mesh);
+  std::vector<std::vector<uint32_t>> lists(3);
+  parallelFor(lists.size(), [&](size_t i) {
+    if (i == 0) lists[i] = chooseFirstOfPieces(mesh, points);
+    if (i == 1) lists[i] = chooseAtRims(mesh, points);
+    if (i == 2) lists[i] = chooseLargeAndRegular(mesh, step);
+  });
+  std::vector<uint32_t> measured = flatten(std::move(lists));
+  std::ranges::sort(measured);
+  measured.erase(std::ranges::unique(measured).begin(), measured.end());
   return measured;
+}
+
+/// Consecutive triangles of a mesh, ready to be searched.
+struct TriangleTree {
+  size_t first = 0;
+  WideBox box;
+  BoxTree tree;
+};
+
+std::vector<TriangleTree> buildTriangleTrees(const Mesh& mesh) {
+  const size_t count = mesh.triangleCount();
+  std::vector<TriangleTree> trees(sharesOf(count));
+  parallelFor(trees.size(), [&](size_t i) {
+    TriangleTree& own = trees[i];
+    own.first = count * i / trees.size();
+    Array<Box4> boxes(count * (i + 1) / trees.size() - own.first);
+    WideBox whole;
+    for (size_t t = 0; t < boxes.size(); ++t) {
+      WideBox box;
+      for (size_t k = 0; k < 3; ++k) box.add(positionOf(mesh, 3 * (own.first + t) + k));
+      boxes[t] = boxAround(box);
+      whole.add(box);
+    }
+    own.box = whole;
+    own.tree = BoxTree(boxes);
+  });
+  return trees;
 }
 
 /// A source triangle where an instance puts it.
@@ -194,7 +267,7 @@ class LayerChecker {
                          for (size_t t = 0; t < count; t += divideUp(count, kRepeatMeasurements))
                            measure(i, t);
                        } else {
-                         for (const uint32_t t : meshes_[mesh].measured) measure(i, t);
+                         measureChosen(i);
                        }
                      }
                    });
@@ -208,7 +281,7 @@ class LayerChecker {
     DecodedPositions decoded;
     std::vector<uint32_t> measured;
     WideBox box;
-    BoxTree triangles;
+    std::vector<TriangleTree> trees;
   };
 
   void prepare(size_t index) {
@@ -216,20 +289,24 @@ class LayerChecker {
     Prepared& prepared = meshes_[index];
     prepared.step = checks_.pack.meshes()[numbers_[index]].position_step;
     prepared.decoded = DecodedPositions(checks_, numbers_[index]);
-    if (placed_ <= kSearchedScene || mesh.triangleCount() <= kSearchedMesh) {
-      prepared.measured.resize(mesh.triangleCount());
-      std::iota(prepared.measured.begin(), prepared.measured.end(), 0);
-    } else {
-      prepared.measured = chooseMeasured(mesh, prepared.step);
-    }
-    Array<Box4> boxes(mesh.triangleCount());
-    for (size_t t = 0; t < boxes.size(); ++t) {
-      WideBox box;
-      for (size_t k = 0; k < 3; ++k) box.add(positionOf(mesh, 3 * t + k));
-      boxes[t] = boxAround(box);
-      prepared.box.add(box);
-    }
-    prepared.triangles = BoxTree(boxes);
+    parallelFor(2, [&](size_t task) {
+      if (task == 1) {
+        prepared.trees = buildTriangleTrees(mesh);
+      } else if (placed_ <= kSearchedScene || mesh.triangleCount() <= kSearchedMesh) {
+        prepared.measured.resize(mesh.triangleCount());
+        std::iota(prepared.measured.begin(), prepared.measured.end(), 0);
+      } else {
+        prepared.measured = chooseMeasured(mesh, prepared.step);
+      }
+    });
+    for (const TriangleTree& tree : prepared.trees) prepared.box.add(tree.box);
+  }
+
+  void measureChosen(uint32_t instance) {
+    const std::vector<uint32_t>& chosen = meshes_[source_.instances[instance].mesh].measured;
+    parallelBlocks(chosen.size(), kMeasurementsPerTask, [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) measure(instance, chosen[i]);
+    });
   }
 
   [[nodiscard]] double reachOf(uint32_t instance) const {
@@ -255,11 +332,13 @@ class LayerChecker {
       const Prepared& theirs = meshes_[source_.instances[other].mesh];
       // A matrix that flattens its mesh has no inverse.
       const Box4 box = boxAround(std::isfinite(line.longestSide()) ? line : theirs.box);
-      theirs.triangles.search(box, work, [&](uint32_t t) {
-        compare(ours, facet(other, t));
-        ++work;
-        return work < kMostWork;
-      });
+      for (const TriangleTree& some : theirs.trees) {
+        some.tree.search(box, work, [&](uint32_t t) {
+          compare(ours, facet(other, some.first + t));
+          ++work;
+          return work < kMostWork;
+        });
+      }
       return work < kMostWork;
     });
   }

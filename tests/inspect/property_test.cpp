@@ -1,6 +1,7 @@
 // Random scenes and options go through bake, the reader and verify.
 
 #include <catch2/catch_test_macros.hpp>
+#include <cmath>
 #include <cstdlib>
 #include <map>
 #include <numbers>
@@ -15,10 +16,10 @@
 namespace meshbake::test {
 namespace {
 
-/// MESHBAKE_SEEDS multiplies the number of seeds, for a longer hunt.
+/// MESHBAKE_SEEDS multiplies the number of seeds, for a longer hunt or a slower build.
 uint32_t seedCount(uint32_t usual) {
   const char* factor = std::getenv("MESHBAKE_SEEDS");
-  return usual * (factor != nullptr ? std::stoul(factor) : 1);
+  return static_cast<uint32_t>(std::ceil(usual * (factor != nullptr ? std::stod(factor) : 1)));
 }
 
 void checkBake(const Scene& scene, const BakeOptions& options) {
@@ -131,7 +132,7 @@ TEST_CASE("Random scenes of several chunks bake soundly, to the same bytes on an
   }
 }
 
-TEST_CASE("Every cut of a closed surface is closed and covers it once") {
+TEST_CASE("Every cut of a closed surface is closed and covers it once", "[unsanitized]") {
   for (uint32_t seed = 0; seed < seedCount(8); ++seed) {
     CAPTURE(seed);
     RandomScenes random(seed);

@@ -56,7 +56,7 @@ TEST_CASE("What moves, is hidden or has values of its own stays out of the assem
   }
 }
 
-TEST_CASE("An enclosed part leaves the distant levels, unless it can be seen") {
+TEST_CASE("An enclosed part leaves the distant levels, unless it can be seen", "[unsanitized]") {
   Scene source = partsOf({ball(32, 3), torus(96, 64)}, GENERATE(true, false));
   bool seen = true;
   SECTION("in a closed shell") {
@@ -95,7 +95,8 @@ TEST_CASE("verify finds an assembly that lacks a part which can be seen") {
   CHECK(findings[0].rule == Rule::kLodError);
 }
 
-TEST_CASE("The reader selects a cell's instances only near the eye, and once its page is loaded") {
+TEST_CASE("The reader selects a cell's instances only near the eye, and once its page is loaded",
+          "[unsanitized]") {
   const Baked baked = bakeLevels(field(torus(8, 6), 200, 3));
   const Pack& pack = baked.file.pack();
   REQUIRE(pack.cells().size() > 1);

@@ -105,7 +105,8 @@ TEST_CASE("With locked borders, a tile keeps its outline at every level") {
   CHECK(root.triangleCount() < 200);
 }
 
-TEST_CASE("Instanced tiles leave no gap, in a scene too large to search for contacts") {
+TEST_CASE("Instanced tiles leave no gap, in a scene too large to search for contacts",
+          "[unsanitized]") {
   const Baked baked = bakeLevels(tiled(wavyTile(32), 600, 2));
   CHECK(pointsAtDepth(unpackScene(baked.file, kAnyError).meshes.at(0), 0).size() == 33);
   REQUIRE(baked.file.info().cell_count > 1);

@@ -78,7 +78,8 @@ TEST_CASE("Many copies of one surface in one place reduce like one") {
   CHECK(drawnTriangles(unpackScene(bakeLod({stack}).file, kAnyError)) < 100);
 }
 
-TEST_CASE("The hierarchy finds just the groups that a scan finds, and the pages that they need") {
+TEST_CASE("The hierarchy finds just the groups that a scan finds, and the pages that they need",
+          "[unsanitized]") {
   const Baked baked = bakeLod({torus(220, 160)});
   const Pack& pack = baked.file.pack();
   const std::array<float, 4> plane = {1, 0, 0, -0.5F};
