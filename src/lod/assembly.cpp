@@ -14,6 +14,8 @@
 namespace meshbake::lod {
 namespace {
 
+/// A scene of another size gets no assembly, since squares of its lengths must fit a float.
+constexpr double kLeastSize = 1e-15, kMostSize = 1e15;
 // The finest stored level has at most this share of the triangles that the objects store at level
 // 0, and some for each placement, within these limits. That is what bounds an assembly's bytes.
 constexpr float kBudgetShare = 0.08F;
@@ -60,14 +62,14 @@ class AssemblyBuilder {
       whole.add(box);
     }
     size_ = whole.longestSide();
-    const double round = std::ldexp(1.0, std::ilogb(size_) - 4);
+    const double round = std::ldexp(1.0, std::ilogb(std::clamp(size_, kLeastSize, kMostSize)) - 4);
     out_.origin = glm::round(whole.center() / round) * round;
     out_.object.members = scene.members;
     out_.object.box = {whole.low - out_.origin, whole.high - out_.origin};
   }
 
   std::optional<Assembly> build() {
-    if (!(size_ > 1e-15 && size_ < 1e15)) return std::nullopt;
+    if (!(size_ > kLeastSize && size_ < kMostSize)) return std::nullopt;
     double stored = 0;
     for (const ObjectCuts& levels : levels_) stored += static_cast<double>(levels.cut(0).triangles);
     const auto budget = static_cast<uint64_t>(
@@ -152,6 +154,7 @@ class AssemblyBuilder {
                                            std::span<const uint64_t> shares) const {
     std::ranges::stable_sort(placements, {}, [&](uint32_t p) { return kind_of_[p]; });
     std::vector<Sample> samples;
+    samples.reserve(placements.size());
     for (const uint32_t p : placements) samples.push_back(sampleOf(p));
     std::vector<Copy> copies;
     const auto copy = [&](std::span<const Sample> run) {
@@ -194,6 +197,7 @@ class AssemblyBuilder {
     if (work > kMostWork) return false;
 
     std::vector<Sample> samples;
+    samples.reserve(boxes_.size());
     for (uint32_t p = 0; p < boxes_.size(); ++p) samples.push_back(sampleOf(p));
     const auto fits = [&](std::span<const Sample> run) {
       double sum = 0;

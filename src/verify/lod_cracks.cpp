@@ -168,7 +168,9 @@ class CrackChecker {
     std::unordered_map<uint64_t, Owner> placed;
     size_t count = 0;
     for (const MbInstance& i : pack_.instances()) {
-      if (!places(i) || (count += borders[i.mesh].size()) > kMostPlacedEdges) continue;
+      if (!places(i)) continue;
+      count += borders[i.mesh].size();
+      if (count > kMostPlacedEdges) break;
       const glm::dmat4 matrix = toGlm(i.matrix);
       const auto hash = [&](uint32_t vertex) {
         const glm::dvec4 p =

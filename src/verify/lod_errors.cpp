@@ -111,6 +111,7 @@ class ErrorMeasurer {
       }
     }
     std::vector<double> claims;
+    claims.reserve(octaves.size());
     for (const auto& entry : octaves) claims.push_back(entry.second);
     return claims;
   }

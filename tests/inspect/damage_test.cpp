@@ -24,7 +24,7 @@ Bytes smallPack(Compression compression) {
   options.lod = true;
   options.max_triangles = 16;
   options.compression = compression;
-  return bake(sceneOf({torus(8, 6, true), terrain(2)}), options).pack;
+  return bake(sceneOf({torus(5, 4, true), terrain(2)}), options).pack;
 }
 
 /// Counts what the reader holds, and fails one allocation if asked to.
