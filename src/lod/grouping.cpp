@@ -3,6 +3,7 @@
 #include <meshoptimizer.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/samples.hpp"
 
@@ -11,15 +12,31 @@ namespace {
 
 /// meshopt_partitionClusters takes time in the cube of a group's size and the square of a
 /// meshlet's neighbours: minutes for large groups, around a fan's hub, or in a tangle.
-bool suitsMeshoptimizer(const LevelPatch& level, std::span<const uint32_t> points, size_t size) {
+bool suitsMeshoptimizer(const LevelPatch& level, size_t size) {
   constexpr size_t kMostSize = 100;
   constexpr uint32_t kMostAtPoint = 128;
   constexpr size_t kMostPairsPerMeshlet = 128;
-  Array<uint32_t> uses(level.patch.sources.size(), 0);
+  // On a surface a meshlet meets under one other at each of its points, on average.
+  constexpr size_t kMostMetAtPoint = 2;
+  struct Uses {
+    uint32_t vertices = 0, meshlets = 0, last_meshlet = MB_NONE;
+  };
+  std::vector<Uses> uses(level.patch.sources.size());
   size_t pairs = 0;
-  for (const uint32_t point : points) pairs += uses[point]++;
-  return size <= kMostSize && std::ranges::max(uses) <= kMostAtPoint &&
-         pairs <= kMostPairsPerMeshlet * level.meshlets.size();
+  size_t visits = 0;
+  size_t meetings = 0;
+  for (uint32_t m = 0; m < level.meshlets.size(); ++m) {
+    for (const uint32_t vertex : level.meshlets.vertices(m)) {
+      Uses& at = uses[level.patch.point_of[vertex]];
+      pairs += at.vertices++;
+      if (at.vertices > kMostAtPoint) return false;
+      if (std::exchange(at.last_meshlet, m) == m) continue;
+      ++visits;
+      meetings += at.meshlets++;
+    }
+  }
+  return size <= kMostSize && pairs <= kMostPairsPerMeshlet * level.meshlets.size() &&
+         meetings <= kMostMetAtPoint * visits;
 }
 
 /// Shares the meshlets out among `count` new groups by their places alone.
@@ -55,11 +72,11 @@ std::vector<MeshletList> groupMeshlets(const LevelPatch& level, size_t size) {
   std::vector<uint32_t> group_of(meshlets.size(), 0);
   size_t count = 1;
   if (meshlets.size() > size + size / 3) {
+    if (!suitsMeshoptimizer(level, size)) return groupByPlace(level, size);
     Array<uint32_t> points(meshlets.vertex_indices.size());
     for (size_t i = 0; i < points.size(); ++i) {
       points[i] = level.patch.point_of[meshlets.vertex_indices[i]];
     }
-    if (!suitsMeshoptimizer(level, points, size)) return groupByPlace(level, size);
     Array<uint32_t> sizes(meshlets.size());
     for (size_t m = 0; m < sizes.size(); ++m) sizes[m] = meshlets.descs[m].vertexCount;
     count = meshopt_partitionClusters(group_of.data(), points.data(), points.size(), sizes.data(),
