@@ -27,25 +27,22 @@ class LodTableReader : TableReader {
     const auto [x, y, z] = tables_.get<AssemblyRow>()[0].origin;
     uint32_t mesh = info_.mesh_count - count;
     const auto placed = [&](const MbInstance& instance) { return instance.mesh >= mesh; };
-    return std::isfinite(x + y + z) &&
-           std::none_of(info_.instances, info_.instances + info_.instance_count, placed) &&
-           readTable<AssemblyMeshRow>(info_.assembly_instances, info_.assembly_instance_count,
-                                      [&](const AssemblyMeshRow& row, MbInstance& out) {
-                                        out = {info_.meshes[mesh].name,
-                                               mesh,
-                                               row.material,
-                                               MB_NONE,
-                                               0,
-                                               {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, x, y, z, 1},
-                                               MB_NONE,
-                                               0,
-                                               0,
-                                               0,
-                                               MB_NONE};
-                                        const uint32_t flags = info_.meshes[mesh++].flags;
-                                        return (flags & (MB_MESH_SKINNED | MB_MESH_MORPHED)) == 0 &&
-                                               row.material < info_.material_count;
-                                      });
+    if (!std::isfinite(x + y + z) ||
+        std::any_of(info_.instances, info_.instances + info_.instance_count, placed)) {
+      return false;
+    }
+    return readTable<AssemblyMeshRow>(
+        info_.assembly_instances, info_.assembly_instance_count,
+        [&](const AssemblyMeshRow& row, MbInstance& out) {
+          const MbMesh& own = info_.meshes[mesh];
+          out = {own.name, mesh,   row.material,
+                 MB_NONE,  0,      {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, x, y, z, 1},
+                 MB_NONE,  0,      0,
+                 0,        MB_NONE};
+          ++mesh;
+          return (own.flags & (MB_MESH_SKINNED | MB_MESH_MORPHED)) == 0 &&
+                 row.material < info_.material_count;
+        });
   }
 
   /// The array of groups has room for the cells after them.

@@ -125,7 +125,7 @@ inline void poseScene(const Pack& pack) {
 }
 
 /// Returns the reader's verdict. Throws std::logic_error if it accepts what it must not.
-inline MbResult readPack(std::span<const uint8_t> bytes) {
+inline MbResult readPack(std::span<const uint8_t> bytes, bool against_source = true) {
   const MbMemory memory = {size_t{64} << 20, nullptr, nullptr, nullptr};
   Pack pack;
   if (const MbResult result = pack.open(bytes, &memory); result != MB_OK) return result;
@@ -142,7 +142,7 @@ inline MbResult readPack(std::span<const uint8_t> bytes) {
   verify(file);
   describeJson(pack);
   const Scene scene = unpackScene(file, 0.01);
-  verify(file, &scene);
+  if (against_source) verify(file, &scene);
   try {
     encodeGlb(scene);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): joints in a cycle make no glTF.

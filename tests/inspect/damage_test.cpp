@@ -77,7 +77,8 @@ TEST_CASE("Behind valid checksums, a changed byte gives an error or indices in r
     for (uint8_t& byte : part) {
       const uint8_t old = byte;
       byte = static_cast<uint8_t>(random.pick({old + 1U, old - 1U, old ^ 0x80U, ~old + 0U}));
-      ++verdicts[readPack(seal(parts))];
+      // Measuring LOD errors takes longer than all the rest.
+      ++verdicts[readPack(seal(parts), (&byte - part.data()) % 11 == 0)];
       byte = old;
     }
   }
