@@ -13,6 +13,11 @@ namespace meshbake {
 /// errors do not depend on the threads.
 void parallelFor(size_t count, const std::function<void(size_t)>& body);
 
+/// Runs tasks of different kinds beside each other, as parallelFor() does.
+inline void runTogether(std::initializer_list<std::function<void()>> tasks) {
+  parallelFor(tasks.size(), [&](size_t i) { std::data(tasks)[i](); });
+}
+
 constexpr size_t divideUp(size_t count, size_t by) {
   return (count + by - 1) / by;
 }

@@ -165,10 +165,7 @@ class Baker {
         rest = rest.subspan(count);
       }
     });
-    std::vector<Segment> segments;
-    segments.reserve(made.size());
-    for (std::vector<Segment>& some : made) std::ranges::move(some, std::back_inserter(segments));
-    return segments;
+    return flatten(std::move(made));
   }
 
   std::vector<Segment> bakeLevels() {

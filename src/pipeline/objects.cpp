@@ -81,8 +81,9 @@ uint64_t hashField(const Field& f) {
                  std::bit_cast<uint32_t>(f.step));
 }
 
-bool transmits(const Material& material) {
-  return material.extensions.find("transmission\"") != std::string::npos;
+bool isOpaque(const Material& material) {
+  return material.alpha_mode == MB_ALPHA_OPAQUE &&
+         material.extensions.find("transmission\"") == std::string::npos;
 }
 
 SceneObjects findObjects(const Scene& scene, const Survey& survey,
@@ -131,7 +132,7 @@ SceneObjects findObjects(const Scene& scene, const Survey& survey,
     if (uses[object_of(i)] == kManyUses) out.objects[object_of(i)].root_triangles = 4;
     const Material& material = scene.materials[instance.material];
     lod::Member& member = member_of(out.plan_of[instance.mesh]);
-    member.opaque &= material.alpha_mode == MB_ALPHA_OPAQUE && !transmits(material);
+    member.opaque &= isOpaque(material);
     member.two_sided &= material.double_sided;
     lod::Rig& rig = out.objects[object_of(i)].rig;
     if (instance.skin != MB_NONE && rig.parents.empty()) rig = rigOf(scene.skins[instance.skin]);

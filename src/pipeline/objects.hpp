@@ -37,7 +37,7 @@ SceneObjects findObjects(const Scene& scene, const Survey& survey, std::span<con
 
 uint64_t hashField(const Field& field);
 
-/// Whether an extension lets light through a material, whatever its alpha mode.
-bool transmits(const Material& material);
+/// Whether it hides what is behind it: no alpha, and no transmission.
+bool isOpaque(const Material& material);
 
 }  // namespace meshbake

@@ -56,7 +56,7 @@ class Collector {
       const Material& m = scene_.materials[material];
       out.members.push_back({MB_NONE, m.double_sided ? uint32_t{MB_MESH_DOUBLE_SIDED} : 0,
                              member.layout, std::vector<float>(member.uv_lengths.size()),
-                             m.alpha_mode == MB_ALPHA_OPAQUE && !transmits(m), m.double_sided});
+                             isOpaque(m), m.double_sided});
       materials.push_back(material);
     }
     return entry->second;

@@ -171,10 +171,6 @@ std::vector<std::vector<uint64_t>> findDetails(const Scene& scene, const Survey&
   return details;
 }
 
-void runTogether(std::initializer_list<std::function<void()>> tasks) {
-  parallelFor(tasks.size(), [&](size_t i) { std::data(tasks)[i](); });
-}
-
 /// Finds the positions that the grids would do harm to.
 void keepExact(const Scene& scene, const Survey& survey, std::span<const uint32_t> matrix_ids,
                Precision& precision) {

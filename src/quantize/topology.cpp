@@ -141,14 +141,11 @@ std::vector<Topology> findTopologies(const Scene& scene, const Survey& survey) {
     Array<SeamVertex> seams;
     PieceSets pieces;
     std::vector<uint32_t> labels;
-    parallelFor(2, [&](size_t task) {
-      if (task == 0) {
-        topology.border = findOpenBorder(mesh, seams);
-        topology.rim_ends = findRimEnds(mesh, topology.border);
-      } else {
-        labels = labelPieces(mesh, pieces);
-      }
-    });
+    const auto find_border = [&] {
+      topology.border = findOpenBorder(mesh, seams);
+      topology.rim_ends = findRimEnds(mesh, topology.border);
+    };
+    runTogether({find_border, [&] { labels = labelPieces(mesh, pieces); }});
     for (const SeamVertex& seam : seams) pieces.join(labels[seam.vertex], labels[seam.first]);
     topology.piece_starts = pieces.starts();
   });

@@ -144,11 +144,9 @@ std::vector<uint32_t> chooseLargeAndRegular(const Mesh& mesh, double step) {
 std::vector<uint32_t> chooseMeasured(const Mesh& mesh, double step) {
   const Array<uint32_t> points = numberPoints(mesh);
   std::vector<std::vector<uint32_t>> lists(3);
-  parallelFor(lists.size(), [&](size_t i) {
-    if (i == 0) lists[i] = chooseFirstOfPieces(mesh, points);
-    if (i == 1) lists[i] = chooseAtRims(mesh, points);
-    if (i == 2) lists[i] = chooseLargeAndRegular(mesh, step);
-  });
+  runTogether({[&] { lists[0] = chooseFirstOfPieces(mesh, points); },
+               [&] { lists[1] = chooseAtRims(mesh, points); },
+               [&] { lists[2] = chooseLargeAndRegular(mesh, step); }});
   std::vector<uint32_t> measured = flatten(std::move(lists));
   std::ranges::sort(measured);
   measured.erase(std::ranges::unique(measured).begin(), measured.end());
@@ -289,16 +287,15 @@ class LayerChecker {
     Prepared& prepared = meshes_[index];
     prepared.step = checks_.pack.meshes()[numbers_[index]].position_step;
     prepared.decoded = DecodedPositions(checks_, numbers_[index]);
-    parallelFor(2, [&](size_t task) {
-      if (task == 1) {
-        prepared.trees = buildTriangleTrees(mesh);
-      } else if (placed_ <= kSearchedScene || mesh.triangleCount() <= kSearchedMesh) {
+    const auto choose = [&] {
+      if (placed_ <= kSearchedScene || mesh.triangleCount() <= kSearchedMesh) {
         prepared.measured.resize(mesh.triangleCount());
         std::iota(prepared.measured.begin(), prepared.measured.end(), 0);
       } else {
         prepared.measured = chooseMeasured(mesh, prepared.step);
       }
-    });
+    };
+    runTogether({choose, [&] { prepared.trees = buildTriangleTrees(mesh); }});
     for (const TriangleTree& tree : prepared.trees) prepared.box.add(tree.box);
   }
 
