@@ -1,6 +1,7 @@
 #include "lod/regroup.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/parallel.hpp"
 #include "base/renumber.hpp"
