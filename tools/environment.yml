@@ -30,9 +30,11 @@ dependencies:
   # Preview
   - glfw=3.5.1
   - imgui=1.92.8
+  - libjpeg-turbo=3.2.0
   - libpng=1.6.59
   - libvulkan-headers=1.4.341.0
   - libvulkan-loader=1.4.341.0
+  - libwebp-base=1.6.0
   - mesa-lavapipe=26.2.3
   - shaderc=2026.3
   # Tests

@@ -1,4 +1,6 @@
 find_package(PNG REQUIRED)
+find_package(libjpeg-turbo 3 CONFIG REQUIRED)
+find_package(WebP CONFIG REQUIRED)
 find_package(Vulkan 1.3 REQUIRED GLOBAL)
 find_package(imgui CONFIG REQUIRED)
 
@@ -7,24 +9,32 @@ add_subdirectory(shaders)
 # Vulkan's structures are meant to be zero wherever they are not named.
 set(vulkan_style -Wno-missing-field-initializers)
 
-# It links no Vulkan or display library, so a program that holds it starts without them.
+# It links no Vulkan, display or image library, so a program that holds it starts without them.
 add_library(meshbake_preview STATIC)
 add_library(meshbake::preview ALIAS meshbake_preview)
 meshbake_sources(meshbake_preview . vulkan)
 target_compile_options(meshbake_preview PUBLIC ${vulkan_style} PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(meshbake_preview
   PUBLIC meshbake::baker glm::glm-header-only Vulkan::Headers
-  PRIVATE meshbake_shaders fmt::fmt PNG::PNG ${CMAKE_DL_LIBS})
+  PRIVATE meshbake_shaders fmt::fmt simdjson::simdjson ${CMAKE_DL_LIBS})
 
-# GLFW and Dear ImGui bring in X11, OpenGL and SDL, so they sit in a module that is loaded on demand.
-add_library(meshbake_window MODULE)
-meshbake_sources(meshbake_window window)
-set(window_folder "${CMAKE_INSTALL_LIBDIR}/meshbake")
-set_target_properties(meshbake_window PROPERTIES
-  PREFIX "" OUTPUT_NAME window LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${window_folder}")
-target_include_directories(meshbake_window PRIVATE "${PROJECT_SOURCE_DIR}/include")
-target_compile_options(meshbake_window PRIVATE ${vulkan_style} -O1)
-target_link_options(meshbake_window PRIVATE LINKER:--no-undefined)
-target_link_libraries(meshbake_window PRIVATE fmt::fmt glfw glm::glm-header-only imgui::imgui)
+# Each shared library adds to the start of every bake, so these are in modules that load on demand.
+set(module_folder "${CMAKE_INSTALL_LIBDIR}/meshbake")
 target_compile_definitions(meshbake_preview PRIVATE
-  MESHBAKE_WINDOW_MODULE="../${window_folder}/window${CMAKE_SHARED_MODULE_SUFFIX}")
+  MESHBAKE_MODULE_PATH="../${module_folder}/{}${CMAKE_SHARED_MODULE_SUFFIX}")
+
+# Makes a module of the folder NAME, with the libraries that follow.
+function(add_preview_module name)
+  add_library(meshbake_${name} MODULE)
+  meshbake_sources(meshbake_${name} ${name})
+  set_target_properties(meshbake_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${module_folder}")
+  target_include_directories(meshbake_${name} PRIVATE "${PROJECT_SOURCE_DIR}/include")
+  target_compile_options(meshbake_${name} PRIVATE ${vulkan_style} -O1)
+  target_link_options(meshbake_${name} PRIVATE LINKER:--no-undefined)
+  target_link_libraries(meshbake_${name} PRIVATE ${ARGN})
+endfunction()
+
+add_preview_module(window fmt::fmt glfw glm::glm-header-only imgui::imgui)
+add_preview_module(codecs PNG::PNG libjpeg-turbo::turbojpeg WebP::webpdecoder)
+add_dependencies(meshbake_preview meshbake_codecs)

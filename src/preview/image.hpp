@@ -2,13 +2,17 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "meshbake/array.hpp"
 #include "preview/camera.hpp"
 
 namespace meshbake::preview {
 
-using Pixel = std::array<uint8_t, 4>;  ///< sRGB, and an alpha of 255.
+using Pixel = std::array<uint8_t, 4>;  ///< RGBA. A picture's are sRGB, with an alpha of 255.
+
+/// Of a picture or a texture. The largest GPUs take no more.
+inline constexpr uint32_t kMaxImageSide = 16384;
 
 struct Image {
   Size size;
@@ -17,10 +21,23 @@ struct Image {
   explicit Image(Size extent) : size(extent), pixels(size_t{extent.width} * extent.height) {}
 };
 
+/// What the first three numbers of a pixel mean. Alpha is always linear.
+enum class Encoding : uint8_t { kLinear, kSrgb };
+
+/// The value, from 0 to 1, of each level.
+std::span<const float, 256> levelValues(Encoding encoding);
+
+/// The opaque sRGB pixel nearest to a linear colour.
+Pixel pixelOf(glm::vec3 color);
+
 Array<uint8_t> encodePng(const Image& image);
 
-/// Averages each 2 by 2 pixels.
-Image halve(const Image& image);
+/// Takes PNG, JPEG or WebP. Throws Error with the cause alone; for a side above kMaxImageSide,
+/// before it decodes anything.
+Image decodeImage(std::span<const uint8_t> file);
+
+/// The next mipmap level: means of 2 by 2 pixels.
+Image halve(const Image& image, Encoding encoding = Encoding::kSrgb);
 
 struct ImageDifference {
   double mean = 0;     ///< Per colour channel, in levels of 255.

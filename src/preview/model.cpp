@@ -70,7 +70,10 @@ glm::dmat4 Placement::matrix() const {
   return result;
 }
 
-Model::Model(PackFile file, uint32_t copies) : file_(std::move(file)), copies_(copies) {
+Model::Model(PackFile file, uint32_t copies, std::shared_ptr<const Materials> materials)
+    : file_(std::move(file)),
+      materials_(materials ? std::move(materials) : std::make_shared<Materials>(file_.pack())),
+      copies_(copies) {
   const Pack& pack = file_.pack();
   for (const MbMesh& mesh : pack.meshes()) {
     shared::Instance fields = VertexLayout(pack.attributes(mesh)).fields;

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "meshbake/unpack.hpp"
 #include "preview/camera.hpp"
+#include "preview/materials.hpp"
 #include "preview/shaders/shared.h"
 
 namespace meshbake::preview {
@@ -29,11 +31,13 @@ struct Placement {
 /// A pack to be drawn. It is immutable, and pages are read and decoded when they are asked for.
 class Model {
  public:
-  /// Lays out `copies` of the whole scene in a square field.
-  explicit Model(PackFile file, uint32_t copies = 1);
+  /// Lays out `copies` of the whole scene in a square field. Without `materials`, it has no images.
+  explicit Model(PackFile file, uint32_t copies = 1,
+                 std::shared_ptr<const Materials> materials = nullptr);
 
   [[nodiscard]] const PackFile& file() const { return file_; }
   [[nodiscard]] const MbInfo& info() const { return file_.info(); }
+  [[nodiscard]] const Materials& materials() const { return *materials_; }
   [[nodiscard]] bool hasLod() const { return (info().flags & MB_PACK_LOD) != 0; }
   [[nodiscard]] bool hasColors() const { return has_colors_; }
   [[nodiscard]] const WideBox& box() const { return box_; }
@@ -57,6 +61,7 @@ class Model {
   void addPlacement(const MbInstance& instance, WideBox& box);
 
   PackFile file_;
+  std::shared_ptr<const Materials> materials_;
   bool has_colors_ = false;
   WideBox box_;
   uint32_t copies_;

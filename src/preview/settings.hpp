@@ -3,15 +3,30 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "preview/camera.hpp"
 
 namespace meshbake::preview {
 
-/// What the colours mean. The values are those of the kView constants of shaders/shared.h.
-enum class View : uint8_t { kShaded, kMeshlets, kNormals, kUv, kFill, kCone, kLevel };
-inline constexpr std::array kViewNames = {"shaded", "meshlets", "normals", "uv",
-                                          "fill",   "cone",     "level"};
+/// What the colours mean. The values are those of the kView constants of shaders/shading.h.
+enum class View : uint8_t {
+  kShaded,
+  kMeshlets,
+  kNormals,
+  kUv,
+  kFill,
+  kCone,
+  kLevel,
+  kClay,
+  kWireframe,
+  kError,
+  kOverdraw,
+  kDifference,  ///< Made of two pictures, each of which a renderer draws as kShaded.
+};
+inline constexpr std::array kViewNames = {"shaded",    "meshlets", "normals",  "uv",
+                                          "fill",      "cone",     "level",    "clay",
+                                          "wireframe", "error",    "overdraw", "difference"};
 
 /// How a GPU draws, in the order of preference.
 enum class Path : uint8_t {
@@ -40,6 +55,16 @@ struct Culling {
 };
 inline constexpr Culling kNoCulling = {false, false, false};
 
+/// How morphed and skinned meshes are deformed. By default, as the model has them.
+struct Pose {
+  std::vector<float> morph_weights;  ///< For each of MbInfo::morph_targets, or empty.
+  glm::vec3 bend{0};                 ///< Radians about a joint's own X, Y and Z.
+  /// The one of MbInfo::joints that bends, or else every joint that has a parent.
+  std::optional<uint32_t> joint;
+
+  bool operator==(const Pose&) const = default;
+};
+
 /// Everything that decides a picture of a model.
 struct Settings {
   Size size;
@@ -48,6 +73,13 @@ struct Settings {
   View view = View::kShaded;
   Culling culling;
   float pixel_error = 1;  ///< How far LOD may move the surface on screen; 0 is full detail.
+  /// In place of `pixel_error`, the error to allow at any distance, in world space.
+  std::optional<double> forced_error;
+  /// Those of MbInfo::instances to leave out, ascending. With any, the assembly is not drawn.
+  std::vector<uint32_t> hidden;
+  Pose pose;
+  /// Pixels along one of the finished picture's. `size` and `pixel_error` count the small ones.
+  uint32_t oversampling = 1;
 
   // The CPU rasterizer ignores the rest.
   Path path = Path::kTask;

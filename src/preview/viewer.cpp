@@ -1,8 +1,5 @@
 #include "preview/viewer.hpp"
 
-#include <dlfcn.h>
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <future>
@@ -12,6 +9,7 @@
 #include "base/matrix.hpp"
 #include "base/printable.hpp"
 #include "meshbake/error.hpp"
+#include "preview/module.hpp"
 #include "preview/rasterizer.hpp"
 #include "preview/vulkan/renderer.hpp"
 #include "preview/vulkan/swapchain.hpp"
@@ -23,12 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::unique_ptr<Window> openWindow(const ViewerOptions& options, bool needs_x11) {
-  const fs::path path = fs::read_symlink("/proc/self/exe").parent_path() / MESHBAKE_WINDOW_MODULE;
-  void* const module = dlopen(path.c_str(), RTLD_NOW);
-  void* const entry = module == nullptr ? nullptr : dlsym(module, "meshbakeOpenWindow");
-  if (entry == nullptr) {
-    throw Error(ErrorKind::kNoDevice, fmt::format("cannot load the window: {}", dlerror()));
-  }
+  void* const entry = findInModule("window", "meshbakeOpenWindow", ErrorKind::kNoDevice);
   return std::unique_ptr<Window>(reinterpret_cast<decltype(&meshbakeOpenWindow)>(entry)(
       printable(options.title).c_str(), options.size.width, options.size.height, needs_x11));
 }

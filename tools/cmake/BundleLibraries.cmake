@@ -1,5 +1,5 @@
 # Runs at install time, with the variables that Install.cmake sets. Copies all but glibc's of the
-# libraries that the program, the window and the baker use into the installed tree.
+# libraries that the program, its modules and the baker use into the installed tree.
 #
 # The loader takes any library that it has met under a name for all who ask for that name. So that
 # ours never stand in for those of a game or a GPU driver, libNAME becomes libmeshbake-NAME. Those
@@ -89,5 +89,6 @@ foreach(file IN LISTS opened)
   relink("${file}" ..)
 endforeach()
 relink("${bundle}/window.so" . display)
+relink("${bundle}/codecs.so" .)
 set(up "../${private_libraries}")
 relink("${prefix}/${program}" "${up}" "${up}/display")

@@ -17,17 +17,18 @@ install(FILES LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 if(MESHBAKE_BAKER)
+  set(modules meshbake_window meshbake_codecs)
   get_directory_property(baker_packages DIRECTORY src DEFINITION baker_packages)
   set_target_properties(meshbake PROPERTIES INSTALL_RPATH "$ORIGIN/../${private_libraries}")
-  set_target_properties(meshbake_window PROPERTIES INSTALL_RPATH "$ORIGIN")
+  set_target_properties(${modules} PROPERTIES INSTALL_RPATH "$ORIGIN")
   # To change the path at install time, CMake would pad it with empty entries, which make the loader
   # search the working folder.
-  set_target_properties(meshbake meshbake_window PROPERTIES
+  set_target_properties(meshbake ${modules} PROPERTIES
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
   # An RPATH, unlike a RUNPATH, would also be searched for the libraries of the GPU's driver.
-  set_property(TARGET meshbake meshbake_window APPEND PROPERTY LINK_OPTIONS LINKER:--enable-new-dtags)
+  set_property(TARGET meshbake ${modules} APPEND PROPERTY LINK_OPTIONS LINKER:--enable-new-dtags)
   install(TARGETS meshbake meshbake_baker EXPORT meshbakeTargets)
-  install(TARGETS meshbake_window DESTINATION "${private_libraries}")
+  install(TARGETS ${modules} DESTINATION "${private_libraries}")
   install(FILES tools/cmake/meshbakeAddPacks.cmake DESTINATION "${package_folder}")
   install(FILES data/sample.glb DESTINATION "${CMAKE_INSTALL_DATADIR}/meshbake")
 endif()
@@ -36,7 +37,7 @@ if(bundled)
   find_file(MESHBAKE_VULKAN_LOADER libvulkan.so.1 PATH_SUFFIXES lib REQUIRED)
   meshbake_library_files(baker_libraries meshbake_baker)
   install(CODE "
-    set(linked [[$<TARGET_FILE:meshbake>;$<TARGET_FILE:meshbake_window>]])
+    set(linked [[$<TARGET_FILE:meshbake>;$<TARGET_FILE:meshbake_window>;$<TARGET_FILE:meshbake_codecs>]])
     set(baker_libraries [[${baker_libraries}]])
     set(vulkan [[${MESHBAKE_VULKAN_LOADER}]])
     set(assimp [[$<TARGET_SONAME_FILE:assimp::assimp>]])

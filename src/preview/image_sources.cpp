@@ -1,0 +1,33 @@
+#include "preview/image_sources.hpp"
+
+#include "import/root.hpp"
+
+namespace meshbake::preview {
+
+ImageSources imagesOf(const Scene& scene) {
+  ImageSources sources;
+  for (const Material& material : scene.materials) {
+    for (const Texture& texture : material.textures) {
+      if (texture.image != MB_NONE) sources.try_emplace(texture.uri, scene.images[texture.image]);
+    }
+  }
+  return sources;
+}
+
+ImageSources imagesBeside(const std::filesystem::path& path, const Pack& pack,
+                          const std::filesystem::path& root) {
+  ImageSources sources;
+  if (pack.info().texture_count == 0) return sources;
+  const std::filesystem::path real = std::filesystem::canonical(path);
+  const import::Root limit(real, root);
+  for (const MbTexture& texture : std::span(pack.info().textures, pack.info().texture_count)) {
+    const std::string uri = texture.uri;
+    if (uri.starts_with('#') || sources.contains(uri)) continue;
+    const std::filesystem::path file = real.parent_path() / uri;
+    const bool is_url = uri.find("://") != std::string::npos;
+    sources[uri].file = !is_url && limit.reaches(file) ? file : "";
+  }
+  return sources;
+}
+
+}  // namespace meshbake::preview

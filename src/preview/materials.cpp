@@ -1,0 +1,228 @@
+#include "preview/materials.hpp"
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/parallel.hpp"
+#include "meshbake/error.hpp"
+
+namespace meshbake::preview {
+namespace {
+
+using shading::Map;
+using Record = shading::Material;
+
+/// With more images than fit in this at full size, all are drawn from smaller levels.
+constexpr uint64_t kTextureBudget = uint64_t{2} << 30;
+/// The largest image takes this much with no compression.
+constexpr uint64_t kMaxImageBytes = uint64_t{kMaxImageSide} * kMaxImageSide * sizeof(Pixel);
+
+/// Tools mark foliage and hair as blended. Above this it hides what is behind it, as it should.
+constexpr float kSolidBlendAlpha = 0.97F;
+/// What is left of glass that transmits all light: enough to see its shape and tint.
+constexpr float kGlassAlpha = 0.25F;
+/// In place of a missing map of colour or of roughness.
+constexpr float kNeutralValue = 0.55F;
+
+struct Slot {
+  std::string_view name;
+  Map Record::* map;
+  Encoding encoding = Encoding::kLinear;
+};
+/// Where two fill one map, the first counts.
+constexpr auto kSlots = std::to_array<Slot>({{"baseColor", &Record::color_map, Encoding::kSrgb},
+                                             {"emissive", &Record::emissive_map, Encoding::kSrgb},
+                                             {"metallicRoughness", &Record::metallic_map},
+                                             {"metallicRoughness", &Record::roughness_map},
+                                             {"metallic", &Record::metallic_map},
+                                             {"roughness", &Record::roughness_map},
+                                             {"normal", &Record::normal_map},
+                                             {"bump", &Record::normal_map},
+                                             {"occlusion", &Record::occlusion_map},
+                                             {"opacity", &Record::opacity_map}});
+
+const MbTexture* findTexture(std::span<const MbTexture> textures, std::string_view slot) {
+  const auto found = std::ranges::find_if(textures, [&](auto& it) { return it.slot == slot; });
+  return found == textures.end() || *found->uri == 0 ? nullptr : &*found;
+}
+
+Image loadImage(const ImageSources& sources, const std::string& uri) {
+  const auto refuse = [](const char* cause) { throw Error(ErrorKind::kInputOutput, cause); };
+  const auto found = sources.find(uri);
+  if (found == sources.end()) refuse("it is embedded in the model, and a pack does not carry it");
+  const SourceImage& image = found->second;
+  if (!image.file.empty()) {
+    std::error_code error;
+    const uint64_t bytes = image.embedded ? image.size : file_size(image.file, error);
+    if (error) refuse("there is no such file");
+    if (bytes > kMaxImageBytes) refuse("it is larger than 1 GiB");
+  } else if (image.bytes.empty()) {
+    refuse(image.embedded ? "it is damaged" : "it is not a file under the root folder");
+  }
+  return decodeImage(readImage(image));
+}
+
+/// One file, decoded once for colours and once for other numbers if it serves as both.
+struct LoadedImage {
+  std::map<Encoding, uint32_t> places;  ///< In the list of images; empty if it could not be had.
+  bool has_alpha = false;
+  std::vector<Mipmaps> mipmaps;
+  std::string problem;
+};
+using LoadedImages = std::map<std::string, LoadedImage>;
+
+LoadedImages loadImages(const Pack& pack, const ImageSources& sources, uint32_t max_side) {
+  LoadedImages loaded;
+  for (const MbMaterial& material : pack.materials()) {
+    for (const Slot& slot : kSlots) {
+      const MbTexture* texture = findTexture(pack.textures(material), slot.name);
+      if (texture != nullptr) loaded[texture->uri].places[slot.encoding] = 0;
+    }
+  }
+  // Mipmaps add a third.
+  while (loaded.size() * max_side * max_side * sizeof(Pixel) * 4 / 3 > kTextureBudget)
+    max_side /= 2;
+
+  std::vector<LoadedImages::value_type*> jobs;
+  for (auto& entry : loaded) jobs.push_back(&entry);
+  parallelFor(jobs.size(), [&](size_t i) {
+    auto& [uri, it] = *jobs[i];
+    try {
+      Image image = loadImage(sources, uri);
+      it.has_alpha = std::ranges::any_of(image.pixels, [](Pixel pixel) { return pixel[3] < 255; });
+      if (it.places.size() > 1) it.mipmaps.emplace_back(image, it.places.begin()->first, max_side);
+      it.mipmaps.emplace_back(std::move(image), it.places.rbegin()->first, max_side);
+    } catch (const Error& error) {
+      const auto source = sources.find(uri);
+      const bool has_name =
+          uri[0] == '#' && source != sources.end() && !source->second.name.empty();
+      it.problem = fmt::format("image {}{} is drawn neutral: {}", uri,
+                               has_name ? " (" + source->second.name + ")" : "", error.what());
+      it.places.clear();
+    }
+  });
+  return loaded;
+}
+
+/// OBJ and FBX have one slot for heights and for normal maps, whose mean is (0.5, 0.5, 1).
+bool holdsNormals(const Mipmaps& image) {
+  constexpr int kBlueLead = 64;
+  const Pixel mean = image.levels.back().pixels[0];
+  return mean[2] > std::max(mean[0], mean[1]) + kBlueLead;
+}
+
+/// The share of light that KHR_materials_transmission lets through, if no texture varies it.
+float transmissionOf(const MbMaterial& material, std::span<const MbTexture> textures) {
+  if (*material.extensions == 0 || findTexture(textures, "transmission") != nullptr) return 0;
+  simdjson::dom::parser parser;
+  double factor = 0;
+  const auto error = parser.parse(std::string(material.extensions))
+                         .at_pointer("/KHR_materials_transmission/transmissionFactor")
+                         .get(factor);
+  return error == simdjson::SUCCESS ? static_cast<float>(std::clamp(factor, 0.0, 1.0)) : 0;
+}
+
+Record untexturedRecord(const MbMaterial& material, float transmission) {
+  constexpr float kBrightest = 1e4F;  // Far into white, and far from overflow.
+  const float* color = material.base_color;
+  const float* glow = material.emissive;
+  Record record = {
+      .base_color = clamp(glm::vec4(color[0], color[1], color[2], color[3]), 0.0F, 1.0F),
+      .emissive = clamp(glm::vec3(glow[0], glow[1], glow[2]), 0.0F, kBrightest),
+      .flags = material.unlit != 0 ? shading::kUnlit : 0,
+      .metallic = std::clamp(material.metallic, 0.0F, 1.0F),
+      .roughness = std::clamp(material.roughness, 0.0F, 1.0F),
+      .uv_sets = {MB_NONE, MB_NONE},
+      .solid_alpha = material.alpha_cutoff};
+  for (const Slot& slot : kSlots) (record.*slot.map).index = MB_NONE;
+  if (material.alpha_mode == MB_ALPHA_MASK) {
+    record.flags |= shading::kMasked;
+  } else if (material.alpha_mode == MB_ALPHA_BLEND || transmission > 0) {
+    record.flags |= shading::kBlended;
+    record.base_color.a *= std::lerp(1.0F, kGlassAlpha, transmission);
+    record.solid_alpha = kSolidBlendAlpha;
+  }
+  return record;
+}
+
+/// A texture multiplies its factor, which is mostly 1 and would leave white, glowing metal.
+void makeNeutral(Record& record, Map Record::* map) {
+  if (map == &Record::color_map) record.base_color *= glm::vec4(glm::vec3(kNeutralValue), 1);
+  if (map == &Record::emissive_map) record.emissive = glm::vec3(0);
+  if (map == &Record::metallic_map) record.metallic = 0;
+  if (map == &Record::roughness_map) record.roughness *= kNeutralValue;
+}
+
+/// Sets a map's transform and UV set. A third set is taken for the second.
+void placeMap(Record& record, Map& map, const MbTexture& texture) {
+  const float cosine = std::cos(texture.rotation);
+  const float sine = std::sin(texture.rotation);
+  map.u_axis = glm::vec2(cosine, -sine) * texture.scale[0];
+  map.v_axis = glm::vec2(sine, cosine) * texture.scale[1];
+  map.offset = {texture.offset[0], texture.offset[1]};
+  if (record.uv_sets[0] == MB_NONE) record.uv_sets[0] = texture.uv_set;
+  if (texture.uv_set == record.uv_sets[0]) return;
+  if (record.uv_sets[1] == MB_NONE) record.uv_sets[1] = texture.uv_set;
+  map.flags |= shading::kSecondUvSet;
+}
+
+Sampler samplerOf(const MbTexture& texture) {
+  return {static_cast<MbWrap>(texture.wrap_u), static_cast<MbWrap>(texture.wrap_v),
+          static_cast<MbFilter>(texture.mag_filter), static_cast<MbFilter>(texture.min_filter)};
+}
+
+}  // namespace
+
+Materials::Materials(const Pack& pack, const ImageSources& sources, uint32_t max_side) {
+  LoadedImages loaded = loadImages(pack, sources, max_side);
+  for (auto& [uri, image] : loaded) {
+    if (image.places.empty()) problems_.push_back(image.problem);
+    auto place = static_cast<uint32_t>(images_.size());
+    for (auto& entry : image.places) entry.second = place++;
+    std::ranges::move(image.mipmaps, std::back_inserter(images_));
+  }
+
+  std::map<SampledImage, uint32_t> indices;
+  for (const MbMaterial& material : pack.materials()) {
+    const std::span textures = pack.textures(material);
+    Record record = untexturedRecord(material, transmissionOf(material, textures));
+    const MbTexture* color = findTexture(textures, "baseColor");
+    for (const Slot& slot : kSlots) {
+      const MbTexture* texture = findTexture(textures, slot.name);
+      Map& map = record.*slot.map;
+      if (texture == nullptr || map.index != MB_NONE) continue;
+      const LoadedImage& image = loaded.at(texture->uri);
+      if (image.places.empty()) {
+        makeNeutral(record, slot.map);
+        continue;
+      }
+      const SampledImage sampled = {image.places.at(slot.encoding), samplerOf(*texture)};
+      if (slot.name == "bump" && !holdsNormals(images_[sampled.image])) continue;
+      // The colour map's alpha counts already.
+      if (slot.name == "opacity" && color != nullptr &&
+          std::string_view(color->uri) == texture->uri)
+        continue;
+
+      const auto [index, is_new] = indices.try_emplace(sampled, textures_.size());
+      if (is_new) textures_.push_back(sampled);
+      map = {.index = index->second, .flags = image.has_alpha ? shading::kOpacityInAlpha : 0};
+      placeMap(record, map, *texture);
+      if (slot.map == &Record::normal_map) record.normal_scale = texture->strength;
+      if (slot.map == &Record::occlusion_map) record.occlusion_strength = texture->strength;
+    }
+    if (record.uv_sets[0] == MB_NONE) record.uv_sets[0] = 0;  // For the view of UVs.
+    records_.push_back(record);
+  }
+}
+
+glm::vec4 sampleTexture(const Materials& materials, glm::uint index, glm::vec2 uv, glm::vec2 per_x,
+                        glm::vec2 per_y) {
+  const SampledImage& texture = materials.textures()[index];
+  return materials.images()[texture.image].sample(texture.sampler, uv, per_x, per_y);
+}
+
+}  // namespace meshbake::preview
