@@ -143,7 +143,7 @@ TEST_CASE("tune names the fastest as settings that bake takes", "[unsanitized]")
   const RunResult result =
       runMeshbake({"tune", "a \"[1]\".obj", "--vk", "--preset", "amd-64", "--strategy", "scan"},
                   {project.path()});
-  if (result.exit_code == 4) SKIP("there is no Vulkan device");
+  if (result.exit_code == 4) reportMissing("a Vulkan device");
   REQUIRE(result.exit_code == 0);
   project.write("meshbake.toml", result.out.substr(result.out.find("[[override]]")));
   project.shell(0,

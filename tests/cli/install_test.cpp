@@ -213,7 +213,7 @@ TEST_CASE("meshbake_add_packs bakes just the model whose file was touched", "[un
 }
 
 TEST_CASE("FetchContent builds the reader alone", "[unsanitized]") {
-  if (!std::filesystem::exists(sourcePath(".git"))) SKIP("this is not a git checkout");
+  if (!std::filesystem::exists(sourcePath(".git"))) reportMissing("the git history");
   Project project;
   project.write("a.obj", gridObj(10));
   const std::string options = fmt::format(

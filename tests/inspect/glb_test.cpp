@@ -43,7 +43,7 @@ class Validator {
   Validator() {
     requireProgram("node");
     if (run({"node", "-e", "require('gltf-validator')"}, {MESHBAKE_BINARY_DIR}).exit_code != 0) {
-      SKIP("the npm package gltf-validator is not installed");
+      reportMissing("the npm package gltf-validator");
     }
   }
 

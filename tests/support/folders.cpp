@@ -5,6 +5,8 @@
 #include <fstream>
 #include <string>
 
+#include "support/missing.hpp"
+
 namespace meshbake::test {
 
 std::filesystem::path sourcePath(std::string_view relative) {
@@ -13,7 +15,7 @@ std::filesystem::path sourcePath(std::string_view relative) {
 
 std::filesystem::path corpusPath(std::string_view relative) {
   std::filesystem::path path = (sourcePath("../shared/corpus") / relative).lexically_normal();
-  if (!std::filesystem::exists(path)) SKIP("the corpus of public models is absent");
+  if (!std::filesystem::exists(path)) reportMissing("the public model " + path.string());
   return path;
 }
 

@@ -8,7 +8,7 @@ namespace meshbake::test {
 /// A path in the checkout.
 std::filesystem::path sourcePath(std::string_view relative);
 
-/// A path in ../shared/corpus. Skips the running test if it is absent.
+/// A path in ../shared/corpus. See reportMissing() for when it is absent.
 std::filesystem::path corpusPath(std::string_view relative);
 
 /// A new folder, removed with all its content when this goes out of scope.

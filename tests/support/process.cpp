@@ -80,7 +80,7 @@ RunResult runMeshbake(std::vector<std::string> arguments, const RunOptions& opti
 
 void requireProgram(const std::string& name) {
   if (Process({"sh", "-c", "command -v \"$0\"", name}).wait().exit_code != 0) {
-    SKIP(name << " is not installed");
+    reportMissing("the program " + name);
   }
 }
 

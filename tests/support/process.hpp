@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/folders.hpp"
+#include "support/missing.hpp"
 
 namespace meshbake::test {
 
@@ -47,7 +48,7 @@ RunResult run(const std::vector<std::string>& words, const RunOptions& options =
 std::string meshbakePath();
 RunResult runMeshbake(std::vector<std::string> arguments, const RunOptions& options = {});
 
-/// Skips the running test unless the program is on the PATH.
+/// Calls reportMissing() unless the program is on the PATH.
 void requireProgram(const std::string& name);
 
 /// Waits for a condition, and returns false if it does not hold within half a minute.
