@@ -17,7 +17,12 @@ enum class Strategy : uint8_t {
 };
 
 enum class Effort : uint8_t { kNormal, kMax };
-enum class Compression : uint8_t { kZstd, kNone };
+
+enum class Compression : uint8_t {
+  kZstd,    ///< The smallest file.
+  kNone,    ///< The classic layout, as it lies in memory.
+  kPacked,  ///< The packed layout, likewise.
+};
 
 struct BakeOptions {
   uint32_t max_vertices = 64;    ///< Per meshlet, 3 to 256.
@@ -40,6 +45,11 @@ struct BakeOptions {
   bool triangle_ids = false;  ///< Store each triangle's index in its source primitive.
   /// With `lod`, keep open borders in place at every level, for tiles in separate packs.
   bool lock_borders = false;
+  /// The most that a page takes in the packed layout, 4 KiB to 64 MiB. 0 means 128 KiB with `lod`
+  /// or kPacked, or more if one meshlet needs it, and otherwise pages of about 32,000 triangles.
+  uint32_t page_size = 0;
+  /// How the scene was made from its model, as `key=value` pairs that the pack records with these.
+  std::string import_settings = {};
 };
 
 struct BakeResult {

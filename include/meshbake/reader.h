@@ -240,6 +240,9 @@ typedef struct MbPage {
   uint32_t first_segment, segment_count;
   uint32_t first_attribute, attribute_count;
   uint32_t first_dependency, dependency_count;  ///< Earlier pages that LOD needs beside this one.
+  /// The room that mbDecodePacked() needs, a multiple of 16. It fills all of it, unless
+  /// MbInfo::packed_bytes is 0.
+  uint32_t packed_bytes;
 } MbPage;
 
 /// The meshlets and vertices that one mesh has in one page. Without LOD, a mesh's segments follow
@@ -271,21 +274,19 @@ typedef struct MbCell {
   uint32_t first_member, member_count;  ///< A run of MbInfo::cell_members.
 } MbCell;
 
-/// A node of a mesh's bounding hierarchy over its groups: a sphere around their spheres, and their
-/// largest error. Its children are nodes, or groups if it is a leaf.
-typedef struct MbNode {
-  MbFloat3 center;
-  float radius, error;
-  uint32_t first_child, child_count, is_leaf;
-} MbNode;
-
 /// The compressed bytes that one kind of data takes over all pages.
 typedef struct MbStream {
   const char* name;
   uint64_t bytes;
 } MbStream;
 
-enum { MB_PACK_LOD = 1, MB_PACK_UNCOMPRESSED = 2, MB_PACK_LOSSLESS = 4, MB_PACK_TRIANGLE_IDS = 8 };
+enum {
+  MB_PACK_LOD = 1,
+  MB_PACK_UNCOMPRESSED = 2,  ///< Its pages are stored in the classic layout.
+  MB_PACK_LOSSLESS = 4,
+  MB_PACK_TRIANGLE_IDS = 8,
+  MB_PACK_PACKED = 16  ///< Its pages are stored in the packed layout.
+};
 
 /// Everything in the directory. Strings end with a zero byte and are as the model had them:
 /// usually UTF-8, but not checked. All pointers live as long as the MbPack.
@@ -339,6 +340,11 @@ typedef struct MbInfo {
   const MbCell* cells;
   const uint32_t* cell_members;  ///< Instances.
   uint32_t assembly_instance_count, cell_count;
+
+  /// All pages in the packed layout; 0 for an uncompressed pack or one of format 1.0.
+  uint64_t packed_bytes;
+  /// The size of the slots that the pages were cut to fill, a multiple of 16, or 0 if none.
+  uint32_t page_bytes;
 } MbInfo;
 
 /// Where a pack and its decoders get memory. All zeros, or a null pointer, means the defaults.
@@ -440,10 +446,19 @@ MbResult mbCreateDecoder(const MbPack* pack, MbDecoder** decoder);
 void mbDestroyDecoder(MbDecoder* decoder);
 
 /// Decodes one page from its bytes: MbPage::size of them, from MbPage::offset of the file.
-/// Those of an uncompressed pack must be 4-byte aligned. After an error the buffers hold nothing of
-/// use.
+/// Those of an uncompressed or packed pack must be 4-byte aligned. After an error the buffers hold
+/// nothing of use.
 MbResult mbDecodePage(MbDecoder* decoder, uint32_t page, const void* bytes, size_t size,
                       const MbPageBuffers* buffers);
+
+/// The same into the packed layout, which shader.h reads: one block that may lie anywhere. `out` is
+/// 4-byte aligned, has room for MbPage::packed_bytes and is only written to. `out_bytes`, unless it
+/// is null, gets how many that took. For an MB_PACK_PACKED pack this is a check and a copy.
+MbResult mbDecodePacked(MbDecoder* decoder, uint32_t page, const void* bytes, size_t size,
+                        void* out, uint32_t* out_bytes);
+
+/// That check alone: a page of an MB_PACK_PACKED pack that passes can be uploaded as it lies.
+MbResult mbCheckPacked(const MbPack* pack, uint32_t page, const void* bytes, size_t size);
 
 /// The arrays of a page of an MB_PACK_UNCOMPRESSED pack, in place, with all bases zero.
 typedef struct MbPageView {
@@ -487,6 +502,13 @@ typedef struct MbView {
   const float* planes;  ///< Normal and offset, 4 floats a plane.
   uint32_t plane_count;
 } MbView;
+
+/// The view for an orthographic camera; `limit` is that of mbErrorShowsOrthographic().
+MbView mbOrthographicView(float limit, const float* planes, uint32_t plane_count);
+
+/// Writes MbInfo::groups and MbInfo::nodes for a walk on the GPU, with the largest float in place
+/// of infinite errors.
+void mbGpuHierarchy(const MbPack* pack, MbGroupRecord* groups, MbNode* nodes);
 
 /// Finds the groups of a mesh that are in view and whose error shows, in time that follows their
 /// number. Of their meshlets, draw those whose source's error does not show or is not loaded.

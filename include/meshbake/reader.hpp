@@ -98,15 +98,27 @@ class Decoder {
   /// See mbDecodePage().
   [[nodiscard]] MbResult decode(uint32_t page, std::span<const uint8_t> page_bytes,
                                 const MbPageBuffers& buffers) {
-    if (!decoder_) {
-      MbDecoder* decoder = nullptr;
-      if (const MbResult result = mbCreateDecoder(pack_, &decoder); result != MB_OK) return result;
-      decoder_.reset(decoder);
-    }
+    if (const MbResult result = prepare(); result != MB_OK) return result;
     return mbDecodePage(decoder_.get(), page, page_bytes.data(), page_bytes.size(), &buffers);
   }
 
+  /// See mbDecodePacked().
+  [[nodiscard]] MbResult decodePacked(uint32_t page, std::span<const uint8_t> page_bytes, void* out,
+                                      uint32_t* out_bytes = nullptr) {
+    if (const MbResult result = prepare(); result != MB_OK) return result;
+    return mbDecodePacked(decoder_.get(), page, page_bytes.data(), page_bytes.size(), out,
+                          out_bytes);
+  }
+
  private:
+  MbResult prepare() {
+    if (decoder_) return MB_OK;
+    MbDecoder* decoder = nullptr;
+    const MbResult result = mbCreateDecoder(pack_, &decoder);
+    decoder_.reset(decoder);
+    return result;
+  }
+
   const MbPack* pack_;
   std::unique_ptr<MbDecoder, void (*)(MbDecoder*)> decoder_{nullptr, mbDestroyDecoder};
 };

@@ -173,14 +173,15 @@ std::string describeJson(const Pack& pack) {
 )",
       info.version_major, info.version_minor, jsonString(info.tool_version),
       jsonString(info.settings), (info.flags & MB_PACK_LOD) != 0,
-      (info.flags & MB_PACK_UNCOMPRESSED) == 0, (info.flags & MB_PACK_LOSSLESS) != 0,
-      (info.flags & MB_PACK_TRIANGLE_IDS) != 0, info.max_vertices, info.max_triangles,
-      info.file_bytes, info.directory_end, bits * info.file_bytes, info.page_count,
-      info.source_triangles, info.counts.triangles, info.counts.meshlets, info.counts.vertices,
-      info.counts.vertex_indices, streams.text(), meshList(pack).text(),
-      instanceList(pack, pack.instances()).text(), materialList(scene).text(),
-      skinList(scene).text(), nodeList(scene).text(), customList(scene).text(),
-      instanceList(pack, pack.assemblyInstances()).text(), cellList(pack).text());
+      (info.flags & (MB_PACK_UNCOMPRESSED | MB_PACK_PACKED)) == 0,
+      (info.flags & MB_PACK_LOSSLESS) != 0, (info.flags & MB_PACK_TRIANGLE_IDS) != 0,
+      info.max_vertices, info.max_triangles, info.file_bytes, info.directory_end,
+      bits * info.file_bytes, info.page_count, info.source_triangles, info.counts.triangles,
+      info.counts.meshlets, info.counts.vertices, info.counts.vertex_indices, streams.text(),
+      meshList(pack).text(), instanceList(pack, pack.instances()).text(),
+      materialList(scene).text(), skinList(scene).text(), nodeList(scene).text(),
+      customList(scene).text(), instanceList(pack, pack.assemblyInstances()).text(),
+      cellList(pack).text());
 }
 
 }  // namespace meshbake

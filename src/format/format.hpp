@@ -16,7 +16,7 @@ namespace meshbake::format {
 static_assert(std::endian::native == std::endian::little, "records are copied as they lie");
 static_assert(sizeof(MbMeshletDesc) == 16 && sizeof(MbCullRecord) == 16);
 static_assert(sizeof(MbMeshletLod) == 8 && sizeof(MbAttribute) == 20 && sizeof(MbNode) == 32);
-static_assert(sizeof(MbCustomValue) == 20);
+static_assert(sizeof(MbCustomValue) == 20 && sizeof(MbGroupRecord) == 32);
 
 inline constexpr std::array<uint8_t, 8> kMagic = {0x89, 'M', 'L', 'P', 'K', '\r', '\n', 0x1A};
 inline constexpr uint16_t kVersionMajor = 1;
@@ -118,7 +118,8 @@ enum Need : uint32_t {
   kNeedTriangleIds = 4,
   kNeedColorLevels = 8,
   kNeedAssembly = 16,
-  kKnownNeeds = 31,
+  kNeedPacked = 32,
+  kKnownNeeds = 63,
 };
 struct NeedRow {
   uint32_t needs;
@@ -179,6 +180,14 @@ struct InstanceCellRow {
 /// left out if all rows would have the defaults.
 template <class Main>
 struct More;
+template <>
+struct More<InfoRow> {
+  uint32_t page_bytes = 0;
+};
+template <>
+struct More<PageRow> {
+  uint32_t packed_bytes = 0;  ///< Only for a compressed page.
+};
 template <>
 struct More<MeshRow> {
   uint32_t joint_bounds_count = 0;
@@ -276,6 +285,8 @@ template <> inline constexpr uint32_t kTag<AssemblyRow> = tag("asmb");
 template <> inline constexpr uint32_t kTag<AssemblyMeshRow> = tag("amsh");
 template <> inline constexpr uint32_t kTag<CellRow> = tag("cell");
 template <> inline constexpr uint32_t kTag<InstanceCellRow> = tag("icel");
+template <> inline constexpr uint32_t kTag<More<InfoRow>> = tag("info");
+template <> inline constexpr uint32_t kTag<More<PageRow>> = tag("page");
 // clang-format on
 
 template <template <class...> class List>
@@ -285,7 +296,7 @@ using WithAllRows =
          StreamRow, NeedRow, MoreText, TreeRow, NumberRow, float, double, CustomRow, MbCustomValue,
          JointBoundsRow, JointRunRow, MeshletJointRow, More<MeshRow>, More<InstanceRow>,
          More<MaterialRow>, More<TextureRow>, More<SkinRow>, More<JointRow>, More<GroupRow>,
-         AssemblyRow, AssemblyMeshRow, CellRow, InstanceCellRow>;
+         AssemblyRow, AssemblyMeshRow, CellRow, InstanceCellRow, More<InfoRow>, More<PageRow>>;
 
 /// Whether every one of a skin's joints reaches a root through its `parent`, within the limit.
 template <class Joints>
@@ -356,7 +367,7 @@ inline uint32_t storedBytes(const MbAttribute& attribute) {
 
 /// Maps floats to integers in the same order, and back.
 inline int32_t flipNegative(int32_t bits) {
-  return bits < 0 ? bits ^ INT32_MAX : bits;
+  return static_cast<int32_t>(mbFlipNegative(bits));
 }
 inline int32_t orderedBits(float value) {
   return flipNegative(std::bit_cast<int32_t>(value));
@@ -436,8 +447,8 @@ enum SegmentFlag : uint32_t {
 constexpr uint32_t zigzag(uint32_t value) {
   return (value << 1) ^ (0U - (value >> 31));
 }
-constexpr uint32_t unzigzag(uint32_t code) {
-  return (code >> 1) ^ (0U - (code & 1));
+inline uint32_t unzigzag(uint32_t code) {
+  return mbUnzigzag(code);
 }
 
 }  // namespace meshbake::format

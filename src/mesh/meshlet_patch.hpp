@@ -13,6 +13,11 @@ struct MeshPlan {
   uint32_t source = 0;  ///< Its index in the scene; MB_NONE for an assembly's.
   MbMesh record = {};   ///< Only its flags, box, step, error and grids are set.
   VertexLayout layout;
+
+  /// With the position.
+  [[nodiscard]] uint32_t attributeCount() const {
+    return static_cast<uint32_t>(layout.fields.size() + 1);
+  }
 };
 
 /// Meshlets over a patch, with their bounds.

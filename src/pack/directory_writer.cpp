@@ -79,7 +79,8 @@ Array<uint8_t> Directory::writeHead(Effort effort) {
   std::vector<size_t> ends;
   std::apply([&](const auto&... rows) { (writeTable(rows, plain, ends), ...); }, tables_);
   Array<uint8_t> stored = compressParts(plain.bytes(), ends, effort).bytes;
-  if ((table<InfoRow>()[0].flags & MB_PACK_UNCOMPRESSED) != 0) alignDirectory(stored);
+  if ((table<InfoRow>()[0].flags & (MB_PACK_UNCOMPRESSED | MB_PACK_PACKED)) != 0)
+    alignDirectory(stored);
 
   uint64_t file_bytes = sizeof(Header) + stored.size();
   for (const PageRow& page : table<PageRow>()) file_bytes += page.bytes;

@@ -13,7 +13,7 @@ using namespace format;
 
 class LodTableWriter {
  public:
-  LodTableWriter(Directory& directory, std::span<const std::vector<Segment*>> pages)
+  LodTableWriter(Directory& directory, std::span<const std::span<Segment>> pages)
       : directory_(directory),
         groups_(directory.table<GroupRow>()),
         pages_(pages),
@@ -50,13 +50,13 @@ class LodTableWriter {
     std::vector<uint32_t> ids;
     for (uint32_t p = 0; p < pages_.size(); ++p) {
       first_groups.push_back(static_cast<uint32_t>(groups_.size()));
-      for (const Segment* s : pages_[p]) {
-        runs[s->mesh].push_back({static_cast<uint32_t>(groups_.size()),
-                                 static_cast<uint32_t>(s->groups.size()), s->depth});
-        directory_.addRows(s->groups);
-        for (const uint32_t id : s->group_ids) {
+      for (const Segment& s : pages_[p]) {
+        runs[s.mesh].push_back({static_cast<uint32_t>(groups_.size()),
+                                static_cast<uint32_t>(s.groups.size()), s.depth});
+        directory_.addRows(s.groups);
+        for (const uint32_t id : s.group_ids) {
           if (id >= leads_.size()) leads_.resize(size_t{id} + 1);
-          rows_[keyOf(s->mesh, id)] = leads_[id] = static_cast<uint32_t>(ids.size());
+          rows_[keyOf(s.mesh, id)] = leads_[id] = static_cast<uint32_t>(ids.size());
           ids.push_back(id);
         }
       }
@@ -88,12 +88,12 @@ class LodTableWriter {
   void linkSources(uint32_t first_cell) {
     std::vector<CellRow>& cells = directory_.table<CellRow>();
     std::vector<std::pair<uint32_t, uint32_t>> cell_needs;
-    for (const std::vector<Segment*>& page : pages_) {
-      for (Segment* segment : page) {
-        uint32_t* source = segment->sources.data();
-        for (size_t g = 0; g < segment->groups.size(); ++g) {
-          const uint32_t lead = leads_[segment->group_ids[g]];
-          for (const uint32_t* end = source + segment->groups[g].meshlet_count; source != end;
+    for (const std::span<Segment>& page : pages_) {
+      for (Segment& segment : page) {
+        uint32_t* source = segment.sources.data();
+        for (size_t g = 0; g < segment.groups.size(); ++g) {
+          const uint32_t lead = leads_[segment.group_ids[g]];
+          for (const uint32_t* end = source + segment.groups[g].meshlet_count; source != end;
                ++source) {
             if (*source == MB_NONE) continue;
             if (const uint32_t cell = *source - first_cell;
@@ -102,7 +102,7 @@ class LodTableWriter {
               cell_needs.emplace_back(cell, lead);
               *source = static_cast<uint32_t>(groups_.size()) + cell;
             } else {
-              *source = rows_.at(keyOf(segment->mesh, *source));
+              *source = rows_.at(keyOf(segment.mesh, *source));
               need(*source, lead);
             }
           }
@@ -114,7 +114,7 @@ class LodTableWriter {
 
   Directory& directory_;
   const std::vector<GroupRow>& groups_;
-  std::span<const std::vector<Segment*>> pages_;
+  std::span<const std::span<Segment>> pages_;
   std::unordered_map<uint64_t, uint32_t> rows_;  ///< By mesh and group ID.
   std::vector<uint32_t> leads_;                  ///< Per group ID, its last row.
   std::vector<uint32_t> page_of_;                ///< Per row.
@@ -123,8 +123,7 @@ class LodTableWriter {
 
 }  // namespace
 
-std::vector<uint32_t> addLodTables(Directory& directory,
-                                   std::span<const std::vector<Segment*>> pages,
+std::vector<uint32_t> addLodTables(Directory& directory, std::span<const std::span<Segment>> pages,
                                    const std::optional<AssemblyContent>& assembly) {
   return LodTableWriter(directory, pages).write(assembly);
 }

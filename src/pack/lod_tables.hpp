@@ -24,8 +24,7 @@ struct AssemblyContent {
 /// Numbers the groups in the order of the pages, which list their segments, and gives the segments'
 /// sources those numbers. The directory has its meshes and its pages. Returns each page's first
 /// group.
-std::vector<uint32_t> addLodTables(Directory& directory,
-                                   std::span<const std::vector<Segment*>> pages,
+std::vector<uint32_t> addLodTables(Directory& directory, std::span<const std::span<Segment>> pages,
                                    const std::optional<AssemblyContent>& assembly);
 
 }  // namespace meshbake

@@ -1,10 +1,10 @@
 #include "pack/pack_writer.hpp"
 
 #include <algorithm>
-#include <map>
-#include <numeric>
 
 #include "base/parallel.hpp"
+#include "format/packed.hpp"
+#include "meshbake/error.hpp"
 #include "pack/directory_writer.hpp"
 #include "pack/page_encoder.hpp"
 #include "pack/scene_writer.hpp"
@@ -17,106 +17,80 @@ using namespace format;
 class PackWriter {
  public:
   PackWriter(PackContent content, const BakeOptions& options)
-      : content_(std::move(content)), segments_(content_.segments), options_(options) {}
+      : content_(std::move(content)), segments_(content_.pages.segments), options_(options) {
+    size_t first = 0;
+    for (const size_t end : content_.pages.ends) {
+      Page& page = pages_.emplace_back(Page{std::span(segments_).subspan(first, end - first), {}});
+      for (const Segment& segment : page.segments) addCounts(page.counts, segment.counts);
+      first = end;
+    }
+  }
 
   void write(PageSink& sink) {
     directory_.addText(content_.tool_version);
     directory_.addText(content_.settings);
     addScene(directory_, content_.scene, content_.plans, content_.matrix_ids);
     addMeshes();
-    orderSegments();
-    cutPages();
     addSegments();
     addJoints();
     if (options_.lod) addHierarchies();
 
-    const uint32_t flags = (options_.lod ? MB_PACK_LOD : 0) |
-                           (options_.lossless ? MB_PACK_LOSSLESS : 0) |
-                           (options_.triangle_ids ? MB_PACK_TRIANGLE_IDS : 0) |
-                           (options_.compression == Compression::kNone ? MB_PACK_UNCOMPRESSED : 0);
-    directory_.table<InfoRow>() = {{flags, options_.max_vertices, options_.max_triangles,
-                                    root_page_count_, content_.source_triangles}};
+    directory_.table<InfoRow>() = {{packFlags(options_), options_.max_vertices,
+                                    options_.max_triangles, content_.pages.root_count,
+                                    content_.source_triangles}};
     if (options_.triangle_ids) directory_.need(kNeedTriangleIds);
+    if (options_.compression == Compression::kPacked) directory_.need(kNeedPacked);
+    addPackedSizes();
     encodePages(sink);
     sink.finish(directory_.writeHead(options_.effort));
   }
 
  private:
   struct Page {
-    size_t begin, end;  ///< In order_.
+    std::span<Segment> segments;
     MbCounts counts;
     uint32_t first_group = 0;
   };
 
   std::vector<MeshRow>& meshRows() { return directory_.table<MeshRow>(); }
-  [[nodiscard]] std::span<const uint32_t> segmentsOf(const Page& page) const {
-    return std::span(order_).subspan(page.begin, page.end - page.begin);
-  }
 
-  /// Meshes with equal attributes share one set of them.
   void addMeshes() {
-    std::vector<std::vector<bool>> compact(content_.plans.size());
-    for (Segment& segment : segments_) {
-      directory_.need(segment.needs);
-      std::vector<bool>& fits = compact[segment.mesh];
-      if (fits.empty()) fits = segment.compact;
-      for (size_t i = 0; i < fits.size(); ++i) fits[i] = fits[i] && segment.compact[i];
-    }
-    std::vector<MbAttribute>& attributes = directory_.table<MbAttribute>();
-    std::map<std::string, uint32_t, std::less<>> known;
-    std::vector<MbAttribute> set;
-    for (size_t m = 0; m < compact.size(); ++m) {
+    const AttributeSets& sets = content_.pages.sets;
+    directory_.addRows(sets.attributes);
+    if (std::ranges::count(sets.attributes, uint32_t{MB_CUSTOM}, &MbAttribute::semantic) > 0)
+      directory_.need(kNeedCustomVertices);
+    for (size_t m = 0; m < content_.plans.size(); ++m) {
       const MeshPlan& plan = content_.plans[m];
-      set = {{MB_POSITION, 0, MB_ENCODING_GRID, 0, 0}};
-      for (const Field& field : plan.layout.fields) set.push_back(field.stored);
-      for (size_t i = 0; i < set.size(); ++i) {
-        if (compact[m][i]) set[i].compact_bytes = compactBytes(set[i]);
-      }
-      if (set.back().semantic == MB_CUSTOM) directory_.need(kNeedCustomVertices);
-      const auto [entry, fresh] = known.try_emplace(
-          std::string(reinterpret_cast<const char*>(set.data()), set.size() * sizeof(MbAttribute)),
-          attributes.size());
-      if (fresh) attributes.insert(attributes.end(), set.begin(), set.end());
       const MbMesh& r = plan.record;
       const size_t targets = (r.flags & MB_MESH_MORPHED) != 0
                                  ? content_.scene.meshes[plan.source].morph_targets.size()
                                  : 0;
-      meshRows().push_back({r.flags, entry->second, static_cast<uint32_t>(set.size()),
+      meshRows().push_back({r.flags, sets.firsts[m], plan.attributeCount(),
                             static_cast<uint32_t>(targets), MB_NONE, r.box_min, r.box_max,
                             r.position_step, r.position_error});
     }
   }
 
-  void orderSegments() {
-    order_.resize(segments_.size());
-    std::iota(order_.begin(), order_.end(), 0);
-    std::ranges::sort(order_, {}, [&](uint32_t i) {
-      const Segment& s = segments_[i];
-      return std::tuple(s.depth, meshRows()[s.mesh].first_attribute, s.mesh, i);
-    });
-  }
-
-  void cutPages() {
-    const auto set_of = [&](size_t place) {
-      return meshRows()[segments_[order_[place]].mesh].first_attribute;
-    };
-    for (size_t i = 0; i < order_.size(); ++i) {
-      const Segment& segment = segments_[order_[i]];
-      if (pages_.empty() || set_of(i) != set_of(i - 1) ||
-          pages_.back().counts.triangles + segment.counts.triangles > kChunkTriangles ||
-          pages_.back().counts.vertices + segment.counts.vertices > MB_MAX_PAGE_VERTICES) {
-        pages_.push_back({i, i, {}});
+  /// An uncompressed page lacks the points and grids that these sizes rest on.
+  void addPackedSizes() {
+    if (options_.compression == Compression::kNone) return;
+    directory_.table<More<InfoRow>>() = {{content_.pages.slot_bytes}};
+    if (options_.compression == Compression::kPacked) return;
+    for (const Page& page : pages_) {
+      const uint64_t bytes = packedBytes(page.segments, content_.plans, packFlags(options_));
+      if (bytes > kMaxPackedBytes) {
+        throw Error(
+            ErrorKind::kUsage,
+            "the vertices are too large for pages of the usual size; set BakeOptions::page_size");
       }
-      ++pages_.back().end;
-      addCounts(pages_.back().counts, segment.counts);
-      if (segment.depth == 0) root_page_count_ = static_cast<uint32_t>(pages_.size());
+      directory_.table<More<PageRow>>().push_back({static_cast<uint32_t>(bytes)});
     }
   }
 
   void addSegments() {
     uint32_t last_mesh = 0;
-    for (const uint32_t i : order_) {
-      const Segment& segment = segments_[i];
+    for (const Segment& segment : segments_) {
+      directory_.need(segment.needs);
       const MbMesh& mesh = content_.plans[segment.mesh].record;
       SegmentRow row = {segment.mesh - last_mesh,
                         static_cast<uint32_t>(segment.counts.meshlets),
@@ -136,7 +110,7 @@ class PackWriter {
       last_mesh = segment.mesh;
     }
     for (const Page& page : pages_) {
-      directory_.table<PageRow>().push_back({0, 0, 0, static_cast<uint32_t>(page.end - page.begin),
+      directory_.table<PageRow>().push_back({0, 0, 0, static_cast<uint32_t>(page.segments.size()),
                                              0, static_cast<uint32_t>(page.counts.vertex_indices),
                                              static_cast<uint32_t>(page.counts.triangles),
                                              static_cast<uint32_t>(page.counts.triangle_bytes)});
@@ -152,25 +126,23 @@ class PackWriter {
       directory_.addRows(jointBoundsRows(boxes[m], content_.plans[m].record));
       directory_.table<More<MeshRow>>().push_back({static_cast<uint32_t>(boxes[m].size())});
     }
-    for (const uint32_t i : order_) {
-      if (boxes[segments_[i].mesh].empty()) continue;
-      directory_.addRows(segments_[i].joints.runs);
-      directory_.addRows(segments_[i].joints.joints);
+    for (const Segment& segment : segments_) {
+      if (boxes[segment.mesh].empty()) continue;
+      directory_.addRows(segment.joints.runs);
+      directory_.addRows(segment.joints.joints);
     }
   }
 
   void addHierarchies() {
-    std::vector<std::vector<Segment*>> pages(pages_.size());
-    for (size_t p = 0; p < pages.size(); ++p) {
-      for (const uint32_t i : segmentsOf(pages_[p])) pages[p].push_back(&segments_[i]);
-    }
+    std::vector<std::span<Segment>> pages(pages_.size());
+    std::ranges::transform(pages_, pages.begin(), &Page::segments);
     const std::vector<uint32_t> first_groups = addLodTables(directory_, pages, content_.assembly);
     for (size_t p = 0; p < pages.size(); ++p) pages_[p].first_group = first_groups[p];
   }
 
   /// Takes the page's segments, so that their memory goes when it is encoded.
   PageContent takeContent(const Page& page) {
-    const MeshRow& mesh = meshRows()[segments_[order_[page.begin]].mesh];
+    const MeshRow& mesh = meshRows()[page.segments[0].mesh];
     PageContent content = {{},
                            page.counts,
                            std::span(directory_.table<MbAttribute>())
@@ -178,14 +150,14 @@ class PackWriter {
                            page.first_group,
                            directory_.table<InfoRow>()[0].flags,
                            content_.plans};
-    content.segments.reserve(page.end - page.begin);
-    for (const uint32_t i : segmentsOf(page)) content.segments.push_back(std::move(segments_[i]));
+    content.segments.assign(std::move_iterator(page.segments.begin()),
+                            std::move_iterator(page.segments.end()));
     return content;
   }
 
   void encodePages(PageSink& sink) {
-    const auto encode =
-        options_.compression == Compression::kNone ? encodePlainPage : encodeCompressedPage;
+    const auto encode = std::array{encodeCompressedPage, encodePlainPage, encodePackedPage}.at(
+        static_cast<size_t>(options_.compression));
     std::vector<StreamSizes> sizes(pages_.size());
     sink.begin(pages_.size());
     parallelFor(pages_.size(), [&](size_t p) {
@@ -212,9 +184,7 @@ class PackWriter {
   std::vector<Segment>& segments_;
   const BakeOptions& options_;
   Directory directory_;
-  std::vector<uint32_t> order_;  ///< Of the segments in the file.
   std::vector<Page> pages_;
-  uint32_t root_page_count_ = 0;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "pack/lod_tables.hpp"
 #include "pack/page_sink.hpp"
-#include "pack/segment.hpp"
+#include "pack/paging.hpp"
 
 namespace meshbake {
 
@@ -12,13 +12,13 @@ struct PackContent {
   const Scene& scene;
   std::span<const uint32_t> matrix_ids;  ///< From findMatrixIds().
   std::span<const MeshPlan> plans;
-  std::vector<Segment> segments;  ///< A mesh's segments of one depth are in spatial order.
+  Pages pages;
   std::string tool_version, settings;
   uint64_t source_triangles;
   std::optional<AssemblyContent> assembly;
 };
 
-/// Lays the segments out in pages, coarse to fine, and gives the file to the sink.
+/// Writes the directory and the pages, and gives the file to the sink.
 void writePack(PackContent content, const BakeOptions& options, PageSink& sink);
 
 }  // namespace meshbake

@@ -35,5 +35,9 @@ struct EncodedPage {
 
 EncodedPage encodeCompressedPage(const PageContent& page, const BakeOptions& options);
 EncodedPage encodePlainPage(const PageContent& page, const BakeOptions& options);
+EncodedPage encodePackedPage(const PageContent& page, const BakeOptions& options);
+
+/// Per meshlet; empty without LOD.
+Array<MbMeshletLod> lodRecords(const PageContent& page);
 
 }  // namespace meshbake

@@ -35,28 +35,22 @@ class ArrayWriter {
 void putMeshlets(const PageContent& page, const PlainLayout& layout, uint8_t* bytes) {
   ArrayWriter descs(bytes);
   ArrayWriter cull(bytes + layout.cull);
-  ArrayWriter lod(bytes + layout.lod);
+  ArrayWriter(bytes + layout.lod).putAll(lodRecords(page));
   ArrayWriter vertex_indices(bytes + layout.vertex_indices);
   ArrayWriter triangles(bytes + layout.triangles);
   MbCounts before = {};
-  uint32_t group = page.first_group;
   for (const Segment& segment : page.segments) {
-    const Meshlets& meshlets = segment.arrays.meshlets;
+    const WrittenMeshlets& meshlets = segment.arrays.meshlets;
     for (MeshletDesc desc : meshlets.descs) {
       desc.vertexBegin += static_cast<uint32_t>(before.vertex_indices);
       desc.primBegin += static_cast<uint32_t>(before.triangle_bytes);
       descs.put(desc);
     }
     cull.putAll(segment.arrays.cull);
-    const uint32_t* source = segment.sources.data();
-    for (const GroupRow& row : segment.groups) {
-      for (uint32_t i = 0; i < row.meshlet_count; ++i) lod.put(MbMeshletLod{group, *source++});
-      ++group;
-    }
     for (const uint32_t vertex : meshlets.vertex_indices) {
-      vertex_indices.put(static_cast<uint16_t>(before.vertices + vertex));
+      vertex_indices.put(static_cast<uint16_t>(before.vertices + vertex - 1));
     }
-    triangles.putAll(meshlets.primitive_indices);
+    triangles.putAll(meshlets.corners);
     addCounts(before, segment.counts);
   }
 }
@@ -86,6 +80,19 @@ void putField(const SegmentArrays& arrays, const VertexLayout& layout, const Fie
 }
 
 }  // namespace
+
+Array<MbMeshletLod> lodRecords(const PageContent& page) {
+  Array<MbMeshletLod> records;
+  uint32_t group = page.first_group;
+  for (const Segment& segment : page.segments) {
+    const uint32_t* source = segment.sources.data();
+    for (const GroupRow& row : segment.groups) {
+      for (uint32_t i = 0; i < row.meshlet_count; ++i) records.push_back({group, *source++});
+      ++group;
+    }
+  }
+  return records;
+}
 
 EncodedPage encodePlainPage(const PageContent& page, const BakeOptions& /*options*/) {
   const PlainLayout layout = plainLayout(page.counts, page.flags, page.attributes);

@@ -1,12 +1,14 @@
 #include "pack/segment.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "format/color_levels.hpp"
+#include "format/packed_writer.hpp"
 #include "mesh/grid.hpp"
 #include "pack/channel_writer.hpp"
 #include "pack/lane_writer.hpp"
-#include "pack/topology_writer.hpp"
+#include "pack/paging.hpp"
 #include "pack/triangle_ids.hpp"
 
 namespace meshbake {
@@ -109,6 +111,36 @@ class VertexWriter {
                               largest(glm::abs(toVec(mesh.grid_origin))) < 0x1p24F - kCellMask);
   }
 
+  /// Follows measurePositions(), and comes before the rest. Returns the word after the last.
+  uint64_t pack(const VertexLayout& layout, const PackedTarget& target) {
+    const WrittenMeshlets& meshlets = topology_.meshlets;
+    SegmentPacker packer({meshlets.descs, meshlets.vertex_indices.data(), meshlets.corners.data()},
+                         target);
+    Array<Lane>& offsets = misses_;
+    if (!exact_.empty()) std::ranges::fill(offsets, Lane{});
+    for (size_t i = 0; i < exact_.size(); ++i) offsets[exact_[i]] = values_[i];
+    Array<uint8_t> entries(c_.point_count < c_.vertex_count ? c_.point_count + 1 : 0, 0);
+    packer.addPositions(c_, cells_.data(), exact_.empty() ? nullptr : offsets.data(),
+                        entries.data());
+    for (const Field& field : layout.fields) {
+      const auto add = [&]<size_t kCount>() {
+        packer.addAttribute(
+            kCount, field.stored.encoding == MB_ENCODING_FLOAT,
+            [words = patch_.words.data() + field.offset, stride = size_t{patch_.stride},
+             vertices = topology_.patch_vertices.data()](uint32_t v) {
+              Words own = {};
+              std::copy_n(words + vertices[v] * stride, kCount, own.at.begin());
+              return own;
+            });
+      };
+      const uint32_t count = wordCount(field.stored);
+      if (count == 2) add.operator()<2>();
+      if (count == 3) add.operator()<3>();
+      if (count == 4) add.operator()<4>();
+    }
+    return packer.endWord();
+  }
+
   /// Follows measurePositions().
   void writePositions() {
     predictParallelogram(c_.points, c_.point_count, cells_.data(), noteMisses(cells_));
@@ -192,33 +224,13 @@ class VertexWriter {
 };
 
 /// `vertices` are those of the patch, in the segment's order.
-SegmentArrays arraysOf(const MeshletPatch& part, std::span<const uint32_t> chosen,
-                       const uint16_t* corner, std::span<const uint32_t> vertices) {
-  SegmentArrays arrays;
-  Array<uint32_t> list;
-  Array<uint8_t> corners;
-  Array<uint8_t> places(vertices.size(), 0);  // In the list, if that has the vertex there.
-  for (const uint32_t meshlet : chosen) {
-    list.clear();
-    corners.resize(size_t{3} * part.meshlets.descs[meshlet].primCount);
-    for (uint8_t& local : corners) {
-      const uint32_t vertex = *corner++ - 1;
-      if (places[vertex] >= list.size() || list[places[vertex]] != vertex) {
-        places[vertex] = static_cast<uint8_t>(list.size());
-        list.push_back(vertex);
-      }
-      local = places[vertex];
-    }
-    arrays.meshlets.add(list, corners);
-    arrays.cull.push_back(part.cull[meshlet]);
-  }
+void copyVertices(const Patch& patch, std::span<const uint32_t> vertices, SegmentArrays& arrays) {
   arrays.positions.resize(vertices.size());
-  arrays.words.resize(vertices.size() * part.patch.stride);
+  arrays.words.resize(vertices.size() * patch.stride);
   for (size_t v = 0; v < vertices.size(); ++v) {
-    arrays.positions[v] = part.patch.positions[vertices[v]];
-    std::ranges::copy(part.patch.wordsOf(vertices[v]), arrays.words.data() + v * part.patch.stride);
+    arrays.positions[v] = patch.positions[vertices[v]];
+    std::ranges::copy(patch.wordsOf(vertices[v]), arrays.words.data() + v * patch.stride);
   }
-  return arrays;
 }
 
 void keyTriangles(const MeshletPatch& part, std::span<const uint32_t> chosen,
@@ -241,8 +253,6 @@ void keepStreams(StreamWriters& streams, Segment& segment) {
   }
 }
 
-}  // namespace
-
 size_t segmentCapacity(const MeshletPatch& part, std::span<const uint32_t> chosen) {
   const bool few_vertices = part.patch.vertexCount() <= kMaxSegmentVertices;
   size_t vertices = 0;
@@ -257,49 +267,131 @@ size_t segmentCapacity(const MeshletPatch& part, std::span<const uint32_t> chose
   return chosen.size();
 }
 
+/// The walk of the topology gives every kind of page its order, which is the one a GPU fetches in.
+class SegmentEncoder {
+ public:
+  SegmentEncoder(const MeshletPatch& part, std::span<const uint32_t> chosen, const MeshPlan& plan,
+                 const BakeOptions& options)
+      : part_(part),
+        chosen_(chosen),
+        plan_(plan),
+        options_(options),
+        streams_(emptyStreams()),
+        topology_(writeTopology(part.patch, part.meshlets, chosen, options.keep_order, streams_)),
+        writer_(part.patch, topology_, options.effort, streams_),
+        record_words_(PackedLayout({}, plan.attributeCount(), packFlags(options)).record_words),
+        records_(chosen.size() * record_words_) {
+    segment_.mesh = part.mesh;
+    writer_.measurePositions(plan.record, segment_);
+  }
+
+  Segment measure(uint32_t* meshlet_bits) {
+    measurePacked(meshlet_bits);
+    measureCompact();
+    return std::move(segment_);
+  }
+
+  Segment encode() {
+    segment_.counts = countMeshlets(part_.meshlets, chosen_);
+    segment_.counts.vertices = options_.compression == Compression::kPacked
+                                   ? segment_.counts.vertex_indices
+                                   : topology_.connectivity.vertex_count;
+    segment_.joints = findJoints(part_, chosen_, plan_);
+    if (options_.triangle_ids) keyTriangles(part_, chosen_, topology_, segment_);
+    measurePacked(nullptr);
+    if (options_.compression == Compression::kZstd) {
+      writeStreams();
+    } else {
+      writeArrays();
+    }
+    return std::move(segment_);
+  }
+
+ private:
+  static StreamWriters& emptyStreams() {
+    thread_local StreamWriters kept;
+    for (ByteWriter& stream : kept) stream.truncate(0);
+    return kept;
+  }
+
+  [[nodiscard]] std::span<const uint32_t> vertices() const {
+    return std::span(topology_.patch_vertices).subspan(1, topology_.connectivity.vertex_count);
+  }
+
+  void measurePacked(uint32_t* meshlet_bits) {
+    segment_.field_words =
+        writer_.pack(plan_.layout, {records_.data(), record_words_, nullptr, 0, 0, meshlet_bits});
+  }
+
+  /// A packed pack has no compact form, so that more of its meshes can share a page.
+  void measureCompact() {
+    if (options_.compression == Compression::kPacked) return segment_.compact.clear();
+    for (const Field& field : plan_.layout.fields)
+      segment_.compact.push_back(writer_.measureField(field));
+  }
+
+  void writeStreams() {
+    writeBounds(part_, chosen_, plan_.record, streams_);
+    writer_.writePositions();
+    for (const Field& field : plan_.layout.fields) {
+      const bool as_levels = hasLevels(field, part_.patch, vertices());
+      segment_.compact.push_back(writer_.writeField(field, as_levels));
+      if (!as_levels) continue;
+      streams_[kSeeds].bytes()[0] |= kHasColorLevels;
+      segment_.needs |= kNeedColorLevels;
+    }
+    keepStreams(streams_, segment_);
+  }
+
+  void writeArrays() {
+    SegmentArrays& arrays = segment_.arrays;
+    if (options_.compression == Compression::kPacked) {
+      const auto words = static_cast<uint32_t>(segment_.field_words);
+      arrays.fields.resize(words + kPackedTailBytes / 4);
+      writer_.pack(plan_.layout,
+                   {records_.data(), record_words_, arrays.fields.data(), 0, words, nullptr});
+      arrays.records = std::move(records_);
+    } else {
+      copyVertices(part_.patch, vertices(), arrays);
+    }
+    measureCompact();
+    for (const uint32_t meshlet : chosen_) arrays.cull.push_back(part_.cull[meshlet]);
+    arrays.meshlets = std::move(topology_.meshlets);
+  }
+
+  const MeshletPatch& part_;
+  std::span<const uint32_t> chosen_;
+  const MeshPlan& plan_;
+  const BakeOptions& options_;
+  StreamWriters& streams_;
+  WrittenTopology topology_;
+  VertexWriter writer_;
+  uint32_t record_words_;
+  Array<uint32_t> records_;
+  Segment segment_;
+};
+
+}  // namespace
+
+void forEachSegmentOf(const MeshletPatch& part,
+                      const std::function<void(std::span<const uint32_t>)>& visit) {
+  Array<uint32_t> all(part.meshlets.size());
+  std::iota(all.begin(), all.end(), 0);
+  for (std::span rest(all); !rest.empty();) {
+    const size_t count = segmentCapacity(part, rest);
+    visit(rest.first(count));
+    rest = rest.subspan(count);
+  }
+}
+
 Segment encodeSegment(const MeshletPatch& part, std::span<const uint32_t> chosen,
                       const MeshPlan& plan, const BakeOptions& options) {
-  thread_local StreamWriters kept_streams;
-  StreamWriters& streams = kept_streams;
-  for (ByteWriter& stream : streams) stream.truncate(0);
+  return SegmentEncoder(part, chosen, plan, options).encode();
+}
 
-  Segment segment;
-  segment.mesh = part.mesh;
-  const WrittenTopology topology =
-      writeTopology(part.patch, part.meshlets, chosen, options.keep_order, streams);
-  const auto vertices =
-      std::span(topology.patch_vertices).subspan(1, topology.connectivity.vertex_count);
-  VertexWriter writer(part.patch, topology, options.effort, streams);
-  writer.measurePositions(plan.record, segment);
-  // The walk of the topology gives every kind of page its order, which is the one a GPU fetches in.
-  if (options.compression == Compression::kNone) {
-    for (const Field& field : plan.layout.fields)
-      segment.compact.push_back(writer.measureField(field));
-    segment.arrays = arraysOf(part, chosen, topology.corners.data(), vertices);
-  } else {
-    writeBounds(part, chosen, plan.record, streams);
-    writer.writePositions();
-    for (const Field& field : plan.layout.fields) {
-      const bool as_levels = hasLevels(field, part.patch, vertices);
-      segment.compact.push_back(writer.writeField(field, as_levels));
-      if (!as_levels) continue;
-      streams[kSeeds].bytes()[0] |= kHasColorLevels;
-      segment.needs |= kNeedColorLevels;
-    }
-    keepStreams(streams, segment);
-  }
-  segment.joints = findJoints(part, chosen, plan);
-  if (options.triangle_ids) keyTriangles(part, chosen, topology, segment);
-
-  segment.counts.meshlets = chosen.size();
-  segment.counts.vertices = topology.connectivity.vertex_count;
-  for (const uint32_t meshlet : chosen) {
-    const MeshletDesc& desc = part.meshlets.descs[meshlet];
-    segment.counts.vertex_indices += desc.vertexCount;
-    segment.counts.triangles += desc.primCount;
-    segment.counts.triangle_bytes += padTo(uint64_t{3} * desc.primCount, 4);
-  }
-  return segment;
+Segment measureSegment(const MeshletPatch& part, std::span<const uint32_t> chosen,
+                       const MeshPlan& plan, const BakeOptions& options, uint32_t* meshlet_bits) {
+  return SegmentEncoder(part, chosen, plan, options).measure(meshlet_bits);
 }
 
 }  // namespace meshbake

@@ -1,29 +1,35 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "format/format.hpp"
 #include "mesh/meshlet_patch.hpp"
 #include "meshbake/bake.hpp"
 #include "pack/joint_bounds.hpp"
+#include "pack/topology_writer.hpp"
 
 namespace meshbake {
 
-/// A segment in the order in which a reader has it, with vertices numbered from 0.
+/// A segment in the order in which a reader has it.
 struct SegmentArrays {
-  Meshlets meshlets;
+  WrittenMeshlets meshlets;
   Array<MbCullRecord> cull;
+  // For Compression::kNone.
   Array<glm::vec3> positions;
   Array<int32_t> words;  ///< As in Patch.
+  // For Compression::kPacked. The records count bits from the start of the fields.
+  Array<uint32_t> records, fields;
 };
 
-/// Some meshlets of one mesh and their vertices: as streams that are not yet compressed, or for
-/// Compression::kNone as arrays.
+/// Some meshlets of one mesh and their vertices: as streams that are not yet compressed, or else as
+/// arrays.
 struct Segment {
   uint32_t mesh = 0;
   MbCounts counts = {};
   Box box;
   std::vector<bool> compact;  ///< Per attribute, whether its values fit MB_FORMAT_COMPACT.
+  uint64_t field_words = 0;   ///< In the packed layout.
   Array<uint8_t> bytes;
   std::array<uint32_t, format::kStreamCount + 1> starts = {};
   SegmentArrays arrays;
@@ -46,11 +52,17 @@ struct Segment {
   }
 };
 
-/// How many of the meshlets `chosen`, from the first, fit in one segment.
-size_t segmentCapacity(const MeshletPatch& part, std::span<const uint32_t> chosen);
+/// Calls `visit` for runs of the part's meshlets that each fit in one segment.
+void forEachSegmentOf(const MeshletPatch& part,
+                      const std::function<void(std::span<const uint32_t>)>& visit);
 
-/// `chosen` must fit.
+/// The meshlets `chosen` must fit.
 Segment encodeSegment(const MeshletPatch& part, std::span<const uint32_t> chosen,
                       const MeshPlan& plan, const BakeOptions& options);
+
+/// Finds only the segment's mesh and what is compact, and adds the bits of each meshlet's fields in
+/// the packed layout to `meshlet_bits`.
+Segment measureSegment(const MeshletPatch& part, std::span<const uint32_t> chosen,
+                       const MeshPlan& plan, const BakeOptions& options, uint32_t* meshlet_bits);
 
 }  // namespace meshbake

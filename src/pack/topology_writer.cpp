@@ -101,13 +101,14 @@ class TopologyWriter {
     mesh_.build(corners, local_points_.data());
     std::fill_n(done_.begin(), count, 0);
     done_[MeshletEdges::kOutside / 4] = 1;
+    begin_ = written_;
     end_ = written_ + count;
     if (keep_order) {
       writeInOrder(count);
     } else {
       writeByWalking(count);
     }
-    for (size_t i = 0; i < vertices.size(); ++i) vertex_ids_[vertices[i]] = locals_[i].id;
+    listMeshlet(vertices, count);
   }
 
   void finish() {
@@ -150,6 +151,24 @@ class TopologyWriter {
       locals_[i] = {vertices[i], &point, vertex_ids_[vertices[i]], 0};
       placed_at_point_[i] = nullptr;
     }
+  }
+
+  void listMeshlet(std::span<const uint32_t> vertices, uint32_t count) {
+    WrittenMeshlets& out = out_.meshlets;
+    desc_.vertexCount = placed_;
+    desc_.primCount = count;
+    out.descs.push_back(desc_);
+    for (size_t i = 0; i < vertices.size(); ++i) {
+      out.vertex_indices[desc_.vertexBegin + locals_[i].place - 1] = vertex_ids_[vertices[i]] =
+          locals_[i].id;
+    }
+    uint8_t* corners = &out.corners[desc_.primBegin];
+    const size_t padded = padTo(uint64_t{3} * count, 4);
+    std::fill_n(corners + padded - 4, 4, 0);
+    std::transform(places_.begin(), places_.begin() + size_t{3} * count, corners,
+                   [](uint32_t place) { return static_cast<uint8_t>(place - 1); });
+    desc_.vertexBegin += placed_;
+    desc_.primBegin += padded;
   }
 
   LocalVertex& at(uint32_t corner) { return locals_[mesh_.vertex(corner)]; }
@@ -332,6 +351,8 @@ class TopologyWriter {
     place(c);
     uint16_t* corners = &out_.corners[size_t{3} * written_];
     corners[0] = a.id, corners[1] = b.id, corners[2] = c.id;
+    uint16_t* places = &places_[size_t{3} * (written_ - begin_)];
+    places[0] = a.place, places[1] = b.place, places[2] = c.place;
     ops_[written_++] = static_cast<uint16_t>(op);
   }
 
@@ -350,6 +371,8 @@ class TopologyWriter {
 
   // Of the current meshlet.
   uint32_t meshlet_ = 0;
+  MeshletDesc desc_ = {};
+  uint32_t begin_ = 0;
   uint32_t end_ = 0;
   uint32_t placed_ = 0;
   uint32_t depth_ = 0;
@@ -359,23 +382,36 @@ class TopologyWriter {
   std::array<uint8_t, kMaxMeshletSize> local_points_;
   std::array<const LocalVertex*, kMaxMeshletSize> placed_at_point_;
   std::array<uint16_t, kMaxMeshletSize + 1> done_;
+  std::array<uint16_t, size_t{3} * kMaxMeshletSize> places_;  ///< Of the corners that are written.
   std::array<Pending, kMaxMeshletSize + 3> stack_;
 };
 
 }  // namespace
 
+MbCounts countMeshlets(const Meshlets& meshlets, std::span<const uint32_t> chosen) {
+  MbCounts counts = {};
+  for (const uint32_t m : chosen) {
+    const MeshletDesc& desc = meshlets.descs[m];
+    addCounts(counts,
+              {1, 0, desc.vertexCount, desc.primCount, padTo(uint64_t{3} * desc.primCount, 4)});
+  }
+  return counts;
+}
+
 WrittenTopology writeTopology(const Patch& patch, const Meshlets& meshlets,
                               std::span<const uint32_t> chosen, bool keep_order,
                               StreamWriters& streams) {
-  size_t triangles = 0;
-  for (const uint32_t m : chosen) triangles += meshlets.descs[m].primCount;
+  const MbCounts counts = countMeshlets(meshlets, chosen);
+  const size_t triangles = counts.triangles;
   const bool seams = patch.sources.size() != patch.vertexCount();
   const size_t most = std::min(patch.vertexCount(), kMaxSegmentVertices) + 1;
-  WrittenTopology out = {Array<Links>(most),
-                         Array<Links>(seams ? most : 1),
-                         Array<uint16_t>(3 * triangles),
-                         Array<uint32_t>(most),
-                         {}};
+  WrittenTopology out = {
+      Array<Links>(most),
+      Array<Links>(seams ? most : 1),
+      Array<uint16_t>(3 * triangles),
+      Array<uint32_t>(most),
+      {},
+      {{}, Array<uint16_t>(counts.vertex_indices), Array<uint8_t>(counts.triangle_bytes)}};
   streams[kSeeds].byte(seams ? uint32_t{kHasSeams} : 0);
   const auto write = [&](auto writer) {
     for (const uint32_t m : chosen) {

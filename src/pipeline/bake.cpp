@@ -60,15 +60,16 @@ class Baker {
 
   BakeResult run() {
     planMeshes();
-    std::vector<Segment> segments = options_.lod ? bakeLevels() : bakeSource();
+    Pages pages = options_.lod ? bakeLevels() : fillsSlots(options_) ? bakeSlots() : bakeChunks();
     chunks_ = {};
-    if (options_.triangle_ids) findTriangleIds(std::exchange(source_triangles_, {}), segments);
+    if (options_.triangle_ids)
+      findTriangleIds(std::exchange(source_triangles_, {}), pages.segments);
     for (const Task& task : tasks_) {
       float& error = plans_[task.mesh].record.position_error;
       error = std::max(error, mbFloatFromBits(upperHalfAbove(task.position_error) << 16));
     }
     MemorySink sink;
-    writePack({scene_, matrix_ids_, plans_, std::move(segments), std::string(version()),
+    writePack({scene_, matrix_ids_, plans_, std::move(pages), std::string(version()),
                describeOptions(options_), survey_.triangles, std::move(assembly_)},
               options_, sink);
     return {sink.take(), survey_.collapsed, warnings()};
@@ -153,22 +154,27 @@ class Baker {
     return part;
   }
 
-  std::vector<Segment> bakeSource() {
+  Pages bakeChunks() {
     std::vector<std::vector<Segment>> made(tasks_.size());
     forEachPart([&](size_t task, MeshletPatch part) {
       addBounds(part, plans_[part.mesh]);
-      Array<uint32_t> all(part.meshlets.size());
-      std::iota(all.begin(), all.end(), 0);
-      for (std::span rest(all); !rest.empty();) {
-        const size_t count = segmentCapacity(part, rest);
-        made[task].push_back(encodeSegment(part, rest.first(count), plans_[part.mesh], options_));
-        rest = rest.subspan(count);
-      }
+      forEachSegmentOf(part, [&](std::span<const uint32_t> chosen) {
+        made[task].push_back(encodeSegment(part, chosen, plans_[part.mesh], options_));
+      });
     });
-    return flatten(std::move(made));
+    return gatherSegments(flatten(std::move(made)), plans_);
   }
 
-  std::vector<Segment> bakeLevels() {
+  Pages bakeSlots() {
+    std::vector<PagePart> parts(tasks_.size());
+    forEachPart([&](size_t task, MeshletPatch part) {
+      addBounds(part, plans_[part.mesh]);
+      parts[task].meshlets = std::move(part);
+    });
+    return encodeInSlots(std::move(parts), {}, plans_, options_);
+  }
+
+  Pages bakeLevels() {
     SceneObjects found = findObjects(scene_, survey_, plans_);
     const Pins pins(scene_, survey_, found, precision_, options_.lock_borders);
     std::vector<lod::LevelPatch> finest(tasks_.size());

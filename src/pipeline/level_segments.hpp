@@ -2,12 +2,12 @@
 
 #include "lod/hierarchy.hpp"
 #include "lod/object.hpp"
-#include "pack/segment.hpp"
+#include "pack/paging.hpp"
 
 namespace meshbake {
 
 /// Bounds and encodes every level. A plan's box grows where a coarse level leaves it.
-std::vector<Segment> encodeLevels(lod::Hierarchy hierarchy, std::span<const lod::Object> objects,
-                                  std::span<MeshPlan> plans, const BakeOptions& options);
+Pages encodeLevels(lod::Hierarchy hierarchy, std::span<const lod::Object> objects,
+                   std::span<MeshPlan> plans, const BakeOptions& options);
 
 }  // namespace meshbake

@@ -32,13 +32,14 @@ struct ValueDecoder {
 
 class PageDecoder {
  public:
-  PageDecoder(MbDecoder& decoder, uint32_t page, const MbPageBuffers& buffers)
+  PageDecoder(MbDecoder& decoder, uint32_t page, const MbPageBuffers& buffers, PackedOutput* packed)
       : d_(decoder),
         info_(decoder.pack->info),
         page_(info_.pages[page]),
         details_(decoder.pack->page_details[page]),
         attributes_(info_.attributes + page_.first_attribute, page_.attribute_count),
-        buffers_(buffers) {}
+        buffers_(buffers),
+        packed_(packed) {}
 
   bool decode(std::span<const uint8_t> bytes) {
     if (!openStreams(bytes)) return false;
@@ -55,14 +56,17 @@ class PageDecoder {
         !std::ranges::all_of(streams_, &ByteReader::finished)) {
       return false;
     }
-    writeMeshlets(page_.counts,
-                  {d_.page.meshlets, d_.cull, d_.lod, d_.page.vertex_indices, d_.page.triangles,
-                   nullptr, nullptr},
-                  buffers_);
+    if (packed_ != nullptr) return packed_->finish(view());
+    writeMeshlets(page_.counts, view(), buffers_);
     return true;
   }
 
  private:
+  [[nodiscard]] MbPageView view() const {
+    return {d_.page.meshlets,  d_.cull, d_.lod, d_.page.vertex_indices,
+            d_.page.triangles, nullptr, nullptr};
+  }
+
   bool openStreams(std::span<const uint8_t> bytes) {
     const size_t size = details_.plain_bytes;
     if (ZSTD_decompressDCtx(d_.zstd, d_.plain, size, bytes.data(), bytes.size()) != size) {
@@ -88,6 +92,7 @@ class PageDecoder {
     const bool seams = (segment_flags_ & kHasSeams) != 0;
     if (!readTopology(info_, segment, seams, streams_, d_.topology, d_.page, connectivity_))
       return false;
+    if (packed_ != nullptr) packed_->beginSegment(segment, view());
     if (!readBounds(segment, mesh) || !readPositions(segment, mesh)) return false;
     return std::ranges::all_of(attributes_.subspan(1), [&](const MbAttribute& attribute) {
       return readAttribute(segment, mesh, attribute);
@@ -155,6 +160,7 @@ class PageDecoder {
       }
     }
 
+    if (packed_ != nullptr) packed_->addPositions(c, cells, exact_count > 0 ? offsets : nullptr);
     const float step = mesh.position_step;
     const Links* vertices = c.vertices + 1;
     const auto compact = [=](uint32_t i) {
@@ -207,6 +213,7 @@ class PageDecoder {
         (segment_flags_ & kHasColorLevels) != 0) {
       wordsFromLevels(count);
     }
+    if (packed_ != nullptr) packed_->addAttribute(attribute, d_.lanes[0], d_.lanes[1]);
     forEachBuffer(buffers_, attribute, segment.first_vertex,
                   [&](const MbAttributeBuffer& buffer, uint8_t* out) {
                     writeAttribute(attribute, mesh, d_.lanes[0] + 1, d_.lanes[1] + 1, count, buffer,
@@ -251,6 +258,7 @@ class PageDecoder {
   const PageDetails& details_;
   std::span<const MbAttribute> attributes_;
   const MbPageBuffers& buffers_;
+  PackedOutput* packed_;  ///< Or null.
   Streams streams_;
   Connectivity connectivity_ = {};
   uint32_t segment_flags_ = 0;
@@ -259,9 +267,9 @@ class PageDecoder {
 }  // namespace
 
 MbResult decodeCompressedPage(MbDecoder& decoder, uint32_t page, std::span<const uint8_t> bytes,
-                              const MbPageBuffers& buffers) {
+                              const MbPageBuffers& buffers, PackedOutput* packed) {
   if (const MbResult result = checkPage(*decoder.pack, page, bytes); result != MB_OK) return result;
-  return PageDecoder(decoder, page, buffers).decode(bytes) ? MB_OK : MB_ERROR_MALFORMED;
+  return PageDecoder(decoder, page, buffers, packed).decode(bytes) ? MB_OK : MB_ERROR_MALFORMED;
 }
 
 }  // namespace meshbake::reader

@@ -25,11 +25,16 @@ void allocate(MbDecoder& d) {
   for (format::Lane*& lane : d.lanes) take(lane, std::max(vertices, most.meshlets));
   if ((info.flags & MB_PACK_UNCOMPRESSED) != 0) return;
 
-  d.arena.charge(kZstdContextBytes);
-  take(d.plain, plain_bytes + kStreamPadding);
   take(d.page.meshlets, most.meshlets);
   take(d.page.vertex_indices, 3 * most.triangles + kTopologySlack);
   take(d.page.triangles, 4 * most.triangles + kTopologySlack);
+  if ((info.flags & MB_PACK_PACKED) != 0) return;
+
+  d.arena.charge(kZstdContextBytes);
+  take(d.plain, plain_bytes + kStreamPadding);
+  const std::span entries = d.arena.take<uint8_t>(vertices);
+  std::ranges::fill(entries, 0);
+  d.entries = entries.data();
   take(d.cull, most.meshlets);
   if ((info.flags & MB_PACK_LOD) != 0) take(d.lod, most.meshlets);
   take(d.topology.walker.vertices, vertices);
@@ -53,6 +58,16 @@ MbResult checkPage(const MbPack& pack, uint32_t page, std::span<const uint8_t> b
   return format::crc32(bytes) == pack.page_details[page].crc ? MB_OK : MB_ERROR_CHECKSUM;
 }
 
+bool validLod(const MbInfo& info, const PageDetails& details, const MbMeshletLod* lods) {
+  for (uint32_t g = details.first_group; g < details.first_group + details.group_count; ++g) {
+    const MbGroup& group = info.groups[g];
+    for (const MbMeshletLod& lod : std::span(lods + group.first_meshlet, group.meshlet_count)) {
+      if (lod.group != g || !validSource(info, group.mesh, lod.source)) return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace meshbake::reader
 
 MbResult mbCreateDecoder(const MbPack* pack, MbDecoder** decoder) {
@@ -60,7 +75,7 @@ MbResult mbCreateDecoder(const MbPack* pack, MbDecoder** decoder) {
   meshbake::reader::Arena arena(pack->arena.memory());
   MbDecoder* made = arena.take<MbDecoder>(1).data();
   if (made == nullptr) return arena.result();
-  *made = {arena, pack, {}, {}, {}, {}, {}, {}, {}, {}, {}};
+  *made = {arena, pack, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}};
   meshbake::reader::allocate(*made);
   MbResult result = made->arena.result();
   if (result == MB_OK && made->plain != nullptr) {
@@ -88,7 +103,37 @@ MbResult mbDecodePage(MbDecoder* decoder, uint32_t page, const void* bytes, size
   if (page >= info.page_count || !canWrite(info, info.pages[page], *buffers)) {
     return MB_ERROR_ARGUMENT;
   }
-  const auto decode =
-      (info.flags & MB_PACK_UNCOMPRESSED) != 0 ? decodePlainPage : decodeCompressedPage;
-  return decode(*decoder, page, {static_cast<const uint8_t*>(bytes), size}, *buffers);
+  const std::span stored(static_cast<const uint8_t*>(bytes), size);
+  if ((info.flags & MB_PACK_PACKED) != 0) return decodePackedPage(*decoder, page, stored, *buffers);
+  return (info.flags & MB_PACK_UNCOMPRESSED) != 0
+             ? decodePlainPage(*decoder, page, stored, *buffers)
+             : decodeCompressedPage(*decoder, page, stored, *buffers, nullptr);
+}
+
+MbResult mbDecodePacked(MbDecoder* decoder, uint32_t page, const void* bytes, size_t size,
+                        void* out, uint32_t* out_bytes) {
+  using namespace meshbake::reader;
+  const MbInfo& info = decoder->pack->info;
+  if (page >= info.page_count || reinterpret_cast<uintptr_t>(out) % 4 != 0)
+    return MB_ERROR_ARGUMENT;
+  const MbPage& p = info.pages[page];
+  const meshbake::format::PackedLayout layout(p.counts, p.attribute_count, info.flags);
+  if (layout.pageBytes(0) > p.packed_bytes) return MB_ERROR_ARGUMENT;
+  MbResult result = MB_OK;
+  uint32_t taken = p.packed_bytes;
+  if ((info.flags & MB_PACK_PACKED) != 0) {
+    result = mbCheckPacked(decoder->pack, page, bytes, size);
+    if (result == MB_OK) std::memcpy(out, bytes, size);
+  } else {
+    const std::span stored(static_cast<const uint8_t*>(bytes), size);
+    PackedOutput packed(layout, p.packed_bytes, decoder->entries, static_cast<uint32_t*>(out));
+    MbPageBuffers ids_only = {};
+    ids_only.triangle_ids = packed.triangleIds();
+    result = (info.flags & MB_PACK_UNCOMPRESSED) != 0
+                 ? packPlainPage(*decoder->pack, page, stored, packed)
+                 : decodeCompressedPage(*decoder, page, stored, ids_only, &packed);
+    taken = packed.bytes();
+  }
+  if (result == MB_OK && out_bytes != nullptr) *out_bytes = taken;
+  return result;
 }

@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "reader/pack.hpp"
+#include "reader/packed_output.hpp"
 #include "reader/topology_reader.hpp"
 
 /// Working memory, sized for the pack's largest page and segment.
@@ -10,11 +11,12 @@ struct MbDecoder {
   meshbake::reader::Arena arena;
   const MbPack* pack;
   std::array<meshbake::format::Lane*, 2> lanes;  ///< Per vertex or meshlet, with one entry more.
+  meshbake::reader::PageTopology page;           ///< Not for uncompressed packs.
 
   // The rest is for compressed packs.
   ZSTD_DCtx* zstd;
   uint8_t* plain;
-  meshbake::reader::PageTopology page;
+  uint8_t* entries;  ///< For PackedOutput.
   MbCullRecord* cull;
   MbMeshletLod* lod;
   meshbake::reader::TopologyMemory topology;
@@ -35,8 +37,17 @@ inline bool validSource(const MbInfo& info, uint32_t mesh, uint32_t source) {
                                                       : info.groups[source].mesh == mesh;
 }
 
+/// Whether the stored records of a page's meshlets are those of its groups.
+bool validLod(const MbInfo& info, const PageDetails& details, const MbMeshletLod* lods);
+
+// From each way to store a page, to the classic layout and to the packed one.
+
 MbResult decodeCompressedPage(MbDecoder& decoder, uint32_t page, std::span<const uint8_t> bytes,
-                              const MbPageBuffers& buffers);
+                              const MbPageBuffers& buffers, PackedOutput* packed);
+MbResult decodePackedPage(MbDecoder& decoder, uint32_t page, std::span<const uint8_t> bytes,
+                          const MbPageBuffers& buffers);
+MbResult packPlainPage(const MbPack& pack, uint32_t page, std::span<const uint8_t> bytes,
+                       PackedOutput& packed);
 MbResult decodePlainPage(MbDecoder& decoder, uint32_t page, std::span<const uint8_t> bytes,
                          const MbPageBuffers& buffers);
 

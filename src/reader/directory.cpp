@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "format/packed.hpp"
 #include "reader/table_reader.hpp"
 
 namespace meshbake::reader {
@@ -27,6 +28,19 @@ bool validAttribute(const MbAttribute& a) {
                                             a.step >= 0x1p-15F && a.step <= 1);
 }
 
+/// More than a page can take in the packed layout, for a pack that does not say.
+uint64_t packedBound(const MbPage& page, std::span<const MbAttribute> attributes,
+                     const PackedLayout& layout) {
+  uint64_t vertex_bits = 0;
+  for (const MbAttribute& a : attributes) vertex_bits += uint64_t{8} * storedBytes(a);
+  // A position that is not compact has a cell, a bit of a mask and an exact offset.
+  if (attributes[0].compact_bytes == 0) vertex_bits += 1 + 3 * 32;
+  const uint64_t meshlet_bits = attributes.size() * (kPrefixBits + 4 * 32) + kExactHeadBits;
+  const uint64_t bits = page.counts.vertex_indices * vertex_bits +
+                        page.counts.meshlets * meshlet_bits + page.counts.triangles * 3 * 8;
+  return layout.pageBytes(bits / 32 + page.segment_count);
+}
+
 /// Reads the tables of the geometry. Each read method returns whether its tables keep the rules.
 class DirectoryReader : TableReader {
  public:
@@ -48,10 +62,12 @@ class DirectoryReader : TableReader {
     info_.max_triangles = row.max_triangles;
     info_.root_page_count = row.root_page_count;
     info_.source_triangles = row.source_triangles;
+    info_.page_bytes = more<InfoRow>(0).page_bytes;
     info_.tool_version = nextText();
     info_.settings = nextText();
     return row.max_vertices >= 3 && row.max_vertices <= kMaxMeshletSize && row.max_triangles >= 1 &&
-           row.max_triangles <= kMaxMeshletSize;
+           row.max_triangles <= kMaxMeshletSize && info_.page_bytes % kPlainAlignment == 0 &&
+           !(has(MB_PACK_PACKED) && has(MB_PACK_UNCOMPRESSED));
   }
 
   /// The attributes are sets that each begin with a position, and ascend from there.
@@ -64,6 +80,7 @@ class DirectoryReader : TableReader {
           previous = key;
           out = row;
           return ordered && validAttribute(row) &&
+                 (row.compact_bytes == 0 || !has(MB_PACK_PACKED)) &&
                  (row.semantic != MB_CUSTOM || row.index < tables_.get<CustomRow>().size);
         });
   }
@@ -167,6 +184,21 @@ class DirectoryReader : TableReader {
            readGroups(segments_[index], row.group_count);
   }
 
+  bool readPackedSize(uint32_t index, std::span<const MbAttribute> attributes, MbPage& page) {
+    const PackedLayout layout(page.counts, page.attribute_count, info_.flags);
+    if (!has(MB_PACK_PACKED) && tables_.get<More<PageRow>>().size == 0) {
+      page.packed_bytes = static_cast<uint32_t>(
+          std::min<uint64_t>(packedBound(page, attributes, layout), kMaxPackedBytes));
+      return info_.page_bytes == 0;
+    }
+    page.packed_bytes =
+        has(MB_PACK_PACKED) ? static_cast<uint32_t>(page.size) : more<PageRow>(index).packed_bytes;
+    info_.packed_bytes += page.packed_bytes;
+    return page.packed_bytes % kPlainAlignment == 0 && page.packed_bytes >= layout.pageBytes(0) &&
+           page.packed_bytes <= kMaxPackedBytes &&
+           (info_.page_bytes == 0 || page.packed_bytes <= info_.page_bytes);
+  }
+
   bool readPage(const PageRow& row, uint32_t index, MbPage& page) {
     page.offset = next_offset_;
     page.size = row.bytes;
@@ -189,6 +221,7 @@ class DirectoryReader : TableReader {
     addCounts(info_.counts, page.counts);
     const std::span attributes(info_.attributes + page.first_attribute, page.attribute_count);
     return page.counts.vertices <= page.counts.vertex_indices &&
+           readPackedSize(index, attributes, page) &&
            (!has(MB_PACK_UNCOMPRESSED) ||
             plainLayout(page.counts, info_.flags, attributes).end == page.size) &&
            std::all_of(info_.dependencies + page.first_dependency,
@@ -208,7 +241,8 @@ class DirectoryReader : TableReader {
     info_.group_count = tables_.get<GroupRow>().size;
     pack_.page_details = details_.data();
     next_offset_ = info_.directory_end;
-    if (has(MB_PACK_UNCOMPRESSED) && next_offset_ % kPlainAlignment != 0) return false;
+    if (has(MB_PACK_UNCOMPRESSED | MB_PACK_PACKED) && next_offset_ % kPlainAlignment != 0)
+      return false;
 
     uint32_t index = 0;
     return readTable<DependencyRow>(info_.dependencies, info_.dependency_count,

@@ -37,7 +37,7 @@ void writeVertices(uint8_t* out, size_t stride, uint32_t count, const Words& wor
 }
 
 inline float gridValue(uint32_t word, float step) {
-  return static_cast<float>(static_cast<int32_t>(word)) * step;
+  return mbGridValue(word, step);
 }
 
 /// Writes an attribute other than the position from its lanes; `second` is for one of four words.

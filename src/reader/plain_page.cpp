@@ -1,5 +1,7 @@
 // Pages of an uncompressed pack: checked in place, and converted to other layouts on request.
 
+#include <functional>
+
 #include "reader/decoder.hpp"
 #include "reader/output.hpp"
 
@@ -35,16 +37,6 @@ bool validMeshlets(const MbInfo& info, const MbPage& page, const MbPageView& vie
   return seen.triangles == page.counts.triangles &&
          seen.vertex_indices == page.counts.vertex_indices &&
          seen.triangle_bytes == page.counts.triangle_bytes;
-}
-
-bool validLod(const MbInfo& info, const PageDetails& details, const MbMeshletLod* lods) {
-  for (uint32_t g = details.first_group; g < details.first_group + details.group_count; ++g) {
-    const MbGroup& group = info.groups[g];
-    for (const MbMeshletLod& lod : std::span(lods + group.first_meshlet, group.meshlet_count)) {
-      if (lod.group != g || !validSource(info, group.mesh, lod.source)) return false;
-    }
-  }
-  return true;
 }
 
 /// Calls `visit(attribute, segment, the segment's stored values)`.
@@ -109,7 +101,82 @@ void convertRun(MbDecoder& d, const MbAttribute& a, const MbSegment& segment, co
   }
 }
 
+/// The nearest cell, or any if the position has none; its exact offset makes up the rest.
+Words cellOf(MbFloat3 position, float step) {
+  const auto cell = [&](float value) {
+    const double place = std::floor(double{value} / step + 0.5);
+    return static_cast<uint32_t>(std::abs(place) < 0x1p31 ? static_cast<int32_t>(place) : 0);
+  };
+  return {{cell(position.x), cell(position.y), cell(position.z), 0}};
+}
+
+/// `stored` is the page's array.
+void packPositions(const MbAttribute& a, const MbMesh& mesh, const uint8_t* stored,
+                   SegmentPacker& packer) {
+  const float step = mesh.position_step;
+  const auto position = [&](size_t v) {
+    return a.compact_bytes == 0
+               ? load<MbFloat3>(stored, v)
+               : mbUnpackPosition(load<uint32_t>(stored, 2 * v), load<uint32_t>(stored, 2 * v + 1),
+                                  mesh.grid_origin, step);
+  };
+  const auto cell = [&](size_t v) { return cellOf(position(v), step); };
+  const auto exact = [&](size_t v) {
+    const MbFloat3 p = position(v);
+    const Words near = cell(v);
+    const auto offset = [&](float value, size_t k) {
+      return static_cast<uint32_t>(orderedBits(value)) - orderedBits(mbGridValue(near.at[k], step));
+    };
+    return Words{{offset(p.x, 0), offset(p.y, 1), offset(p.z, 2), 0}};
+  };
+  packer.addPositions(nullptr, true, std::identity(), cell, exact);
+}
+
+/// What the page has as floats stays so, but for joints.
+void packAttribute(const MbAttribute& a, const uint8_t* stored, SegmentPacker& packer) {
+  const bool compact = a.compact_bytes != 0;
+  const uint32_t count = compact ? wordCount(a) : storedBytes(a) / 4;
+  packer.addAttribute(count, !compact && a.semantic != MB_JOINTS, [&](size_t v) {
+    const uint8_t* own = stored + v * storedBytes(a);
+    Words words = {};
+    for (size_t k = 0; k < count; ++k) {
+      if (compact) {
+        words.at[k] = mbWidenShort(load<uint16_t>(own, k));
+      } else if (a.semantic == MB_JOINTS) {
+        words.at[k] = static_cast<uint32_t>(load<float>(own, k));
+      } else {
+        words.at[k] = orderedBits(load<float>(own, k));
+      }
+    }
+    return words;
+  });
+}
+
 }  // namespace
+
+MbResult packPlainPage(const MbPack& pack, uint32_t page, std::span<const uint8_t> bytes,
+                       PackedOutput& packed) {
+  MbPageView view;
+  const MbResult result = mbViewPage(&pack, page, bytes.data(), bytes.size(), &view);
+  if (result != MB_OK) return result;
+  const MbInfo& info = pack.info;
+  const MbPage& p = info.pages[page];
+  for (const MbSegment& s : std::span(info.segments + p.first_segment, p.segment_count)) {
+    SegmentPacker& packer = packed.beginSegment(s, view);
+    const uint8_t* stored = view.attributes;
+    for (const MbAttribute& a : std::span(info.attributes + p.first_attribute, p.attribute_count)) {
+      if (a.semantic == MB_POSITION) {
+        packPositions(a, info.meshes[s.mesh], stored, packer);
+      } else {
+        packAttribute(a, stored, packer);
+      }
+      stored += padTo(p.counts.vertices * storedBytes(a), kPlainAlignment);
+    }
+  }
+  if (view.triangle_ids != nullptr)
+    std::copy_n(view.triangle_ids, p.counts.triangles, packed.triangleIds());
+  return packed.finish(view) ? MB_OK : MB_ERROR_MALFORMED;
+}
 
 MbResult decodePlainPage(MbDecoder& decoder, uint32_t page, std::span<const uint8_t> bytes,
                          const MbPageBuffers& buffers) {

@@ -1,5 +1,7 @@
 // What a renderer asks of a pack each frame: LOD selection, pages to load, cluster draws.
 
+#include <algorithm>
+#include <limits>
 #include <span>
 
 #include "reader/pack.hpp"
@@ -30,6 +32,32 @@ void visitGroups(const MbInfo& info, uint32_t node_index, const MbView& view, co
 }
 
 }  // namespace
+
+// All is nearer than this `near`, and the product of the two is exactly the limit.
+MbView mbOrthographicView(float limit, const float* planes, uint32_t plane_count) {
+  return {{0, 0, 0}, 0x1p64F, limit * 0x1p-64F, planes, plane_count};
+}
+
+void mbGpuHierarchy(const MbPack* pack, MbGroupRecord* groups, MbNode* nodes) {
+  const MbInfo& info = pack->info;
+  const auto finite = [](float error) {
+    return std::min(error, std::numeric_limits<float>::max());
+  };
+  for (uint32_t i = 0; i < info.group_count; ++i) {
+    const MbGroup& g = info.groups[i];
+    groups[i] = {g.center,
+                 g.radius,
+                 finite(g.error),
+                 g.page,
+                 info.groups[info.group_leads[i]].page,
+                 g.first_meshlet | std::min<uint32_t>(g.meshlet_count, UINT16_MAX) << 16};
+  }
+  for (uint32_t i = 0; i < info.node_count; ++i) {
+    MbNode node = info.nodes[i];
+    node.error = finite(node.error);
+    nodes[i] = node;
+  }
+}
 
 uint32_t mbSelectGroups(const MbPack* pack, uint32_t mesh, const MbView* view, uint32_t* groups,
                         uint32_t capacity) {

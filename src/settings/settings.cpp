@@ -24,7 +24,7 @@ constexpr std::array<std::array<uint32_t, 2>, 5> kPresetLimits = {
 // Each in the order of its enum.
 constexpr Text kStrategies = "grow|scan|spatial";
 constexpr Text kEfforts = "normal|max";
-constexpr Text kCompressions = "zstd|none";
+constexpr Text kCompressions = "zstd|none|packed";
 constexpr Text kNormalModes = "keep|flat|smooth";
 
 void assignPreset(Settings& settings, Text text) {
@@ -69,6 +69,21 @@ void assignPositionStep(Settings& settings, Text text) {
 std::string showPositionStep(const Settings& settings) {
   const float step = settings.bake.position_step;
   return step == 0 ? "auto" : fmt::to_string(step);
+}
+
+/// From a few meshlets up to far more than a page's 65,536 triangles take.
+constexpr uint64_t kLeastPageSize = 4 << 10, kMostPageSize = 64 << 20;
+
+void assignPageSize(Settings& settings, Text text) {
+  const uint64_t bytes = text == "auto" ? 0 : parseBytes(text);
+  if (text != "auto" && (bytes < kLeastPageSize || bytes > kMostPageSize)) {
+    throw Error(ErrorKind::kUsage, fmt::format("'{}' is not auto or from 4KiB to 64MiB", text));
+  }
+  settings.bake.page_size = static_cast<uint32_t>(bytes);
+}
+
+std::string showPageSize(const Settings& settings) {
+  return settings.bake.page_size == 0 ? "auto" : fmt::to_string(settings.bake.page_size);
 }
 
 void assignUvStep(Settings& settings, Text text) {
@@ -176,7 +191,12 @@ constexpr std::array kSettings = {
         kMeshlets, "effort", "max takes longer, for fewer meshlets and a smaller pack"),
     choiceRow<kBake, &BakeOptions::compression, kCompressions>(
         kPrecision, "compression",
-        "none writes buffers that can be mapped and uploaded as they are"),
+        "none and packed write pages that are uploaded as they lie; packed takes half the memory"),
+    Setting{
+        kPrecision, "page-size", "SIZE",
+        "The most GPU memory of a page, for a pool of fixed slots; auto is 128KiB with --lod or "
+        "packed pages",
+        assignPageSize, showPageSize, InPack::kIfChanged},
     switchRow<&Settings::output, &OutputOptions::images>(
         kExtras, "images",
         "Write each referenced or embedded image beside the pack, and refer to those copies"),

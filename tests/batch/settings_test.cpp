@@ -109,6 +109,7 @@ TEST_CASE("every setting but the budgets changes the cache's key") {
     std::string value = setting.value == "N" ? "7" : "0.5";
     if (setting.value.empty()) value = "true";
     if (setting.value == "LIST") value = "normal";
+    if (setting.value == "SIZE") value = "64KiB";
     if (setting.value.find('|') != std::string::npos) value = split(setting.value, '|').back();
     Settings settings;
     setting.assign(settings, value);

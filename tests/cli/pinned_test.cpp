@@ -12,18 +12,18 @@ TEST_CASE_METHOD(Project, "baked packs keep their bytes") {
     std::string_view hash;
   };
   const std::vector<Pinned> packs = {
-      {"data/sample.glb", {}, "7dcaf2065151637c19be0bf97cd494c8"},
-      {"data/sample.glb", {"--lod"}, "7612bbd8585309c060e8a6523be5e249"},
+      {"data/sample.glb", {}, "97e76c6d88e0af8d1c780a7ac578bc29"},
+      {"data/sample.glb", {"--lod"}, "18bb1c91dc2f78c347239342fd43ec5b"},
       {"tests/pack/frozen/source.glb",
        {"--triangle-ids", "--compression", "none"},
        "9db6f6ed669855a8e32e6fec7943774c"},
       {"tests/pack/frozen/tangled.glb",
        {"--lossless", "--strategy", "scan"},
-       "118dc88c80d179c20ce07da5588a5cc6"},
+       "72bc4c56607aa86ae10a015495a75d11"},
       {"tests/import/cases/fbx/dual_quaternion.fbx",
        {"--normals", "smooth"},
-       "419c93a83a475a2f9d1bc66d84d5050d"},
-      {"tests/import/cases/ply/face_colours.ply", {}, "616d4181fa5538f95aca1cd157a89e18"}};
+       "7c59e5f1328a0e7e06e38caec6d3951a"},
+      {"tests/import/cases/ply/face_colours.ply", {}, "651c77a08b9bc23d2d4faea4ed7f680f"}};
   for (const auto& [model, options, hash] : packs) {
     CAPTURE(model, options);
     Words arguments = {"bake", sourcePath(model), "-o", "a.mlpk"};
