@@ -300,6 +300,15 @@ void ModelBake::stampTextures() {
   }
 }
 
+void ModelBake::drawThumbnail(const MbInfo& info) {
+  // The cache knows nothing of the images' content.
+  if (outcome_.status == Status::kCached && info.texture_count > 0) {
+    model_ = importModel(job_.input, job_.settings->import);
+    if (job_.settings->output.images) referToCopies(model_.scene);
+  }
+  outcome_.thumbnail = asText(context_.draw_thumbnail(pack_, model_.scene));
+}
+
 void ModelBake::deliver() {
   stampTextures();
   Pack pack;
@@ -308,7 +317,7 @@ void ModelBake::deliver() {
   }
   outcome_.pack = summarize(pack.info());
   outcome_.hash = hexOf(digestOf(asText(pack_)));
-  if (context_.draw_thumbnail) outcome_.thumbnail = asText(context_.draw_thumbnail(pack_));
+  if (context_.draw_thumbnail) drawThumbnail(pack.info());
 
   // Were such a pack written, Make would find it up to date and let the next build pass.
   for (const std::string& broken : brokenBudgets(outcome_.pack, job_.settings->budgets)) {

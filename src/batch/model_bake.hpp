@@ -20,8 +20,9 @@ struct BakeContext {
   bool make_folders = false;
   /// Knows the outputs of the run, of which no file that a model turns out to use may be one.
   const OutputGuard* guard = nullptr;
-  /// Makes a PNG file of a pack. Without it, outcomes have no thumbnails.
-  std::function<Array<uint8_t>(std::span<const uint8_t>)> draw_thumbnail;
+  /// Makes a PNG file of a pack, with the images of a scene. Without it, outcomes have no
+  /// thumbnails.
+  std::function<Array<uint8_t>(std::span<const uint8_t>, const Scene&)> draw_thumbnail;
   Progress progress;
   /// Called between import and bake.
   std::function<void(const Scene&)> on_imported;
@@ -58,6 +59,7 @@ class ModelBake {
   bool loadFromCache(const Digest& model_key);
   void storeInCache(const Digest& model_key, const Digest& key);
   void stampTextures();
+  void drawThumbnail(const MbInfo& info);
   void deliver();
 
   const Job& job_;

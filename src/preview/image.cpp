@@ -119,13 +119,8 @@ ImageDifference compare(const Image& a, const Image& b) {
   uint64_t sum = 0;
   uint64_t changed = 0;
   for (size_t i = 0; i < a.pixels.size(); ++i) {
-    int largest = 0;
-    for (int c = 0; c < 3; ++c) {
-      const int levels = std::abs(a.pixels[i][c] - b.pixels[i][c]);
-      sum += levels;
-      largest = std::max(largest, levels);
-    }
-    changed += largest > kVisibleLevels ? 1 : 0;
+    for (int c = 0; c < 3; ++c) sum += std::abs(a.pixels[i][c] - b.pixels[i][c]);
+    changed += levelsApart(a.pixels[i], b.pixels[i]) > kVisibleLevels ? 1 : 0;
   }
   const auto count = static_cast<double>(a.pixels.size());
   return {sum / (3 * count), changed / count};

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <span>
 
 #include "meshbake/array.hpp"
@@ -38,6 +40,11 @@ Image decodeImage(std::span<const uint8_t> file);
 
 /// The next mipmap level: means of 2 by 2 pixels.
 Image halve(const Image& image, Encoding encoding = Encoding::kSrgb);
+
+/// In the colour channel that differs most.
+inline int levelsApart(Pixel a, Pixel b) {
+  return std::max({std::abs(a[0] - b[0]), std::abs(a[1] - b[1]), std::abs(a[2] - b[2])});
+}
 
 struct ImageDifference {
   double mean = 0;     ///< Per colour channel, in levels of 255.

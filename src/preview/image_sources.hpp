@@ -3,6 +3,7 @@
 // Where the images of a pack's textures are. A pack holds only references to them.
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 
@@ -17,9 +18,10 @@ using ImageSources = std::map<std::string, SourceImage>;
 /// For a pack that is baked from this scene.
 ImageSources imagesOf(const Scene& scene);
 
-/// The files to which a pack's references lead from its own folder. Those outside the root (see
-/// ImportOptions::root) are out of reach, and embedded ones are left out.
+/// The files to which a pack's references lead from its own folder; those outside the root (see
+/// ImportOptions::root) are out of reach. Only if that leaves any does it ask for `of_model`.
 ImageSources imagesBeside(const std::filesystem::path& path, const Pack& pack,
-                          const std::filesystem::path& root = {});
+                          const std::filesystem::path& root,
+                          const std::function<ImageSources()>& of_model);
 
 }  // namespace meshbake::preview

@@ -157,17 +157,18 @@ void makeNeutral(Record& record, Map Record::* map) {
   if (map == &Record::roughness_map) record.roughness *= kNeutralValue;
 }
 
-/// Sets a map's transform and UV set. A third set is taken for the second.
+/// Sets a map's transform and UV set. Of a material's sets, a third is taken for the first.
 void placeMap(Record& record, Map& map, const MbTexture& texture) {
   const float cosine = std::cos(texture.rotation);
   const float sine = std::sin(texture.rotation);
   map.u_axis = glm::vec2(cosine, -sine) * texture.scale[0];
   map.v_axis = glm::vec2(sine, cosine) * texture.scale[1];
   map.offset = {texture.offset[0], texture.offset[1]};
-  if (record.uv_sets[0] == MB_NONE) record.uv_sets[0] = texture.uv_set;
-  if (texture.uv_set == record.uv_sets[0]) return;
-  if (record.uv_sets[1] == MB_NONE) record.uv_sets[1] = texture.uv_set;
-  map.flags |= shading::kSecondUvSet;
+  const uint32_t set = texture.uv_set;
+  const bool is_second = set != 0 && (record.uv_sets[1] == MB_NONE || record.uv_sets[1] == set);
+  uint32_t& fetched = record.uv_sets[is_second ? 1 : 0];
+  if (fetched == MB_NONE) fetched = set;
+  if (is_second) map.flags |= shading::kSecondUvSet;
 }
 
 Sampler samplerOf(const MbTexture& texture) {

@@ -1,236 +1,304 @@
-// Triangles are rasterized in homogeneous coordinates, so none needs clipping: Olano and Greer,
-// "Triangle Scan Conversion using 2D Homogeneous Coordinates", 1997.
+// The three steps of shaders/shading.h. An oversampled picture has 2 by 2 samples in each pixel;
+// as with a GPU's multisampling, a triangle is shaded once for all that it has of them.
 
 #include "preview/rasterizer.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <bit>
-#include <cmath>
 #include <mutex>
+#include <tuple>
 
 #include "base/parallel.hpp"
-#include "preview/frame.hpp"
+#include "preview/look.hpp"
+#include "preview/scan.hpp"
 
 namespace meshbake::preview {
 namespace {
 
-using glm::dvec2;
-using glm::dvec3;
+using glm::vec2;
 using glm::vec3;
 
-constexpr size_t kMaxMeshletVertices = 256;
+constexpr auto kRelaxed = std::memory_order_relaxed;
 
-/// Pixels from `first` to `last`, both included.
-struct Rectangle {
-  dvec2 first, last;
-};
+/// A sample is nearness above the meshlet's number and the triangle, or 0. The largest wins, in
+/// whatever order the threads come.
+constexpr int kTriangleBits = 8;
+constexpr int kIdBits = kTriangleBits + std::bit_width(kMaxFrameMeshlets);
+constexpr uint64_t kIdMask = (uint64_t{1} << kIdBits) - 1;
 
-/// A pixel that a triangle covers.
-struct Fragment {
-  uint32_t x, y;
-  float inverse_w;  ///< Larger is nearer.
-  vec3 weights;     ///< Of the triangle's corners.
-  glm::vec2 slope;  ///< Of inverse_w, per pixel.
-  bool is_front;
-};
-
-/// A meshlet of an instance, in its decoded page.
-struct MeshletRef {
-  uint32_t instance_index;
-  const shared::Instance& instance;
-  const shared::Meshlet& meshlet;
-  shared::Words pool;
-};
-
-/// Corners are (x * w, y * w, w), with x and y in pixels.
-using Corners = std::array<dvec3, 3>;
-
-/// The pixels whose centres may lie in the part of a triangle that is beyond the near plane.
-Rectangle pixelBounds(const Corners& corners, double near_distance, const Rectangle& window) {
-  WideBox box;
-  for (int i = 0; i < 3; ++i) {
-    const dvec3& from = corners[i];
-    const dvec3& to = corners[(i + 1) % 3];
-    if (from.z >= near_distance) box.add(from * (1 / from.z));
-    if ((from.z < near_distance) != (to.z < near_distance)) {
-      box.add(mix(from, to, (near_distance - from.z) / (to.z - from.z)) / near_distance);
-    }
-  }
-  return {max(ceil(dvec2(box.low) - 0.5), window.first),
-          min(floor(dvec2(box.high) - 0.5), window.last)};
+uint64_t sampleOf(const DrawnMeshlet& meshlet, const Fragment& fragment) {
+  const uint64_t nearness = uint64_t{std::bit_cast<uint32_t>(fragment.nearness)} << 33;
+  return (nearness & ~kIdMask) | uint64_t{meshlet.number} << kTriangleBits | fragment.triangle;
 }
 
-template <class Visit>
-void scanTriangle(const Corners& corners, uint32_t flags, double near_distance,
-                  const Rectangle& window, const Visit& visit) {
-  // Neighbours get exactly opposite numbers for their shared edge, so no pixel falls between them.
-  std::array edges = {cross(corners[1], corners[2]), cross(corners[2], corners[0]),
-                      cross(corners[0], corners[1])};
-  const double volume = dot(edges[0], corners[0]);
-  const bool is_front = (volume < 0) != ((flags & shared::kMirrored) != 0);
-  if (!std::isnormal(volume) || (!is_front && (flags & shared::kDoubleSided) == 0)) return;
-  const Rectangle bounds = pixelBounds(corners, near_distance, window);
-  if (!(bounds.first.x <= bounds.last.x && bounds.first.y <= bounds.last.y)) return;
-
-  for (dvec3& edge : edges) edge *= volume < 0 ? -1.0 : 1.0;
-  const double scale = 1 / std::abs(volume);
-  const glm::vec2 slope = (edges[0] + edges[1] + edges[2]) * scale;
-  const dvec3 per_x(edges[0].x, edges[1].x, edges[2].x);
-  for (auto y = static_cast<uint32_t>(bounds.first.y); y <= bounds.last.y; ++y) {
-    // Narrowing each row keeps long, thin triangles cheap.
-    dvec3 row;
-    double first = bounds.first.x;
-    double last = bounds.last.x;
-    for (int i = 0; i < 3; ++i) {
-      row[i] = edges[i].y * (y + 0.5) + edges[i].z;
-      if (per_x[i] > 0) first = std::max(first, -row[i] / per_x[i] - 1);
-      if (per_x[i] < 0) last = std::min(last, -row[i] / per_x[i]);
-    }
-    if (first > last) continue;
-    for (auto x = static_cast<uint32_t>(first); x <= last; ++x) {
-      const dvec3 sides = per_x * (x + 0.5) + row;
-      const double sum = sides.x + sides.y + sides.z;
-      if (sides.x < 0 || sides.y < 0 || sides.z < 0 || sum * scale * near_distance > 1) continue;
-      if (sum > 0) visit({x, y, static_cast<float>(sum * scale), sides / sum, slope, is_front});
-    }
+template <class Word>
+void raise(Word& word, Word value) {
+  const std::atomic_ref shared_word(word);
+  Word old = shared_word.load(kRelaxed);
+  while (value > old && !shared_word.compare_exchange_weak(old, value, kRelaxed)) {
   }
 }
 
-/// Calls visit(fragment, where the triangle's vertices begin) for all of a meshlet's fragments.
-template <class Visit>
-void scanMeshlet(const shared::Uniforms& uniforms, const MeshletRef& ref, const Rectangle& window,
-                 const Visit& visit) {
-  std::array<uint32_t, kMaxMeshletVertices> vertices;
-  std::array<dvec3, kMaxMeshletVertices> points;
-  for (uint32_t i = 0; i < ref.meshlet.desc.vertexCount; ++i) {
-    vertices[i] = findVertex(ref.pool, ref.instance, ref.meshlet, i);
-    const dvec3 clip =
-        project(ref.instance.draw, loadPosition(ref.pool, ref.instance, vertices[i]));
-    points[i] = dvec3((dvec2(clip) + clip.z) * dvec2(uniforms.half_size), clip.z);
-  }
-  for (uint32_t i = 0; i < ref.meshlet.desc.primCount; ++i) {
-    const glm::uvec3 local = loadTriangle(ref.pool, ref.meshlet, i);
-    const glm::uvec3 at(vertices[local.x], vertices[local.y], vertices[local.z]);
-    scanTriangle({points[local.x], points[local.y], points[local.z]}, ref.instance.flags,
-                 uniforms.near_distance, window,
-                 [&](const Fragment& fragment) { visit(fragment, at); });
-  }
+bool isMirrored(const shading::MeshletFacts& facts) {
+  return (facts.flags & shading::kFactMirrored) != 0;
 }
 
-/// Calls visit(MeshletRef) on any thread for each meshlet that is drawn. A page is in memory only
-/// while it is drawn.
-template <class Visit>
-void forEachMeshlet(const Model& model, Frame& frame, const Visit& visit) {
-  std::ranges::sort(frame.stretches, {}, &Stretch::page);
-  parallelFor(frame.pages.size(), [&](size_t index) {
-    const uint32_t page = frame.pages[index];
-    const auto stretches = std::ranges::equal_range(frame.stretches, page, {}, &Stretch::page);
-    if (stretches.empty()) return;
-    Array<shared::Meshlet> slots(model.pageSlots(page));
-    Decoder decoder(model.file().pack());
-    model.decode(decoder, page, 0, slots.data());
-    const shared::Words pool = {reinterpret_cast<const uint32_t*>(slots.data())};
-    parallelBlocks(stretches.size(), 4, [&](size_t begin, size_t end) {
-      for (const Stretch& stretch : std::span(stretches).subspan(begin, end - begin)) {
-        const shared::Instance& instance = frame.instances[stretch.instance];
-        for (const shared::Meshlet& meshlet :
-             std::span(slots).subspan(stretch.first_meshlet, stretch.meshlet_count)) {
-          if (isInCut(model, instance, meshlet) &&
-              cullVerdict(instance, meshlet, frame.uniforms.culling) == shared::kDrawn) {
-            visit(MeshletRef{stretch.instance, instance, meshlet, pool});
+vec2 centerOf(const Fragment& fragment) {
+  return vec2(fragment.x, fragment.y) + 0.5F;
+}
+
+/// Fetches each of a meshlet's vertices at most once.
+class TriangleFetcher {
+ public:
+  void open(const DrawnMeshlet& meshlet) {
+    meshlet_ = meshlet;
+    has_vertex_.fill(false);
+    last_ = MB_NONE;
+  }
+
+  [[nodiscard]] const DrawnMeshlet& meshlet() const { return meshlet_; }
+
+  const shading::Triangle& operator[](uint32_t triangle) {
+    if (std::exchange(last_, triangle) != triangle) {
+      const glm::uvec3 local = meshlet_.corners(triangle);
+      triangle_ = {vertex(local.x), vertex(local.y), vertex(local.z)};
+    }
+    return triangle_;
+  }
+
+ private:
+  const shading::Vertex& vertex(uint32_t index) {
+    if (!std::exchange(has_vertex_[index], true)) vertices_[index] = meshlet_.vertex(index);
+    return vertices_[index];
+  }
+
+  DrawnMeshlet meshlet_;
+  std::array<bool, 256> has_vertex_;
+  std::array<shading::Vertex, 256> vertices_;
+  uint32_t last_;
+  shading::Triangle triangle_;
+};
+
+/// Shades the samples of one tile, in which few meshlets take turns.
+class SampleShader {
+ public:
+  SampleShader(const MeshletList& meshlets, const Materials& materials, const shading::Look& look)
+      : meshlets_(meshlets), materials_(materials), look_(look), open_(kOpenMeshlets) {
+    numbers_.fill(MB_NONE);
+  }
+
+  vec3 shade(uint64_t sample, vec2 pixel) {
+    const auto number = static_cast<uint32_t>((sample & kIdMask) >> kTriangleBits);
+    size_t slot = std::ranges::find(numbers_, number) - numbers_.begin();
+    if (slot == kOpenMeshlets) {
+      slot = opened_++ % kOpenMeshlets;
+      numbers_[slot] = number;
+      const DrawnMeshlet meshlet = meshlets_.at(number);
+      open_[slot].triangles.open(meshlet);
+      open_[slot].facts = meshlet.facts();
+      open_[slot].material = &meshlet.material();
+    }
+    Open& it = open_[slot];
+    return shadePixel(look_, materials_, *it.material, it.facts,
+                      it.triangles[sample % (1 << kTriangleBits)], pixel);
+  }
+
+ private:
+  static constexpr size_t kOpenMeshlets = 8;
+  struct Open {
+    TriangleFetcher triangles;
+    shading::MeshletFacts facts;
+    const shading::Material* material;
+  };
+
+  const MeshletList& meshlets_;
+  const Materials& materials_;
+  const shading::Look& look_;
+  std::array<uint32_t, kOpenMeshlets> numbers_;
+  Array<Open> open_;
+  size_t opened_ = 0;
+};
+
+class Canvas {
+ public:
+  Canvas(const Model& model, const Settings& settings)
+      : materials_(model.materials()),
+        meshlets_(model, settings),
+        look_(lookOf(settings)),
+        size_(settings.size),
+        span_(settings.oversampling),
+        scanner_(settings, {0, 0}, {size_.width, size_.height}),
+        samples_(size_t{size_.width} * size_.height),
+        veils_(size_.height) {
+    parallelBlocks(size_.height, kTileSide, [&](size_t begin, size_t end) {
+      std::fill_n(&samples_[begin * size_.width], (end - begin) * size_.width, 0);
+    });
+  }
+
+  Tally drawSolids() {
+    std::atomic<uint64_t> meshlets = 0;
+    std::atomic<uint64_t> triangles = 0;
+    meshlets_.forEach([&](const DrawnMeshlet& meshlet) {
+      meshlets.fetch_add(1, kRelaxed);
+      triangles.fetch_add(meshlet.triangleCount(), kRelaxed);
+      if (shading::hasVeil(look_.view, meshlet.material().flags)) has_veils_.store(true, kRelaxed);
+      if (shading::hasSolids(look_.view)) drawSolid(meshlet);
+    });
+    return {meshlets, triangles};
+  }
+
+  void drawVeils() {
+    if (!has_veils_) return;
+    meshlets_.forEach([&](const DrawnMeshlet& meshlet) {
+      if (shading::hasVeil(look_.view, meshlet.material().flags)) drawVeil(meshlet);
+    });
+  }
+
+  [[nodiscard]] Image finish() const {
+    Image image({size_.width / span_, size_.height / span_});
+    const auto [width, height] = image.size;
+    shading::Look look = look_;
+    look.half_size /= look.oversampling;
+    look.focal_length /= std::exchange(look.oversampling, 1);
+    parallelBlocks(height, kTileSide, [&](size_t top, size_t bottom) {
+      SampleShader shader(meshlets_, materials_, look);
+      for (uint32_t left = 0; left < width; left += kTileSide) {
+        for (uint32_t y = top; y < bottom; ++y) {
+          for (uint32_t x = left; x < std::min(left + kTileSide, width); ++x) {
+            image.pixels[size_t{y} * width + x] = finishPixel(shader, x, y);
           }
         }
       }
     });
-  });
-}
+    return image;
+  }
 
-Pixel shadeFragment(const shared::Uniforms& uniforms, const MeshletRef& ref,
-                    const Fragment& fragment, glm::uvec3 vertices) {
-  vec3 normal(0);
-  vec3 paint(0);
-  for (int i = 0; i < 3; ++i) {
-    normal += fragment.weights[i] * loadNormal(ref.pool, ref.instance, vertices[i]);
-    paint +=
-        fragment.weights[i] * loadPaint(ref.pool, uniforms, ref.instance, ref.meshlet, vertices[i]);
-  }
-  if (!fragment.is_front) normal = -normal;
-  if (normal == vec3(0)) {
-    normal = faceNormal(uniforms, glm::vec2(fragment.x, fragment.y) + 0.5F, fragment.inverse_w,
-                        fragment.slope);
-  }
-  const vec3 color = shade(uniforms, normal, paint);
-  const auto level = [](float value) {
-    return static_cast<uint8_t>(value > 0 ? std::min(value, 1.0F) * 255 + 0.5F : 0);
+ private:
+  static constexpr uint32_t kTileSide = 16;
+
+  /// Made when a fragment first falls into it, since most pictures have little glass.
+  struct VeilRow {
+    std::once_flag is_made;
+    Array<shading::Veil> veils;
   };
-  return {level(color.r), level(color.g), level(color.b), 255};
-}
 
-/// Whether a segment's box may reach a point of the image, given from -1 to 1.
-bool mayCover(const MbSegment& segment, const shared::ClipRows& rows, dvec2 point) {
-  const WideBox box{shared::toVec3(segment.box_min), shared::toVec3(segment.box_max)};
-  WideBox offsets;
-  for (int i = 0; i < 8; ++i) {
-    const dvec3 clip = project(rows, box.corner(i));
-    offsets.add(dvec3(dvec2(clip) - point * clip.z, 0));
+  uint64_t& sampleAt(const Fragment& fragment) {
+    return samples_[size_t{fragment.y} * size_.width + fragment.x];
   }
-  return offsets.low.x <= 0 && offsets.high.x >= 0 && offsets.low.y <= 0 && offsets.high.y >= 0;
-}
+
+  void drawSolid(const DrawnMeshlet& meshlet) {
+    const shading::Material& material = meshlet.material();
+    const bool is_tested = shading::needsAlphaTest(look_.view, material.flags);
+    TriangleFetcher triangles;
+    triangles.open(meshlet);
+    scanner_.scan(meshlet, isMirrored(meshlet.facts()), [&](const Fragment& fragment) {
+      const uint64_t sample = sampleOf(meshlet, fragment);
+      if (is_tested && (sample < std::atomic_ref(sampleAt(fragment)).load(kRelaxed) ||
+                        !isSolidAt(look_, materials_, material, triangles[fragment.triangle],
+                                   centerOf(fragment)))) {
+        return;
+      }
+      raise(sampleAt(fragment), sample);
+    });
+  }
+
+  void drawVeil(const DrawnMeshlet& meshlet) {
+    const shading::Material& material = meshlet.material();
+    const shading::MeshletFacts facts = meshlet.facts();
+    TriangleFetcher triangles;
+    triangles.open(meshlet);
+    scanner_.scan(meshlet, isMirrored(facts), [&](const Fragment& fragment) {
+      const uint64_t sample = sampleOf(meshlet, fragment);
+      if ((sample | kIdMask) < sampleAt(fragment) || sample == sampleAt(fragment)) return;
+      const shading::Veil veil = veilAt(look_, materials_, material, facts,
+                                        triangles[fragment.triangle], centerOf(fragment));
+      if (veil.sum.w == 0) return;
+      VeilRow& row = veils_[fragment.y];
+      std::call_once(row.is_made, [&] { row.veils.resize(size_.width, shading::Veil{}); });
+      shading::Veil& all = row.veils[fragment.x];
+      for (int i = 0; i < 4; ++i) {
+        raise(all.nearest[i], veil.nearest[i]);
+        if (veil.sum[i] != 0) std::atomic_ref(all.sum[i]).fetch_add(veil.sum[i], kRelaxed);
+      }
+    });
+  }
+
+  Pixel finishPixel(SampleShader& shader, uint32_t x, uint32_t y) const {
+    const uint32_t count = span_ * span_;
+    const auto place = [&](uint32_t i) { return glm::uvec2(x * span_ + i % 2, y * span_ + i / 2); };
+    std::array<uint64_t, 4> samples{};
+    for (uint32_t i = 0; i < count; ++i)
+      samples[i] = samples_[size_t{place(i).y} * size_.width + place(i).x];
+    if (samples == decltype(samples){} && !has_veils_) return kBackground;
+
+    const auto are_alike = [&](uint32_t i, uint32_t j) {
+      return samples[j] != 0 && ((samples[i] ^ samples[j]) & kIdMask) == 0;
+    };
+    std::array<vec3, 4> solids;
+    vec3 sum(0);
+    for (uint32_t i = 0; i < count; ++i) {
+      uint32_t first = 0;
+      while (first < i && !are_alike(i, first)) ++first;
+      if (samples[i] == 0) {
+        solids[i] = shading::kBackgroundColor;
+      } else if (first < i) {
+        solids[i] = solids[first];
+      } else {
+        vec3 centroid(0);
+        for (uint32_t j = i; j < count; ++j) {
+          if (are_alike(i, j)) centroid += vec3(vec2(place(j)) + 0.5F, span_);
+        }
+        solids[i] = shader.shade(samples[i], vec2(centroid) / centroid.z);
+      }
+      const Array<shading::Veil>& veils = veils_[place(i).y].veils;
+      sum += veils.empty() ? solids[i] : finalColor(look_.view, veils[place(i).x], solids[i]);
+    }
+    return pixelOf(sum / static_cast<float>(count));
+  }
+
+  const Materials& materials_;
+  MeshletList meshlets_;
+  shading::Look look_;
+  Size size_;
+  uint32_t span_;  ///< Samples along a pixel: 1 or 2.
+  Scanner scanner_;
+  Array<uint64_t> samples_;
+  std::vector<VeilRow> veils_;
+  std::atomic<bool> has_veils_ = false;
+};
 
 }  // namespace
 
-Image rasterize(const Model& model, const Settings& settings) {
-  Frame frame = prepareFrame(model, settings);
-  Image image(settings.size);
-  const Rectangle window = {dvec2(0), dvec2(image.size.width - 1, image.size.height - 1)};
-
-  // Depth above colour in one word: the largest wins, in whatever order the threads come.
-  Array<uint64_t> samples(image.pixels.size(), std::bit_cast<uint32_t>(kBackground));
-  forEachMeshlet(model, frame, [&](const MeshletRef& ref) {
-    scanMeshlet(frame.uniforms, ref, window, [&](const Fragment& fragment, glm::uvec3 vertices) {
-      const std::atomic_ref sample(samples[size_t{fragment.y} * image.size.width + fragment.x]);
-      const uint64_t depth = std::bit_cast<uint32_t>(fragment.inverse_w);
-      uint64_t old = sample.load(std::memory_order_relaxed);
-      if (depth < old >> 32) return;
-      const uint64_t ours = depth << 32 | std::bit_cast<uint32_t>(shadeFragment(
-                                              frame.uniforms, ref, fragment, vertices));
-      while (ours > old && !sample.compare_exchange_weak(old, ours, std::memory_order_relaxed)) {
-      }
-    });
-  });
-  std::ranges::transform(samples, image.pixels.begin(), [](uint64_t sample) {
-    return std::bit_cast<Pixel>(static_cast<uint32_t>(sample));
-  });
-  return image;
+Image rasterize(const Model& model, const Settings& settings, Tally* drawn) {
+  Canvas canvas(model, settings);
+  const Tally tally = canvas.drawSolids();
+  if (drawn != nullptr) *drawn = tally;
+  canvas.drawVeils();
+  return canvas.finish();
 }
 
 std::optional<PickedMeshlet> pick(const Model& model, const Settings& settings, uint32_t x,
                                   uint32_t y) {
-  Frame frame = prepareFrame(model, settings);
-  const dvec2 pixel(x, y);
-  const dvec2 point = (pixel + 0.5) / dvec2(frame.uniforms.half_size) - 1.0;
-  std::erase_if(frame.stretches, [&](const Stretch& stretch) {
-    const uint32_t mesh = model.placements()[stretch.instance].instance->mesh;
-    return std::ranges::none_of(
-        model.file().pack().segments(model.info().pages[stretch.page]), [&](const MbSegment& part) {
-          return part.mesh == mesh && mayCover(part, frame.instances[stretch.instance].draw, point);
-        });
-  });
-
-  std::mutex mutex;
-  float nearest = 0;
-  std::optional<PickedMeshlet> picked;
-  forEachMeshlet(model, frame, [&](const MeshletRef& ref) {
-    scanMeshlet(frame.uniforms, ref, {pixel, pixel}, [&](const Fragment& fragment, glm::uvec3) {
-      const std::scoped_lock lock(mutex);
-      if (fragment.inverse_w <= nearest) return;
-      nearest = fragment.inverse_w;
-      picked = {model.placements()[ref.instance_index], ref.meshlet,
-                boundsOf(ref.instance, ref.meshlet)};
+  const MeshletList meshlets(model, settings, glm::uvec2(x, y));
+  const Scanner scanner(settings, {x, y}, {x + 1, y + 1});
+  const shading::Look look = lookOf(settings);
+  uint64_t nearest = 0;
+  meshlets.forEach([&](const DrawnMeshlet& meshlet) {
+    const shading::Material& material = meshlet.material();
+    // Glass can be picked, but not the gaps between leaves.
+    const bool has_gaps = shading::needsAlphaTest(look.view, material.flags & shading::kMasked);
+    scanner.scan(meshlet, isMirrored(meshlet.facts()), [&](const Fragment& fragment) {
+      if (!has_gaps || isSolidAt(look, model.materials(), material,
+                                 meshlet.triangle(fragment.triangle), centerOf(fragment))) {
+        raise(nearest, sampleOf(meshlet, fragment));
+      }
     });
   });
-  return picked;
+  if (nearest == 0) return std::nullopt;
+  const DrawnMeshlet meshlet = meshlets.at((nearest & kIdMask) >> kTriangleBits);
+  return PickedMeshlet{model.placements()[meshlet.placement], meshlet.facts(),
+                       meshlet.vertexCount(), meshlet.triangleCount(), meshlet.bounds()};
 }
 
 }  // namespace meshbake::preview

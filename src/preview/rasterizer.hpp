@@ -10,12 +10,14 @@
 
 namespace meshbake::preview {
 
-/// Uses all cores; the picture does not depend on their number.
-Image rasterize(const Model& model, const Settings& settings);
+/// Gives the finished picture, whose sides are Settings::size over Settings::oversampling, and what
+/// it drew. Uses all cores; the picture does not depend on their number.
+Image rasterize(const Model& model, const Settings& settings, Tally* drawn = nullptr);
 
 struct PickedMeshlet {
   Placement placement;
-  shared::Meshlet meshlet;
+  shading::MeshletFacts facts;
+  uint32_t vertices, triangles;
   MbBounds bounds;  ///< In mesh space.
 };
 

@@ -94,13 +94,12 @@ class Source {
 
 Selection describe(const Model& model, const PickedMeshlet& picked, const Settings& settings) {
   const MbInstance& instance = *picked.placement.instance;
-  const shared::Meshlet& meshlet = picked.meshlet;
   Selection selection = {printable(instance.name),
                          printable(model.info().meshes[instance.mesh].name),
-                         meshlet.id,
-                         meshlet.level,
-                         meshlet.desc.vertexCount,
-                         meshlet.desc.primCount,
+                         picked.facts.id,
+                         picked.facts.level,
+                         picked.vertices,
+                         picked.triangles,
                          picked.bounds};
   const glm::dmat4 matrix = picked.placement.matrix();
   const MbBounds& bounds = picked.bounds;

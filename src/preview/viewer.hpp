@@ -19,6 +19,8 @@ struct ViewerOptions {
   /// add to them. If it throws then, the old model stays, and the panel shows why.
   std::vector<std::filesystem::path> files;
   std::function<Model(std::vector<std::filesystem::path>& files)> load;
+  /// Likewise for what the model was baked from. Without it, that is the model at full detail.
+  std::function<Model(std::vector<std::filesystem::path>& files)> load_source;
   std::function<Settings(const Adapter&, const Model&)> first_settings;
   /// Called after every frame, several times a second; false closes the window.
   std::function<bool(const PanelState&)> on_frame = [](const PanelState&) { return true; };

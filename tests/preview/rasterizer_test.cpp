@@ -118,7 +118,7 @@ TEST_CASE("Picking finds the nearest meshlet at a pixel") {
   CHECK(name_at(10) == "nothing");
   CHECK(name_at(40) == "far");
   CHECK(name_at(60) == "near");
-  CHECK(pick(model, headOn(), 60, 50)->meshlet.desc.primCount == 2);
+  CHECK(pick(model, headOn(), 60, 50)->triangles == 2);
 }
 
 TEST_CASE("A thumbnail is a PNG of the whole model") {

@@ -58,7 +58,11 @@ BatchOptions batchOptions(const Arguments& arguments) {
   options.name = record(arguments.operands(), arguments.text("output"), arguments.text("shard"));
   const uint64_t cache_bytes = arguments.bytes("cache-size", 10'000'000'000);
   if (arguments.has("cache")) options.context.cache.emplace(arguments.text("cache"), cache_bytes);
-  if (arguments.has("html")) options.context.draw_thumbnail = drawThumbnail;
+  if (arguments.has("html")) {
+    options.context.draw_thumbnail = [](std::span<const uint8_t> pack, const Scene& scene) {
+      return drawThumbnail(pack, preview::imagesOf(scene));
+    };
+  }
   options.memory_bytes = arguments.bytes("memory", 0);
   if (arguments.has("timeout")) options.timeout_seconds = arguments.number("timeout", 0, 1e-3, 1e9);
   options.watch = arguments.flag("watch");

@@ -7,6 +7,8 @@
 #include "base/parallel.hpp"
 #include "batch/plan.hpp"
 #include "command.hpp"
+#include "meshbake/import.hpp"
+#include "meshbake/unpack.hpp"
 #include "report_options.hpp"
 #include "reports/report.hpp"
 #include "terminal.hpp"
@@ -14,12 +16,23 @@
 namespace meshbake::cli {
 namespace {
 
+/// Those beside the pack, and the others from its model if that is here too.
+preview::ImageSources imagesAtHand(const Outcome& outcome) {
+  return preview::imagesBeside(outcome.output, PackFile(outcome.output).pack(), {}, [&] {
+    try {
+      return preview::imagesOf(importModel(outcome.input).scene);
+    } catch (const Error&) {
+      return preview::ImageSources();
+    }
+  });
+}
+
 void drawPacksAtHand(std::vector<Outcome>& outcomes) {
   parallelFor(outcomes.size(), [&](size_t i) {
     Outcome& outcome = outcomes[i];
     if (!outcome.succeeded() || stampOf(outcome.output.c_str()).size != outcome.pack.bytes) return;
     try {
-      outcome.thumbnail = asText(drawThumbnail(readFile(outcome.output)));
+      outcome.thumbnail = asText(drawThumbnail(readFile(outcome.output), imagesAtHand(outcome)));
     } catch (const Error& error) {
       printWarning(fmt::format("{}: no thumbnail: {}", outcome.output, error.what()));
     }

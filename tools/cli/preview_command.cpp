@@ -2,15 +2,17 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <functional>
+#include <optional>
 
 #include "base/output_guard.hpp"
 #include "command.hpp"
-#include "guarded_import.hpp"
 #include "meshbake/error.hpp"
 #include "preview/benchmark.hpp"
+#include "preview/picture.hpp"
 #include "preview/rasterizer.hpp"
 #include "preview/viewer.hpp"
+#include "preview_input.hpp"
 #include "settings_options.hpp"
 #include "terminal.hpp"
 
@@ -22,26 +24,8 @@ using preview::Adapter;
 using preview::Model;
 using preview::Path;
 
-constexpr uint64_t kMaxSide = 16384;
-
 std::string choicesOf(const auto& names) {
   return fmt::format("{}", fmt::join(names, "|"));
-}
-
-/// Opens a pack or bakes a model, and adds the files that it read to `files`.
-Model load(const Arguments& arguments, std::vector<fs::path>& files) {
-  const fs::path input = arguments.operands()[0];
-  const auto copies = arguments.count("copies", 1, 1, preview::kMaxPlacements);
-  if (!isModelFile(input)) return Model(PackFile(input), copies);
-  const ModelSettings settings = settingsFor(arguments, input);
-  const ImportedModel model = importGuarded(input, settings.import);
-  files = model.files;
-  if (!settings.file.empty()) files.emplace_back(settings.file);
-  BakeResult baked = bake(model.scene, settings.bake);
-  for (const auto& warnings : {model.warnings, baked.warnings}) {
-    for (const std::string& warning : warnings) printWarning(input.string() + ": " + warning);
-  }
-  return Model(PackFile(std::move(baked.pack), input.string()), copies);
 }
 
 preview::Size sizeOf(const Arguments& arguments) {
@@ -50,12 +34,13 @@ preview::Size sizeOf(const Arguments& arguments) {
   const auto sides = split(text, 'x');
   try {
     if (sides.size() == 2) {
-      return {static_cast<uint32_t>(parseCount(sides[0], 1, kMaxSide)),
-              static_cast<uint32_t>(parseCount(sides[1], 1, kMaxSide))};
+      return {static_cast<uint32_t>(parseCount(sides[0], 1, preview::kMaxImageSide)),
+              static_cast<uint32_t>(parseCount(sides[1], 1, preview::kMaxImageSide))};
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the message below says it all.
   }
-  failUsage(fmt::format("--size takes WIDTHxHEIGHT, each from 1 to {}, not '{}'", kMaxSide, text));
+  failUsage(fmt::format("--size takes WIDTHxHEIGHT, each from 1 to {}, not '{}'",
+                        preview::kMaxImageSide, text));
 }
 
 /// All but the camera's place and the path.
@@ -68,6 +53,11 @@ preview::Settings settingsOf(const Arguments& arguments) {
       .barycentric = arguments.flag("barycentric"),
       .coarse_shading = arguments.flag("coarse-shading"),
       .memory_budget = arguments.bytes("memory-budget", 0)};
+  if (arguments.has("error")) settings.forced_error = arguments.number("error", 0);
+  settings.pose.bend.x = static_cast<float>(glm::radians(arguments.number("bend", 0, -180, 180)));
+  if (arguments.has("morph")) {
+    settings.pose.morph_weights = {static_cast<float>(arguments.number("morph", 0, -1, 1))};
+  }
   preview::Camera& camera = settings.camera;
   camera.yaw = glm::radians(arguments.number("yaw", glm::degrees(camera.yaw), -360, 360));
   camera.pitch = glm::radians(arguments.number("pitch", glm::degrees(camera.pitch), -90, 90));
@@ -76,6 +66,8 @@ preview::Settings settingsOf(const Arguments& arguments) {
 
 preview::Settings framed(const Arguments& arguments, const Model& model) {
   preview::Settings settings = settingsOf(arguments);
+  std::vector<float>& weights = settings.pose.morph_weights;
+  if (!weights.empty()) weights = std::vector(model.info().morph_target_count, weights[0]);
   settings.camera.frame(model.box(), settings.size);
   settings.camera.distance /= arguments.number("zoom", 1, 1e-3, 1e6);
   return settings;
@@ -153,12 +145,27 @@ fs::path outputOf(const Arguments& arguments) {
   return output;
 }
 
-/// Loads the model, and refuses an output that would destroy something.
-Model loadFor(const Arguments& arguments, const fs::path& output) {
+/// What one picture is made of.
+struct Subject {
+  fs::path output;
+  Model model;
+  std::optional<Model> source;  ///< For the difference view.
+};
+
+/// Refuses an output that would destroy something.
+Subject loadSubject(const Arguments& arguments) {
+  const preview::View view = settingsOf(arguments).view;
+  const bool compares = view == preview::View::kDifference;
+  const Images images =
+      compares || view == preview::View::kShaded ? Images::kDecode : Images::kSkip;
   std::vector<fs::path> files = {arguments.operands()[0]};
-  Model model = load(arguments, files);
+  Subject subject = {outputOf(arguments), loadInput(arguments, images, files), std::nullopt};
+  if (compares && hasSource(arguments)) subject.source.emplace(loadSource(arguments, files));
+
   // A pack does not say where its model was, so its textures are known by name alone.
-  for (const MbTexture& texture : std::span(model.info().textures, model.info().texture_count)) {
+  const fs::path& output = subject.output;
+  const MbInfo& info = subject.model.info();
+  for (const MbTexture& texture : std::span(info.textures, info.texture_count)) {
     if (lastName(texture.uri) != output.filename().native() || !fs::exists(output)) continue;
     failUsage(output.string() + " is named like a texture of the model; name another output");
   }
@@ -167,56 +174,102 @@ Model loadFor(const Arguments& arguments, const fs::path& output) {
   guard.addOutput(output, {"a PNG picture", [](const fs::path& path) {
                              return headOf(path).starts_with("\x89PNG");
                            }});
-  return model;
+  return subject;
 }
 
-void save(const fs::path& output, const preview::Image& image) {
-  writeFile(output, encodePng(image));
-  printNote(fmt::format("wrote {} ({}x{})", output.string(), image.size.width, image.size.height));
+std::string drawnText(const Model& model, const preview::Settings& settings, preview::Tally drawn) {
+  std::string text = fmt::format("Drew {} in {}", formatCount(drawn.triangles, "triangle"),
+                                 formatCount(drawn.meshlets, "meshlet"));
+  if (const size_t images = model.materials().images().size(); images > 0) {
+    text += ", with " + formatCount(images, "texture");
+  }
+  if (model.hasLod()) {
+    text += settings.forced_error ? fmt::format(", at an error of {}", *settings.forced_error)
+                                  : fmt::format(", at a pixel error of {}", settings.pixel_error);
+  }
+  return text + fmt::format("; the whole model has {}.\n",
+                            formatCount(instancedTriangles(model), "triangle"));
+}
+
+/// Takes oversampled settings, and gives the finished picture.
+using Draw = std::function<preview::Image(const Model&, const preview::Settings&, preview::Tally*)>;
+
+void savePicture(const Subject& subject, const preview::Settings& settings, const Draw& draw) {
+  preview::Tally drawn;
+  preview::Image image = draw(subject.model, oversampled(settings), &drawn);
+  std::string summary = drawnText(subject.model, settings, drawn);
+  if (settings.view == preview::View::kDifference) {
+    const preview::Image source = draw(subject.source ? *subject.source : subject.model,
+                                       oversampled(atFullDetail(settings)), &drawn);
+    const preview::ImageDifference difference = compare(image, source);
+    summary += fmt::format(
+        "Colours differ from {} by {:.2f} of 255 levels on average, and by more than {} in "
+        "{:.2f}% of the pixels.\n",
+        subject.source ? "the source" : "the pack's full detail", difference.mean,
+        preview::kVisibleLevels, 100 * difference.changed);
+    image = differencePicture(image, source);
+  }
+  writeFile(subject.output, encodePng(image));
+  printNote(fmt::format("wrote {} ({}x{})", subject.output.string(), image.size.width,
+                        image.size.height));
+  // The picture itself may go to standard output.
+  if (!isQuiet()) fmt::print(subject.output.has_extension() ? stdout : stderr, "{}", summary);
+}
+
+void savePictureOnGpu(const Arguments& arguments, const preview::DeviceRequest& request) {
+  const Subject subject = loadSubject(arguments);
+  const preview::Device device(request);
+  preview::Renderer renderer(device);
+  const auto draw = [&](const Model& model, const preview::Settings& settings,
+                        preview::Tally* drawn) {
+    renderer.setModel(model);
+    const preview::FrameStats stats = renderer.draw(settings);
+    if (stats.pixel_error > settings.pixel_error) {
+      printWarning(fmt::format("to fit the memory, the pixel error was raised to {:.1f}",
+                               stats.pixel_error / static_cast<float>(settings.oversampling)));
+    }
+    *drawn = stats.drawn;
+    return settings.oversampling > 1 ? halve(renderer.read()) : renderer.read();
+  };
+  savePicture(subject, framedFor(arguments, device.adapter(), subject.model), draw);
 }
 
 void runOnGpu(const Arguments& arguments, const preview::DeviceRequest& request) {
   if (arguments.flag("bench")) {
     std::vector<fs::path> files;
-    const Model model = load(arguments, files);
+    const Model model = loadInput(arguments, Images::kDecode, files);
     printBenchmark(arguments, preview::Device(request), model);
   } else if (arguments.has("output")) {
-    const fs::path output = outputOf(arguments);
-    const Model model = loadFor(arguments, output);
-    const preview::Device device(request);
-    const preview::Settings settings = framedFor(arguments, device.adapter(), model);
-    preview::Renderer renderer(device);
-    renderer.setModel(model);
-    const float error = renderer.draw(settings, preview::Counting::kOff).pixel_error;
-    if (error > settings.pixel_error) {
-      printWarning(fmt::format("to fit the memory, the pixel error was raised to {:.1f}", error));
-    }
-    save(output, renderer.read());
+    savePictureOnGpu(arguments, request);
   } else {
     const fs::path input = arguments.operands()[0];
-    preview::runViewer({.title = input.filename().string() + " - meshbake",
-                        .size = sizeOf(arguments),
-                        .device = request,
-                        .files = {input},
-                        .load = [&](auto& files) { return load(arguments, files); },
-                        .first_settings =
-                            [&](const Adapter& adapter, const Model& model) {
-                              return framedFor(arguments, adapter, model);
-                            }});
+    preview::ViewerOptions options = {
+        .title = input.filename().string() + " - meshbake",
+        .size = sizeOf(arguments),
+        .device = request,
+        .files = {input},
+        .load = [&](auto& files) { return loadInput(arguments, Images::kDecode, files); },
+        .first_settings = [&](const Adapter& adapter,
+                              const Model& model) { return framedFor(arguments, adapter, model); }};
+    if (hasSource(arguments))
+      options.load_source = [&](auto& files) { return loadSource(arguments, files); };
+    runViewer(options);
   }
 }
 
 int runPreview(const Arguments& arguments) {
   settingsOf(arguments);  // Wrong usage is reported before any work.
   if (arguments.has("bench") && arguments.has("output")) failUsage("--bench writes no picture");
+  if (arguments.has("error") && arguments.has("pixel-error")) {
+    failUsage("--error takes the place of --pixel-error; give one of them");
+  }
   if (!arguments.flag("vk")) {
     for (const char* name : {"path", "barycentric", "coarse-shading", "memory-budget", "device",
                              "validate", "bench"}) {
       if (arguments.has(name)) failUsage(fmt::format("--{} needs --vk", name));
     }
-    const fs::path output = outputOf(arguments);
-    const Model model = loadFor(arguments, output);
-    save(output, rasterize(model, framed(arguments, model)));
+    const Subject subject = loadSubject(arguments);
+    savePicture(subject, framed(arguments, subject.model), preview::rasterize);
     return 0;
   }
 
@@ -251,6 +304,10 @@ Command previewCommand() {
           {"no-cull", "", "Draw every meshlet; the picture stays the same"},
           {"pixel-error", "PIXELS",
            "How far LOD may move the surface; 0 is the source (default 1)"},
+          {"error", "LENGTH", "Allow this error at any distance, in the model's units"},
+          {"source", "MODEL", "A pack's model, for its images and to compare with"},
+          {"morph", "WEIGHT", "Give every morph target this weight, from -1 to 1"},
+          {"bend", "DEGREES", "Bend every joint about its X axis"},
           {"copies", "N", "Repeat the scene in a square field"},
           {"path", choicesOf(preview::kPathNames), "How to draw (default: the device's best)", 0,
            kVulkan},
@@ -262,6 +319,7 @@ Command previewCommand() {
           {"bench", "", "Time each path over a fixed camera tour", 0, kVulkan},
       }),
       .examples = {{"model.mlpk --view meshlets -o meshlets.png", "A picture, with no GPU"},
+                   {"model.glb --lod --view difference", "Where the bake looks unlike its source"},
                    {"--vk model.glb --lod", "A window that follows each new export"},
                    {"--vk model.mlpk --bench --copies 25", "Frame times on this GPU"}},
       .run = runPreview};

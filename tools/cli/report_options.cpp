@@ -82,8 +82,8 @@ void writeReports(const Arguments& arguments, std::span<const Outcome> outcomes)
   }
 }
 
-Array<uint8_t> drawThumbnail(std::span<const uint8_t> pack) {
-  return preview::thumbnailPng(pack, 96, 96);
+Array<uint8_t> drawThumbnail(std::span<const uint8_t> pack, const preview::ImageSources& images) {
+  return preview::thumbnailPng(pack, 96, 96, images);
 }
 
 }  // namespace meshbake::cli

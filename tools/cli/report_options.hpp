@@ -7,6 +7,7 @@
 
 #include "batch/plan.hpp"
 #include "command.hpp"
+#include "preview/image_sources.hpp"
 #include "reports/outcome.hpp"
 
 namespace meshbake::cli {
@@ -30,7 +31,7 @@ bool asksForReports(const Arguments& arguments);
 void writeReports(const Arguments& arguments, std::span<const Outcome> outcomes);
 
 /// A pack's picture for the HTML report.
-Array<uint8_t> drawThumbnail(std::span<const uint8_t> pack);
+Array<uint8_t> drawThumbnail(std::span<const uint8_t> pack, const preview::ImageSources& images);
 
 /// That of --shard, or the whole batch.
 Shard shardOf(const Arguments& arguments);

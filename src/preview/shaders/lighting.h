@@ -23,8 +23,8 @@ struct Surface {
 // The lights follow the camera, so every side of a model is lit alike. A warm key light and a cool
 // fill show the form, and a light from behind parts it from the background. The colours are what a
 // white surface that faces the light gives back.
-const vec3 kKeyDirection = vec3(-0.5F, 0.66F, 0.5607F);
-const vec3 kKeyColor = vec3(0.92F, 0.85F, 0.74F);
+const vec3 kKeyDirection = vec3(-0.58F, 0.62F, 0.5284F);
+const vec3 kKeyColor = vec3(1.02F, 0.95F, 0.84F);
 const vec3 kFillDirection = vec3(0.86F, 0.05F, 0.5078F);
 const vec3 kFillColor = vec3(0.13F, 0.16F, 0.22F);
 const vec3 kRimDirection = vec3(0.55F, 0.45F, -0.7036F);
@@ -33,11 +33,13 @@ const vec3 kRimColor = vec3(0.36F, 0.4F, 0.48F);
 const float kLightWidth = 0.05F;
 
 // The sky stays level with the world, which gives metal a horizon to mirror.
-const vec3 kGroundColor = vec3(0.13F, 0.115F, 0.1F);
-const vec3 kHorizonColor = vec3(0.5F, 0.49F, 0.48F);
-const vec3 kZenithColor = vec3(0.34F, 0.38F, 0.46F);
+const vec3 kGroundColor = vec3(0.1F, 0.09F, 0.08F);
+const vec3 kHorizonColor = vec3(0.44F, 0.43F, 0.42F);
+const vec3 kZenithColor = vec3(0.26F, 0.3F, 0.38F);
 
 const float kDielectricReflectance = 0.04F;  // As glTF fixes it.
+/// A model with no colour of its own is pure white, whose form the tone curve would flatten.
+const float kWhiteDimming = 0.3F;
 
 /// `height` is the sine of the angle above the horizon, which a rough surface blurs.
 MB_FUNCTION vec3 skyColor(float height, float roughness) {
@@ -68,9 +70,12 @@ MB_FUNCTION vec3 reflected(vec3 diffuse, vec3 specular, float width, vec3 normal
 /// The light that a surface sends to the eye. `up` is the world's.
 MB_FUNCTION vec3 lightOf(IN(Surface) surface, vec3 to_eye, vec3 up) {
   vec3 n = surface.normal;
-  vec3 diffuse = surface.color * ((1.0F - surface.metallic) * (1.0F - kDielectricReflectance));
-  vec3 specular = mix(vec3(kDielectricReflectance), surface.color, surface.metallic);
   float width = min(surface.roughness * surface.roughness + kLightWidth, 1.0F);
+  float dimming = kWhiteDimming * largestOf(surface.color * surface.color);
+  vec3 diffuse =
+      surface.color * ((1.0F - surface.metallic) * (1.0F - kDielectricReflectance - dimming));
+  vec3 specular =
+      mix(vec3(kDielectricReflectance), surface.color * (1.0F - dimming * width), surface.metallic);
   vec3 direct = kKeyColor * reflected(diffuse, specular, width, n, to_eye, kKeyDirection) +
                 kFillColor * reflected(diffuse, specular, width, n, to_eye, kFillDirection) +
                 kRimColor * reflected(diffuse, specular, width, n, to_eye, kRimDirection);
