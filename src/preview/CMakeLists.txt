@@ -14,6 +14,9 @@ add_library(meshbake_preview STATIC)
 add_library(meshbake::preview ALIAS meshbake_preview)
 meshbake_sources(meshbake_preview . vulkan)
 target_compile_options(meshbake_preview PUBLIC ${vulkan_style} PRIVATE $<$<CONFIG:Release>:-O2>)
+# These run once for each pixel.
+set_source_files_properties(image.cpp mipmaps.cpp rasterizer.cpp PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
 target_link_libraries(meshbake_preview
   PUBLIC meshbake::baker glm::glm-header-only Vulkan::Headers
   PRIVATE meshbake_shaders fmt::fmt simdjson::simdjson ${CMAKE_DL_LIBS})

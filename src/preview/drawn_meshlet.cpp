@@ -84,9 +84,8 @@ MeshletList::MeshletList(const Model& model, const Settings& settings,
     });
   }
   std::vector<uint32_t> needed;
-  uint32_t count = 0;
   for (const Stretch& stretch : frame_.stretches) {
-    first_numbers_.push_back(std::exchange(count, count + stretch.meshlet_count));
+    first_numbers_.push_back(std::exchange(size_, size_ + stretch.meshlet_count));
     if (!pages_[stretch.page].empty()) continue;
     pages_[stretch.page].resize(model.pageSlots(stretch.page));
     needed.push_back(stretch.page);
@@ -116,10 +115,8 @@ DrawnMeshlet MeshletList::at(uint32_t number) const {
 }
 
 void MeshletList::forEach(const std::function<void(const DrawnMeshlet&)>& visit) const {
-  constexpr size_t kBlockMeshlets = 8;  // One may fill the picture.
-  if (frame_.stretches.empty()) return;
-  const size_t count = first_numbers_.back() + frame_.stretches.back().meshlet_count;
-  parallelBlocks(count, kBlockMeshlets, [&](size_t begin, size_t end) {
+  constexpr size_t kBlockMeshlets = 256;
+  parallelBlocks(size_, kBlockMeshlets, [&](size_t begin, size_t end) {
     for (size_t number = begin; number < end; ++number) {
       const DrawnMeshlet it = at(number);
       if (isInCut(model_, *it.instance_, *it.meshlet_) &&

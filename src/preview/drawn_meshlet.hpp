@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "preview/frame.hpp"
@@ -49,6 +50,8 @@ class MeshletList {
   /// reach it.
   MeshletList(const Model& model, const Settings& settings, std::optional<glm::uvec2> pixel = {});
 
+  /// With those that are not drawn.
+  [[nodiscard]] uint32_t size() const { return size_; }
   /// Calls `visit` on any thread for each meshlet that is drawn.
   void forEach(const std::function<void(const DrawnMeshlet&)>& visit) const;
   /// By DrawnMeshlet::number. Culling does not change the order of the numbers.
@@ -60,6 +63,7 @@ class MeshletList {
   const Model& model_;
   Frame frame_;
   std::vector<uint32_t> first_numbers_;  ///< Per stretch.
+  uint32_t size_ = 0;
   std::vector<Array<shared::Meshlet>> pages_;
 };
 

@@ -9,7 +9,7 @@
 namespace meshbake::preview {
 
 Settings oversampled(Settings settings) {
-  // Larger pictures would take gigabytes, and nobody looks at their single pixels.
+  // Larger pictures would take gigabytes on a GPU, and nobody looks at their single pixels.
   constexpr uint32_t kMaxSide = 4096;
   if (std::max(settings.size.width, settings.size.height) > kMaxSide) return settings;
   settings.oversampling = 2;

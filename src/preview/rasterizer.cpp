@@ -1,13 +1,14 @@
-// The three steps of shaders/shading.h. An oversampled picture has 2 by 2 samples in each pixel;
-// as with a GPU's multisampling, a triangle is shaded once for all that it has of them.
+// The three steps of shaders/shading.h, tile by tile, so that the samples stay in the cache. An
+// oversampled picture has 2 by 2 samples in each pixel; as with a GPU's multisampling, a triangle
+// is shaded once for all that it has of them.
 
 #include "preview/rasterizer.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <mutex>
-#include <tuple>
+#include <utility>
+#include <vector>
 
 #include "base/parallel.hpp"
 #include "preview/look.hpp"
@@ -19,10 +20,10 @@ namespace {
 using glm::vec2;
 using glm::vec3;
 
-constexpr auto kRelaxed = std::memory_order_relaxed;
+/// In samples. Smaller tiles would each transform the same meshlets again.
+constexpr uint32_t kTileSide = 128;
 
-/// A sample is nearness above the meshlet's number and the triangle, or 0. The largest wins, in
-/// whatever order the threads come.
+/// A sample is nearness above the meshlet's number and the triangle, or 0. The largest wins.
 constexpr int kTriangleBits = 8;
 constexpr int kIdBits = kTriangleBits + std::bit_width(kMaxFrameMeshlets);
 constexpr uint64_t kIdMask = (uint64_t{1} << kIdBits) - 1;
@@ -30,14 +31,6 @@ constexpr uint64_t kIdMask = (uint64_t{1} << kIdBits) - 1;
 uint64_t sampleOf(const DrawnMeshlet& meshlet, const Fragment& fragment) {
   const uint64_t nearness = uint64_t{std::bit_cast<uint32_t>(fragment.nearness)} << 33;
   return (nearness & ~kIdMask) | uint64_t{meshlet.number} << kTriangleBits | fragment.triangle;
-}
-
-template <class Word>
-void raise(Word& word, Word value) {
-  const std::atomic_ref shared_word(word);
-  Word old = shared_word.load(kRelaxed);
-  while (value > old && !shared_word.compare_exchange_weak(old, value, kRelaxed)) {
-  }
 }
 
 bool isMirrored(const shading::MeshletFacts& facts) {
@@ -80,7 +73,7 @@ class TriangleFetcher {
   shading::Triangle triangle_;
 };
 
-/// Shades the samples of one tile, in which few meshlets take turns.
+/// Shades neighbouring samples, among which few meshlets take turns.
 class SampleShader {
  public:
   SampleShader(const MeshletList& meshlets, const Materials& materials, const shading::Look& look)
@@ -120,86 +113,123 @@ class SampleShader {
   size_t opened_ = 0;
 };
 
-class Canvas {
+/// The meshlets that are drawn, by the tiles that they may cover.
+class TileLists {
  public:
-  Canvas(const Model& model, const Settings& settings)
-      : materials_(model.materials()),
-        meshlets_(model, settings),
-        look_(lookOf(settings)),
-        size_(settings.size),
-        span_(settings.oversampling),
-        scanner_(settings, {0, 0}, {size_.width, size_.height}),
-        samples_(size_t{size_.width} * size_.height),
-        veils_(size_.height) {
-    parallelBlocks(size_.height, kTileSide, [&](size_t begin, size_t end) {
-      std::fill_n(&samples_[begin * size_.width], (end - begin) * size_.width, 0);
+  TileLists(const MeshletList& meshlets, const Settings& settings)
+      : rows_(divideUp(settings.size.height, kTileSide)) {
+    const Scanner scanner(settings, {0, 0}, {settings.size.width, settings.size.height});
+    std::vector<Reach> reaches(meshlets.size());
+    meshlets.forEach([&](const DrawnMeshlet& meshlet) {
+      const auto [first, end] = scanner.reach(meshlet);
+      Reach& reach = reaches[meshlet.number];
+      reach.triangles = meshlet.triangleCount();
+      if (first.x >= end.x || first.y >= end.y) return;
+      reach.first = glm::uvec2(first) / kTileSide;
+      reach.end = (glm::uvec2(end) + kTileSide - 1U) / kTileSide;
     });
+    for (uint32_t number = 0; number < reaches.size(); ++number) {
+      const Reach& it = reaches[number];
+      drawn_.meshlets += it.triangles > 0 ? 1 : 0;
+      drawn_.triangles += it.triangles;
+      for (size_t y = it.first.y; y < it.end.y; ++y)
+        rows_[y].push_back({number, it.first.x, it.end.x});
+    }
   }
 
-  Tally drawSolids() {
-    std::atomic<uint64_t> meshlets = 0;
-    std::atomic<uint64_t> triangles = 0;
-    meshlets_.forEach([&](const DrawnMeshlet& meshlet) {
-      meshlets.fetch_add(1, kRelaxed);
-      triangles.fetch_add(meshlet.triangleCount(), kRelaxed);
-      if (shading::hasVeil(look_.view, meshlet.material().flags)) has_veils_.store(true, kRelaxed);
-      if (shading::hasSolids(look_.view)) drawSolid(meshlet);
-    });
-    return {meshlets, triangles};
-  }
+  [[nodiscard]] Tally drawn() const { return drawn_; }
 
-  void drawVeils() {
-    if (!has_veils_) return;
-    meshlets_.forEach([&](const DrawnMeshlet& meshlet) {
-      if (shading::hasVeil(look_.view, meshlet.material().flags)) drawVeil(meshlet);
-    });
-  }
-
-  [[nodiscard]] Image finish() const {
-    Image image({size_.width / span_, size_.height / span_});
-    const auto [width, height] = image.size;
-    shading::Look look = look_;
-    look.half_size /= look.oversampling;
-    look.focal_length /= std::exchange(look.oversampling, 1);
-    parallelBlocks(height, kTileSide, [&](size_t top, size_t bottom) {
-      SampleShader shader(meshlets_, materials_, look);
-      for (uint32_t left = 0; left < width; left += kTileSide) {
-        for (uint32_t y = top; y < bottom; ++y) {
-          for (uint32_t x = left; x < std::min(left + kTileSide, width); ++x) {
-            image.pixels[size_t{y} * width + x] = finishPixel(shader, x, y);
-          }
-        }
-      }
-    });
-    return image;
+  [[nodiscard]] std::vector<uint32_t> numbersAt(glm::uvec2 tile) const {
+    std::vector<uint32_t> numbers;
+    for (const Entry& it : rows_[tile.y]) {
+      if (it.first <= tile.x && tile.x < it.end) numbers.push_back(it.number);
+    }
+    return numbers;
   }
 
  private:
-  static constexpr uint32_t kTileSide = 16;
-
-  /// Made when a fragment first falls into it, since most pictures have little glass.
-  struct VeilRow {
-    std::once_flag is_made;
-    Array<shading::Veil> veils;
+  struct Reach {
+    glm::vec<2, uint16_t> first{0}, end{0};
+    uint16_t triangles = 0;
+  };
+  struct Entry {
+    uint32_t number;
+    uint16_t first, end;
   };
 
-  uint64_t& sampleAt(const Fragment& fragment) {
-    return samples_[size_t{fragment.y} * size_.width + fragment.x];
+  std::vector<std::vector<Entry>> rows_;
+  Tally drawn_;
+};
+
+class Tile {
+ public:
+  Tile(const MeshletList& meshlets, const Materials& materials, const Settings& settings,
+       glm::uvec2 tile)
+      : meshlets_(meshlets),
+        materials_(materials),
+        look_(lookOf(settings)),
+        span_(settings.oversampling),
+        first_(tile * kTileSide),
+        end_(min(first_ + kTileSide, glm::uvec2(settings.size.width, settings.size.height))),
+        scanner_(settings, first_, end_) {}
+
+  void draw(std::span<const uint32_t> numbers) {
+    // What needs an alpha test comes second, when much of it is hidden already.
+    std::vector<DrawnMeshlet> later;
+    for (const uint32_t number : numbers) {
+      const DrawnMeshlet meshlet = meshlets_.at(number);
+      if (!shading::hasSolids(look_.view) ||
+          shading::needsAlphaTest(look_.view, meshlet.material().flags)) {
+        later.push_back(meshlet);
+        continue;
+      }
+      scanner_.scan(meshlet, isMirrored(meshlet.facts()), [&](const Fragment& fragment) {
+        uint64_t& sample = samples_[indexOf(fragment)];
+        sample = std::max(sample, sampleOf(meshlet, fragment));
+      });
+    }
+    for (const DrawnMeshlet& meshlet : later) {
+      if (shading::hasSolids(look_.view)) drawTested(meshlet);
+    }
+    for (const DrawnMeshlet& meshlet : later) {
+      if (shading::hasVeil(look_.view, meshlet.material().flags)) drawVeil(meshlet);
+    }
   }
 
-  void drawSolid(const DrawnMeshlet& meshlet) {
+  void finish(Image& image) const {
+    constexpr uint32_t kStripPixels = 8;  // Narrow strips keep to few meshlets at a time.
+    shading::Look look = look_;
+    look.half_size /= look.oversampling;
+    look.focal_length /= std::exchange(look.oversampling, 1);
+    SampleShader shader(meshlets_, materials_, look);
+    const glm::uvec2 first = first_ / span_;
+    const glm::uvec2 end = end_ / span_;
+    for (uint32_t left = first.x; left < end.x; left += kStripPixels) {
+      for (uint32_t y = first.y; y < end.y; ++y) {
+        for (uint32_t x = left; x < std::min(left + kStripPixels, end.x); ++x) {
+          image.pixels[size_t{y} * image.size.width + x] =
+              finishPixel(shader, glm::uvec2(x, y) * span_);
+        }
+      }
+    }
+  }
+
+ private:
+  static size_t indexOf(const auto& place) {
+    return place.y % kTileSide * kTileSide + place.x % kTileSide;
+  }
+
+  void drawTested(const DrawnMeshlet& meshlet) {
     const shading::Material& material = meshlet.material();
-    const bool is_tested = shading::needsAlphaTest(look_.view, material.flags);
     TriangleFetcher triangles;
     triangles.open(meshlet);
     scanner_.scan(meshlet, isMirrored(meshlet.facts()), [&](const Fragment& fragment) {
-      const uint64_t sample = sampleOf(meshlet, fragment);
-      if (is_tested && (sample < std::atomic_ref(sampleAt(fragment)).load(kRelaxed) ||
-                        !isSolidAt(look_, materials_, material, triangles[fragment.triangle],
-                                   centerOf(fragment)))) {
-        return;
+      const uint64_t ours = sampleOf(meshlet, fragment);
+      uint64_t& sample = samples_[indexOf(fragment)];
+      if (ours > sample && isSolidAt(look_, materials_, material, triangles[fragment.triangle],
+                                     centerOf(fragment))) {
+        sample = ours;
       }
-      raise(sampleAt(fragment), sample);
     });
   }
 
@@ -208,74 +238,78 @@ class Canvas {
     const shading::MeshletFacts facts = meshlet.facts();
     TriangleFetcher triangles;
     triangles.open(meshlet);
+    veils_.resize(samples_.size());
     scanner_.scan(meshlet, isMirrored(facts), [&](const Fragment& fragment) {
-      const uint64_t sample = sampleOf(meshlet, fragment);
-      if ((sample | kIdMask) < sampleAt(fragment) || sample == sampleAt(fragment)) return;
+      const uint64_t ours = sampleOf(meshlet, fragment);
+      const uint64_t solid = samples_[indexOf(fragment)];
+      if ((ours | kIdMask) < solid || ours == solid) return;
       const shading::Veil veil = veilAt(look_, materials_, material, facts,
                                         triangles[fragment.triangle], centerOf(fragment));
-      if (veil.sum.w == 0) return;
-      VeilRow& row = veils_[fragment.y];
-      std::call_once(row.is_made, [&] { row.veils.resize(size_.width, shading::Veil{}); });
-      shading::Veil& all = row.veils[fragment.x];
-      for (int i = 0; i < 4; ++i) {
-        raise(all.nearest[i], veil.nearest[i]);
-        if (veil.sum[i] != 0) std::atomic_ref(all.sum[i]).fetch_add(veil.sum[i], kRelaxed);
-      }
+      shading::Veil& all = veils_[indexOf(fragment)];
+      all = {max(all.nearest, veil.nearest), all.sum + veil.sum};
     });
   }
 
-  Pixel finishPixel(SampleShader& shader, uint32_t x, uint32_t y) const {
+  /// `corner` is the pixel's first sample.
+  Pixel finishPixel(SampleShader& shader, glm::uvec2 corner) const {
     const uint32_t count = span_ * span_;
-    const auto place = [&](uint32_t i) { return glm::uvec2(x * span_ + i % 2, y * span_ + i / 2); };
+    const auto place = [&](uint32_t i) { return corner + glm::uvec2(i % 2, i / 2); };
     std::array<uint64_t, 4> samples{};
-    for (uint32_t i = 0; i < count; ++i)
-      samples[i] = samples_[size_t{place(i).y} * size_.width + place(i).x];
-    if (samples == decltype(samples){} && !has_veils_) return kBackground;
+    for (uint32_t i = 0; i < count; ++i) samples[i] = samples_[indexOf(place(i))];
+    if ((samples[0] | samples[1] | samples[2] | samples[3]) == 0 && veils_.empty())
+      return kBackground;
 
-    const auto are_alike = [&](uint32_t i, uint32_t j) {
-      return samples[j] != 0 && ((samples[i] ^ samples[j]) & kIdMask) == 0;
-    };
     std::array<vec3, 4> solids;
+    solids.fill(shading::kBackgroundColor);
     vec3 sum(0);
     for (uint32_t i = 0; i < count; ++i) {
-      uint32_t first = 0;
-      while (first < i && !are_alike(i, first)) ++first;
-      if (samples[i] == 0) {
-        solids[i] = shading::kBackgroundColor;
-      } else if (first < i) {
-        solids[i] = solids[first];
-      } else {
+      if (const uint64_t sample = samples[i]; sample != 0) {
+        uint32_t alike = 0;
         vec3 centroid(0);
         for (uint32_t j = i; j < count; ++j) {
-          if (are_alike(i, j)) centroid += vec3(vec2(place(j)) + 0.5F, span_);
+          if (samples[j] == 0 || ((samples[j] ^ sample) & kIdMask) != 0) continue;
+          alike |= 1U << j;
+          centroid += vec3(vec2(place(j)) + 0.5F, span_);
+          samples[j] = 0;
         }
-        solids[i] = shader.shade(samples[i], vec2(centroid) / centroid.z);
+        const vec3 color = shader.shade(sample, vec2(centroid) / centroid.z);
+        for (; alike != 0; alike &= alike - 1) solids[std::countr_zero(alike)] = color;
       }
-      const Array<shading::Veil>& veils = veils_[place(i).y].veils;
-      sum += veils.empty() ? solids[i] : finalColor(look_.view, veils[place(i).x], solids[i]);
+      sum +=
+          veils_.empty() ? solids[i] : finalColor(look_.view, veils_[indexOf(place(i))], solids[i]);
     }
     return pixelOf(sum / static_cast<float>(count));
   }
 
+  const MeshletList& meshlets_;
   const Materials& materials_;
-  MeshletList meshlets_;
   shading::Look look_;
-  Size size_;
   uint32_t span_;  ///< Samples along a pixel: 1 or 2.
+  glm::uvec2 first_, end_;
   Scanner scanner_;
-  Array<uint64_t> samples_;
-  std::vector<VeilRow> veils_;
-  std::atomic<bool> has_veils_ = false;
+  std::vector<uint64_t> samples_ = std::vector<uint64_t>(size_t{kTileSide} * kTileSide);
+  std::vector<shading::Veil> veils_;  ///< Empty if there is none.
 };
 
 }  // namespace
 
 Image rasterize(const Model& model, const Settings& settings, Tally* drawn) {
-  Canvas canvas(model, settings);
-  const Tally tally = canvas.drawSolids();
-  if (drawn != nullptr) *drawn = tally;
-  canvas.drawVeils();
-  return canvas.finish();
+  const MeshletList meshlets(model, settings);
+  const TileLists lists(meshlets, settings);
+  if (drawn != nullptr) *drawn = lists.drawn();
+  const auto [width, height] = settings.size;
+  Image image({width / settings.oversampling, height / settings.oversampling});
+  std::ranges::fill(image.pixels, kBackground);
+  const size_t columns = divideUp(width, kTileSide);
+  parallelFor(columns * divideUp(height, kTileSide), [&](size_t i) {
+    const glm::uvec2 place(i % columns, i / columns);
+    const std::vector<uint32_t> numbers = lists.numbersAt(place);
+    if (numbers.empty()) return;
+    Tile tile(meshlets, model.materials(), settings, place);
+    tile.draw(numbers);
+    tile.finish(image);
+  });
+  return image;
 }
 
 std::optional<PickedMeshlet> pick(const Model& model, const Settings& settings, uint32_t x,
@@ -283,6 +317,7 @@ std::optional<PickedMeshlet> pick(const Model& model, const Settings& settings, 
   const MeshletList meshlets(model, settings, glm::uvec2(x, y));
   const Scanner scanner(settings, {x, y}, {x + 1, y + 1});
   const shading::Look look = lookOf(settings);
+  std::mutex mutex;
   uint64_t nearest = 0;
   meshlets.forEach([&](const DrawnMeshlet& meshlet) {
     const shading::Material& material = meshlet.material();
@@ -291,7 +326,8 @@ std::optional<PickedMeshlet> pick(const Model& model, const Settings& settings, 
     scanner.scan(meshlet, isMirrored(meshlet.facts()), [&](const Fragment& fragment) {
       if (!has_gaps || isSolidAt(look, model.materials(), material,
                                  meshlet.triangle(fragment.triangle), centerOf(fragment))) {
-        raise(nearest, sampleOf(meshlet, fragment));
+        const std::scoped_lock lock(mutex);
+        nearest = std::max(nearest, sampleOf(meshlet, fragment));
       }
     });
   });

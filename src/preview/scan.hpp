@@ -8,6 +8,8 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <limits>
+#include <tuple>
 
 #include "preview/drawn_meshlet.hpp"
 
@@ -28,6 +30,19 @@ class Scanner {
         near_distance_(settings.camera.nearDistance()),
         first_(first),
         end_(end) {}
+
+  /// The first pixel and the end of those that a meshlet may cover.
+  [[nodiscard]] std::array<glm::ivec2, 2> reach(const DrawnMeshlet& meshlet) const {
+    std::array<glm::ivec2, 2> bounds = {end_, first_};
+    uint32_t behind = 0;
+    for (uint32_t i = 0; i < meshlet.vertexCount(); ++i) {
+      const Point point = pointOf(meshlet.position(i));
+      bounds = {min(bounds[0], point.next), max(bounds[1], point.next)};
+      behind += point.clip.z < near_distance_ ? 1 : 0;
+    }
+    if (behind == 0) return bounds;
+    return {first_, behind < meshlet.vertexCount() ? end_ : first_};
+  }
 
   /// Calls visit(Fragment), triangle by triangle.
   template <class Visit>

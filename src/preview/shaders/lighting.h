@@ -23,10 +23,10 @@ struct Surface {
 // The lights follow the camera, so every side of a model is lit alike. A warm key light and a cool
 // fill show the form, and a light from behind parts it from the background. The colours are what a
 // white surface that faces the light gives back.
-const vec3 kKeyDirection = vec3(-0.58F, 0.62F, 0.5284F);
+const vec3 kKeyDirection = vec3(-0.54F, 0.58F, 0.6099F);
 const vec3 kKeyColor = vec3(1.02F, 0.95F, 0.84F);
 const vec3 kFillDirection = vec3(0.86F, 0.05F, 0.5078F);
-const vec3 kFillColor = vec3(0.13F, 0.16F, 0.22F);
+const vec3 kFillColor = vec3(0.16F, 0.19F, 0.25F);
 const vec3 kRimDirection = vec3(0.55F, 0.45F, -0.7036F);
 const vec3 kRimColor = vec3(0.36F, 0.4F, 0.48F);
 /// The lights are wide, as soft boxes are: this much is added to the width of every highlight.
@@ -34,10 +34,11 @@ const float kLightWidth = 0.05F;
 
 // The sky stays level with the world, which gives metal a horizon to mirror.
 const vec3 kGroundColor = vec3(0.1F, 0.09F, 0.08F);
-const vec3 kHorizonColor = vec3(0.44F, 0.43F, 0.42F);
+const vec3 kHorizonColor = vec3(0.5F, 0.49F, 0.47F);
 const vec3 kZenithColor = vec3(0.26F, 0.3F, 0.38F);
 
 const float kDielectricReflectance = 0.04F;  // As glTF fixes it.
+const float kRescattered = 0.7F;             // What GGX at its roughest loses.
 /// A model with no colour of its own is pure white, whose form the tone curve would flatten.
 const float kWhiteDimming = 0.3F;
 
@@ -48,23 +49,32 @@ MB_FUNCTION vec3 skyColor(float height, float roughness) {
              smoothstep(-blur, blur, height));
 }
 
-MB_FUNCTION float fifthPower(float x) {
-  return x * x * x * x * x;
+/// A direction's cosines with the three lights. The fourth is idle, and lets a CPU use vectors.
+MB_FUNCTION vec4 towardLights(vec3 v) {
+  return vec4(kKeyDirection.x, kFillDirection.x, kRimDirection.x, 0) * v.x +
+         vec4(kKeyDirection.y, kFillDirection.y, kRimDirection.y, 0) * v.y +
+         vec4(kKeyDirection.z, kFillDirection.z, kRimDirection.z, 0) * v.z;
+}
+
+MB_FUNCTION vec3 sumOfLights(vec4 shares) {
+  return kKeyColor * shares.x + kFillColor * shares.y + kRimColor * shares.z;
 }
 
 /// Appendix B of glTF 2.0, times pi and the cosine: Lambert's diffuse term, and a GGX highlight
 /// with Schlick's Fresnel term. Smith's shadowing is taken as linear in the width.
-MB_FUNCTION vec3 reflected(vec3 diffuse, vec3 specular, float width, vec3 normal, vec3 to_eye,
-                           vec3 to_light) {
-  float lit = dot(normal, to_light);
-  if (lit <= 0.0F) return vec3(0);
-  float seen = abs(dot(normal, to_eye));
-  vec3 halfway = directionOf(to_eye + to_light);
-  float aligned = dot(normal, halfway);
-  float spread = width / (aligned * aligned * (width * width - 1.0F) + 1.0F);
-  float visible = 0.5F / max(mix(2.0F * lit * seen, lit + seen, width), 1e-4F);
-  vec3 fresnel = mix(specular, vec3(1), fifthPower(1.0F - abs(dot(to_eye, halfway))));
-  return (diffuse + fresnel * (spread * spread * visible)) * lit;
+MB_FUNCTION vec3 directLight(vec3 diffuse, vec3 specular, float width, vec3 normal, vec3 to_eye) {
+  vec4 lit = max(towardLights(normal), 0.0F);
+  float seen = dot(normal, to_eye);
+  // The halfway vector is the sum of those to the light and to the eye.
+  vec4 halfway_squared = max(2.0F + 2.0F * towardLights(to_eye), 1e-4F);
+  vec4 aligned_squared = min((lit + seen) * (lit + seen) / halfway_squared, 1.0F);
+  vec4 narrowing = aligned_squared * (width * width - 1.0F) + 1.0F;
+  vec4 shadowing = mix(2.0F * lit * abs(seen), lit + abs(seen), width) + 1e-4F;
+  vec4 highlight = lit * (0.5F * width * width) / (narrowing * narrowing * shadowing);
+  vec4 slant = 1.0F - 0.5F * sqrt(halfway_squared);
+  vec4 fresnel = slant * slant * slant * slant * slant;
+  return diffuse * sumOfLights(lit) + specular * sumOfLights(highlight) +
+         (1.0F - specular) * sumOfLights(highlight * fresnel);
 }
 
 /// The light that a surface sends to the eye. `up` is the world's.
@@ -72,19 +82,18 @@ MB_FUNCTION vec3 lightOf(IN(Surface) surface, vec3 to_eye, vec3 up) {
   vec3 n = surface.normal;
   float width = min(surface.roughness * surface.roughness + kLightWidth, 1.0F);
   float dimming = kWhiteDimming * largestOf(surface.color * surface.color);
-  vec3 diffuse =
-      surface.color * ((1.0F - surface.metallic) * (1.0F - kDielectricReflectance - dimming));
-  vec3 specular =
-      mix(vec3(kDielectricReflectance), surface.color * (1.0F - dimming * width), surface.metallic);
-  vec3 direct = kKeyColor * reflected(diffuse, specular, width, n, to_eye, kKeyDirection) +
-                kFillColor * reflected(diffuse, specular, width, n, to_eye, kFillDirection) +
-                kRimColor * reflected(diffuse, specular, width, n, to_eye, kRimDirection);
+  // Rough metal scatters much of its light more than once, which is near enough to diffuse.
+  float mirroring = surface.metallic * (1.0F - kRescattered * width);
+  vec3 diffuse = surface.color * ((1.0F - mirroring) * (1.0F - kDielectricReflectance - dimming));
+  vec3 specular = surface.color * mirroring + kDielectricReflectance * (1.0F - surface.metallic);
+  vec3 direct = directLight(diffuse, specular, width, n, to_eye);
 
   float seen = dot(n, to_eye);
   float mirrored_height = mix(dot(2.0F * seen * n - to_eye, up), dot(n, up), width * width);
+  float slant = 1.0F - min(abs(seen), 1.0F);
   vec3 grazing = max(vec3(1.0F - surface.roughness), specular);
   vec3 ambient = diffuse * skyColor(dot(n, up), 1.0F) +
-                 mix(specular, grazing, fifthPower(1.0F - min(abs(seen), 1.0F))) *
+                 mix(specular, grazing, slant * slant * slant * slant * slant) *
                      skyColor(mirrored_height, surface.roughness);
   // Wide lights are half sky, so creases dim them too.
   return direct * (0.5F + 0.5F * surface.occlusion) + ambient * surface.occlusion;
