@@ -14,6 +14,9 @@ target_include_directories(meshbake_reader PUBLIC ${public_headers})
 set(exact_math "SHELL:-fno-fast-math -fno-math-errno -ffp-contract=off")
 target_compile_options(meshbake_reader PRIVATE
   "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-exceptions;-fno-rtti;${exact_math}>")
+# The walk reads back what it has just stored, which stalls if either is merged into a vector.
+set_source_files_properties(reader/topology_reader.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-tree-slp-vectorize>")
 # Unoptimized, libstdc++'s headers would call into its runtime.
 target_compile_definitions(meshbake_reader PRIVATE _GLIBCXX_NO_ASSERTIONS)
 target_link_libraries(meshbake_reader PRIVATE zstd::libzstd $<$<PLATFORM_ID:Linux>:m>)

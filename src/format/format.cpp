@@ -1,40 +1,6 @@
 #include "format/format.hpp"
 
-#include <cstring>
-
 namespace meshbake::format {
-namespace {
-
-constexpr size_t kSlices = 16;
-
-/// Entry [k][b] is the remainder of byte b followed by k zero bytes.
-constexpr auto kCrcTables = [] {
-  std::array<std::array<uint32_t, 256>, kSlices> tables = {};
-  for (uint32_t byte = 0; byte < 256; ++byte) {
-    uint32_t crc = byte;
-    for (auto& table : tables) {
-      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) != 0 ? 0xEDB88320 : 0);
-      table[byte] = crc;
-    }
-  }
-  return tables;
-}();
-
-}  // namespace
-
-uint32_t crc32(std::span<const uint8_t> bytes) {
-  uint32_t crc = UINT32_MAX;
-  for (; bytes.size() >= kSlices; bytes = bytes.subspan(kSlices)) {
-    uint32_t next = 0;
-    for (size_t i = 4; i < kSlices; ++i) next ^= kCrcTables[kSlices - 1 - i][bytes[i]];
-    for (size_t i = 0; i < 4; ++i) {
-      next ^= kCrcTables[kSlices - 1 - i][bytes[i] ^ ((crc >> (8 * i)) & 0xFF)];
-    }
-    crc = next;
-  }
-  for (const uint8_t byte : bytes) crc = (crc >> 8) ^ kCrcTables[0][(crc ^ byte) & 0xFF];
-  return ~crc;
-}
 
 void deriveGrids(MbMesh& mesh) {
   const MbFloat3 low = mesh.box_min;

@@ -3,8 +3,8 @@
 // Writes the meshlets of a segment in the packed layout. The baker and the reader both use it, so
 // the size that the one states is the size that the other fills.
 
+#include "format/lane.hpp"
 #include "format/packed.hpp"
-#include "format/predict.hpp"
 
 namespace meshbake::format {
 

@@ -1,11 +1,13 @@
 #pragma once
 
-// Prediction of vertex values, shared by the encoder and the decoder. Each function calls
-// `code(i, predict)` for i = 1, 2, ..., after which values[i] must hold the true value;
-// `predict()` gives the prediction, where `code.predicts(i)` said that it is needed.
-// Values are integers that wrap. Shapes are measured in floats, a block at a time in loops that a
-// compiler runs in vectors, and with no product that it could fuse with a sum. So every machine
-// agrees on every input.
+// Prediction of vertex values, shared by the encoder and the decoder. Both take a lane a Block at a
+// time, from value 1 on, and a predictor has two parts:
+//   terms(links, i)              gives the terms of value i in mode kPredicted;
+//   addBases(block, values, to)  writes the block's residuals plus their bases to `to`, in order,
+//                                so that it may point at the block's own `values`.
+// Values are integers that wrap. Shapes are measured in floats, in loops that a compiler runs in
+// vectors, and with no product that it could fuse with a sum. So every machine agrees on every
+// input.
 
 #include <algorithm>
 #include <array>
@@ -14,8 +16,8 @@
 #include <cstdint>
 #include <cstring>
 
-#include "format/format.hpp"
-#include "format/walker.hpp"
+#include "format/cpu.hpp"
+#include "format/lane.hpp"
 
 #if defined(__FAST_MATH__) || defined(_M_FP_FAST)
 #error "Decoding needs IEEE 754 arithmetic; compile the reader without fast math."
@@ -23,120 +25,109 @@
 
 namespace meshbake::format {
 
-/// Up to three components of a vertex, coded together; an attribute of four is two lanes of two.
-/// The last word pads it to a vector register, and is zero.
-#ifdef __GNUC__
-using Lane = uint32_t __attribute__((vector_size(16)));
+/// Up to kLaneBlock values of a lane.
+struct Block {
+  size_t first, count;
+  bool has_steps;  ///< Whether any has kEarlierStep or kNewEarlierStep.
+  PerBlock<uint32_t> modes, births;
+  PerBlock<uint32_t> x, y, z;  ///< The terms, for termOf().
+  BlockWords residuals;
 
-inline Lane zigzag(Lane values) {
-  return (values << 1) ^ -(values >> 31);
-}
-inline Lane unzigzag(Lane codes) {
-  return (codes >> 1) ^ -(codes & 1);
-}
-#else
-struct Lane : std::array<uint32_t, 4> {
-  friend Lane operator+(Lane a, Lane b) { return {a[0] + b[0], a[1] + b[1], a[2] + b[2], 0}; }
-  friend Lane operator-(Lane a, Lane b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2], 0}; }
-  friend Lane operator|(Lane a, Lane b) { return {a[0] | b[0], a[1] | b[1], a[2] | b[2], 0}; }
+  void setTerms(size_t k, Terms terms) {
+    x[k] = terms.x * sizeof(Lane);
+    y[k] = terms.y * sizeof(Lane);
+    z[k] = terms.z * sizeof(Lane);
+  }
+
+  /// From `modes`, sets the births, and the terms of the values in modes below kEarlierValue.
+  void setNearTerms(const Links* links, const auto& predictor) {
+    const auto begin = static_cast<uint32_t>(first);
+    links += first;
+    for (size_t k = 0, n = count; k < n; ++k) {
+      const WideLinks own(links[k]);
+      births[k] = own.birth;
+      setTerms(k, nearTerms(modes[k], own, predictor.terms(own, begin + static_cast<uint32_t>(k))));
+    }
+    has_steps = false;
+  }
 };
 
-inline Lane zigzag(Lane values) {
-  return {zigzag(values[0]), zigzag(values[1]), zigzag(values[2]), 0};
-}
-inline Lane unzigzag(Lane codes) {
-  return {unzigzag(codes[0]), unzigzag(codes[1]), unzigzag(codes[2]), 0};
-}
-#endif
-
-inline uint32_t laneCount(const MbAttribute& attribute) {
-  return wordCount(attribute) == 4 ? 2 : 1;
+/// Terms are kept as offsets in bytes, which saves a shift for each.
+inline const Lane* termOf(const Lane* lane, size_t offset) {
+  return reinterpret_cast<const Lane*>(reinterpret_cast<const uint8_t*>(lane) + offset);
 }
 
-/// A symbol is a mode above this many bits for the code of its residual's width.
-inline constexpr uint32_t kWidthBits = 5;
-inline constexpr uint32_t kWidthCodes = 1U << kWidthBits;
+/// Writes `word(axis)` for each component, and zeros after them. Each value waits for the one
+/// before, and CPUs pass a word from a store to a load sooner than a vector.
+template <size_t kComponents>
+void writeWords(Lane& to, const auto& word) {
+  auto* bytes = reinterpret_cast<uint8_t*>(&to);
+  for (size_t axis = 0; axis < kComponents; ++axis) {
+    const uint32_t value = word(axis);
+    std::memcpy(bytes + axis * sizeof value, &value, sizeof value);
+  }
+  std::memset(bytes + kComponents * sizeof(uint32_t), 0, (4 - kComponents) * sizeof(uint32_t));
+}
 
-/// What a residual is added to.
-enum Mode : uint32_t {
-  kPredicted,
-  kFromA,
-  kFromB,
-  kFromSibling,
-  kEarlierValue,     ///< The value a distance back.
-  kEarlierStep,      ///< The value at a, plus the step from its own a to the value a distance back.
-  kNewEarlierValue,  ///< These two set the distance first.
-  kNewEarlierStep,
-};
-inline constexpr uint32_t kFullWidth = 31;  ///< Stands for 32 bits.
-
-/// A shape holds a digit per component, in base 6: 0 to 3 if it is that many bits narrower than
-/// the widest, kShapeSmall if narrower still, kShapeZero if it is zero.
-inline constexpr uint32_t kShapeSmall = 4;
-inline constexpr uint32_t kShapeZero = 5;
-inline constexpr uint32_t kShapeDigits = 6;  ///< Three of them fit a byte.
-
-/// How a component's zigzag code is stored: `count` low bits, under a leading one or not.
-struct BitField {
-  uint32_t mask, lead, count;
-};
-
-/// By a shape's digit * kWidthCodes + the width's code.
-inline constexpr auto kBitFields = [] {
-  std::array<BitField, size_t{kShapeDigits} * kWidthCodes> fields = {};
-  for (uint32_t digit = 0; digit < kShapeZero; ++digit) {
-    for (uint32_t code = digit + 1; code <= kFullWidth; ++code) {
-      const bool lead = digit < kShapeSmall;
-      const uint32_t count = (code == kFullWidth ? 32 : code) - digit - (lead ? 1 : 0);
-      fields[digit * kWidthCodes + code] = {(1U << count) - 1, lead ? 1U << count : 0, count};
+/// addBases() for bases that are plain sums. Without `sums`, no value has terms y and z.
+template <size_t kComponents>
+void addTerms(const Block& block, bool sums, const Lane* values, Lane* to) {
+  const size_t count = block.count;
+  if (sums) {
+    for (size_t k = 0; k < count; ++k) {
+      const Lane* x = termOf(values, block.x[k]);
+      const Lane* y = termOf(values, block.y[k]);
+      const Lane* z = termOf(values, block.z[k]);
+      writeWords<kComponents>(to[k], [&](size_t axis) {
+        return block.residuals[axis][k] - wordOf(z, axis) + wordOf(y, axis) + wordOf(x, axis);
+      });
+    }
+  } else {
+    for (size_t k = 0; k < count; ++k) {
+      const Lane* x = termOf(values, block.x[k]);
+      writeWords<kComponents>(
+          to[k], [&](size_t axis) { return block.residuals[axis][k] + wordOf(x, axis); });
     }
   }
-  return fields;
-}();
-
-/// Three fields up to this width, from any bit of a byte, fit in 64 bits.
-inline constexpr uint32_t kNarrowWidth = 18;
-
-/// For any mode but kPredicted. The distance is at most i.
-[[gnu::always_inline]] inline Lane baseOf(uint32_t mode, uint32_t i, const Links* links,
-                                          const Lane* values, uint32_t distance) {
-  const Links& own = links[i];
-  const uint32_t earlier = i - distance;
-  const std::array<uint32_t, 8> from = {0,       own.a,   own.b,   own.sibling,
-                                        earlier, earlier, earlier, earlier};
-  const Lane value = values[from[mode]];
-  const bool steps = mode == kEarlierStep || mode == kNewEarlierStep;
-  return steps ? value + values[own.a] - values[links[earlier].a] : value;
 }
 
-/// The cell of a position that stands in for vertex 0.
-inline Lane originLane(const MbMesh& mesh) {
-  const auto word = [](float cell) { return static_cast<uint32_t>(static_cast<int32_t>(cell)); };
-  return Lane{word(mesh.grid_origin.x), word(mesh.grid_origin.y), word(mesh.grid_origin.z), 0};
-}
+/// Predicts from links alone: the value at a, or the corner that completes the triangle behind the
+/// gate to a parallelogram (Touma and Gotsman 1998).
+struct LinkPredictor {
+  uint32_t components;
+  bool parallelogram;
 
-/// A position in MB_FORMAT_COMPACT, from its cell less the origin's.
-inline uint64_t compactPosition(Lane cell) {
-  return uint64_t{cell[0]} | uint64_t{cell[1]} << kCellBits | uint64_t{cell[2]} << (2 * kCellBits);
-}
-
-/// Completes the triangle behind the gate to a parallelogram (Touma and Gotsman 1998).
-template <class Code>
-void predictParallelogram(const Links* links, uint32_t count, const Lane* values, Code&& code) {
-  for (uint32_t i = 1; i <= count; ++i) {
-    const Links& l = links[i];
-    code(i, [&] { return values[l.a] + values[l.b] - values[l.o]; });
+  [[nodiscard]] Terms terms(const WideLinks& own, uint32_t /*i*/) const {
+    return {own.a, own.b & maskOf(parallelogram), own.o & maskOf(parallelogram)};
   }
-}
 
-template <class Code>
-void predictNeighbor(const Links* links, uint32_t count, const Lane* values, Code&& code) {
-  for (uint32_t i = 1; i <= count; ++i) code(i, [&] { return values[links[i].a]; });
+  void addBases(const Block& block, const Lane* values, Lane* to) const {
+    if (components == 3) {
+      addTerms<3>(block, parallelogram || block.has_steps, values, to);
+    } else {
+      addTerms<2>(block, parallelogram || block.has_steps, values, to);
+    }
+  }
+};
+
+inline constexpr LinkPredictor kPositionPredictor = {3, true};
+
+/// The cells of the vertices, from those of the points. They are put in `room`, unless they are
+/// the same.
+inline const Lane* vertexCells(const Connectivity& c, const Lane* cells, Lane* room) {
+  if (c.points == c.vertices) return cells;
+  const Links* const vertices = c.vertices;
+  for (size_t v = 0, count = c.vertex_count; v <= count; ++v) room[v] = cells[vertices[v].point];
+  return room;
 }
 
 /// Drops the last bit, which keeps the product apart from a sum that follows.
 inline float times(float a, float b) {
   return std::bit_cast<float>(std::bit_cast<uint32_t>(a * b) & ~1U);
+}
+
+inline float signedFloat(uint32_t word) {
+  return static_cast<float>(static_cast<int32_t>(word));
 }
 
 struct Vector {
@@ -152,53 +143,36 @@ inline Vector cross(Vector a, Vector b) {
           times(a.x, b.y) - times(a.y, b.x)};
 }
 
-/// Fills the widest vectors several times over, while a block's arrays stay in the first cache.
-inline constexpr uint32_t kPredictBlock = 64;
+// ---- Normals ------------------------------------------------------------------------------------
 
-/// Differences of cells.
-class Arms {
- public:
-  void set(size_t i, Lane arm) { std::memcpy(&words_[4 * i], &arm, sizeof arm); }
-  Vector operator[](size_t i) const {
-    return {static_cast<float>(words_[4 * i]), static_cast<float>(words_[4 * i + 1]),
-            static_cast<float>(words_[4 * i + 2])};
-  }
-
- private:
-  std::array<int32_t, size_t{4} * kPredictBlock> words_;
-};
-
-using NormalSum = std::array<float, 4>;  ///< The last is padding.
-
-/// Adds each triangle's normal, weighted by its area, to its vertices' sums.
-inline void sumNormals(const Connectivity& c, const Lane* cells, NormalSum* sums) {
-  std::fill_n(sums, c.vertex_count + 1, NormalSum{});
-  Arms e, f;
-  std::array<NormalSum, kPredictBlock> normals;
-  for (uint32_t first = 0; first < c.triangle_count; first += kPredictBlock) {
-    const size_t count = std::min(kPredictBlock, c.triangle_count - first);
-    const uint16_t* corners = c.corners + size_t{3} * first;
-    for (size_t t = 0; t < count; ++t) {
-      const auto cell = [&](size_t k) { return cells[c.vertices[corners[3 * t + k]].point]; };
-      e.set(t, cell(1) - cell(0));
-      f.set(t, cell(2) - cell(0));
-    }
-    for (size_t t = 0; t < count; ++t) {
-      const Vector n = cross(e[t], f[t]);
-      normals[t] = {n.x, n.y, n.z, 0};
-    }
-    for (size_t t = 0; t < count; ++t) {
-      const NormalSum n = normals[t];
-      for (size_t k = 0; k < 3; ++k) {
-        NormalSum& sum = sums[corners[3 * t + k]];
-        sum = {sum[0] + n[0], sum[1] + n[1], sum[2] + n[2], sum[3] + n[3]};
-      }
+/// Adds each triangle's normal, weighted by its area, to its vertices' sums, which are floats.
+inline void sumNormals(const Connectivity& c, const Lane* cells, Lane* sums) {
+  using Floats = std::array<float, 4>;  // Here one triangle fills a vector.
+  std::fill_n(sums, c.vertex_count + 1, Lane{});
+  const uint16_t* corners = c.corners;
+  for (const uint16_t* end = corners + size_t{3} * c.triangle_count; corners != end; corners += 3) {
+    const std::array<size_t, 3> v = {corners[0], corners[1], corners[2]};
+    const auto arm = [&](size_t to) {
+      Floats floats;
+      for (size_t k = 0; k < 4; ++k)
+        floats[k] = signedFloat(wordOf(cells + to, k) - wordOf(cells + v[0], k));
+      return floats;
+    };
+    const Floats e = arm(v[1]), f = arm(v[2]);
+    constexpr std::array<size_t, 4> kNext = {1, 2, 0, 3}, kLast = {2, 0, 1, 3};
+    Floats normal;
+    for (size_t k = 0; k < 4; ++k)
+      normal[k] = times(e[kNext[k]], f[kLast[k]]) - times(e[kLast[k]], f[kNext[k]]);
+    for (const size_t vertex : v) {
+      auto sum = std::bit_cast<Floats>(sums[vertex]);
+      for (size_t k = 0; k < 4; ++k) sum[k] += normal[k];
+      sums[vertex] = std::bit_cast<Lane>(sum);
     }
   }
 }
 
 /// The octahedral cell of a direction, with `limit` cells from the centre to a side.
-inline std::array<int32_t, 4> octahedralCell(const NormalSum& n, int32_t limit) {
+inline std::array<int32_t, 2> octahedralCell(std::array<float, 3> n, int32_t limit) {
   // Keeps a sum of zero from being divided by. Any other is at least 1, and does not feel it.
   constexpr float kLeastLength = 0x1p-30F;
   const float scale =
@@ -210,23 +184,29 @@ inline std::array<int32_t, 4> octahedralCell(const NormalSum& n, int32_t limit) 
   // A sum that began at 0 is never -0.
   const auto sign = [&](size_t axis) { return std::bit_cast<int32_t>(n[axis]) >> 31; };
   const int32_t fold = sign(2) & (limit - u - v);
-  return {((u + fold) ^ sign(0)) - sign(0), ((v + fold) ^ sign(1)) - sign(1), 0, 0};
+  return {((u + fold) ^ sign(0)) - sign(0), ((v + fold) ^ sign(1)) - sign(1)};
 }
 
 /// Predicts a normal as the area-weighted mean over its vertex's triangles.
-template <class Code>
-void predictNormals(const Connectivity& c, const Lane* cells, float step, NormalSum* sums,
-                    Code&& code) {
-  sumNormals(c, cells, sums);
-  const auto limit = static_cast<int32_t>(std::lround(1.0 / step));
-  std::array<std::array<int32_t, 4>, kPredictBlock> means;
-  for (uint32_t first = 1; first <= c.vertex_count; first += kPredictBlock) {
-    const size_t count = std::min(kPredictBlock, c.vertex_count + 1 - first);
-    for (size_t k = 0; k < count; ++k) means[k] = octahedralCell(sums[first + k], limit);
-    for (uint32_t k = 0; k < count; ++k)
-      code(first + k, [&] { return std::bit_cast<Lane>(means[k]); });
+struct NormalPredictor {
+  const Lane* sums;  ///< From sumNormals(). They may lie where addBases() writes.
+  int32_t limit;
+
+  static Terms terms(const WideLinks& /*own*/, uint32_t /*i*/) { return {}; }
+
+  void addBases(Block& block, const Lane* values, Lane* to) const {
+    const Lane* const own = sums + block.first;
+    for (size_t k = 0, count = block.count; k < count; ++k) {
+      const auto sum = [&](size_t axis) { return std::bit_cast<float>(wordOf(own + k, axis)); };
+      const auto mean = octahedralCell({sum(0), sum(1), sum(2)}, limit);
+      for (size_t axis = 0; axis < 2; ++axis)
+        block.residuals[axis][k] += mean[axis] & maskOf(block.modes[k] == kPredicted);
+    }
+    addTerms<2>(block, block.has_steps, values, to);
   }
-}
+};
+
+// ---- UVs ----------------------------------------------------------------------------------------
 
 /// An unfolding is in fixed point, with enough bits to place a UV across a whole 16-bit range.
 inline constexpr int kUnfoldBits = 16;
@@ -241,43 +221,60 @@ inline constexpr float kLeastGateSquare = 0x1p-60F;
 
 /// Where apexes lie once their triangles are unfolded into the planes of those behind their gates:
 /// at a + along * (b - a) + across * (a - o), in units of 1 / kUnfoldOne. With no triangle behind,
-/// an apex is alone, and a - o stands for the gate turned by a right angle.
+/// an apex is alone, `across` is inverted, and a - o stands for the gate turned by a right angle.
+/// A value that is no predicted apex has both at one, which gives the plain sum of its terms.
 struct Unfoldings {
-  std::array<int32_t, kPredictBlock> along, across, alone;
+  PerBlock<int32_t> along, across;
 
-  /// Of up to a block.
-  Unfoldings(const Links* vertices, const Lane* cells, std::span<const uint32_t> apexes) {
-    Arms gates, fronts, backs;
-    for (size_t k = 0; k < apexes.size(); ++k) {
-      const Links& l = vertices[apexes[k]];
-      const Lane origin = cells[vertices[l.a].point];
-      gates.set(k, cells[vertices[l.b].point] - origin);
-      fronts.set(k, cells[l.point] - origin);
-      backs.set(k, cells[vertices[l.o].point] - origin);
+  Unfoldings(const Block& block, const Lane* cells) {
+    const size_t count = block.count;
+    PerBlock<Lane> gates, fronts, backs;
+    for (size_t k = 0; k < count; ++k) {
+      const Lane origin = *termOf(cells, block.x[k]);
+      gates[k] = *termOf(cells, block.y[k]) - origin;
+      fronts[k] = cells[block.first + k] - origin;
+      backs[k] = *termOf(cells, block.z[k]) - origin;
     }
-    for (size_t k = 0; k < apexes.size(); ++k) {
-      // With E the gate, U the arm to the apex and W that to the apex behind:
-      //   across = |E x U| / |E x W|,  along = (E.U + across * E.W) / E.E.
+    // With E the gate, U the arm to the apex and W that to the apex behind:
+    //   across = |E x U| / |E x W|,  along = (E.U + across * E.W) / E.E.
+    // Each division or root ends a loop, so that a CPU can overlap its wait with the next ones.
+    PerBlock<float> ratios, ee, eu, ew;
+    PerBlock<uint32_t> alone;
+    for (size_t k = 0; k < count; ++k) {
       // Shrinking E keeps fourth powers in range, and leaves `along` in fixed point.
-      constexpr float kShrink = 1 / kUnfoldOne;
-      const Vector e = {gates[k].x * kShrink, gates[k].y * kShrink, gates[k].z * kShrink};
-      const Vector front = cross(e, fronts[k]);
-      const Vector back = cross(e, backs[k]);
-      const float ee = dot(e, e) + kLeastGateSquare;
+      const Vector e = vectorOf(gates[k], 1 / kUnfoldOne);
+      const Vector u = vectorOf(fronts[k], 1), w = vectorOf(backs[k], 1);
+      const Vector front = cross(e, u), back = cross(e, w);
       const float behind = dot(back, back);
-      alone[k] = behind == 0 ? -1 : 0;
+      ee[k] = dot(e, e) + kLeastGateSquare;
+      eu[k] = dot(e, u);
+      ew[k] = dot(e, w);
+      alone[k] = maskOf(behind == 0);
       // |E x W|^2 for a W that is the gate, at its full length, turned by a right angle.
-      const float fallback = times(times(ee, kUnfoldOne * kUnfoldOne), ee);
-      const float height = std::bit_cast<float>(std::bit_cast<int32_t>(behind) |
-                                                (std::bit_cast<int32_t>(fallback) & alone[k]));
-      const float ratio = atMost(std::sqrt(dot(front, front) / height), kMostAcross);
-      const float share = (dot(e, fronts[k]) + times(ratio, dot(e, backs[k]))) / ee;
-      along[k] = static_cast<int32_t>(atMost(share, kMostAlong));
-      across[k] = static_cast<int32_t>(ratio * kUnfoldOne);
+      const float fallback = times(times(ee[k], kUnfoldOne * kUnfoldOne), ee[k]);
+      ratios[k] =
+          dot(front, front) / std::bit_cast<float>(std::bit_cast<uint32_t>(behind) |
+                                                   (std::bit_cast<uint32_t>(fallback) & alone[k]));
+    }
+    for (size_t k = 0; k < count; ++k) ratios[k] = atMost(std::sqrt(ratios[k]), kMostAcross);
+    for (size_t k = 0; k < count; ++k) {
+      const uint32_t unfolds = maskOf(block.modes[k] == kPredicted) &
+                               maskOf(block.births[k] == static_cast<uint32_t>(Birth::kApex));
+      const auto or_one = [&](uint32_t factor) {
+        return static_cast<int32_t>((factor & unfolds) | (1U << kUnfoldBits & ~unfolds));
+      };
+      const float share = (eu[k] + times(ratios[k], ew[k])) / ee[k];
+      along[k] = or_one(static_cast<int32_t>(atMost(share, kMostAlong)));
+      across[k] = or_one(static_cast<int32_t>(ratios[k] * kUnfoldOne) ^ alone[k]);
     }
   }
 
  private:
+  static Vector vectorOf(const Lane& arm, float scale) {
+    const auto part = [&](size_t axis) { return signedFloat(wordOf(&arm, axis)) * scale; };
+    return {part(0), part(1), part(2)};
+  }
+
   /// Limits a number's size and keeps its sign.
   static float atMost(float value, float limit) {
     const auto bits = std::bit_cast<int32_t>(value);
@@ -286,67 +283,74 @@ struct Unfoldings {
   }
 };
 
-inline std::array<int64_t, 2> widen(Lane lane) {
-  return {static_cast<int32_t>(lane[0]), static_cast<int32_t>(lane[1])};
-}
-
 /// Predicts the UV of an apex by applying the mapping of the triangle behind the gate. With none,
 /// it assumes a similarity, mirrored like the triangle of the apex before.
-template <class Code>
-void predictUvs(const Connectivity& c, const Lane* cells, const Lane* values, Code&& code) {
-  std::array<uint32_t, kPredictBlock + 1> apexes;
-  uint32_t last_apex = 0;
-  for (uint32_t first = 1; first <= c.vertex_count; first += kPredictBlock) {
-    const uint32_t end = std::min(first + kPredictBlock, c.vertex_count + 1);
-    uint32_t count = 0;
-    for (uint32_t i = first; i < end; ++i) {
-      apexes[count] = i;
-      count += static_cast<uint32_t>(c.vertices[i].birth == Birth::kApex) &
-               static_cast<uint32_t>(code.predicts(i));
-    }
-    const Unfoldings unfolded(c.vertices, cells, {apexes.data(), count});
-    for (uint32_t i = first, next = 0; i < end; ++i) {
-      const Links& l = c.vertices[i];
-      code(i, [&] {
-        const Lane start = values[l.a];
-        if (l.birth != Birth::kApex) {
-          return l.birth == Birth::kSeamStart ? values[i - 1] : start + values[l.b] - values[l.o];
-        }
-        const uint32_t k = next++;
-        const auto gate = widen(values[l.b] - start);
-        auto other = widen(start - values[l.o]);
-        if (unfolded.alone[k] != 0) {
-          const Links& m = c.vertices[last_apex];
-          const auto base = widen(values[m.b] - values[m.a]);
-          const auto arm = widen(values[last_apex] - values[m.a]);
-          const int64_t side = base[0] * arm[1] < base[1] * arm[0] ? -1 : 1;
-          other = {-gate[1] * side, gate[0] * side};
-        }
-        const auto offset = [&](int axis) {
-          constexpr int64_t kHalf = 1 << (kUnfoldBits - 1);
-          const int64_t sum = unfolded.along[k] * gate[axis] + unfolded.across[k] * other[axis];
-          return static_cast<uint32_t>((sum + kHalf) >> kUnfoldBits);
-        };
-        return start + Lane{offset(0), offset(1), 0, 0};
-      });
-      last_apex = l.birth == Birth::kApex ? i : last_apex;
-    }
-  }
-}
+struct UvPredictor {
+  const Links* vertices;
+  const Lane* cells;
 
-/// Runs the predictor of an attribute other than the position over one of its lanes.
-template <class Code>
-void predictAttribute(const MbAttribute& attribute, const Connectivity& c, const Lane* cells,
-                      const Lane* values, NormalSum* sums, Code&& code) {
-  if (attribute.semantic == MB_NORMAL && attribute.encoding == MB_ENCODING_OCTAHEDRAL) {
-    predictNormals(c, cells, attribute.step, sums, code);
-  } else if (attribute.semantic == MB_UV) {
-    predictUvs(c, cells, values, code);
-  } else if (attribute.semantic == MB_MORPH_POSITION) {
-    predictParallelogram(c.vertices, c.vertex_count, values, code);
-  } else {
-    predictNeighbor(c.vertices, c.vertex_count, values, code);
+  static Terms terms(const WideLinks& own, uint32_t i) {
+    const uint32_t start = maskOf(own.birth == static_cast<uint32_t>(Birth::kSeamStart));
+    return {(own.a & ~start) | ((i - 1) & start), own.b & ~start, own.o & ~start};
   }
+
+  void addBases(const Block& block, const Lane* values, Lane* to) const {
+    const Unfoldings unfolded(block, cells);
+    for (size_t k = 0, count = block.count; k < count; ++k) {
+      const Lane* start = termOf(values, block.x[k]);
+      const std::array<uint32_t, 2> origin = {wordOf(start, 0), wordOf(start, 1)};
+      const Step gate = stepOf(start, termOf(values, block.y[k]));
+      Step other = stepOf(termOf(values, block.z[k]), start);
+      const int64_t along = unfolded.along[k];
+      int64_t across = unfolded.across[k];
+      if (across < 0) [[unlikely]] {
+        across = ~across * sideBefore(block.first + k, values);
+        other = {-gate[1], gate[0]};
+      }
+      writeWords<2>(to[k], [&](size_t axis) {
+        constexpr int64_t kHalf = 1 << (kUnfoldBits - 1);
+        const int64_t sum = along * gate[axis] + kHalf + across * other[axis];
+        return block.residuals[axis][k] + origin[axis] + static_cast<uint32_t>(sum >> kUnfoldBits);
+      });
+    }
+  }
+
+ private:
+  using Step = std::array<int64_t, 2>;
+
+  static Step stepOf(const Lane* from, const Lane* to) {
+    const auto step = [&](size_t axis) {
+      return static_cast<int32_t>(wordOf(to, axis) - wordOf(from, axis));
+    };
+    return {step(0), step(1)};
+  }
+
+  /// -1 if the triangle of the last apex before i is mirrored, else 1. Since i is an apex too, no
+  /// two searches overlap.
+  [[nodiscard]] int64_t sideBefore(size_t i, const Lane* values) const {
+    size_t apex = i - 1;
+    // At most two ends of a gate usually lie between. Vertex 0 counts as an apex.
+    for (int end = 0; end < 2; ++end) apex -= vertices[apex].birth != Birth::kApex ? 1 : 0;
+    while (vertices[apex].birth != Birth::kApex) --apex;
+    const Lane* start = values + vertices[apex].a;
+    const Step base = stepOf(start, values + vertices[apex].b);
+    const Step arm = stepOf(start, values + apex);
+    return base[0] * arm[1] < base[1] * arm[0] ? -1 : 1;
+  }
+};
+
+/// Calls `use` with the predictor of an attribute other than the position. `cells` are from
+/// vertexCells(), and `to` is the lane that addBases() will write, which serves as room till then.
+template <class Use>
+auto withPredictor(const MbAttribute& attribute, const Connectivity& c, const Lane* cells, Lane* to,
+                   const Use& use) {
+  if (attribute.semantic == MB_NORMAL && attribute.encoding == MB_ENCODING_OCTAHEDRAL) {
+    runFastest([&] { sumNormals(c, cells, to); });
+    to[0] = Lane{};
+    return use(NormalPredictor{to, static_cast<int32_t>(std::lround(1.0 / attribute.step))});
+  }
+  if (attribute.semantic == MB_UV) return use(UvPredictor{c.vertices, cells});
+  return use(LinkPredictor{laneComponents(attribute), attribute.semantic == MB_MORPH_POSITION});
 }
 
 }  // namespace meshbake::format

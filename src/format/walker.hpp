@@ -8,8 +8,9 @@
 // count from 1 in order of first use, and 0 stands for none. The links between edges only guide
 // prediction: on a surface that is not a manifold they go wrong in the same way on both sides.
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
-#include <utility>
 
 namespace meshbake::format {
 
@@ -41,16 +42,25 @@ enum class Birth : uint16_t {
 
 struct Links {
   uint16_t a, b, o;
-  Birth birth;
-  uint16_t point;
   uint16_t sibling;  ///< The vertex made before it at its point.
+  uint16_t point;    ///< Like `birth`, only of a vertex.
+  Birth birth;
 };
 
-/// An edge from a to b that waits for a triangle; the triangle behind it has its apex at o.
-struct Edge {
+/// Three vertices: the ends of an edge, and an apex beside it.
+struct Triple {
   uint32_t a, b, o;
-  uint32_t prev, next;
 };
+
+/// An edge from a to b that waits for a triangle; the triangle behind it has its apex at o. What
+/// it has on the left and on the right are arrays, so that a side is chosen without a branch.
+struct Edge {
+  std::array<uint16_t, 2> ends;  ///< a and b.
+  uint32_t o;
+  std::array<uint32_t, 2> beside;  ///< The previous edge and the next.
+};
+inline constexpr size_t kLeftSide = 0;
+inline constexpr size_t kRightSide = 1;
 
 /// Room for a segment: an entry per vertex and one more in all but `edges`, which needs three per
 /// triangle and one more.
@@ -73,117 +83,154 @@ class Walker {
     m_.leaving[0] = 0;
   }
 
-  [[nodiscard]] uint32_t vertexCount() const { return vertex_count_; }
-  [[nodiscard]] uint32_t pointCount() const { return kSeams ? point_count_ : vertex_count_; }
+  [[nodiscard]] uint32_t vertexCount() const { return static_cast<uint32_t>(vertex_count_); }
+  [[nodiscard]] uint32_t pointCount() const {
+    return static_cast<uint32_t>(kSeams ? point_count_ : vertex_count_);
+  }
   [[nodiscard]] const Links* pointLinks() const { return kSeams ? m_.points : m_.vertices; }
-  [[nodiscard]] const Edge& edge(uint32_t id) const { return m_.edges[id]; }
+  [[nodiscard]] Triple edge(uint32_t id) const {
+    const Edge& e = m_.edges[id];
+    return {e.ends[kLeftSide], e.ends[kRightSide], e.o};
+  }
   [[nodiscard]] uint32_t leaving(uint32_t point) const { return m_.leaving[point]; }
   [[nodiscard]] uint32_t sibling(uint32_t vertex) const { return m_.vertices[vertex].sibling; }
   [[nodiscard]] uint32_t point(uint32_t vertex) const {
     return kSeams ? m_.vertices[vertex].point : vertex;
   }
   [[nodiscard]] uint32_t newest(uint32_t point) const { return kSeams ? m_.newest[point] : point; }
-  [[nodiscard]] uint32_t leftOf(const Edge& gate) const { return m_.edges[gate.prev].a; }
-  [[nodiscard]] uint32_t rightOf(const Edge& gate) const { return m_.edges[gate.next].b; }
+  /// The far end of the edge on that side of the gate.
+  [[nodiscard]] uint32_t beyond(uint32_t gate, size_t side) const {
+    return m_.edges[m_.edges[gate].beside[side]].ends[side];
+  }
 
   /// The apex of a triangle on `gate`, whose ends have become a and b, at a point of its own.
-  uint32_t addApexPoint(const Edge& gate, uint32_t a, uint32_t b) {
-    return addApex(addPoint(gate.a, gate.b, gate.o), gate, a, b);
+  uint32_t addApexPoint(Triple gate, uint32_t a, uint32_t b) {
+    return addPoint(gate, apexLinks(gate, a, b), Birth::kApex);
   }
   /// The same at the point of `predicted`.
-  uint32_t addApexWedge(uint32_t predicted, const Edge& gate, uint32_t a, uint32_t b) {
-    return addApex(point(predicted), gate, a, b);
+  uint32_t addApexWedge(uint32_t predicted, Triple gate, uint32_t a, uint32_t b) {
+    return addWedge(point(predicted), apexLinks(gate, a, b), Birth::kApex);
   }
-  uint32_t addGateStart(const Edge& gate) {
-    return addVertex(point(gate.a), gate.a, gate.b, gate.a, Birth::kSeamStart);
+  uint32_t addGateStart(Triple gate) {
+    return addWedge(point(gate.a), {gate.a, gate.b, gate.a}, Birth::kSeamStart);
   }
-  uint32_t addGateEnd(const Edge& gate, uint32_t a) {
-    return addVertex(point(gate.b), a, gate.b, gate.a, Birth::kSeamEnd);
+  uint32_t addGateEnd(Triple gate, uint32_t a) {
+    return addWedge(point(gate.b), {a, gate.b, gate.a}, Birth::kSeamEnd);
   }
-  /// An end of a new gate, predicted from the vertex `near`; at a new point if `at` is 0.
+  /// An end for openGate(), predicted from the vertex `near`; at a new point if `at` is 0.
   uint32_t addSeedVertex(uint32_t at, uint32_t near) {
-    return addVertex(at != 0 ? at : addPoint(near, near, near), near, near, near,
-                     Birth::kSeamStart);
+    const Triple links = {near, near, near};
+    return at != 0 ? addWedge(at, links, Birth::kSeamStart)
+                   : addPoint(links, links, Birth::kSeamStart);
   }
 
   /// Makes the edges a-b and b-a, and returns the first.
   uint32_t openGate(uint32_t a, uint32_t b) {
-    const uint32_t gate = ++edge_count_;
-    const uint32_t back = ++edge_count_;
-    m_.edges[gate] = {a, b, a, back, back};
-    m_.edges[back] = {b, a, b, gate, gate};
+    const uint32_t gate = nextEdge();
+    const uint32_t back = nextEdge();
+    setEdge(gate, {a, b, a}, back, back);
+    setEdge(back, {b, a, b}, gate, gate);
     m_.leaving[point(a)] = gate;
     m_.leaving[point(b)] = back;
     return gate;
   }
 
+  /// Before a triangle whose corners a and b are not its gate's.
+  void replaceEnds(uint32_t gate, uint32_t a, uint32_t b) {
+    m_.edges[gate].ends[kLeftSide] = narrow(a);
+    m_.edges[gate].ends[kRightSide] = narrow(b);
+  }
+
   // Each of these attaches the triangle a, b, c to a gate, and reuses the gate for a new edge.
 
-  /// The gate becomes c-b.
-  void closeLeft(uint32_t gate, uint32_t a, uint32_t b, uint32_t c) {
+  /// The gate becomes c-b on the left side, or a-c on the right.
+  void close(uint32_t gate, size_t side, uint32_t c) {
     Edge& e = m_.edges[gate];
-    const uint32_t prev = m_.edges[e.prev].prev;
-    e = {c, b, a, prev, e.next};
-    m_.edges[prev].next = gate;
-    m_.leaving[point(c)] = gate;
+    const uint32_t far = m_.edges[e.beside[side]].beside[side];
+    e.o = e.ends[side];
+    e.ends[side] = narrow(c);
+    e.beside[side] = far;
+    m_.edges[far].beside[side ^ 1] = gate;
+    // Only on the left does the gate leave c. On the right, the stand-in takes the store.
+    m_.leaving[point(c) & (side - 1)] = gate;
   }
 
-  /// The gate becomes a-c.
-  void closeRight(uint32_t gate, uint32_t a, uint32_t b, uint32_t c) {
-    Edge& e = m_.edges[gate];
-    const uint32_t next = m_.edges[e.next].next;
-    e = {a, c, b, e.prev, next};
-    m_.edges[next].prev = gate;
-  }
-
-  /// The gate becomes a-c, and the result is c-b. If c's point is `old`, its border is cut there.
+  /// The gate becomes a-c, and the result is c-b. If c's point is `old`, its border is cut there;
+  /// otherwise it is the last one made.
   uint32_t split(uint32_t gate, uint32_t a, uint32_t b, uint32_t c, bool old) {
     Edge& e = m_.edges[gate];
-    const uint32_t right = ++edge_count_;
-    const uint32_t next = e.next;
-    const uint32_t from_c = old ? m_.leaving[point(c)] : right;
-    const uint32_t to_c = old ? m_.edges[from_c].prev : gate;
-    e = {a, c, b, e.prev, from_c};
-    m_.edges[right] = {c, b, a, to_c, next};
-    m_.edges[next].prev = right;
+    uint32_t& leaving = m_.leaving[old ? point(c) : pointCount()];
+    const uint32_t right = nextEdge();
+    const uint32_t next = e.beside[kRightSide];
+    const uint32_t from_c = old ? leaving : right;
+    const uint32_t to_c = old ? m_.edges[from_c].beside[kLeftSide] : gate;
+    e.o = b;
+    e.ends[kRightSide] = narrow(c);
+    e.beside[kRightSide] = from_c;
+    setEdge(right, {c, b, a}, to_c, next);
+    m_.edges[next].beside[kLeftSide] = right;
     if (old) {
-      m_.edges[from_c].prev = gate;
-      m_.edges[to_c].next = right;
+      m_.edges[from_c].beside[kLeftSide] = gate;
+      m_.edges[to_c].beside[kRightSide] = right;
     }
-    m_.leaving[point(c)] = right;
+    leaving = right;
     return right;
   }
 
  private:
-  static uint16_t narrow(uint32_t id) { return static_cast<uint16_t>(id); }
+  static uint16_t narrow(size_t id) { return static_cast<uint16_t>(id); }
 
-  uint32_t addApex(uint32_t at, const Edge& gate, uint32_t a, uint32_t b) {
-    return addVertex(at, a, b, ((a ^ gate.a) | (b ^ gate.b)) == 0 ? gate.o : a, Birth::kApex);
+  static Triple apexLinks(Triple gate, uint32_t a, uint32_t b) {
+    return {a, b, ((a ^ gate.a) | (b ^ gate.b)) == 0 ? gate.o : a};
   }
 
-  uint32_t addPoint(uint32_t a, uint32_t b, uint32_t o) {
-    const auto id = pointCount() + 1;
-    m_.leaving[id] = 0;
+  // These two go field by field: from whole records, compilers build words at greater cost.
+
+  static void setLinks(Links& to, Triple links, uint32_t sibling) {
+    to.a = narrow(links.a);
+    to.b = narrow(links.b);
+    to.o = narrow(links.o);
+    to.sibling = narrow(sibling);
+  }
+
+  void setEdge(uint32_t id, Triple vertices, uint32_t previous, uint32_t next) {
+    replaceEnds(id, vertices.a, vertices.b);
+    Edge& e = m_.edges[id];
+    e.o = vertices.o;
+    e.beside[kLeftSide] = previous;
+    e.beside[kRightSide] = next;
+  }
+
+  uint32_t nextEdge() { return static_cast<uint32_t>(++edge_count_); }
+
+  /// Makes a point, linked to those of the vertices `near`, and returns its first vertex.
+  uint32_t addPoint(Triple near, Triple links, Birth birth) {
+    const uint32_t at = pointCount() + 1;
     if constexpr (kSeams) {
-      point_count_ = id;
-      m_.points[id] = {narrow(point(a)), narrow(point(b)), narrow(point(o)),
-                       Birth::kApex,     narrow(id),       0};
-      m_.newest[id] = 0;
+      point_count_ = at;
+      setLinks(m_.points[at], {point(near.a), point(near.b), point(near.o)}, 0);
     }
-    return id;
+    return addVertex(at, links, birth, 0);
   }
 
-  uint32_t addVertex(uint32_t at, uint32_t a, uint32_t b, uint32_t o, Birth birth) {
-    const auto id = ++vertex_count_;
-    const uint16_t older = kSeams ? std::exchange(m_.newest[at], narrow(id)) : 0;
-    m_.vertices[id] = {narrow(a), narrow(b), narrow(o), birth, narrow(at), older};
-    return id;
+  uint32_t addWedge(uint32_t at, Triple links, Birth birth) {
+    return addVertex(at, links, birth, kSeams ? m_.newest[at] : 0);
+  }
+
+  uint32_t addVertex(uint32_t at, Triple links, Birth birth, uint32_t sibling) {
+    Links& vertex = m_.vertices[++vertex_count_];
+    setLinks(vertex, links, sibling);
+    vertex.point = narrow(at);
+    vertex.birth = birth;
+    if constexpr (kSeams) m_.newest[at] = narrow(vertex_count_);
+    return vertexCount();
   }
 
   WalkerMemory m_;
-  uint32_t vertex_count_ = 0;
-  uint32_t point_count_ = 0;
-  uint32_t edge_count_ = 0;
+  // Of a type that no store to the arrays can change, so that they need not be read again.
+  size_t vertex_count_ = 0;
+  size_t point_count_ = 0;
+  size_t edge_count_ = 0;
 };
 
 /// What a walk leaves for the prediction of values.

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/float4.hpp"
-#include "format/predict.hpp"
+#include "format/lane.hpp"
 #include "pack/stream_writer.hpp"
 
 namespace meshbake {
@@ -21,9 +21,8 @@ inline constexpr auto kComponentCodes = [] {
     for (uint32_t own = 0; own <= width; ++own) {
       const uint32_t digit =
           own == 0 ? format::kShapeZero : std::min(width - own, format::kShapeSmall);
-      const format::BitField field = format::kBitFields[digit * format::kWidthCodes + code];
-      codes[code][own] = {field.mask, static_cast<uint16_t>(field.count),
-                          static_cast<uint16_t>(digit)};
+      const uint8_t count = format::bitFieldOf(digit, code).count;
+      codes[code][own] = {(1U << count) - 1, count, static_cast<uint16_t>(digit)};
     }
   }
   return codes;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "format/predict.hpp"
+#include "format/lane.hpp"
 #include "meshbake/bake.hpp"
 #include "pack/stream_writer.hpp"
 

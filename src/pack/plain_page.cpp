@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/attribute_names.hpp"
-#include "format/predict.hpp"
+#include "format/lane.hpp"
 #include "mesh/grid.hpp"
 #include "pack/page_encoder.hpp"
 

@@ -5,6 +5,7 @@
 
 #include "format/color_levels.hpp"
 #include "format/packed_writer.hpp"
+#include "format/predict.hpp"
 #include "mesh/grid.hpp"
 #include "pack/channel_writer.hpp"
 #include "pack/lane_writer.hpp"
@@ -67,6 +68,24 @@ bool hasLevels(const Field& field, const Patch& patch, std::span<const uint32_t>
     int32_t all = 0;
     for (size_t k = 0; k < 4; ++k) all |= levelOf(patch.wordsOf(vertex)[field.offset + k], k);
     return all < int32_t{kColorLevels};
+  });
+}
+
+/// How far each of values 1 to `count` is from its prediction.
+template <class Predictor>
+void findMisses(Predictor predictor, const Links* links, size_t count, const Lane* values,
+                Lane* misses) {
+  runFastest([=] {
+    Block block;
+    block.modes.fill(kPredicted);
+    for (block.first = 1; block.first <= count; block.first += kLaneBlock) {
+      const size_t end = std::min(block.first + kLaneBlock, count + 1);
+      block.count = end - block.first;
+      block.residuals = {};
+      block.setNearTerms(links, predictor);
+      predictor.addBases(block, values, misses + block.first);
+      for (size_t i = block.first; i < end; ++i) misses[i] = values[i] - misses[i];
+    }
   });
 }
 
@@ -143,7 +162,7 @@ class VertexWriter {
 
   /// Follows measurePositions().
   void writePositions() {
-    predictParallelogram(c_.points, c_.point_count, cells_.data(), noteMisses(cells_));
+    findMisses(kPositionPredictor, c_.points, c_.point_count, cells_.data(), misses_.data());
     writeLane(streams_, MB_POSITION, 3, c_.points, cells_.data(), misses_.data(), c_.point_count,
               effort_);
 
@@ -166,15 +185,18 @@ class VertexWriter {
 
   /// Returns the same.
   bool writeField(const Field& field, bool as_levels) {
-    const bool three = wordCount(field.stored) == 3;
-    Array<NormalSum> sums(field.stored.semantic == MB_NORMAL ? c_.vertex_count + 1 : 0);
+    if (vertex_cells_ == nullptr) {
+      spread_cells_.resize(c_.vertex_count + 1);
+      vertex_cells_ = vertexCells(c_, cells_.data(), spread_cells_.data());
+    }
     bool fits = true;
     for (uint32_t lane = 0; lane < laneCount(field.stored); ++lane) {
       fits &= load(field, lane, as_levels);
-      predictAttribute(field.stored, c_, cells_.data(), values_.data(), sums.data(),
-                       noteMisses(values_));
-      writeLane(streams_, channelOf(field.stored.semantic), three ? 3 : 2, c_.vertices,
-                values_.data(), misses_.data(), c_.vertex_count, effort_);
+      withPredictor(field.stored, c_, vertex_cells_, misses_.data(), [&](const auto& predictor) {
+        findMisses(predictor, c_.vertices, c_.vertex_count, values_.data(), misses_.data());
+      });
+      writeLane(streams_, channelOf(field.stored.semantic), laneComponents(field.stored),
+                c_.vertices, values_.data(), misses_.data(), c_.vertex_count, effort_);
     }
     return fits;
   }
@@ -206,21 +228,14 @@ class VertexWriter {
            field.stored.encoding != MB_ENCODING_FLOAT;
   }
 
-  struct MissNoter {
-    const Lane* values;
-    Lane* misses;
-    static bool predicts(uint32_t /*i*/) { return true; }
-    void operator()(uint32_t i, const auto& predict) const { misses[i] = values[i] - predict(); }
-  };
-  MissNoter noteMisses(const Array<Lane>& values) { return {values.data(), misses_.data()}; }
-
   const Patch& patch_;
   const WrittenTopology& topology_;
   const Connectivity& c_;
   Effort effort_;
   StreamWriters& streams_;
-  Array<Lane> cells_, values_, misses_;
-  std::vector<uint32_t> exact_;  ///< The points that are off the grid.
+  Array<Lane> cells_, values_, misses_, spread_cells_;
+  const Lane* vertex_cells_ = nullptr;  ///< From the first field on.
+  std::vector<uint32_t> exact_;         ///< The points that are off the grid.
 };
 
 /// `vertices` are those of the patch, in the segment's order.

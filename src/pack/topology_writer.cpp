@@ -178,7 +178,7 @@ class TopologyWriter {
   bool isAttached(uint32_t corner) {
     const uint32_t start = at(corner).point->id;
     if (start == 0) return false;
-    const Edge& edge = walker_.edge(walker_.leaving(start));
+    const Triple edge = walker_.edge(walker_.leaving(start));
     return walker_.point(edge.a) == start && edge.b != 0 &&
            walker_.point(edge.b) == at(MeshletEdges::next(corner)).point->id;
   }
@@ -305,9 +305,10 @@ class TopologyWriter {
     LocalVertex& a = at(corner);
     LocalVertex& b = at(second);
     LocalVertex& c = at(third);
-    const Edge& edge = walker_.edge(gate);
+    const Triple edge = walker_.edge(gate);
     uint32_t wedges = 9 * settle(a, edge.a, [&] { return walker_.addGateStart(edge); });
     wedges += 3 * settle(b, edge.b, [&] { return walker_.addGateEnd(edge, a.id); });
+    if (kSeams) walker_.replaceEnds(gate, a.id, b.id);
     const bool new_ends = seeded_ || wedges != 0;
     seeded_ = false;
     const auto settle_apex = [&](uint32_t predicted) {
@@ -324,13 +325,13 @@ class TopologyWriter {
 
     const uint32_t point = c.point->id;
     uint32_t op = kNew;
-    if (point != 0 && walker_.point(walker_.rightOf(edge)) == point) {
-      settle_apex(walker_.rightOf(edge));
-      walker_.closeRight(gate, a.id, b.id, c.id);
+    if (point != 0 && walker_.point(walker_.beyond(gate, kRightSide)) == point) {
+      settle_apex(walker_.beyond(gate, kRightSide));
+      walker_.close(gate, kRightSide, c.id);
       op = kRight + push(gate, third, 1);
-    } else if (point != 0 && walker_.point(walker_.leftOf(edge)) == point) {
-      settle_apex(walker_.leftOf(edge));
-      walker_.closeLeft(gate, a.id, b.id, c.id);
+    } else if (point != 0 && walker_.point(walker_.beyond(gate, kLeftSide)) == point) {
+      settle_apex(walker_.beyond(gate, kLeftSide));
+      walker_.close(gate, kLeftSide, c.id);
       op = kLeft + push(gate, second, 1);
     } else {
       if (point == 0) {

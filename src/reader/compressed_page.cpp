@@ -1,34 +1,15 @@
 // Decodes a page from its zstd frame of streams.
 
 #include "format/color_levels.hpp"
+#include "format/predict.hpp"
 #include "reader/decoder.hpp"
+#include "reader/lane_reader.hpp"
 #include "reader/output.hpp"
 
 namespace meshbake::reader {
 namespace {
 
 using namespace format;
-
-/// Turns residuals into values, in place, as a predictor calls it.
-struct ValueDecoder {
-  const uint8_t* symbols;  ///< Like the other arrays, from 1.
-  const Links* links;
-  Lane* values;
-  ByteReader& distances;
-  uint32_t distance = 1;
-
-  [[nodiscard]] bool predicts(uint32_t i) const { return symbols[i] >> kWidthBits == kPredicted; }
-
-  void operator()(uint32_t i, const auto& predict) {
-    if (predicts(i)) {
-      values[i] = values[i] + predict();
-      return;
-    }
-    const uint32_t mode = symbols[i] >> kWidthBits;
-    if (mode >= kNewEarlierValue) distance = std::min(distances.varint(), i - 1) + 1;
-    values[i] = values[i] + baseOf(mode, i, links, values, distance);
-  }
-};
 
 class PageDecoder {
  public:
@@ -101,9 +82,7 @@ class PageDecoder {
 
   bool readBounds(const MbSegment& segment, const MbMesh& mesh) {
     const Lane* deltas = d_.lanes[0];
-    if (readResiduals(streams_, kCenterChannel, 3, segment.meshlet_count, d_.lanes[0]) == nullptr) {
-      return false;
-    }
+    if (!readResiduals(streams_, kCenterChannel, segment.meshlet_count, d_.lanes[0])) return false;
     uint32_t radius = 0;
     Lane cell = {};
     for (MbCullRecord& record : std::span(d_.cull + segment.first_meshlet, segment.meshlet_count)) {
@@ -124,31 +103,19 @@ class PageDecoder {
     return true;
   }
 
-  /// `predict` runs a predictor with the function that it is given.
-  template <class Predict>
-  bool readLane(uint32_t channel, uint32_t components, const Links* links, uint32_t count,
-                Lane* values, const Predict& predict) {
-    const uint8_t* symbols = readResiduals(streams_, channel, components, count, values + 1);
-    if (symbols == nullptr) return false;
-    predict(ValueDecoder{symbols - 1, links, values, streams_[channelStream(channel, kDistances)]});
-    return true;
-  }
-
   bool readPositions(const MbSegment& segment, const MbMesh& mesh) {
     const Connectivity& c = connectivity_;
     Lane* cells = d_.cells;
-    const Lane origin = cells[0] = originLane(mesh);
-    const auto predict = [&](auto code) {
-      predictParallelogram(c.points, c.point_count, cells, code);
-    };
-    if (!readLane(MB_POSITION, 3, c.points, c.point_count, cells, predict)) return false;
+    cells[0] = originLane(mesh);
+    if (!readCells(streams_, c, cells)) return false;
+    vertex_cells_ = vertexCells(c, cells, d_.vertex_cells);
 
     // Per point, how many floats its exact position lies from its cell's.
     const uint32_t exact_count = streams_[kExactGaps].varint();
     Lane* offsets = d_.lanes[0];
     if (exact_count > 0) {
       if (attributes_[0].compact_bytes != 0 || exact_count > c.point_count ||
-          readResiduals(streams_, kExactChannel, 3, exact_count, d_.lanes[1]) == nullptr) {
+          !readResiduals(streams_, kExactChannel, exact_count, d_.lanes[1])) {
         return false;
       }
       std::fill_n(offsets, c.point_count + 1, Lane{});
@@ -160,33 +127,11 @@ class PageDecoder {
       }
     }
 
-    if (packed_ != nullptr) packed_->addPositions(c, cells, exact_count > 0 ? offsets : nullptr);
-    const float step = mesh.position_step;
-    const Links* vertices = c.vertices + 1;
-    const auto compact = [=](uint32_t i) {
-      return compactPosition(cells[vertices[i].point] - origin);
-    };
-    const auto on_grid = [=](uint32_t i) {
-      const Lane cell = cells[vertices[i].point];
-      return mbFloat3(gridValue(cell[0], step), gridValue(cell[1], step), gridValue(cell[2], step));
-    };
-    const auto exact = [=](uint32_t i) {
-      const auto move = [](float from, uint32_t by) {
-        return fromOrderedBits(static_cast<int32_t>(orderedBits(from) + by));
-      };
-      const MbFloat3 p = on_grid(i);
-      const Lane by = offsets[vertices[i].point];
-      return mbFloat3(move(p.x, by[0]), move(p.y, by[1]), move(p.z, by[2]));
-    };
+    const Lane* const exact = exact_count > 0 ? offsets : nullptr;
+    if (packed_ != nullptr) packed_->addPositions(c, cells, exact);
     forEachBuffer(buffers_, attributes_[0], segment.first_vertex,
                   [&](const MbAttributeBuffer& buffer, uint8_t* out) {
-                    if (buffer.format == MB_FORMAT_COMPACT) {
-                      writeVertices(out, buffer.stride, c.vertex_count, compact);
-                    } else if (exact_count == 0) {
-                      writeVertices(out, buffer.stride, c.vertex_count, on_grid);
-                    } else {
-                      writeVertices(out, buffer.stride, c.vertex_count, exact);
-                    }
+                    writePositions(mesh, c, cells, exact, d_.lanes[1], buffer, out);
                   });
     return true;
   }
@@ -194,14 +139,7 @@ class PageDecoder {
   bool readAttribute(const MbSegment& segment, const MbMesh& mesh, const MbAttribute& attribute) {
     const uint32_t count = connectivity_.vertex_count;
     for (Lane* values : std::span(d_.lanes).first(laneCount(attribute))) {
-      values[0] = Lane{};
-      const auto predict = [&](auto code) {
-        predictAttribute(attribute, connectivity_, d_.cells, values, d_.normal_sums, code);
-      };
-      if (!readLane(channelOf(attribute.semantic), wordCount(attribute) == 3 ? 3 : 2,
-                    connectivity_.vertices, count, values, predict)) {
-        return false;
-      }
+      if (!readLane(streams_, attribute, connectivity_, vertex_cells_, values)) return false;
       const uint32_t limit = d_.pack->joint_limits[segment.mesh];
       if (attribute.semantic == MB_JOINTS &&
           std::any_of(values + 1, values + 1 + count,
@@ -261,6 +199,7 @@ class PageDecoder {
   PackedOutput* packed_;  ///< Or null.
   Streams streams_;
   Connectivity connectivity_ = {};
+  const Lane* vertex_cells_ = nullptr;
   uint32_t segment_flags_ = 0;
 };
 

@@ -45,7 +45,7 @@ void allocate(MbDecoder& d) {
   take(d.topology.marks, vertices);
   take(d.topology.corners, 3 * most.triangles);
   take(d.cells, vertices);
-  take(d.normal_sums, vertices);
+  take(d.vertex_cells, vertices);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ struct MbDecoder {
   MbMeshletLod* lod;
   meshbake::reader::TopologyMemory topology;
   meshbake::format::Lane* cells;
-  meshbake::format::NormalSum* normal_sums;
+  meshbake::format::Lane* vertex_cells;
 };
 
 namespace meshbake::reader {

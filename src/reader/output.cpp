@@ -1,5 +1,7 @@
 #include "reader/output.hpp"
 
+#include "format/cpu.hpp"
+
 namespace meshbake::reader {
 namespace {
 
@@ -98,6 +100,32 @@ void writeMeshlets(const MbCounts& counts, const MbPageView& view, const MbPageB
       for (uint32_t i = 0; i < 3 * desc.primCount; ++i) out[i] = vertices[local[i]] + base;
     }
     first_triangle += desc.primCount;
+  }
+}
+
+void writePositions(const MbMesh& mesh, const format::Connectivity& c, const Lane* cells,
+                    const Lane* offsets, Lane* room, const MbAttributeBuffer& buffer,
+                    uint8_t* out) {
+  const format::Links* const vertices = c.vertices + 1;
+  if (buffer.format == MB_FORMAT_COMPACT) {
+    writeVertices(out, buffer.stride, c.vertex_count, [=, origin = cells[0]](size_t i) {
+      return format::compactPosition(cells[vertices[i].point] - origin);
+    });
+    return;
+  }
+  format::runFastest([=, step = mesh.position_step, words = size_t{4} * (c.point_count + 1)] {
+    auto* const bytes = reinterpret_cast<uint8_t*>(room);
+    for (size_t k = 0; k < words; ++k) {
+      float value = gridValue(format::wordOf(cells, k), step);
+      if (offsets != nullptr)
+        value = format::fromOrderedBits(
+            static_cast<int32_t>(format::orderedBits(value) + format::wordOf(offsets, k)));
+      std::memcpy(bytes + k * sizeof value, &value, sizeof value);
+    }
+  });
+  const size_t stride = buffer.stride;
+  for (size_t i = 0, count = c.vertex_count; i < count; ++i) {
+    std::memcpy(out + i * stride, &room[vertices[i].point], sizeof(MbFloat3));
   }
 }
 

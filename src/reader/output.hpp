@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "format/predict.hpp"
+#include "format/lane.hpp"
 
 namespace meshbake::reader {
 
@@ -39,6 +39,12 @@ void writeVertices(uint8_t* out, size_t stride, uint32_t count, const Words& wor
 inline float gridValue(uint32_t word, float step) {
   return mbGridValue(word, step);
 }
+
+/// Writes a segment's positions from lanes per point: `cells`, and `offsets`, which is null or says
+/// how many floats each exact position lies from its cell's. It overwrites `room`.
+void writePositions(const MbMesh& mesh, const format::Connectivity& c, const format::Lane* cells,
+                    const format::Lane* offsets, format::Lane* room,
+                    const MbAttributeBuffer& buffer, uint8_t* out);
 
 /// Writes an attribute other than the position from its lanes; `second` is for one of four words.
 void writeAttribute(const MbAttribute& attribute, const MbMesh& mesh, const format::Lane* first,

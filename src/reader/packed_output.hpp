@@ -4,8 +4,8 @@
 
 #include <optional>
 
+#include "format/lane.hpp"
 #include "format/packed_writer.hpp"
-#include "format/predict.hpp"
 #include "reader/pack.hpp"
 
 namespace meshbake::reader {

@@ -6,13 +6,14 @@
 #include <array>
 #include <cstring>
 #include <span>
+#include <utility>
 
-#include "format/predict.hpp"
+#include "format/lane.hpp"
 
 namespace meshbake::reader {
 
 /// Zero bytes that must follow the streams.
-inline constexpr size_t kStreamPadding = 1024;
+inline constexpr size_t kStreamPadding = 2048;
 
 struct ByteReader {
   const uint8_t* data = nullptr;
@@ -21,13 +22,22 @@ struct ByteReader {
 
   uint32_t byte() { return data[std::min(position++, size)]; }
 
+  /// The next `count` bytes, or null if there are fewer. Not to be mixed with the other reads.
+  const uint8_t* take(size_t count) {
+    return count > size - position ? nullptr : data + std::exchange(position, position + count);
+  }
+
   /// Seven bits a byte, low bits first.
   uint32_t varint() {
-    uint32_t value = 0;
-    for (int shift = 0; shift < 35; shift += 7) {
-      const uint32_t next = byte();
-      value |= (next & 0x7F) << shift;
-      if (next < 0x80) break;
+    // Nearly all have one byte or two, and no branch tells these apart.
+    const uint8_t* first = data + std::min(position, size);
+    const uint32_t more = first[0] >> 7;
+    uint32_t last = first[1] & (0U - more);
+    uint32_t value = (first[0] & 0x7F) | (last & 0x7F) << 7;
+    position += 1 + more;
+    for (int shift = 14; last >= 0x80 && shift < 35; shift += 7) {
+      last = byte();
+      value |= (last & 0x7F) << shift;
     }
     return value;
   }
@@ -37,9 +47,24 @@ struct ByteReader {
 
 using Streams = std::array<ByteReader, format::kStreamCount>;
 
-/// Reads `count` residuals of a channel into `out`, and returns their symbols, or null if the
-/// streams run out.
-const uint8_t* readResiduals(Streams& streams, uint32_t channel, uint32_t components,
-                             uint32_t count, format::Lane* out);
+/// Reads a run of a channel's residuals, a block at a time.
+class ResidualReader {
+ public:
+  ResidualReader(Streams& streams, uint32_t channel, uint32_t components)
+      : streams_(&streams[format::channelStream(channel, 0)]),
+        components_(components),
+        bit_(streams_[format::kBits].position * 8) {}
+
+  /// Reads up to a block. Returns their symbols, or null if the streams run out.
+  const uint8_t* read(size_t count, format::BlockWords& out);
+
+ private:
+  ByteReader* streams_;  ///< The channel's.
+  uint32_t components_;
+  size_t bit_;
+};
+
+/// Reads a whole run of three components. Returns false if the streams run out.
+bool readResiduals(Streams& streams, uint32_t channel, size_t count, format::Lane* out);
 
 }  // namespace meshbake::reader

@@ -1,5 +1,11 @@
 #include "reader/topology_reader.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <span>
+#include <utility>
+
 namespace meshbake::reader {
 namespace {
 
@@ -18,7 +24,6 @@ class TopologyReader {
     MbCounts& filled = out.filled;
     const uint64_t first_triangle = filled.triangles;
     std::fill_n(memory_.marks, segment_.vertex_count + 1, 0);
-    ops_ = streams_[kSeams ? kSeamOps : kPackedOps];
     for (uint32_t m = 0; m < segment_.meshlet_count; ++m) {
       const uint32_t count = streams_[kTriangleCounts].byte() + 1;
       const uint64_t bytes = padTo(uint64_t{3} * count, 4);
@@ -26,16 +31,20 @@ class TopologyReader {
           filled.triangle_bytes + bytes > limits.triangle_bytes) {
         return false;
       }
-      uint16_t* vertices = out.vertex_indices + filled.vertex_indices;
-      uint8_t* triangles = out.triangles + filled.triangle_bytes;
-      std::memset(triangles + bytes - 4, 0, 4);
-      const uint32_t vertex_count = readMeshlet(
-          count, vertices, triangles, memory_.corners + 3 * (filled.triangles - first_triangle));
-      if (!valid_ || vertex_count > info.max_vertices ||
+      std::array<uint8_t, kMaxMeshletSize + 2> unpacked;
+      const uint8_t* ops = readOps(count, unpacked.data());
+      if (ops == nullptr) return false;
+      list_ = out.vertex_indices + filled.vertex_indices;
+      uint16_t* corners = memory_.corners + 3 * (filled.triangles - first_triangle);
+      walk({ops, count}, corners);
+      const auto vertex_count = static_cast<uint32_t>(listed_);
+      if (!valid_ || memory_.marks[0] != 0 || vertex_count > info.max_vertices ||
           filled.vertex_indices + vertex_count > limits.vertex_indices) {
         return false;
       }
-      for (uint32_t i = 0; i < vertex_count; ++i) vertices[i] += segment_.first_vertex - 1;
+      uint8_t* triangles = out.triangles + filled.triangle_bytes;
+      std::memset(triangles + bytes - 4, 0, 4);
+      finishMeshlet(corners, count, triangles);
       out.meshlets[filled.meshlets++] = {vertex_count, count,
                                          static_cast<uint32_t>(filled.vertex_indices),
                                          static_cast<uint32_t>(filled.triangle_bytes)};
@@ -43,7 +52,6 @@ class TopologyReader {
       filled.triangles += count;
       filled.triangle_bytes += bytes;
     }
-    streams_[kSeams ? kSeamOps : kPackedOps] = ops_;
     connectivity = {walker_.pointCount(),
                     walker_.vertexCount(),
                     static_cast<uint32_t>(filled.triangles - first_triangle),
@@ -54,102 +62,126 @@ class TopologyReader {
   }
 
  private:
-  /// Returns the number of vertices.
-  uint32_t readMeshlet(uint32_t count, uint16_t* vertices, uint8_t* triangles, uint16_t* corners) {
-    // A vertex's mark is its place among all the segment's vertex indices, from 1.
-    uint32_t* const marks = memory_.marks;
-    const uint32_t base = mark_base_;
-    uint32_t vertex_count = 0;
-    const auto local = [&](uint32_t vertex) {
-      // An older mark wraps around to more than any count.
-      const uint32_t place = std::min(marks[vertex] - base, vertex_count);
-      marks[vertex] = base + place;
-      vertices[place] = vertex;
-      vertex_count = std::max(vertex_count, place + 1);
-      return place;
-    };
-
-    /// A gate, and the places of its ends in the meshlet.
-    struct Pending {
-      uint32_t gate;
-      uint32_t a, b;
-    };
-    std::array<Pending, kMaxMeshletSize + 3> stack;
-    std::array<uint16_t, 3 * kMaxMeshletSize> places;
-    Pending* top = stack.data();
-    for (uint32_t t = 0; t < count; ++t, corners += 3) {
-      const bool seeded = top == stack.data();
-      const uint32_t gate = seeded ? readSeed({vertices, vertex_count}) : (--top)->gate;
-      const uint32_t symbol = readSymbol();
-      const uint32_t op = symbol & 15;
-      const Edge& edge = walker_.edge(gate);
-      uint32_t a = edge.a;
-      uint32_t b = edge.b;
-      uint32_t c = 0;
-      uint32_t apex_wedge = kSameWedge;
-      if (kSeams && symbol >= 16) apex_wedge = readGateWedges(symbol >> 4, edge, a, b);
-      const uint32_t placed = vertex_count;
-      const bool moved = seeded || (kSeams && symbol >= 16);
-      const uint32_t place_a = moved ? local(a) : top->a;
-      const uint32_t place_b = moved ? local(b) : top->b;
-      const auto apex = [&](uint32_t predicted) {
-        if (apex_wedge == kSameWedge) return predicted;
-        if (apex_wedge == kOtherWedge) return readOtherWedge(predicted);
-        return hasRoom() ? walker_.addApexWedge(predicted, edge, a, b) : predicted;
-      };
-
-      uint32_t place_c = 0;
-      if (op >= kRight) {
-        c = apex(walker_.rightOf(edge));
-        walker_.closeRight(gate, a, b, c);
-        place_c = local(c);
-        *top = {gate, place_a, place_c};
-        top += op & 1;
-      } else if (op >= kLeft) {
-        c = apex(walker_.leftOf(edge));
-        walker_.closeLeft(gate, a, b, c);
-        place_c = local(c);
-        *top = {gate, place_c, place_b};
-        top += op & 1;
-      } else {
-        uint32_t right = 0;
-        if (op < kLocal) {
-          if (!hasRoom()) return 0;
-          c = walker_.addApexPoint(edge, a, b);
-          right = walker_.split(gate, a, b, c, false);
-        } else {
-          c = apex(readReference(op & ~3U, {vertices, placed}));
-          right = walker_.split(gate, a, b, c, true);
-        }
-        place_c = local(c);
-        *top = {gate, place_a, place_c};
-        top += (op & kPushLeft) >> 1;
-        *top = {right, place_c, place_b};
-        top += op & kPushRight;
-      }
-      corners[0] = a, corners[1] = b, corners[2] = c;
-      places[size_t{3} * t] = place_a, places[3 * t + 1] = place_b, places[3 * t + 2] = place_c;
+  /// A byte for each of a meshlet's triangles, or null if the stream runs out.
+  const uint8_t* readOps(size_t count, uint8_t* unpacked) {
+    if constexpr (kSeams) return streams_[kSeamOps].take(count);
+    // Two ops a byte, the low half first. The meshlet before may have left half of one.
+    const size_t spare = spare_op_;
+    const size_t bytes = (count - spare + 1) / 2;
+    const uint8_t* pairs = streams_[kPackedOps].take(bytes);
+    if (pairs == nullptr) return nullptr;
+    pairs -= spare;
+    for (size_t i = 0; i < bytes + spare; ++i) {
+      unpacked[2 * i] = pairs[i] & 15;
+      unpacked[2 * i + 1] = pairs[i] >> 4;
     }
-    // Last, because after a store of bytes a compiler must assume that anything has changed.
-    std::transform(places.data(), places.data() + size_t{3} * count, triangles,
-                   [](uint16_t place) { return static_cast<uint8_t>(place); });
-    mark_base_ += vertex_count;
-    valid_ = valid_ && marks[0] == 0;
-    return vertex_count;
+    spare_op_ = (spare + count) % 2;
+    return unpacked + spare;
   }
 
-  uint32_t readSymbol() {
-    if constexpr (kSeams) return ops_.byte();
-    // Two ops a byte, the low half first.
-    const uint32_t pair = ops_.data[std::min(ops_.position - odd_, ops_.size)];
-    const uint32_t op = (pair >> (4 * odd_)) & 15;
-    odd_ ^= 1;
-    ops_.position += odd_;
-    return op;
+  /// Where a meshlet's walk has got to.
+  struct Cursor {
+    uint32_t* top;  ///< Of the stack of gates: past the last.
+    uint16_t* corners;
+  };
+
+  /// Finds a meshlet's corners and its list of vertices.
+  void walk(std::span<const uint8_t> symbols, uint16_t* corners) {
+    stamp_ += kMaxMeshletSize;
+    listed_ = 0;
+    std::array<uint32_t, kMaxMeshletSize + 3> stack;
+    Cursor at = {stack.data(), corners};
+    for (const uint32_t symbol : symbols) {
+      // The two commonest kinds of triangle keep their gate's ends, and each gets a copy of
+      // attach() without the other cases.
+      const auto attach_plainly = [&](uint32_t op, uint32_t wedge) {
+        const uint32_t gate = *--at.top;
+        const Triple edge = walker_.edge(gate);
+        attach(gate, edge, edge.a, edge.b, op, wedge, listed_, at);
+      };
+      constexpr uint32_t kLowBits = 3;
+      if (at.top == stack.data()) [[unlikely]] {
+        at = attachAny(true, symbol, at);
+      } else if (symbol < kLocal) {
+        attach_plainly(symbol & kLowBits, kSameWedge);
+      } else if ((symbol & ~(kNewWedge << 4 | kLowBits)) == kLeft) [[likely]] {
+        attach_plainly(kLeft | (symbol & kLowBits), kSeams ? symbol >> 4 & kNewWedge : 0);
+      } else {
+        at = attachAny(false, symbol, at);
+      }
+    }
+  }
+
+  [[gnu::noinline]] Cursor attachAny(bool seeded, uint32_t symbol, Cursor at) {
+    const uint32_t gate = seeded ? readSeed() : *--at.top;
+    const Triple edge = walker_.edge(gate);
+    uint32_t a = edge.a;
+    uint32_t b = edge.b;
+    uint32_t wedge = kSeams ? symbol >> 4 : 0;  // The first patterns change only the apex.
+    const size_t listed = listed_;
+    if (wedge > kOtherWedge) {
+      wedge = readGateWedges(wedge, edge, a, b);
+      walker_.replaceEnds(gate, a, b);
+    }
+    list(a);
+    list(b);
+    *at.top = gate;
+    attach(gate, edge, a, b, symbol & 15, wedge, listed, at);
+    return at;
+  }
+
+  /// Reads the apex of a triangle whose corners a and b are listed, and whose gate is just above
+  /// the stack. A local reference counts back from `listed`.
+  [[gnu::always_inline]] void attach(uint32_t gate, Triple edge, uint32_t a, uint32_t b,
+                                     uint32_t op, uint32_t wedge, size_t listed, Cursor& at) {
+    const auto apex = [&](uint32_t predicted) {
+      if (wedge == kSameWedge) return predicted;
+      if (wedge == kOtherWedge) return readOtherWedge(predicted);
+      return hasRoom() ? walker_.addApexWedge(predicted, edge, a, b) : predicted;
+    };
+    uint32_t c = 0;
+    if (op >= kLeft) {
+      const size_t side = op >> 1 & 1;
+      c = apex(walker_.beyond(gate, side));
+      walker_.close(gate, side, c);
+      list(c);
+    } else if (op < kLocal) {
+      if (!hasRoom()) return;
+      c = walker_.addApexPoint(edge, a, b);
+      at.top += (op & kPushLeft) >> 1;
+      *at.top = walker_.split(gate, a, b, c, false);
+      list_[listed_++] = c;
+      memory_.marks[c] = stamp_;
+    } else {
+      c = apex(readReference(op & ~3U, listed));
+      at.top += (op & kPushLeft) >> 1;
+      *at.top = walker_.split(gate, a, b, c, true);
+      list(c);
+    }
+    at.top += op & kPushRight;
+    at.corners[0] = a, at.corners[1] = b, at.corners[2] = c;
+    at.corners += 3;
+  }
+
+  /// Appends a vertex to the meshlet's list, unless it is there.
+  void list(uint32_t vertex) {
+    list_[listed_] = vertex;
+    listed_ += std::exchange(memory_.marks[vertex], stamp_) < stamp_ ? 1 : 0;
+  }
+
+  /// Writes the corners as places in the list, and numbers the list within the page.
+  void finishMeshlet(const uint16_t* corners, size_t count, uint8_t* triangles) {
+    uint32_t* const marks = memory_.marks;
+    for (size_t i = 0; i < listed_; ++i) marks[list_[i]] = stamp_ + static_cast<uint32_t>(i);
+    for (size_t i = 0; i < 3 * count; i += 3) {
+      for (size_t k = i; k < i + 3; ++k) triangles[k] = static_cast<uint8_t>(marks[corners[k]]);
+    }
+    const uint32_t shift = segment_.first_vertex - 1;
+    for (size_t i = 0; i < listed_; ++i) list_[i] += shift;
   }
 
   bool hasRoom() {
-    const bool room = walker_.vertexCount() < segment_.vertex_count;
+    const bool room = walker_.vertexCount() < most_vertices_;
     if (!room) valid_ = false;
     return room;
   }
@@ -160,7 +192,7 @@ class TopologyReader {
   }
 
   /// Replaces the ends of the gate, and returns the wedge of the apex.
-  uint32_t readGateWedges(uint32_t pattern, const Edge& edge, uint32_t& a, uint32_t& b) {
+  uint32_t readGateWedges(uint32_t pattern, Triple edge, uint32_t& a, uint32_t& b) {
     const uint32_t wedges =
         pattern == kPatternEscape ? streams_[kSeeds].byte() : kWedgePatterns[pattern];
     if (wedges / 9 == kNewWedge && hasRoom()) a = walker_.addGateStart(edge);
@@ -181,32 +213,33 @@ class TopologyReader {
     return vertex;
   }
 
-  /// A vertex of this meshlet, or the newest one at any point of the segment.
-  uint32_t readReference(uint32_t op, std::span<const uint16_t> vertices) {
+  /// One of the first `listed` vertices of this meshlet, or the newest one at any point of the
+  /// segment.
+  uint32_t readReference(uint32_t op, size_t listed) {
     if (op == kLocal) {
       const uint32_t distance = streams_[kLocalRefs].byte();
-      return distance < vertices.size() ? vertices[vertices.size() - 1 - distance] : invalid();
+      return distance < listed ? list_[listed - 1 - distance] : invalid();
     }
     far_point_ += unzigzag(streams_[kFarRefs].varint());
     return far_point_ - 1 < walker_.pointCount() ? walker_.newest(far_point_) : invalid();
   }
 
-  uint32_t readSeedVertex(uint32_t op, std::span<const uint16_t> vertices, uint32_t near) {
+  uint32_t readSeedVertex(uint32_t op, uint32_t near) {
     if (op == kNew) return hasRoom() ? walker_.addSeedVertex(0, near) : 0;
-    const uint32_t predicted = readReference(op, vertices);
+    const uint32_t predicted = readReference(op, listed_);
     const uint32_t wedge = kSeams ? streams_[kSeeds].byte() : kSameWedge;
     if (wedge == kSameWedge) return predicted;
     if (wedge == kOtherWedge) return readOtherWedge(predicted);
     return hasRoom() ? walker_.addSeedVertex(walker_.point(predicted), near) : 0;
   }
 
-  uint32_t readSeed(std::span<const uint16_t> vertices) {
+  uint32_t readSeed() {
     const uint32_t seed = streams_[kSeeds].byte();
     if (seed >= kAttachedSeed) {
-      return walker_.leaving(walker_.point(readReference((seed - kAttachedSeed) * 4, vertices)));
+      return walker_.leaving(walker_.point(readReference((seed - kAttachedSeed) * 4, listed_)));
     }
-    const uint32_t a = readSeedVertex(seed / 3 * 4, vertices, walker_.vertexCount());
-    const uint32_t b = readSeedVertex(seed % 3 * 4, vertices, a);
+    const uint32_t a = readSeedVertex(seed / 3 * 4, walker_.vertexCount());
+    const uint32_t b = readSeedVertex(seed % 3 * 4, a);
     return walker_.openGate(a, b);
   }
 
@@ -214,9 +247,11 @@ class TopologyReader {
   Streams& streams_;
   TopologyMemory memory_;
   Walker<kSeams> walker_;
-  ByteReader ops_;
-  uint32_t odd_ = 0;
-  uint32_t mark_base_ = 1;
+  size_t most_vertices_ = segment_.vertex_count;
+  size_t spare_op_ = 0;
+  uint16_t* list_ = nullptr;  ///< The meshlet's vertices.
+  size_t listed_ = 0;
+  uint32_t stamp_ = 0;  ///< The mark of those vertices, which is above any older mark.
   uint32_t far_point_ = 0;
   bool valid_ = true;
 };
