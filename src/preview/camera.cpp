@@ -45,6 +45,24 @@ void Camera::orbit(glm::dvec2 drag) {
   pitch = std::clamp(pitch + drag.y * kRadiansPerPixel, -pi / 2, pi / 2);
 }
 
+void Camera::lookAround(glm::dvec2 drag) {
+  constexpr double kGearing = 0.4;  // The whole picture swings, so it must turn more gently.
+  const glm::dvec3 back = axes()[2];
+  orbit(drag * kGearing);
+  target += (back - axes()[2]) * distance;
+}
+
+void Camera::fly(glm::dvec3 seconds) {
+  constexpr double kDistancesPerSecond = 0.3;
+  const glm::dvec3 way = axes() * glm::dvec3(seconds.x, 0, seconds.z) + glm::dvec3(0, seconds.y, 0);
+  target += way * (distance * kDistancesPerSecond);
+}
+
+void Camera::setPace(double new_distance) {
+  target += axes()[2] * (distance - new_distance);
+  distance = new_distance;
+}
+
 void Camera::pan(glm::dvec2 drag, Size size) {
   target += axes() * glm::dvec3(-drag.x, drag.y, 0) * (distance / focalLength(size));
 }

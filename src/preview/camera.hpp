@@ -32,9 +32,14 @@ struct Camera {
 
   /// Keeps the direction, and moves until the box fills the image.
   void frame(const WideBox& box, Size size);
-  /// Both follow a drag of the mouse, in pixels.
+  /// These three follow a drag of the mouse, in pixels.
   void orbit(glm::dvec2 drag);
+  void lookAround(glm::dvec2 drag);
   void pan(glm::dvec2 drag, Size size);
+  /// Moves right, up the world and back, for so many seconds each, at a pace that `distance` sets.
+  void fly(glm::dvec3 seconds);
+  /// Moves the target, and keeps the eye.
+  void setPace(double new_distance);
 };
 
 /// In pixels.

@@ -18,9 +18,10 @@ Settings oversampled(Settings settings) {
   return settings;
 }
 
-Settings atFullDetail(Settings settings) {
+Settings forSource(Settings settings) {
   settings.pixel_error = 0;
   settings.forced_error.reset();
+  settings.memory_budget = 0;
   return settings;
 }
 

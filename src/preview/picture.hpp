@@ -12,7 +12,7 @@ namespace meshbake::preview {
 Settings oversampled(Settings settings);
 
 /// The settings that draw a source for comparison with its bake.
-Settings atFullDetail(Settings settings);
+Settings forSource(Settings settings);
 
 /// The difference view: dim grey where two pictures of one size agree, and elsewhere from blue for
 /// a few levels to red for many.

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <future>
-#include <map>
+#include <optional>
+#include <utility>
 
-#include "base/files.hpp"
 #include "base/matrix.hpp"
 #include "base/printable.hpp"
 #include "meshbake/error.hpp"
 #include "preview/module.hpp"
+#include "preview/picture.hpp"
 #include "preview/rasterizer.hpp"
 #include "preview/vulkan/renderer.hpp"
 #include "preview/vulkan/swapchain.hpp"
@@ -17,8 +17,6 @@
 
 namespace meshbake::preview {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::unique_ptr<Window> openWindow(const ViewerOptions& options, bool needs_x11) {
   void* const entry = findInModule("window", "meshbakeOpenWindow", ErrorKind::kNoDevice);
@@ -54,86 +52,63 @@ Screen openScreen(const ViewerOptions& options) {
   }
 }
 
-/// Loads the model, and knows whether its files have changed since.
-class Source {
- public:
-  explicit Source(const ViewerOptions& options) : options_(options) {
-    for (const fs::path& file : options.files) loaded_[file] = {};
-  }
-
-  std::unique_ptr<Model> load() {
-    loaded_ = stamps();
-    std::vector<fs::path> files;
-    auto model = std::make_unique<Model>(options_.load(files));
-    for (const fs::path& file : files) loaded_.try_emplace(file, stampOf(file.c_str()));
-    return model;
-  }
-
-  /// True only once the files have been still for a moment, since exporters write in steps.
-  bool hasChanged() {
-    const auto now = std::chrono::steady_clock::now();
-    if (now < next_look_) return false;
-    next_look_ = now + std::chrono::milliseconds(150);
-    const Stamps before = std::exchange(seen_, stamps());
-    return seen_ == before && seen_ != loaded_;
-  }
-
- private:
-  using Stamps = std::map<fs::path, FileStamp>;
-
-  [[nodiscard]] Stamps stamps() const {
-    Stamps result = loaded_;
-    for (auto& [file, stamp] : result) stamp = stampOf(file.c_str());
-    return result;
-  }
-
-  const ViewerOptions& options_;
-  Stamps loaded_, seen_;
-  std::chrono::steady_clock::time_point next_look_;
-};
-
-Selection describe(const Model& model, const PickedMeshlet& picked, const Settings& settings) {
-  const MbInstance& instance = *picked.placement.instance;
-  Selection selection = {printable(instance.name),
-                         printable(model.info().meshes[instance.mesh].name),
-                         picked.facts.id,
-                         picked.facts.level,
-                         picked.vertices,
-                         picked.triangles,
-                         picked.bounds};
-  const glm::dmat4 matrix = picked.placement.matrix();
-  const MbBounds& bounds = picked.bounds;
-  const auto along = [&](float radii) {
-    const MbFloat3 point = mbAddScaled(bounds.center, bounds.axis, radii * bounds.radius);
-    return settings.camera.project(matrix * glm::dvec4(shared::toVec3(point), 1), settings.size);
-  };
-  const double radius = bounds.radius * largestScale(matrix);
-  const glm::dvec3 center = along(0);
-  if (center.z > 2 * radius) {
-    selection.center = center;
-    selection.axis_tip = along(bounds.cutoff > 1 ? 0 : 1.5F);
-    selection.radius = radius * focalLength(settings.size) / center.z;
-  }
-  return selection;
+std::string messageOf(const Error& error) {
+  return printable(withFlagNames(error.what()));
 }
+
+/// Around the instances that are not hidden.
+WideBox shownBox(const Model& model, const PartTree& tree) {
+  WideBox box;
+  for (size_t i = 0; i < tree.instance_parts.size(); ++i) {
+    if (tree.instance_parts[i] == MB_NONE || !tree.parts[tree.instance_parts[i]].is_shown) continue;
+    const MbInstance& instance = model.info().instances[i];
+    const MbMesh& mesh = model.info().meshes[instance.mesh];
+    const WideBox local{toVec(mesh.box_min), toVec(mesh.box_max)};
+    for (int k = 0; k < 8; ++k) box.add(toGlm(instance.matrix) * glm::dvec4(local.corner(k), 1));
+  }
+  return box.low.x > box.high.x || model.copies() > 1 ? model.box() : box;
+}
+
+/// The bake or its source, on the device.
+struct Side {
+  explicit Side(const Device& device) : renderer(device) {}
+
+  /// Keeps the old model, and throws, if the new one does not fit the device.
+  void adopt(std::unique_ptr<Model> next, Settings settings) {
+    settings.hidden.clear();
+    settings.pose = {};
+    try {
+      renderer.setModel(*next);
+      renderer.draw(settings, Counting::kOff);
+    } catch (const Error&) {
+      if (model) renderer.setModel(*model);
+      throw;
+    }
+    model = std::move(next);
+  }
+
+  std::unique_ptr<Model> model;
+  Renderer renderer;
+};
 
 class Viewer {
  public:
   explicit Viewer(const ViewerOptions& options)
-      : source_(options),
-        model_(source_.load()),
+      : options_(options),
+        loader_(options.load, options.files),
+        first_model_(loader_.wait()),
         screen_(openScreen(options)),
-        renderer_(device_),
         swapchain_(device_),
         panel_(screen_.window->createPanel({device_.instance(), device_.adapter().handle,
                                             device_.handle(), device_.adapter().queue_family,
                                             device_.queue(), swapchain_.format()})) {
     state_.device = printable(device_.adapter().name);
     state_.abilities = device_.adapter().abilities;
-    state_.settings = options.first_settings(device_.adapter(), *model_);
-    adoptModel();
+    state_.has_source = static_cast<bool>(options.load_source);
+    describeModel(*first_model_, state_);
+    state_.settings = options.first_settings(device_.adapter(), *first_model_);
     // A failure here is the caller's to report; later ones go to the panel.
-    renderer_.draw(state_.settings);
+    bake_.adopt(std::move(first_model_), state_.settings);
   }
 
   [[nodiscard]] const PanelState& state() const { return state_; }
@@ -142,77 +117,123 @@ class Viewer {
   bool step() {
     const Input input = panel_->update(state_);
     if (input.closes) return false;
-    followFiles();
+    followBake();
+    followSource();
+    state_.is_unfinished = false;
     if (input.size.width == 0 || input.size.height == 0) return true;
     moveCamera(input);
     try {
-      drawModel();
-      if (input.click) picked_ = pick(*model_, affordable(), input.click->x, input.click->y);
+      drawIfNeeded();
+      if (input.click) picked_ = pick(*bake_.model, affordable(), input.click->x, input.click->y);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kNoDevice) throw;
-      state_.draw_error = printable(withFlagNames(error.what()));
+      state_.draw_error = messageOf(error);
     }
     state_.selection.reset();
-    if (picked_) state_.selection = describe(*model_, *picked_, state_.settings);
-    swapchain_.present(renderer_.image(), renderer_.size(), input.size,
+    if (picked_) state_.selection = describeSelection(*bake_.model, *picked_, state_);
+    swapchain_.present(shown_->renderer.image(), shown_->renderer.size(), input.size,
                        [&](VkCommandBuffer commands) { panel_->draw(commands); });
     return true;
   }
 
  private:
-  void adoptModel() {
-    picked_.reset();
-    drawn_.reset();
-    renderer_.setModel(*model_);
-    state_.has_lod = model_->hasLod();
-    state_.max_vertices = model_->info().max_vertices;
-    state_.max_triangles = model_->info().max_triangles;
-    state_.page_count = model_->info().page_count;
-    state_.page_bytes = model_->totalSlots() * kSlotBytes;
-    state_.load_error.clear();
+  void followBake() {
+    try {
+      if (std::unique_ptr<Model> model = loader_.poll()) {
+        drawn_.reset();
+        bake_.adopt(std::move(model), state_.settings);
+        picked_.reset();
+        describeModel(*bake_.model, state_);
+        state_.load_error.clear();
+      }
+    } catch (const Error& error) {
+      state_.load_error = messageOf(error);
+    }
+    state_.is_loading = loader_.isLoading();
   }
 
-  void followFiles() {
-    if (!loading_.valid()) {
-      if (source_.hasChanged()) loading_ = std::async(std::launch::async, &Source::load, &source_);
-    } else if (loading_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
-      std::unique_ptr<Model> old;
-      try {
-        old = std::exchange(model_, loading_.get());
-        adoptModel();
-        renderer_.draw(state_.settings, Counting::kOff);  // It may not fit the device.
-      } catch (const Error& error) {
-        if (old) {
-          model_ = std::move(old);
-          adoptModel();
-        }
-        state_.load_error = printable(withFlagNames(error.what()));
-      }
+  [[nodiscard]] bool wantsSource() const {
+    return state_.shows_source || state_.settings.view == View::kDifference;
+  }
+
+  /// The source is loaded when it is first asked for.
+  void followSource() {
+    if (!source_loader_ && state_.has_source && wantsSource()) {
+      source_loader_.emplace(options_.load_source, options_.files);
+      source_.emplace(device_);
     }
-    state_.is_loading = loading_.valid();
+    if (!source_loader_) return;
+    try {
+      if (std::unique_ptr<Model> model = source_loader_->poll()) {
+        drawn_.reset();
+        source_->adopt(std::move(model), forSource(state_.settings));
+        state_.source_error.clear();
+      }
+    } catch (const Error& error) {
+      state_.source_error = "The source: " + messageOf(error);
+    }
+    state_.is_loading_source = source_loader_->isLoading();
   }
 
   void moveCamera(const Input& input) {
+    constexpr double kNotch = 0.87;  // What one notch of the wheel leaves of the distance.
     Camera& camera = state_.settings.camera;
     state_.settings.size = input.size;
-    camera.orbit(input.orbit);
+    state_.flies = (state_.flies || input.flight != glm::dvec3(0)) && !input.frames_all;
+    if (state_.flies) {
+      camera.lookAround(input.turn);
+      camera.fly(input.flight);
+      camera.setPace(camera.distance / std::pow(kNotch, input.zoom));
+    } else {
+      camera.orbit(input.turn);
+      camera.distance *= std::pow(kNotch, input.zoom);
+    }
     camera.pan(input.pan, input.size);
-    camera.distance *= std::pow(0.87, input.zoom);
-    if (input.frames_all) camera.frame(model_->box(), input.size);
+    if (input.frames_all) camera.frame(shownBox(*bake_.model, state_.tree), input.size);
   }
 
-  /// Draws when something has changed, and then once more for a time that is free of counting.
-  void drawModel() {
-    if (drawn_ != state_.settings) {
-      drawn_ = state_.settings;
-      is_timed_ = true;
-      state_.stats = renderer_.draw(state_.settings);
+  /// Draws when something has changed or pages were missing, and then once more for a time that is
+  /// free of counting.
+  void drawIfNeeded() {
+    const Wish wish = {state_.smooths_edges ? oversampled(state_.settings) : state_.settings,
+                       state_.shows_source};
+    if (drawn_ != wish || !is_complete_) {
+      drawn_ = wish;
+      is_timed_ = is_complete_ = true;
+      state_.stats = draw(wish.settings, Counting::kOn);
+      state_.stats.pixel_error /= static_cast<float>(wish.settings.oversampling);
       state_.draw_error.clear();
-      is_timed_ = false;
+      is_timed_ = state_.changed_share.has_value();
     } else if (!std::exchange(is_timed_, true)) {
-      state_.stats.gpu_milliseconds =
-          renderer_.draw(state_.settings, Counting::kOff).gpu_milliseconds;
+      state_.stats.gpu_milliseconds = draw(wish.settings, Counting::kOff).gpu_milliseconds;
     }
+    state_.is_unfinished = !is_complete_;
+  }
+
+  FrameStats draw(const Settings& settings, Counting counting) {
+    const auto draw_side = [&](Side& side, const Settings& its) {
+      const FrameStats stats = side.renderer.draw(its, counting);
+      shown_ = &side;
+      return stats;
+    };
+    state_.changed_share.reset();
+    const bool is_waiting = state_.has_source && !(source_ && source_->model);
+    if (!wantsSource() || is_waiting) return draw_side(bake_, settings);
+    Side& source = source_ ? *source_ : bake_;
+    const FrameStats source_stats = draw_side(source, suitedTo(*source.model, forSource(settings)));
+    if (state_.shows_source) return source_stats;
+
+    const Image expected = source.renderer.read();
+    const FrameStats stats = draw_side(bake_, settings);
+    const Image seen = bake_.renderer.read();
+    state_.changed_share = compare(seen, expected).changed;
+    return stats;
+  }
+
+  /// A source from another export may have other parts.
+  [[nodiscard]] Settings suitedTo(const Model& source, Settings settings) const {
+    if (source.info().instance_count != bake_.model->info().instance_count) settings.hidden.clear();
+    return settings;
   }
 
   [[nodiscard]] Settings affordable() const {
@@ -221,17 +242,26 @@ class Viewer {
     return settings;
   }
 
-  Source source_;
-  std::unique_ptr<Model> model_;
-  std::future<std::unique_ptr<Model>> loading_;
+  struct Wish {
+    Settings settings;
+    bool shows_source;
+    bool operator==(const Wish&) const = default;
+  };
+
+  const ViewerOptions& options_;
+  Loader loader_;
+  std::unique_ptr<Model> first_model_;  ///< Loaded before the window opens, which bad input spares.
   Screen screen_;
   Device& device_ = screen_.device;
-  Renderer renderer_;
+  Side bake_{device_};
+  std::optional<Loader> source_loader_;
+  std::optional<Side> source_;
+  Side* shown_ = &bake_;
   Swapchain swapchain_;
   std::unique_ptr<Panel> panel_;
   PanelState state_;
-  std::optional<Settings> drawn_;
-  bool is_timed_ = false;
+  std::optional<Wish> drawn_;
+  bool is_complete_ = true, is_timed_ = false;
   std::optional<PickedMeshlet> picked_;
 };
 

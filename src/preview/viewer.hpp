@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "preview/model.hpp"
+#include "preview/loader.hpp"
 #include "preview/vulkan/device.hpp"
 #include "preview/window/window.hpp"
 
@@ -15,12 +15,12 @@ struct ViewerOptions {
   std::string title;
   Size size;
   DeviceRequest device;
-  /// The viewer calls `load` again, on another thread, when one of `files` has changed. `load` may
-  /// add to them. If it throws then, the old model stays, and the panel shows why.
+  /// The viewer loads again when one of these, or of those that a load adds, has changed. If that
+  /// throws, the old model stays, and the panel shows why.
   std::vector<std::filesystem::path> files;
-  std::function<Model(std::vector<std::filesystem::path>& files)> load;
+  LoadModel load;
   /// Likewise for what the model was baked from. Without it, that is the model at full detail.
-  std::function<Model(std::vector<std::filesystem::path>& files)> load_source;
+  LoadModel load_source;
   std::function<Settings(const Adapter&, const Model&)> first_settings;
   /// Called after every frame, several times a second; false closes the window.
   std::function<bool(const PanelState&)> on_frame = [](const PanelState&) { return true; };

@@ -200,7 +200,7 @@ void savePicture(const Subject& subject, const preview::Settings& settings, cons
   std::string summary = drawnText(subject.model, settings, drawn);
   if (settings.view == preview::View::kDifference) {
     const preview::Image source = draw(subject.source ? *subject.source : subject.model,
-                                       oversampled(atFullDetail(settings)), &drawn);
+                                       oversampled(forSource(settings)), &drawn);
     const preview::ImageDifference difference = compare(image, source);
     summary += fmt::format(
         "Colours differ from {} by {:.2f} of 255 levels on average, and by more than {} in "

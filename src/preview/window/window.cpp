@@ -6,6 +6,8 @@
 #include <imgui_impl_glfw.h>
 #include <imgui_impl_vulkan.h>
 
+#include <algorithm>
+
 #include "meshbake/error.hpp"
 #include "preview/window/widgets.hpp"
 
@@ -57,7 +59,7 @@ class ImGuiPanel final : public Panel {
   }
 
   Input update(PanelState& state) override {
-    awaitEvents();
+    awaitEvents(state.is_unfinished);
     int width = 0;
     int height = 0;
     glfwGetFramebufferSize(window_, &width, &height);
@@ -67,7 +69,9 @@ class ImGuiPanel final : public Panel {
     ImGui_ImplGlfw_NewFrame();
     ImGui::NewFrame();
     if (!ImGui::GetIO().WantCaptureMouse) readMouse(input);
-    showWidgets(state, input);
+    readKeys(input);
+    showMainPanel(state, input);
+    showScenePanel(state);
     ImGui::Render();
     return input;
   }
@@ -78,16 +82,38 @@ class ImGuiPanel final : public Panel {
 
  private:
   /// Dear ImGui takes a few frames to work off a burst of events. After that, we mostly sleep.
-  void awaitEvents() {
+  static constexpr int kSettlingFrames = 3;
+
+  void awaitEvents(bool is_unfinished) {
     constexpr double kNap = 0.2;
-    if (busy_frames_ > 0) {
-      --busy_frames_;
+    if (busy_frames_ > 0 || is_unfinished) {
+      busy_frames_ = std::max(busy_frames_ - 1, 0);
       glfwPollEvents();
       return;
     }
     const double start = glfwGetTime();
     glfwWaitEventsTimeout(kNap);
-    if (glfwGetTime() - start < kNap) busy_frames_ = 3;
+    if (glfwGetTime() - start < kNap) busy_frames_ = kSettlingFrames;
+  }
+
+  void readKeys(Input& input) {
+    constexpr double kHurry = 4;
+    constexpr float kLongestStep = 0.1F;  // Seconds; the time since the last frame may be a nap.
+    const ImGuiIO& io = ImGui::GetIO();
+    const auto held = [&](ImGuiKey key, ImGuiKey other) {
+      return !io.WantTextInput && !io.KeyCtrl && (ImGui::IsKeyDown(key) || ImGui::IsKeyDown(other))
+                 ? 1
+                 : 0;
+    };
+    const glm::dvec3 way(
+        held(ImGuiKey_D, ImGuiKey_RightArrow) - held(ImGuiKey_A, ImGuiKey_LeftArrow),
+        held(ImGuiKey_E, ImGuiKey_PageUp) - held(ImGuiKey_X, ImGuiKey_PageDown),
+        held(ImGuiKey_S, ImGuiKey_DownArrow) - held(ImGuiKey_W, ImGuiKey_UpArrow));
+    input.flight = way * (std::min(io.DeltaTime, kLongestStep) * (io.KeyShift ? kHurry : 1));
+    const bool is_moving = way != glm::dvec3(0);
+    if (is_moving) busy_frames_ = kSettlingFrames;
+    // In level editors Q sinks, so it does not quit in mid-flight.
+    input.closes |= isPressed(ImGuiKey_Q) && !is_moving && !ImGui::IsAnyMouseDown();
   }
 
   static void readMouse(Input& input) {
@@ -106,7 +132,7 @@ class ImGuiPanel final : public Panel {
         (is_left && io.KeyShift)) {
       input.pan = pixels(io.MouseDelta);
     } else if (is_left) {
-      input.orbit = pixels(io.MouseDelta);
+      input.turn = pixels(io.MouseDelta);
     }
     input.zoom = io.MouseWheel;
     const ImVec2 drag = ImGui::GetMouseDragDelta(ImGuiMouseButton_Left);
@@ -117,7 +143,7 @@ class ImGuiPanel final : public Panel {
 
   GLFWwindow* window_;
   VkFormat format_;
-  int busy_frames_ = 3;
+  int busy_frames_ = kSettlingFrames;
 };
 
 struct GlfwLibrary {

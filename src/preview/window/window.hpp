@@ -7,45 +7,19 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "meshbake/shader.h"
-#include "preview/settings.hpp"
+#include "preview/panel_state.hpp"
 
 namespace meshbake::preview {
-
-/// The meshlet that was clicked. Names are fit to be shown.
-struct Selection {
-  std::string instance, mesh;
-  uint32_t id, level, vertices, triangles;
-  MbBounds bounds;  ///< In mesh space.
-  /// Its sphere and its cone's axis on the screen, in pixels; the radius is 0 if it is not seen.
-  glm::vec2 center{0}, axis_tip{0};
-  float radius = 0;
-};
-
-/// What the panel shows. It changes `settings` and nothing else.
-struct PanelState {
-  Settings settings;
-  std::string device;
-  Abilities abilities;
-  bool has_lod = false;
-  uint32_t max_vertices = 0, max_triangles = 0;
-  uint32_t page_count = 0;
-  uint64_t page_bytes = 0;  ///< Of all pages, decoded.
-  FrameStats stats;
-  std::optional<Selection> selection;
-  bool is_loading = false;
-  std::string load_error, draw_error;
-};
 
 /// What the person did to the picture, in pixels of the framebuffer.
 struct Input {
   bool closes = false;
   Size size;  ///< Zero while the window is minimized.
-  glm::dvec2 orbit{0}, pan{0};
-  double zoom = 0;  ///< Notches of the wheel; positive is closer.
+  glm::dvec2 turn{0}, pan{0};
+  glm::dvec3 flight{0};  ///< Right, up and back: the seconds for which their keys were held.
+  double zoom = 0;       ///< Notches of the wheel; positive is closer.
   bool frames_all = false;
   std::optional<glm::uvec2> click;
 };
@@ -63,7 +37,8 @@ struct PanelTarget {
 class Panel {
  public:
   virtual ~Panel() = default;
-  /// Waits a moment for events, if there were none lately, and lays out the panel.
+  /// Waits a moment for events, if there were none lately and the picture is finished, and lays out
+  /// the panels.
   virtual Input update(PanelState& state) = 0;
   /// Inside a dynamic render pass with one colour attachment.
   virtual void draw(VkCommandBuffer commands) = 0;
