@@ -63,7 +63,10 @@ meshbake_test(inspect RUNS_MESHBAKE FOLDERS inspect
 add_subdirectory(fuzz)
 
 find_package(PNG REQUIRED)
-meshbake_test(preview RUNS_MESHBAKE FOLDERS preview LIBRARIES meshbake::preview PNG::PNG)
+find_package(libjpeg-turbo CONFIG REQUIRED)
+find_package(WebP CONFIG REQUIRED)
+meshbake_test(preview RUNS_MESHBAKE FOLDERS preview
+  LIBRARIES meshbake::preview PNG::PNG libjpeg-turbo::turbojpeg WebP::webp)
 target_compile_definitions(test_preview PRIVATE
   MESHBAKE_GLSLC="${MESHBAKE_GLSLC}" MESHBAKE_VULKAN_DATA="${Vulkan_INCLUDE_DIR}/../share/vulkan")
 

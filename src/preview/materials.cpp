@@ -110,7 +110,7 @@ LoadedImages loadImages(const Pack& pack, const ImageSources& sources, uint32_t 
 
 /// OBJ and FBX have one slot for heights and for normal maps, whose mean is (0.5, 0.5, 1).
 bool holdsNormals(const Mipmaps& image) {
-  constexpr int kBlueLead = 64;
+  constexpr int kBlueLead = 32;
   const Pixel mean = image.levels.back().pixels[0];
   return mean[2] > std::max(mean[0], mean[1]) + kBlueLead;
 }

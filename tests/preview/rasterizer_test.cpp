@@ -1,7 +1,5 @@
 #include "preview/rasterizer.hpp"
 
-#include <png.h>
-
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
@@ -10,27 +8,15 @@
 #include "meshbake/error.hpp"
 #include "meshbake/threads.hpp"
 #include "preview/frame.hpp"
+#include "preview/picture.hpp"
 #include "preview/thumbnail.hpp"
 #include "scenes.hpp"
+#include "shapes/shapes.hpp"
 
 using namespace meshbake;
 using namespace meshbake::preview;
 using namespace meshbake::test;
 using Catch::Approx;
-
-namespace {
-
-/// Looks along -Z from where the square of squareScene() is 50 pixels wide.
-Settings headOn() {
-  const Size size = {100, 100};
-  return {.size = size, .camera = {.yaw = 0, .pitch = 0, .distance = focalLength(size) / 25}};
-}
-
-Pixel pixelAt(const Image& image, uint32_t x, uint32_t y) {
-  return image.pixels[y * image.size.width + x];
-}
-
-}  // namespace
 
 TEST_CASE("A square covers the pixels that perspective gives it, upright") {
   Scene scene = squareScene();
@@ -106,6 +92,60 @@ TEST_CASE("Every kind of pack gives the same picture, anywhere and on any number
   CHECK(compare(rasterize(compact, settings), rasterize(far, framing(far))).changed < 0.001);
 }
 
+TEST_CASE("An oversampled picture has smooth edges, and is the same inside") {
+  Scene scene = squareScene();
+  scene.materials[0].unlit = true;
+  scene.instances[0].matrix[12] = 0.02;  // Half a pixel.
+  const Image image = rasterize(modelOf(scene), oversampled(headOn()));
+  REQUIRE(image.size == headOn().size);
+  CHECK(pixelAt(image, 24, 50) == kBackground);
+  CHECK(pixelAt(image, 25, 50) == pixelOf((shading::kBackgroundColor + 1.0F) / 2.0F));
+  CHECK(pixelAt(image, 26, 50) == Pixel{255, 255, 255, 255});
+}
+
+TEST_CASE("The overdraw view counts each layer once, hidden or not, and along shared edges") {
+  Scene scene = squareScene();
+  for (const double z : {-1e-3, -2e-3, -3e-3}) {
+    scene.instances.push_back({.matrix = compose({{1, 0, z}})});
+  }
+  Settings settings = headOn();
+  settings.view = View::kOverdraw;
+  const Image image = rasterize(modelOf(scene), settings);
+  for (uint32_t x = 25; x < 50; ++x)
+    CHECK(pixelAt(image, x, 99 - x) == pixelOf(shading::heatColor(0)));
+  CHECK(pixelAt(image, 60, 50) == pixelOf(shading::heatColor(0.5F)));
+}
+
+TEST_CASE("Clay has no material, and the wireframe adds the triangles' edges to it") {
+  Scene scene = squareScene();
+  Settings settings = headOn();
+  settings.view = View::kClay;
+  const Image clay = rasterize(modelOf(scene), settings);
+  scene.materials[0] = {.base_color = {1, 0, 0, 0}, .metallic = 1, .alpha_mode = MB_ALPHA_MASK};
+  CHECK(compare(clay, rasterize(modelOf(scene), settings)).mean == 0);
+  settings.view = View::kWireframe;
+  const Image wires = rasterize(modelOf(scene), settings);
+  CHECK(pixelAt(wires, 40, 40) == pixelAt(clay, 40, 40));
+  CHECK(levelsApart(pixelAt(wires, 40, 59), pixelAt(clay, 40, 59)) > 80);
+  CHECK(levelsApart(pixelAt(wires, 25, 40), pixelAt(clay, 25, 40)) > kVisibleLevels);
+}
+
+TEST_CASE("The error view is grey at full detail, and warms as the error grows") {
+  const Model model = modelOf(sceneOf({torus(200, 100, true)}), {.lod = true});
+  const auto warmth = [&](float pixel_error) {
+    Settings settings = framing(model);
+    settings.view = View::kError;
+    settings.pixel_error = pixel_error;
+    const Image image = rasterize(model, settings);
+    double sum = 0;
+    for (const Pixel pixel : image.pixels) sum += pixel == kBackground ? 0 : pixel[0] - pixel[2];
+    return sum / (coverage(image) * image.pixels.size());
+  };
+  CHECK(std::abs(warmth(0)) < 10);
+  CHECK(warmth(0.4F) < -50);
+  CHECK(warmth(8) > 50);
+}
+
 TEST_CASE("Picking finds the nearest meshlet at a pixel") {
   Scene scene = squareScene();
   scene.instances = {{.name = "far"}, {.name = "near"}};
@@ -124,11 +164,7 @@ TEST_CASE("Picking finds the nearest meshlet at a pixel") {
 TEST_CASE("A thumbnail is a PNG of the whole model") {
   Array<uint8_t> pack = bake(awkwardScene()).pack;
   const Array<uint8_t> bytes = thumbnailPng(pack, 96, 64);
-  png_image png = {.version = PNG_IMAGE_VERSION};
-  REQUIRE(png_image_begin_read_from_memory(&png, bytes.data(), bytes.size()) != 0);
-  png.format = PNG_FORMAT_RGBA;
-  Image image({png.width, png.height});
-  REQUIRE(png_image_finish_read(&png, nullptr, image.pixels.data(), 0, nullptr) != 0);
+  const Image image = decodeImage(bytes);
   CHECK(image.size == Size{96, 64});
   CHECK(coverage(image) > 0.15);
   for (uint32_t x = 0; x < 96; ++x) CHECK(pixelAt(image, x, 0) == kBackground);

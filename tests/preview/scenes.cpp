@@ -52,13 +52,26 @@ Scene awkwardScene() {
 }
 
 preview::Model modelOf(const Scene& scene, const BakeOptions& options, uint32_t copies) {
-  return preview::Model(PackFile(bake(scene, options).pack), copies);
+  PackFile file(bake(scene, options).pack);
+  auto materials = std::make_shared<preview::Materials>(file.pack(), preview::imagesOf(scene));
+  return preview::Model(std::move(file), copies, std::move(materials));
 }
 
 preview::Settings framing(const preview::Model& model, preview::Size size) {
   preview::Settings settings{.size = size};
   settings.camera.frame(model.box(), size);
   return settings;
+}
+
+preview::Settings headOn() {
+  const preview::Size size = {100, 100};
+  return {.size = size, .camera = {.yaw = 0, .pitch = 0, .distance = focalLength(size) / 25}};
+}
+
+preview::Image imageOf(uint32_t width, std::initializer_list<preview::Pixel> pixels) {
+  preview::Image image({width, static_cast<uint32_t>(pixels.size() / width)});
+  image.pixels.assign(pixels);
+  return image;
 }
 
 double coverage(const preview::Image& image) {

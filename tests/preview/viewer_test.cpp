@@ -57,6 +57,25 @@ std::vector<Step> steps(const std::filesystem::path& file) {
        }},
       {"frame all", xdotool("key f"),
        [](State, State now) { return length(now.settings.camera.target) < 1e-3; }},
+      {"hide", xdotool("key h"),
+       [](State, State now) { return now.settings.hidden == std::vector{0U}; }},
+      {"show all", xdotool("key u"), [](State, State now) { return now.settings.hidden.empty(); }},
+      {"fly", xdotool("keydown w"),
+       [](State was, State now) {
+         const Camera& camera = was.settings.camera;
+         return now.flies && dot(now.settings.camera.eye() - camera.eye(), camera.axes()[2]) < 0;
+       }},
+      {"land", xdotool("keyup w key 8"),
+       [](State, State now) { return now.settings.view == View::kClay; }},
+      {"look around", drag(1),
+       [](State was, State now) {
+         return now.settings.camera.yaw < was.settings.camera.yaw &&
+                distance(now.settings.camera.eye(), was.settings.camera.eye()) < 1e-9;
+       }},
+      {"the source", xdotool("key f key space"),
+       [](State, State now) { return !now.flies && now.stats.drawn.triangles == 1; }},
+      {"the difference", xdotool("key space key equal"),
+       [](State, State now) { return now.changed_share > 0.05 && now.stats.drawn.triangles == 2; }},
       {"view", xdotool("key 2"),
        [](State, State now) { return now.settings.view == View::kMeshlets; }},
       {"a broken export", save({1, 2, 3}),
@@ -109,6 +128,12 @@ TEST_CASE("The window opens, resizes, takes input and follows its file") {
              .device = validation.request(),
              .files = {file},
              .load = [&](auto&) { return Model(PackFile(file)); },
+             .load_source =
+                 [](auto&) {
+                   Scene half = squareScene();
+                   half.meshes[0].indices.resize(3);
+                   return modelOf(half);
+                 },
              .first_settings =
                  [](const Adapter& adapter, const Model& model) {
                    Settings settings = framing(model, {640, 480});

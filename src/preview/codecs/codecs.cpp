@@ -80,8 +80,9 @@ void decodeJpeg(std::span<const uint8_t> file, const MakeRoom& make_room) {
   };
   tj3Set(jpeg, TJPARAM_SCANLIMIT, kMaxScans);
   check(tj3DecompressHeader(jpeg, file.data(), file.size()));
-  uint8_t* const pixels =
-      make_room(tj3Get(jpeg, TJPARAM_JPEGWIDTH), tj3Get(jpeg, TJPARAM_JPEGHEIGHT));
+  const int width = tj3Get(jpeg, TJPARAM_JPEGWIDTH);
+  if (width < 0) refuse("the JPEG ends before its picture");
+  uint8_t* const pixels = make_room(width, tj3Get(jpeg, TJPARAM_JPEGHEIGHT));
   check(tj3Decompress8(jpeg, file.data(), file.size(), pixels, 0, TJPF_RGBA));
 }
 

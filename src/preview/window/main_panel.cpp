@@ -187,6 +187,7 @@ void showLod(PanelState& state) {
   if (ImGui::SliderFloat("Budget", &budget, all / 1000, all, "%.2f MB", kWideRange)) {
     settings.memory_budget = budget >= all ? 0 : std::ceil(budget * kMegabyte);
   }
+  if (state.shows_source) return;
   text(fmt::format("{} of {} pages loaded, {:.2f} MB", state.stats.loaded_pages, state.page_count,
                    state.stats.loaded_bytes / kMegabyte));
   if (state.stats.pixel_error > settings.pixel_error) {
@@ -234,6 +235,7 @@ void showMainPanel(PanelState& state, Input& input) {
   showView(state);
   showCamera(state, input);
   if (state.has_lod) showLod(state);
+  showSelection(state);
   if (ImGui::CollapsingHeader("Renderer", ImGuiTreeNodeFlags_DefaultOpen)) {
     hint(state.device.c_str());
     showPath(state);
@@ -241,9 +243,8 @@ void showMainPanel(PanelState& state, Input& input) {
     showCounts(state.stats);
   }
   if (isPressed(ImGuiKey_C)) toggleFreeze(state.settings);
-  showSelection(state);
   ImGui::PopTextWrapPos();
-  ImGui::End();
+  endPanel();
 }
 
 }  // namespace meshbake::preview

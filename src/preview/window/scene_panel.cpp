@@ -73,7 +73,7 @@ void showParts(PanelState& state, uint32_t selected) {
   const bool is_new = memory.GetInt(key, -1) != static_cast<int>(selected);
   memory.SetInt(key, static_cast<int>(selected));
   if (showPartRows(tree, selected, is_new)) state.settings.hidden = tree.hiddenInstances();
-  hint("Double-click a name to isolate it.");
+  hint("Double-click a name to isolate.");
 }
 
 void showMorphs(PanelState& state) {
@@ -135,7 +135,9 @@ void showScenePanel(PanelState& state) {
   const float em = ImGui::GetFontSize();
   const uint32_t selected = state.selection ? state.selection->part : MB_NONE;
   ImGui::SetNextWindowPos({ImGui::GetIO().DisplaySize.x - em * 0.75F, em * 0.75F}, 0, {1, 0});
-  beginPanel("Scene", 18);
+  constexpr float kRoomForBoth = 70;  // In ems: the panels, and a picture between them.
+  ImGui::SetNextWindowCollapsed(ImGui::GetIO().DisplaySize.x < kRoomForBoth * em, ImGuiCond_Once);
+  beginPanel("Scene", 19.5F);
   showPartButtons(state, selected);
   if (ImGui::CollapsingHeader("Parts", ImGuiTreeNodeFlags_DefaultOpen)) showParts(state, selected);
   if ((!state.morphs.empty() || !state.joints.empty()) &&
@@ -144,7 +146,7 @@ void showScenePanel(PanelState& state) {
     if (!state.joints.empty()) showJoints(state);
     if (ImGui::Button("Back to rest")) state.settings.pose = {};
   }
-  ImGui::End();
+  endPanel();
 }
 
 }  // namespace meshbake::preview

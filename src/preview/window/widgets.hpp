@@ -21,6 +21,12 @@ inline void beginPanel(const char* title, float ems) {
   ImGui::SetNextWindowSizeConstraints({em * ems, 0},
                                       {em * ems, ImGui::GetIO().DisplaySize.y - 1.5F * em});
   ImGui::Begin(title, nullptr, ImGuiWindowFlags_AlwaysAutoResize);
+  ImGui::PushItemWidth(-5 * em);  // Room for a label.
+}
+
+inline void endPanel() {
+  ImGui::PopItemWidth();
+  ImGui::End();
 }
 
 inline bool isPressed(ImGuiKey key) {
