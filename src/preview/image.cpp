@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
+#include <functional>
 
 #include "base/parallel.hpp"
 #include "meshbake/error.hpp"
@@ -18,6 +20,14 @@ const Codecs& codecs() {
   static const Codecs& loaded = *reinterpret_cast<decltype(&meshbakeCodecs)>(
       findInModule("codecs", "meshbakeCodecs", ErrorKind::kInputOutput))();
   return loaded;
+}
+
+Size checkedSize(uint32_t width, uint32_t height) {
+  if (std::max(width, height) <= kMaxImageSide && std::min(width, height) > 0)
+    return {width, height};
+  throw Error(ErrorKind::kInputOutput,
+              fmt::format("it has {}x{} pixels, where 1 to {} a side can be drawn", width, height,
+                          kMaxImageSide));
 }
 
 /// Steps of linear light. Near black, where sRGB is finest, 2.5 of them make one level.
@@ -70,15 +80,19 @@ Array<uint8_t> encodePng(const Image& image) {
 Image decodeImage(std::span<const uint8_t> file) {
   Image image({0, 0});
   codecs().decode(file, [&](uint32_t width, uint32_t height) {
-    if (std::max(width, height) > kMaxImageSide || std::min(width, height) == 0) {
-      throw Error(ErrorKind::kInputOutput,
-                  fmt::format("it has {}x{} pixels, where 1 to {} a side can be drawn", width,
-                              height, kMaxImageSide));
-    }
-    image = Image({width, height});
+    image = Image(checkedSize(width, height));
     return image.pixels[0].data();
   });
   return image;
+}
+
+Size sizeOfImage(std::span<const uint8_t> file) {
+  Size size;
+  codecs().decode(file, [&](uint32_t width, uint32_t height) {
+    size = checkedSize(width, height);
+    return nullptr;
+  });
+  return size;
 }
 
 Image halve(const Image& image, Encoding encoding) {

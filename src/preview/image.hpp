@@ -37,6 +37,8 @@ Array<uint8_t> encodePng(const Image& image);
 /// Takes PNG, JPEG or WebP. Throws Error with the cause alone; for a side above kMaxImageSide,
 /// before it decodes anything.
 Image decodeImage(std::span<const uint8_t> file);
+/// Likewise, from the header alone.
+Size sizeOfImage(std::span<const uint8_t> file);
 
 /// The next mipmap level: means of 2 by 2 pixels.
 Image halve(const Image& image, Encoding encoding = Encoding::kSrgb);

@@ -1,25 +1,18 @@
 #include "preview/materials.hpp"
 
-#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "base/parallel.hpp"
-#include "meshbake/error.hpp"
+#include "preview/texture_images.hpp"
 
 namespace meshbake::preview {
 namespace {
 
 using shading::Map;
 using Record = shading::Material;
-
-/// With more images than fit in this at full size, all are drawn from smaller levels.
-constexpr uint64_t kTextureBudget = uint64_t{2} << 30;
-/// The largest image takes this much with no compression.
-constexpr uint64_t kMaxImageBytes = uint64_t{kMaxImageSide} * kMaxImageSide * sizeof(Pixel);
 
 /// Tools mark foliage and hair as blended. Above this it hides what is behind it, as it should.
 constexpr float kSolidBlendAlpha = 0.97F;
@@ -48,64 +41,6 @@ constexpr auto kSlots = std::to_array<Slot>({{"baseColor", &Record::color_map, E
 const MbTexture* findTexture(std::span<const MbTexture> textures, std::string_view slot) {
   const auto found = std::ranges::find_if(textures, [&](auto& it) { return it.slot == slot; });
   return found == textures.end() || *found->uri == 0 ? nullptr : &*found;
-}
-
-Image loadImage(const ImageSources& sources, const std::string& uri) {
-  const auto refuse = [](const char* cause) { throw Error(ErrorKind::kInputOutput, cause); };
-  const auto found = sources.find(uri);
-  if (found == sources.end()) refuse("it is embedded in the model, and a pack does not carry it");
-  const SourceImage& image = found->second;
-  if (!image.file.empty()) {
-    std::error_code error;
-    const uint64_t bytes = image.embedded ? image.size : file_size(image.file, error);
-    if (error) refuse("there is no such file");
-    if (bytes > kMaxImageBytes) refuse("it is larger than 1 GiB");
-  } else if (image.bytes.empty()) {
-    refuse(image.embedded ? "it is damaged" : "it is not a file under the root folder");
-  }
-  return decodeImage(readImage(image));
-}
-
-/// One file, decoded once for colours and once for other numbers if it serves as both.
-struct LoadedImage {
-  std::map<Encoding, uint32_t> places;  ///< In the list of images; empty if it could not be had.
-  bool has_alpha = false;
-  std::vector<Mipmaps> mipmaps;
-  std::string problem;
-};
-using LoadedImages = std::map<std::string, LoadedImage>;
-
-LoadedImages loadImages(const Pack& pack, const ImageSources& sources, uint32_t max_side) {
-  LoadedImages loaded;
-  for (const MbMaterial& material : pack.materials()) {
-    for (const Slot& slot : kSlots) {
-      const MbTexture* texture = findTexture(pack.textures(material), slot.name);
-      if (texture != nullptr) loaded[texture->uri].places[slot.encoding] = 0;
-    }
-  }
-  // Mipmaps add a third.
-  while (loaded.size() * max_side * max_side * sizeof(Pixel) * 4 / 3 > kTextureBudget)
-    max_side /= 2;
-
-  std::vector<LoadedImages::value_type*> jobs;
-  for (auto& entry : loaded) jobs.push_back(&entry);
-  parallelFor(jobs.size(), [&](size_t i) {
-    auto& [uri, it] = *jobs[i];
-    try {
-      Image image = loadImage(sources, uri);
-      it.has_alpha = std::ranges::any_of(image.pixels, [](Pixel pixel) { return pixel[3] < 255; });
-      if (it.places.size() > 1) it.mipmaps.emplace_back(image, it.places.begin()->first, max_side);
-      it.mipmaps.emplace_back(std::move(image), it.places.rbegin()->first, max_side);
-    } catch (const Error& error) {
-      const auto source = sources.find(uri);
-      const bool has_name =
-          uri[0] == '#' && source != sources.end() && !source->second.name.empty();
-      it.problem = fmt::format("image {}{} is drawn neutral: {}", uri,
-                               has_name ? " (" + source->second.name + ")" : "", error.what());
-      it.places.clear();
-    }
-  });
-  return loaded;
 }
 
 /// OBJ and FBX have one slot for heights and for normal maps, whose mean is (0.5, 0.5, 1).
@@ -179,12 +114,16 @@ Sampler samplerOf(const MbTexture& texture) {
 }  // namespace
 
 Materials::Materials(const Pack& pack, const ImageSources& sources, uint32_t max_side) {
-  LoadedImages loaded = loadImages(pack, sources, max_side);
-  for (auto& [uri, image] : loaded) {
-    if (image.places.empty()) problems_.push_back(image.problem);
-    auto place = static_cast<uint32_t>(images_.size());
-    for (auto& entry : image.places) entry.second = place++;
-    std::ranges::move(image.mipmaps, std::back_inserter(images_));
+  TextureImages loaded;
+  for (const MbMaterial& material : pack.materials()) {
+    for (const Slot& slot : kSlots) {
+      const MbTexture* texture = findTexture(pack.textures(material), slot.name);
+      if (texture != nullptr) loaded[texture->uri].places[slot.encoding] = MB_NONE;
+    }
+  }
+  images_ = loadTextureImages(loaded, sources, max_side);
+  for (const auto& [uri, image] : loaded) {
+    if (!image.problem.empty()) problems_.push_back(image.problem);
   }
 
   std::map<SampledImage, uint32_t> indices;
@@ -196,8 +135,8 @@ Materials::Materials(const Pack& pack, const ImageSources& sources, uint32_t max
       const MbTexture* texture = findTexture(textures, slot.name);
       Map& map = record.*slot.map;
       if (texture == nullptr || map.index != MB_NONE) continue;
-      const LoadedImage& image = loaded.at(texture->uri);
-      if (image.places.empty()) {
+      const TextureImage& image = loaded.at(texture->uri);
+      if (!image.problem.empty()) {
         makeNeutral(record, slot.map);
         continue;
       }

@@ -37,6 +37,7 @@ class PngReader {
     const uint32_t width = png_get_image_width(png_, info_);
     const uint32_t height = png_get_image_height(png_, info_);
     uint8_t* const pixels = make_room(width, height);
+    if (pixels == nullptr) return;
     png_set_expand(png_);
     png_set_scale_16(png_);
     png_set_gray_to_rgb(png_);
@@ -83,15 +84,17 @@ void decodeJpeg(std::span<const uint8_t> file, const MakeRoom& make_room) {
   const int width = tj3Get(jpeg, TJPARAM_JPEGWIDTH);
   if (width < 0) refuse("the JPEG ends before its picture");
   uint8_t* const pixels = make_room(width, tj3Get(jpeg, TJPARAM_JPEGHEIGHT));
-  check(tj3Decompress8(jpeg, file.data(), file.size(), pixels, 0, TJPF_RGBA));
+  if (pixels != nullptr)
+    check(tj3Decompress8(jpeg, file.data(), file.size(), pixels, 0, TJPF_RGBA));
 }
 
 void decodeWebp(std::span<const uint8_t> file, const MakeRoom& make_room) {
   int width = 0;
   int height = 0;
-  if (WebPGetInfo(file.data(), file.size(), &width, &height) == 0 ||
-      WebPDecodeRGBAInto(file.data(), file.size(), make_room(width, height),
-                         size_t{4} * width * height, 4 * width) == nullptr) {
+  if (WebPGetInfo(file.data(), file.size(), &width, &height) == 0) refuse("the WebP is damaged");
+  uint8_t* const pixels = make_room(width, height);
+  if (pixels != nullptr && WebPDecodeRGBAInto(file.data(), file.size(), pixels,
+                                              size_t{4} * width * height, 4 * width) == nullptr) {
     refuse("the WebP is damaged or animated");
   }
 }

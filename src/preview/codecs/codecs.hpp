@@ -9,7 +9,7 @@
 
 namespace meshbake::preview {
 
-/// Gives room for an image's RGBA pixels once its header is read, or throws to refuse it.
+/// Gives room for an image's RGBA pixels once its header is read, or null to stop there.
 using MakeRoom = std::function<uint8_t*(uint32_t width, uint32_t height)>;
 
 struct Codecs {
