@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 
 #include "preview/texture_images.hpp"
 
@@ -40,7 +41,23 @@ constexpr auto kSlots = std::to_array<Slot>({{"baseColor", &Record::color_map, E
 
 const MbTexture* findTexture(std::span<const MbTexture> textures, std::string_view slot) {
   const auto found = std::ranges::find_if(textures, [&](auto& it) { return it.slot == slot; });
-  return found == textures.end() || *found->uri == 0 ? nullptr : &*found;
+  if (found == textures.end() || *found->uri == 0) return nullptr;
+  // The colour map's alpha counts already.
+  const MbTexture* color = slot == "opacity" ? findTexture(textures, "baseColor") : nullptr;
+  return color != nullptr && std::string_view(color->uri) == found->uri ? nullptr : &*found;
+}
+
+/// Per material, whether any mesh that has it has UVs. A bake may have left them out.
+std::vector<bool> findMapped(const Pack& pack) {
+  std::vector<bool> has_uv;
+  for (const MbMesh& mesh : pack.meshes()) {
+    has_uv.push_back(std::ranges::count(pack.attributes(mesh), MB_UV, &MbAttribute::semantic) > 0);
+  }
+  std::vector<bool> is_mapped(pack.materials().size());
+  for (const MbInstance& instance : pack.instances()) {
+    if (has_uv[instance.mesh]) is_mapped[instance.material] = true;
+  }
+  return is_mapped;
 }
 
 /// OBJ and FBX have one slot for heights and for normal maps, whose mean is (0.5, 0.5, 1).
@@ -114,8 +131,10 @@ Sampler samplerOf(const MbTexture& texture) {
 }  // namespace
 
 Materials::Materials(const Pack& pack, const ImageSources& sources, uint32_t max_side) {
+  const std::vector<bool> mapped = findMapped(pack);
+  const auto is_mapped = [&](const MbMaterial& it) { return mapped[&it - pack.info().materials]; };
   TextureImages loaded;
-  for (const MbMaterial& material : pack.materials()) {
+  for (const MbMaterial& material : pack.materials() | std::views::filter(is_mapped)) {
     for (const Slot& slot : kSlots) {
       const MbTexture* texture = findTexture(pack.textures(material), slot.name);
       if (texture != nullptr) loaded[texture->uri].places[slot.encoding] = MB_NONE;
@@ -130,22 +149,17 @@ Materials::Materials(const Pack& pack, const ImageSources& sources, uint32_t max
   for (const MbMaterial& material : pack.materials()) {
     const std::span textures = pack.textures(material);
     Record record = untexturedRecord(material, transmissionOf(material, textures));
-    const MbTexture* color = findTexture(textures, "baseColor");
     for (const Slot& slot : kSlots) {
       const MbTexture* texture = findTexture(textures, slot.name);
       Map& map = record.*slot.map;
       if (texture == nullptr || map.index != MB_NONE) continue;
-      const TextureImage& image = loaded.at(texture->uri);
-      if (!image.problem.empty()) {
+      if (!is_mapped(material) || !loaded.at(texture->uri).problem.empty()) {
         makeNeutral(record, slot.map);
         continue;
       }
+      const TextureImage& image = loaded.at(texture->uri);
       const SampledImage sampled = {image.places.at(slot.encoding), samplerOf(*texture)};
       if (slot.name == "bump" && !holdsNormals(images_[sampled.image])) continue;
-      // The colour map's alpha counts already.
-      if (slot.name == "opacity" && color != nullptr &&
-          std::string_view(color->uri) == texture->uri)
-        continue;
 
       const auto [index, is_new] = indices.try_emplace(sampled, textures_.size());
       if (is_new) textures_.push_back(sampled);

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <bitset>
+#include <functional>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -28,9 +30,13 @@ constexpr int kTriangleBits = 8;
 constexpr int kIdBits = kTriangleBits + std::bit_width(kMaxFrameMeshlets);
 constexpr uint64_t kIdMask = (uint64_t{1} << kIdBits) - 1;
 
+uint64_t sampleOf(float nearness) {
+  return uint64_t{std::bit_cast<uint32_t>(nearness)} << 33 & ~kIdMask;
+}
+
 uint64_t sampleOf(const DrawnMeshlet& meshlet, const Fragment& fragment) {
-  const uint64_t nearness = uint64_t{std::bit_cast<uint32_t>(fragment.nearness)} << 33;
-  return (nearness & ~kIdMask) | uint64_t{meshlet.number} << kTriangleBits | fragment.triangle;
+  return sampleOf(fragment.nearness) | uint64_t{meshlet.number} << kTriangleBits |
+         fragment.triangle;
 }
 
 bool isMirrored(const shading::MeshletFacts& facts) {
@@ -116,48 +122,46 @@ class SampleShader {
 /// The meshlets that are drawn, by the tiles that they may cover.
 class TileLists {
  public:
+  struct Entry {
+    Reach reach;
+    uint32_t number;
+  };
+
   TileLists(const MeshletList& meshlets, const Settings& settings)
-      : rows_(divideUp(settings.size.height, kTileSide)) {
+      : reaches_(meshlets.size()), rows_(divideUp(settings.size.height, kTileSide)) {
     const Scanner scanner(settings, {0, 0}, {settings.size.width, settings.size.height});
-    std::vector<Reach> reaches(meshlets.size());
+    std::vector<uint16_t> triangles(meshlets.size());
     meshlets.forEach([&](const DrawnMeshlet& meshlet) {
-      const auto [first, end] = scanner.reach(meshlet);
-      Reach& reach = reaches[meshlet.number];
-      reach.triangles = meshlet.triangleCount();
-      if (first.x >= end.x || first.y >= end.y) return;
-      reach.first = glm::uvec2(first) / kTileSide;
-      reach.end = (glm::uvec2(end) + kTileSide - 1U) / kTileSide;
+      reaches_[meshlet.number] = scanner.reach(meshlet);
+      triangles[meshlet.number] = meshlet.triangleCount();
     });
-    for (uint32_t number = 0; number < reaches.size(); ++number) {
-      const Reach& it = reaches[number];
-      drawn_.meshlets += it.triangles > 0 ? 1 : 0;
-      drawn_.triangles += it.triangles;
-      for (size_t y = it.first.y; y < it.end.y; ++y)
-        rows_[y].push_back({number, it.first.x, it.end.x});
+    for (uint32_t number = 0; number < meshlets.size(); ++number) {
+      drawn_.meshlets += triangles[number] > 0 ? 1 : 0;
+      drawn_.triangles += triangles[number];
+      const Reach& it = reaches_[number];
+      if (it.first.x >= it.end.x || it.first.y >= it.end.y) continue;
+      for (size_t y = it.first.y / kTileSide; y * kTileSide < it.end.y; ++y)
+        rows_[y].push_back(number);
     }
   }
 
   [[nodiscard]] Tally drawn() const { return drawn_; }
 
-  [[nodiscard]] std::vector<uint32_t> numbersAt(glm::uvec2 tile) const {
-    std::vector<uint32_t> numbers;
-    for (const Entry& it : rows_[tile.y]) {
-      if (it.first <= tile.x && tile.x < it.end) numbers.push_back(it.number);
+  /// From near to far.
+  [[nodiscard]] std::vector<Entry> at(glm::uvec2 tile) const {
+    std::vector<Entry> entries;
+    for (const uint32_t number : rows_[tile.y]) {
+      const Reach& it = reaches_[number];
+      if (it.first.x / kTileSide <= tile.x && tile.x * kTileSide < it.end.x)
+        entries.push_back({it, number});
     }
-    return numbers;
+    std::ranges::sort(entries, std::greater(), [](const Entry& it) { return it.reach.nearness; });
+    return entries;
   }
 
  private:
-  struct Reach {
-    glm::vec<2, uint16_t> first{0}, end{0};
-    uint16_t triangles = 0;
-  };
-  struct Entry {
-    uint32_t number;
-    uint16_t first, end;
-  };
-
-  std::vector<std::vector<Entry>> rows_;
+  std::vector<Reach> reaches_;
+  std::vector<std::vector<uint32_t>> rows_;
   Tally drawn_;
 };
 
@@ -173,26 +177,25 @@ class Tile {
         end_(min(first_ + kTileSide, glm::uvec2(settings.size.width, settings.size.height))),
         scanner_(settings, first_, end_) {}
 
-  void draw(std::span<const uint32_t> numbers) {
-    // What needs an alpha test comes second, when much of it is hidden already.
-    std::vector<DrawnMeshlet> later;
-    for (const uint32_t number : numbers) {
-      const DrawnMeshlet meshlet = meshlets_.at(number);
+  void draw(std::span<const TileLists::Entry> entries) {
+    std::vector<const TileLists::Entry*> veiled;
+    for (const TileLists::Entry& entry : entries) {
+      if (isHidden(entry.reach)) continue;
+      const DrawnMeshlet meshlet = meshlets_.at(entry.number);
+      const shading::Material& material = meshlet.material();
+      if (shading::hasVeil(look_.view, material.flags)) veiled.push_back(&entry);
+      const bool is_tested = shading::needsAlphaTest(look_.view, material.flags);
       if (!shading::hasSolids(look_.view) ||
-          shading::needsAlphaTest(look_.view, meshlet.material().flags)) {
-        later.push_back(meshlet);
-        continue;
+          (is_tested && material.base_color.a < material.solid_alpha)) {
+        may_be_veiled_.set();
+      } else if (is_tested) {
+        drawTested(meshlet);
+      } else {
+        drawOpaque(meshlet);
       }
-      scanner_.scan(meshlet, isMirrored(meshlet.facts()), [&](const Fragment& fragment) {
-        uint64_t& sample = samples_[indexOf(fragment)];
-        sample = std::max(sample, sampleOf(meshlet, fragment));
-      });
     }
-    for (const DrawnMeshlet& meshlet : later) {
-      if (shading::hasSolids(look_.view)) drawTested(meshlet);
-    }
-    for (const DrawnMeshlet& meshlet : later) {
-      if (shading::hasVeil(look_.view, meshlet.material().flags)) drawVeil(meshlet);
+    for (const TileLists::Entry* entry : veiled) {
+      if (may_be_veiled_.any() && !isHidden(entry->reach)) drawVeil(meshlets_.at(entry->number));
     }
   }
 
@@ -219,6 +222,25 @@ class Tile {
     return place.y % kTileSide * kTileSide + place.x % kTileSide;
   }
 
+  [[nodiscard]] bool isHidden(const Reach& reach) const {
+    const uint64_t nearest = sampleOf(reach.nearness) | kIdMask;
+    const glm::uvec2 first = max(first_, glm::uvec2(reach.first));
+    const glm::uvec2 end = min(end_, glm::uvec2(reach.end));
+    for (uint32_t y = first.y; y < end.y; ++y) {
+      const std::span row(&samples_[indexOf(glm::uvec2(first.x, y))], end.x - first.x);
+      if (std::ranges::any_of(row, [&](uint64_t sample) { return sample <= nearest; }))
+        return false;
+    }
+    return true;
+  }
+
+  void drawOpaque(const DrawnMeshlet& meshlet) {
+    scanner_.scan(meshlet, isMirrored(meshlet.facts()), [&](const Fragment& fragment) {
+      uint64_t& sample = samples_[indexOf(fragment)];
+      sample = std::max(sample, sampleOf(meshlet, fragment));
+    });
+  }
+
   void drawTested(const DrawnMeshlet& meshlet) {
     const shading::Material& material = meshlet.material();
     TriangleFetcher triangles;
@@ -226,9 +248,13 @@ class Tile {
     scanner_.scan(meshlet, isMirrored(meshlet.facts()), [&](const Fragment& fragment) {
       const uint64_t ours = sampleOf(meshlet, fragment);
       uint64_t& sample = samples_[indexOf(fragment)];
-      if (ours > sample && isSolidAt(look_, materials_, material, triangles[fragment.triangle],
-                                     centerOf(fragment))) {
-        sample = ours;
+      if ((ours | kIdMask) < sample) return;
+      const float alpha =
+          alphaAt(look_, materials_, material, triangles[fragment.triangle], centerOf(fragment));
+      if (alpha >= material.solid_alpha) {
+        sample = std::max(sample, ours);
+      } else if (alpha > 0) {
+        may_be_veiled_.set(indexOf(fragment));
       }
     });
   }
@@ -242,7 +268,7 @@ class Tile {
     scanner_.scan(meshlet, isMirrored(facts), [&](const Fragment& fragment) {
       const uint64_t ours = sampleOf(meshlet, fragment);
       const uint64_t solid = samples_[indexOf(fragment)];
-      if ((ours | kIdMask) < solid || ours == solid) return;
+      if (!may_be_veiled_[indexOf(fragment)] || (ours | kIdMask) < solid || ours == solid) return;
       const shading::Veil veil = veilAt(look_, materials_, material, facts,
                                         triangles[fragment.triangle], centerOf(fragment));
       shading::Veil& all = veils_[indexOf(fragment)];
@@ -288,6 +314,7 @@ class Tile {
   glm::uvec2 first_, end_;
   Scanner scanner_;
   std::vector<uint64_t> samples_ = std::vector<uint64_t>(size_t{kTileSide} * kTileSide);
+  std::bitset<size_t{kTileSide} * kTileSide> may_be_veiled_;
   std::vector<shading::Veil> veils_;  ///< Empty if there is none.
 };
 
@@ -303,10 +330,10 @@ Image rasterize(const Model& model, const Settings& settings, Tally* drawn) {
   const size_t columns = divideUp(width, kTileSide);
   parallelFor(columns * divideUp(height, kTileSide), [&](size_t i) {
     const glm::uvec2 place(i % columns, i / columns);
-    const std::vector<uint32_t> numbers = lists.numbersAt(place);
-    if (numbers.empty()) return;
+    const std::vector<TileLists::Entry> entries = lists.at(place);
+    if (entries.empty()) return;
     Tile tile(meshlets, model.materials(), settings, place);
-    tile.draw(numbers);
+    tile.draw(entries);
     tile.finish(image);
   });
   return image;

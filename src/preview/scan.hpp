@@ -21,6 +21,12 @@ struct Fragment {
   float nearness;  ///< One over the depth.
 };
 
+/// What a meshlet may cover.
+struct Reach {
+  glm::vec<2, uint16_t> first{0}, end{0};  ///< Pixels.
+  float nearness = 0;                      ///< No fragment has more.
+};
+
 class Scanner {
  public:
   /// Scans the pixels from `first` up to `end`.
@@ -31,17 +37,22 @@ class Scanner {
         first_(first),
         end_(end) {}
 
-  /// The first pixel and the end of those that a meshlet may cover.
-  [[nodiscard]] std::array<glm::ivec2, 2> reach(const DrawnMeshlet& meshlet) const {
-    std::array<glm::ivec2, 2> bounds = {end_, first_};
-    uint32_t behind = 0;
+  [[nodiscard]] Reach reach(const DrawnMeshlet& meshlet) const {
+    constexpr double kRounding = 1.0001;
+    glm::ivec2 first = end_;
+    glm::ivec2 end = first_;
+    double nearest = kInfinity;
+    double farthest = 0;
     for (uint32_t i = 0; i < meshlet.vertexCount(); ++i) {
       const Point point = pointOf(meshlet.position(i));
-      bounds = {min(bounds[0], point.next), max(bounds[1], point.next)};
-      behind += point.clip.z < near_distance_ ? 1 : 0;
+      first = min(first, point.next);
+      end = max(end, point.next);
+      nearest = std::min(nearest, point.clip.z);
+      farthest = std::max(farthest, point.clip.z);
     }
-    if (behind == 0) return bounds;
-    return {first_, behind < meshlet.vertexCount() ? end_ : first_};
+    if (farthest < near_distance_) return {};
+    if (nearest < near_distance_) return {first_, end_, kInfinity};
+    return {first, end, static_cast<float>(kRounding / nearest)};
   }
 
   /// Calls visit(Fragment), triangle by triangle.

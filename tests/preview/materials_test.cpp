@@ -165,6 +165,7 @@ TEST_CASE_METHOD(Card, "A mask cuts holes, which picking goes through") {
   CHECK(quarters() == Quarters{kBackground, kRed, kBackground, kRed});
   CHECK_FALSE(pick(modelOf(scene), headOn(), 37, 50));
   CHECK(pick(modelOf(scene), headOn(), 62, 50));
+  CHECK(coverage(rasterize(modelOf(scene, {.attributes = {"position"}}), headOn())) == 0.25);
   material.alpha_cutoff = 0.3F;
   CHECK(coverage(picture()) == 0.25);
 }

@@ -172,11 +172,11 @@ MB_FUNCTION vec4 texelOf(IN(Textures) textures, IN(Map) map, IN(Triangle) triang
 
 MB_FUNCTION vec4 baseColorOf(IN(Textures) textures, IN(Material) material, IN(Triangle) triangle,
                              IN(Hit) hit) {
-  vec4 color = material.base_color * INTERPOLATE(color) *
+  vec4 color = material.base_color * clamp(INTERPOLATE(color), 0.0F, 1.0F) *
                texelOf(textures, material.color_map, triangle, hit);
   vec4 opacity = texelOf(textures, material.opacity_map, triangle, hit);
   color.w *= (material.opacity_map.flags & kOpacityInAlpha) != 0u ? opacity.w : opacity.y;
-  return clamp(color, 0.0F, 1.0F);
+  return color;
 }
 
 /// `normal` is that of the triangle's front. Without tangents, the triangle's own UVs give them.
@@ -237,7 +237,7 @@ MB_FUNCTION vec3 materialColor(IN(Look) look, IN(Textures) textures, IN(Material
 
 // ---- Views --------------------------------------------------------------------------------------
 
-const vec3 kClayColor = vec3(0.56F, 0.5F, 0.45F);
+const vec3 kClayColor = vec3(0.42F, 0.37F, 0.33F);
 const vec3 kNoValueColor = vec3(0.25F);
 
 /// `hue` counts turns.
@@ -274,7 +274,7 @@ MB_FUNCTION vec3 paintOf(IN(Look) look, IN(MeshletFacts) facts, IN(Triangle) tri
   if (look.view == kViewMeshlets) {
     uint hash = (facts.id + 1u) * 0x9E3779B1u;
     return hueColor(float(hash >> 16) / 65536.0F, 0.45F + float((hash >> 8) & 7u) * 0.05F,
-                    0.72F + float((hash >> 11) & 3u) * 0.06F);
+                    0.66F + float((hash >> 11) & 3u) * 0.07F);
   }
   if (look.view == kViewUv) {
     return (facts.flags & kFactHasUv) != 0u ? checkerColor(vec2(INTERPOLATE(uv))) : kNoValueColor;
@@ -328,10 +328,14 @@ MB_FUNCTION bool hasVeil(uint view, uint flags) {
 }
 
 /// Of the triangle's vertices, it reads the positions, the UVs and the colours.
+MB_FUNCTION float alphaAt(IN(Look) look, IN(Textures) textures, IN(Material) material,
+                          IN(Triangle) triangle, vec2 pixel) {
+  return baseColorOf(textures, material, triangle, hitOf(look, triangle, pixel)).w;
+}
+
 MB_FUNCTION bool isSolidAt(IN(Look) look, IN(Textures) textures, IN(Material) material,
                            IN(Triangle) triangle, vec2 pixel) {
-  return baseColorOf(textures, material, triangle, hitOf(look, triangle, pixel)).w >=
-         material.solid_alpha;
+  return alphaAt(look, textures, material, triangle, pixel) >= material.solid_alpha;
 }
 
 /// The see-through fragments of a pixel; all zeros for none. Two join by the maximum of each word
