@@ -1,10 +1,15 @@
 #pragma once
 
 // The hot loops are plain C++, written so that a compiler runs them in vectors. On x86-64, whose
-// baseline has narrow vectors and no shifts by element, each is compiled a second time.
+// baseline has narrow vectors and no shifts by element, each is also compiled for AVX2 and AVX-512.
 
-// MESHBAKE_BASELINE_CPU keeps to the instructions that the compiler is set to.
-#if defined(__GNUC__) && defined(__x86_64__) && !defined(MESHBAKE_BASELINE_CPU)
+/// The widest vectors that may be chosen at run time, in bits: 512, 256, or 0 to keep to the
+/// instructions that the compiler is set to.
+#ifndef MESHBAKE_WIDEST
+#define MESHBAKE_WIDEST 512
+#endif
+
+#if defined(__GNUC__) && defined(__x86_64__) && MESHBAKE_WIDEST > 0
 #define MESHBAKE_X86_PATHS
 #endif
 
@@ -13,18 +18,27 @@ namespace meshbake::format {
 // GCC for Windows cannot align the stack for AVX.
 #if defined(MESHBAKE_X86_PATHS) && !defined(_WIN32)
 
-/// Flattened, so that all that the body calls gets these instructions too. It is copied, so that no
-/// store can be taken to change what it holds by value.
+// These are flattened, so that all that the body calls gets their instructions too. The body is
+// copied, so that no store can be taken to change what it holds by value.
+
 template <class Body>
 [[gnu::target("avx2,bmi,bmi2"), gnu::flatten]] auto runWithAvx2(Body body) {
+  return body();
+}
+
+template <class Body>
+[[gnu::target("avx512f,avx512bw,avx512vl,avx512dq,avx512vbmi,bmi,bmi2"), gnu::flatten]] auto
+runWithAvx512(Body body) {
   return body();
 }
 
 /// Calls `body`, as compiled for the best instructions that this CPU has.
 template <class Body>
 auto runFastest(const Body& body) {
-  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-  return avx2 ? runWithAvx2(body) : body();
+  // A CPU with VBMI has the rest, and is none of those that slow down for wide vectors.
+  if (MESHBAKE_WIDEST >= 512 && __builtin_cpu_supports("avx512vbmi")) return runWithAvx512(body);
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) return runWithAvx2(body);
+  return body();
 }
 
 #else

@@ -144,8 +144,8 @@ constexpr Terms farTerms(uint32_t mode, uint32_t i, const Links* links, uint32_t
 /// in the first cache.
 inline constexpr size_t kLaneBlock = 128;
 template <class T>
-using PerBlock = std::array<T, kLaneBlock>;
-using BlockWords = std::array<PerBlock<uint32_t>, 3>;  ///< By component.
+struct alignas(64) PerBlock : std::array<T, kLaneBlock> {};  // No vector spans two cache lines.
+using BlockWords = std::array<PerBlock<uint32_t>, 3>;        ///< By component.
 
 /// The cell of a position that stands in for vertex 0.
 inline Lane originLane(const MbMesh& mesh) {
@@ -154,8 +154,8 @@ inline Lane originLane(const MbMesh& mesh) {
 }
 
 /// A position in MB_FORMAT_COMPACT, from its cell less the origin's.
-inline uint64_t compactPosition(Lane cell) {
-  return uint64_t{cell[0]} | uint64_t{cell[1]} << kCellBits | uint64_t{cell[2]} << (2 * kCellBits);
+inline uint64_t compactPosition(uint64_t x, uint64_t y, uint64_t z) {
+  return x | y << kCellBits | z << (2 * kCellBits);
 }
 
 }  // namespace meshbake::format

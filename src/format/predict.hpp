@@ -145,7 +145,8 @@ inline Vector cross(Vector a, Vector b) {
 
 // ---- Normals ------------------------------------------------------------------------------------
 
-/// Adds each triangle's normal, weighted by its area, to its vertices' sums, which are floats.
+/// Adds each triangle's normal, weighted by its area, to its vertices' sums: floats, in the order
+/// z, x, y, which a cross product gives with the fewest shuffles.
 inline void sumNormals(const Connectivity& c, const Lane* cells, Lane* sums) {
   using Floats = std::array<float, 4>;  // Here one triangle fills a vector.
   std::fill_n(sums, c.vertex_count + 1, Lane{});
@@ -159,10 +160,9 @@ inline void sumNormals(const Connectivity& c, const Lane* cells, Lane* sums) {
       return floats;
     };
     const Floats e = arm(v[1]), f = arm(v[2]);
-    constexpr std::array<size_t, 4> kNext = {1, 2, 0, 3}, kLast = {2, 0, 1, 3};
+    constexpr std::array<size_t, 4> kNext = {1, 2, 0, 3};
     Floats normal;
-    for (size_t k = 0; k < 4; ++k)
-      normal[k] = times(e[kNext[k]], f[kLast[k]]) - times(e[kLast[k]], f[kNext[k]]);
+    for (size_t k = 0; k < 4; ++k) normal[k] = times(e[k], f[kNext[k]]) - times(e[kNext[k]], f[k]);
     for (const size_t vertex : v) {
       auto sum = std::bit_cast<Floats>(sums[vertex]);
       for (size_t k = 0; k < 4; ++k) sum[k] += normal[k];
@@ -198,7 +198,7 @@ struct NormalPredictor {
     const Lane* const own = sums + block.first;
     for (size_t k = 0, count = block.count; k < count; ++k) {
       const auto sum = [&](size_t axis) { return std::bit_cast<float>(wordOf(own + k, axis)); };
-      const auto mean = octahedralCell({sum(0), sum(1), sum(2)}, limit);
+      const auto mean = octahedralCell({sum(1), sum(2), sum(0)}, limit);
       for (size_t axis = 0; axis < 2; ++axis)
         block.residuals[axis][k] += mean[axis] & maskOf(block.modes[k] == kPredicted);
     }
@@ -218,6 +218,12 @@ inline constexpr float kMostAlong = 512 * kUnfoldOne;
 /// Keeps a gate of no length from being divided by. Any other's square is at least 2^-32, and does
 /// not feel it.
 inline constexpr float kLeastGateSquare = 0x1p-60F;
+
+/// All ones for a predicted apex.
+inline uint32_t unfoldMask(const Block& block, size_t k) {
+  return maskOf(block.modes[k] == kPredicted) &
+         maskOf(block.births[k] == static_cast<uint32_t>(Birth::kApex));
+}
 
 /// Where apexes lie once their triangles are unfolded into the planes of those behind their gates:
 /// at a + along * (b - a) + across * (a - o), in units of 1 / kUnfoldOne. With no triangle behind,
@@ -258,8 +264,7 @@ struct Unfoldings {
     }
     for (size_t k = 0; k < count; ++k) ratios[k] = atMost(std::sqrt(ratios[k]), kMostAcross);
     for (size_t k = 0; k < count; ++k) {
-      const uint32_t unfolds = maskOf(block.modes[k] == kPredicted) &
-                               maskOf(block.births[k] == static_cast<uint32_t>(Birth::kApex));
+      const uint32_t unfolds = unfoldMask(block, k);
       const auto or_one = [&](uint32_t factor) {
         return static_cast<int32_t>((factor & unfolds) | (1U << kUnfoldBits & ~unfolds));
       };
@@ -295,6 +300,9 @@ struct UvPredictor {
   }
 
   void addBases(const Block& block, const Lane* values, Lane* to) const {
+    uint32_t any = 0;
+    for (size_t k = 0, count = block.count; k < count; ++k) any |= unfoldMask(block, k);
+    if (any == 0) return addTerms<2>(block, true, values, to);
     const Unfoldings unfolded(block, cells);
     for (size_t k = 0, count = block.count; k < count; ++k) {
       const Lane* start = termOf(values, block.x[k]);

@@ -11,6 +11,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace meshbake::format {
 
@@ -47,20 +48,38 @@ struct Links {
   Birth birth;
 };
 
-/// Three vertices: the ends of an edge, and an apex beside it.
-struct Triple {
-  uint32_t a, b, o;
-};
-
-/// An edge from a to b that waits for a triangle; the triangle behind it has its apex at o. What
-/// it has on the left and on the right are arrays, so that a side is chosen without a branch.
-struct Edge {
-  std::array<uint16_t, 2> ends;  ///< a and b.
-  uint32_t o;
-  std::array<uint32_t, 2> beside;  ///< The previous edge and the next.
-};
 inline constexpr size_t kLeftSide = 0;
 inline constexpr size_t kRightSide = 1;
+
+/// Two vertices or points, a and b, in one word. A walk reads back what it has just stored, and a
+/// CPU stalls on a load that is wider than the store.
+class Ends {
+ public:
+  Ends() = default;
+  Ends(uint32_t a, uint32_t b) : word_(a | b << 16) {}
+
+  /// a on the left, b on the right.
+  [[nodiscard]] uint32_t on(size_t side) const { return word_ >> (16 * side) & 0xFFFF; }
+  [[nodiscard]] uint32_t a() const { return on(kLeftSide); }
+  [[nodiscard]] uint32_t b() const { return on(kRightSide); }
+  void set(size_t side, uint32_t id) { word_ ^= (on(side) ^ id) << (16 * side); }
+  bool operator==(const Ends&) const = default;
+
+ private:
+  uint32_t word_;
+};
+
+/// An edge from a to b that waits for a triangle; the triangle behind it has its apex at o.
+struct Gate {
+  Ends ends;
+  uint32_t o;
+};
+struct Edge {
+  Ends ends;
+  uint32_t o;
+  /// The previous edge and the next: an array, so that a side is chosen without a branch.
+  std::array<uint32_t, 2> beside;
+};
 
 /// Room for a segment: an entry per vertex and one more in all but `edges`, which needs three per
 /// triangle and one more.
@@ -88,9 +107,9 @@ class Walker {
     return static_cast<uint32_t>(kSeams ? point_count_ : vertex_count_);
   }
   [[nodiscard]] const Links* pointLinks() const { return kSeams ? m_.points : m_.vertices; }
-  [[nodiscard]] Triple edge(uint32_t id) const {
+  [[nodiscard]] Gate edge(uint32_t id) const {
     const Edge& e = m_.edges[id];
-    return {e.ends[kLeftSide], e.ends[kRightSide], e.o};
+    return {e.ends, e.o};
   }
   [[nodiscard]] uint32_t leaving(uint32_t point) const { return m_.leaving[point]; }
   [[nodiscard]] uint32_t sibling(uint32_t vertex) const { return m_.vertices[vertex].sibling; }
@@ -100,26 +119,26 @@ class Walker {
   [[nodiscard]] uint32_t newest(uint32_t point) const { return kSeams ? m_.newest[point] : point; }
   /// The far end of the edge on that side of the gate.
   [[nodiscard]] uint32_t beyond(uint32_t gate, size_t side) const {
-    return m_.edges[m_.edges[gate].beside[side]].ends[side];
+    return m_.edges[m_.edges[gate].beside[side]].ends.on(side);
   }
 
   /// The apex of a triangle on `gate`, whose ends have become a and b, at a point of its own.
-  uint32_t addApexPoint(Triple gate, uint32_t a, uint32_t b) {
-    return addPoint(gate, apexLinks(gate, a, b), Birth::kApex);
+  uint32_t addApexPoint(Gate gate, Ends ends) {
+    return addPoint(gate, apexLinks(gate, ends), Birth::kApex);
   }
   /// The same at the point of `predicted`.
-  uint32_t addApexWedge(uint32_t predicted, Triple gate, uint32_t a, uint32_t b) {
-    return addWedge(point(predicted), apexLinks(gate, a, b), Birth::kApex);
+  uint32_t addApexWedge(uint32_t predicted, Gate gate, Ends ends) {
+    return addWedge(point(predicted), apexLinks(gate, ends), Birth::kApex);
   }
-  uint32_t addGateStart(Triple gate) {
-    return addWedge(point(gate.a), {gate.a, gate.b, gate.a}, Birth::kSeamStart);
+  uint32_t addGateStart(Gate gate) {
+    return addWedge(point(gate.ends.a()), {gate.ends, gate.ends.a()}, Birth::kSeamStart);
   }
-  uint32_t addGateEnd(Triple gate, uint32_t a) {
-    return addWedge(point(gate.b), {a, gate.b, gate.a}, Birth::kSeamEnd);
+  uint32_t addGateEnd(Gate gate, uint32_t a) {
+    return addWedge(point(gate.ends.b()), {{a, gate.ends.b()}, gate.ends.a()}, Birth::kSeamEnd);
   }
   /// An end for openGate(), predicted from the vertex `near`; at a new point if `at` is 0.
   uint32_t addSeedVertex(uint32_t at, uint32_t near) {
-    const Triple links = {near, near, near};
+    const Gate links = {{near, near}, near};
     return at != 0 ? addWedge(at, links, Birth::kSeamStart)
                    : addPoint(links, links, Birth::kSeamStart);
   }
@@ -128,27 +147,22 @@ class Walker {
   uint32_t openGate(uint32_t a, uint32_t b) {
     const uint32_t gate = nextEdge();
     const uint32_t back = nextEdge();
-    setEdge(gate, {a, b, a}, back, back);
-    setEdge(back, {b, a, b}, gate, gate);
+    setEdge(gate, {{a, b}, a}, back, back);
+    setEdge(back, {{b, a}, b}, gate, gate);
     m_.leaving[point(a)] = gate;
     m_.leaving[point(b)] = back;
     return gate;
   }
 
-  /// Before a triangle whose corners a and b are not its gate's.
-  void replaceEnds(uint32_t gate, uint32_t a, uint32_t b) {
-    m_.edges[gate].ends[kLeftSide] = narrow(a);
-    m_.edges[gate].ends[kRightSide] = narrow(b);
-  }
-
   // Each of these attaches the triangle a, b, c to a gate, and reuses the gate for a new edge.
 
   /// The gate becomes c-b on the left side, or a-c on the right.
-  void close(uint32_t gate, size_t side, uint32_t c) {
+  void close(uint32_t gate, size_t side, Ends ends, uint32_t c) {
     Edge& e = m_.edges[gate];
     const uint32_t far = m_.edges[e.beside[side]].beside[side];
-    e.o = e.ends[side];
-    e.ends[side] = narrow(c);
+    e.o = ends.on(side);
+    ends.set(side, c);
+    e.ends = ends;
     e.beside[side] = far;
     m_.edges[far].beside[side ^ 1] = gate;
     // Only on the left does the gate leave c. On the right, the stand-in takes the store.
@@ -157,17 +171,17 @@ class Walker {
 
   /// The gate becomes a-c, and the result is c-b. If c's point is `old`, its border is cut there;
   /// otherwise it is the last one made.
-  uint32_t split(uint32_t gate, uint32_t a, uint32_t b, uint32_t c, bool old) {
+  uint32_t split(uint32_t gate, Ends ends, uint32_t c, bool old) {
     Edge& e = m_.edges[gate];
     uint32_t& leaving = m_.leaving[old ? point(c) : pointCount()];
     const uint32_t right = nextEdge();
     const uint32_t next = e.beside[kRightSide];
     const uint32_t from_c = old ? leaving : right;
     const uint32_t to_c = old ? m_.edges[from_c].beside[kLeftSide] : gate;
-    e.o = b;
-    e.ends[kRightSide] = narrow(c);
+    e.ends = {ends.a(), c};
+    e.o = ends.b();
     e.beside[kRightSide] = from_c;
-    setEdge(right, {c, b, a}, to_c, next);
+    setEdge(right, {{c, ends.b()}, ends.a()}, to_c, next);
     m_.edges[next].beside[kLeftSide] = right;
     if (old) {
       m_.edges[from_c].beside[kLeftSide] = gate;
@@ -178,24 +192,21 @@ class Walker {
   }
 
  private:
-  static uint16_t narrow(size_t id) { return static_cast<uint16_t>(id); }
-
-  static Triple apexLinks(Triple gate, uint32_t a, uint32_t b) {
-    return {a, b, ((a ^ gate.a) | (b ^ gate.b)) == 0 ? gate.o : a};
+  static Gate apexLinks(Gate gate, Ends ends) {
+    return {ends, ends == gate.ends ? gate.o : ends.a()};
   }
 
-  // These two go field by field: from whole records, compilers build words at greater cost.
+  /// Sets two fields of Links with one store.
+  static void setPair(uint16_t& first, Ends pair) { std::memcpy(&first, &pair, sizeof pair); }
 
-  static void setLinks(Links& to, Triple links, uint32_t sibling) {
-    to.a = narrow(links.a);
-    to.b = narrow(links.b);
-    to.o = narrow(links.o);
-    to.sibling = narrow(sibling);
+  static void setLinks(Links& to, Gate links, uint32_t sibling) {
+    setPair(to.a, links.ends);
+    setPair(to.o, {links.o, sibling});
   }
 
-  void setEdge(uint32_t id, Triple vertices, uint32_t previous, uint32_t next) {
-    replaceEnds(id, vertices.a, vertices.b);
+  void setEdge(uint32_t id, Gate vertices, uint32_t previous, uint32_t next) {
     Edge& e = m_.edges[id];
+    e.ends = vertices.ends;
     e.o = vertices.o;
     e.beside[kLeftSide] = previous;
     e.beside[kRightSide] = next;
@@ -204,25 +215,24 @@ class Walker {
   uint32_t nextEdge() { return static_cast<uint32_t>(++edge_count_); }
 
   /// Makes a point, linked to those of the vertices `near`, and returns its first vertex.
-  uint32_t addPoint(Triple near, Triple links, Birth birth) {
+  uint32_t addPoint(Gate near, Gate links, Birth birth) {
     const uint32_t at = pointCount() + 1;
     if constexpr (kSeams) {
       point_count_ = at;
-      setLinks(m_.points[at], {point(near.a), point(near.b), point(near.o)}, 0);
+      setLinks(m_.points[at], {{point(near.ends.a()), point(near.ends.b())}, point(near.o)}, 0);
     }
     return addVertex(at, links, birth, 0);
   }
 
-  uint32_t addWedge(uint32_t at, Triple links, Birth birth) {
+  uint32_t addWedge(uint32_t at, Gate links, Birth birth) {
     return addVertex(at, links, birth, kSeams ? m_.newest[at] : 0);
   }
 
-  uint32_t addVertex(uint32_t at, Triple links, Birth birth, uint32_t sibling) {
+  uint32_t addVertex(uint32_t at, Gate links, Birth birth, uint32_t sibling) {
     Links& vertex = m_.vertices[++vertex_count_];
     setLinks(vertex, links, sibling);
-    vertex.point = narrow(at);
-    vertex.birth = birth;
-    if constexpr (kSeams) m_.newest[at] = narrow(vertex_count_);
+    setPair(vertex.point, {at, static_cast<uint32_t>(birth)});
+    if constexpr (kSeams) m_.newest[at] = static_cast<uint16_t>(vertex_count_);
     return vertexCount();
   }
 

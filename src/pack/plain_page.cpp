@@ -60,7 +60,7 @@ void putPositions(const SegmentArrays& arrays, const MbMesh& mesh, bool compact,
   const Lane origin = originLane(mesh);
   for (const glm::vec3 position : arrays.positions) {
     const glm::uvec3 cell(cellOf(position, mesh.position_step));
-    out.put(compactPosition(Lane{cell.x, cell.y, cell.z, 0} - origin));
+    out.put(compactPosition(cell.x - origin[0], cell.y - origin[1], cell.z - origin[2]));
   }
 }
 

@@ -138,9 +138,8 @@ class VertexWriter {
     Array<Lane>& offsets = misses_;
     if (!exact_.empty()) std::ranges::fill(offsets, Lane{});
     for (size_t i = 0; i < exact_.size(); ++i) offsets[exact_[i]] = values_[i];
-    Array<uint8_t> entries(c_.point_count < c_.vertex_count ? c_.point_count + 1 : 0, 0);
-    packer.addPositions(c_, cells_.data(), exact_.empty() ? nullptr : offsets.data(),
-                        entries.data());
+    Array<uint32_t> marks(c_.point_count + 1);
+    packer.addPositions(c_, cells_.data(), exact_.empty() ? nullptr : offsets.data(), marks.data());
     for (const Field& field : layout.fields) {
       const auto add = [&]<size_t kCount>() {
         packer.addAttribute(

@@ -178,9 +178,9 @@ class TopologyWriter {
   bool isAttached(uint32_t corner) {
     const uint32_t start = at(corner).point->id;
     if (start == 0) return false;
-    const Triple edge = walker_.edge(walker_.leaving(start));
-    return walker_.point(edge.a) == start && edge.b != 0 &&
-           walker_.point(edge.b) == at(MeshletEdges::next(corner)).point->id;
+    const Gate edge = walker_.edge(walker_.leaving(start));
+    return walker_.point(edge.ends.a()) == start && edge.ends.b() != 0 &&
+           walker_.point(edge.ends.b()) == at(MeshletEdges::next(corner)).point->id;
   }
 
   /// Starts where it is cheapest: on an open edge, else on the meshlet's border, else anywhere.
@@ -305,15 +305,14 @@ class TopologyWriter {
     LocalVertex& a = at(corner);
     LocalVertex& b = at(second);
     LocalVertex& c = at(third);
-    const Triple edge = walker_.edge(gate);
-    uint32_t wedges = 9 * settle(a, edge.a, [&] { return walker_.addGateStart(edge); });
-    wedges += 3 * settle(b, edge.b, [&] { return walker_.addGateEnd(edge, a.id); });
-    if (kSeams) walker_.replaceEnds(gate, a.id, b.id);
+    const Gate edge = walker_.edge(gate);
+    uint32_t wedges = 9 * settle(a, edge.ends.a(), [&] { return walker_.addGateStart(edge); });
+    wedges += 3 * settle(b, edge.ends.b(), [&] { return walker_.addGateEnd(edge, a.id); });
+    const Ends ends = {a.id, b.id};
     const bool new_ends = seeded_ || wedges != 0;
     seeded_ = false;
     const auto settle_apex = [&](uint32_t predicted) {
-      wedges +=
-          settle(c, predicted, [&] { return walker_.addApexWedge(predicted, edge, a.id, b.id); });
+      wedges += settle(c, predicted, [&] { return walker_.addApexWedge(predicted, edge, ends); });
     };
     const auto push = [&](uint32_t new_gate, uint32_t from, uint32_t bit) {
       const uint32_t to = mesh_.across(from);
@@ -327,20 +326,20 @@ class TopologyWriter {
     uint32_t op = kNew;
     if (point != 0 && walker_.point(walker_.beyond(gate, kRightSide)) == point) {
       settle_apex(walker_.beyond(gate, kRightSide));
-      walker_.close(gate, kRightSide, c.id);
+      walker_.close(gate, kRightSide, ends, c.id);
       op = kRight + push(gate, third, 1);
     } else if (point != 0 && walker_.point(walker_.beyond(gate, kLeftSide)) == point) {
       settle_apex(walker_.beyond(gate, kLeftSide));
-      walker_.close(gate, kLeftSide, c.id);
+      walker_.close(gate, kLeftSide, ends, c.id);
       op = kLeft + push(gate, second, 1);
     } else {
       if (point == 0) {
-        name(c, walker_.addApexPoint(edge, a.id, b.id));
+        name(c, walker_.addApexPoint(edge, ends));
       } else {
         op = referenceKind(c);
         settle_apex(writeReference(c));
       }
-      const uint32_t right = walker_.split(gate, a.id, b.id, c.id, point != 0);
+      const uint32_t right = walker_.split(gate, ends, c.id, point != 0);
       op += push(gate, third, kPushLeft);
       op += push(right, second, kPushRight);
     }

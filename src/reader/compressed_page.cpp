@@ -128,10 +128,11 @@ class PageDecoder {
     }
 
     const Lane* const exact = exact_count > 0 ? offsets : nullptr;
-    if (packed_ != nullptr) packed_->addPositions(c, cells, exact);
+    if (packed_ != nullptr) packed_->addPositions(c, cells, exact, d_.topology.marks);
     forEachBuffer(buffers_, attributes_[0], segment.first_vertex,
                   [&](const MbAttributeBuffer& buffer, uint8_t* out) {
-                    writePositions(mesh, c, cells, exact, d_.lanes[1], buffer, out);
+                    writePositions(mesh, c, {cells, vertex_cells_, exact}, d_.lanes[1], buffer,
+                                   out);
                   });
     return true;
   }

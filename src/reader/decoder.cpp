@@ -32,9 +32,6 @@ void allocate(MbDecoder& d) {
 
   d.arena.charge(kZstdContextBytes);
   take(d.plain, plain_bytes + kStreamPadding);
-  const std::span entries = d.arena.take<uint8_t>(vertices);
-  std::ranges::fill(entries, 0);
-  d.entries = entries.data();
   take(d.cull, most.meshlets);
   if ((info.flags & MB_PACK_LOD) != 0) take(d.lod, most.meshlets);
   take(d.topology.walker.vertices, vertices);
@@ -75,7 +72,7 @@ MbResult mbCreateDecoder(const MbPack* pack, MbDecoder** decoder) {
   meshbake::reader::Arena arena(pack->arena.memory());
   MbDecoder* made = arena.take<MbDecoder>(1).data();
   if (made == nullptr) return arena.result();
-  *made = {arena, pack, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}};
+  *made = {arena, pack, {}, {}, {}, {}, {}, {}, {}, {}, {}};
   meshbake::reader::allocate(*made);
   MbResult result = made->arena.result();
   if (result == MB_OK && made->plain != nullptr) {
@@ -126,7 +123,7 @@ MbResult mbDecodePacked(MbDecoder* decoder, uint32_t page, const void* bytes, si
     if (result == MB_OK) std::memcpy(out, bytes, size);
   } else {
     const std::span stored(static_cast<const uint8_t*>(bytes), size);
-    PackedOutput packed(layout, p.packed_bytes, decoder->entries, static_cast<uint32_t*>(out));
+    PackedOutput packed(layout, p.packed_bytes, static_cast<uint32_t*>(out));
     MbPageBuffers ids_only = {};
     ids_only.triangle_ids = packed.triangleIds();
     result = (info.flags & MB_PACK_UNCOMPRESSED) != 0

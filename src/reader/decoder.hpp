@@ -16,7 +16,6 @@ struct MbDecoder {
   // The rest is for compressed packs.
   ZSTD_DCtx* zstd;
   uint8_t* plain;
-  uint8_t* entries;  ///< For PackedOutput.
   MbCullRecord* cull;
   MbMeshletLod* lod;
   meshbake::reader::TopologyMemory topology;

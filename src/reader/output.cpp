@@ -6,6 +6,7 @@ namespace meshbake::reader {
 namespace {
 
 using format::Lane;
+using format::wordOf;
 
 template <class Index>
 void writeVertexIndices(const MbCounts& counts, const MbPageView& view, const MbPageBuffers& to) {
@@ -19,12 +20,20 @@ uint32_t pairOf(uint32_t low, uint32_t high) {
   return (low & 0xFFFF) | high << 16;
 }
 
+/// writeVertices(), in vectors if the values lie side by side. `words` should hold values only.
+template <class Words>
+void writeFast(uint8_t* out, size_t stride, size_t count, const Words& words) {
+  if (stride != sizeof(words(0))) return writeVertices(out, stride, count, words);
+  format::runFastest([=] { writeVertices(out, sizeof(words(0)), count, words); });
+}
+
 template <class Value>
 void writeComponents(uint32_t components, const Lane* first, const Lane* second, uint32_t count,
                      size_t stride, uint8_t* out, const Value& value) {
   if (components == 2) {
-    writeVertices(out, stride, count,
-                  [&](uint32_t i) { return std::array{value(first[i][0]), value(first[i][1])}; });
+    writeFast(out, stride, count, [=](size_t i) {
+      return std::array{value(wordOf(first + i, 0)), value(wordOf(first + i, 1))};
+    });
   } else if (components == 3) {
     writeVertices(out, stride, count, [&](uint32_t i) {
       return std::array{value(first[i][0]), value(first[i][1]), value(first[i][2])};
@@ -103,27 +112,29 @@ void writeMeshlets(const MbCounts& counts, const MbPageView& view, const MbPageB
   }
 }
 
-void writePositions(const MbMesh& mesh, const format::Connectivity& c, const Lane* cells,
-                    const Lane* offsets, Lane* room, const MbAttributeBuffer& buffer,
-                    uint8_t* out) {
-  const format::Links* const vertices = c.vertices + 1;
+void writePositions(const MbMesh& mesh, const format::Connectivity& c, Positions positions,
+                    Lane* room, const MbAttributeBuffer& buffer, uint8_t* out) {
+  const size_t stride = buffer.stride;
   if (buffer.format == MB_FORMAT_COMPACT) {
-    writeVertices(out, buffer.stride, c.vertex_count, [=, origin = cells[0]](size_t i) {
-      return format::compactPosition(cells[vertices[i].point] - origin);
-    });
+    writeFast(out, stride, c.vertex_count,
+              [cells = positions.vertex_cells + 1, origin = positions.cells[0]](size_t i) {
+                const auto word = [&](size_t k) { return wordOf(cells + i, k) - origin[k]; };
+                return format::compactPosition(word(0), word(1), word(2));
+              });
     return;
   }
   format::runFastest([=, step = mesh.position_step, words = size_t{4} * (c.point_count + 1)] {
     auto* const bytes = reinterpret_cast<uint8_t*>(room);
     for (size_t k = 0; k < words; ++k) {
-      float value = gridValue(format::wordOf(cells, k), step);
-      if (offsets != nullptr)
+      float value = gridValue(wordOf(positions.cells, k), step);
+      if (positions.offsets != nullptr) {
         value = format::fromOrderedBits(
-            static_cast<int32_t>(format::orderedBits(value) + format::wordOf(offsets, k)));
+            static_cast<int32_t>(format::orderedBits(value) + wordOf(positions.offsets, k)));
+      }
       std::memcpy(bytes + k * sizeof value, &value, sizeof value);
     }
   });
-  const size_t stride = buffer.stride;
+  const format::Links* const vertices = c.vertices + 1;
   for (size_t i = 0, count = c.vertex_count; i < count; ++i) {
     std::memcpy(out + i * stride, &room[vertices[i].point], sizeof(MbFloat3));
   }
@@ -135,11 +146,13 @@ void writeAttribute(const MbAttribute& attribute, const MbMesh& mesh, const Lane
   const uint32_t words = format::wordCount(attribute);
   const size_t stride = buffer.stride;
   const float step = attribute.semantic == MB_MORPH_POSITION ? mesh.position_step : attribute.step;
-  const auto direction = [&](uint32_t i) {
-    return mbOctahedralToVector(gridValue(first[i][0], step), gridValue(first[i][1], step));
+  const auto direction = [first, step](size_t i) {
+    return mbOctahedralToVector(gridValue(wordOf(first + i, 0), step),
+                                gridValue(wordOf(first + i, 1), step));
   };
   if (buffer.format == MB_FORMAT_COMPACT && words == 2) {
-    writeVertices(out, stride, count, [&](uint32_t i) { return pairOf(first[i][0], first[i][1]); });
+    writeFast(out, stride, count,
+              [=](size_t i) { return pairOf(wordOf(first + i, 0), wordOf(first + i, 1)); });
   } else if (buffer.format == MB_FORMAT_COMPACT) {
     writeVertices(out, stride, count, [&](uint32_t i) {
       return std::array{pairOf(first[i][0], first[i][1]),
@@ -152,7 +165,7 @@ void writeAttribute(const MbAttribute& attribute, const MbMesh& mesh, const Lane
     writeComponents(words, first, second, count, stride, out,
                     [](uint32_t word) { return format::flipNegative(static_cast<int32_t>(word)); });
   } else if (words == 2) {
-    writeVertices(out, stride, count, direction);
+    writeFast(out, stride, count, direction);
   } else {
     writeVertices(out, stride, count, [&](uint32_t i) {
       const MbFloat3 tangent = direction(i);

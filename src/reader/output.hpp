@@ -27,12 +27,15 @@ void forEachBuffer(const MbPageBuffers& buffers, const MbAttribute& attribute,
   }
 }
 
-/// Writes `words(i)` for each of `count` vertices.
+/// Writes `words(i)` for each of `count` vertices. It goes part by part, since a wider copy of
+/// parts that were just worked out would stall.
 template <class Words>
-void writeVertices(uint8_t* out, size_t stride, uint32_t count, const Words& words) {
-  for (uint32_t i = 0; i < count; ++i, out += stride) {
+void writeVertices(uint8_t* out, size_t stride, size_t count, const Words& words) {
+  for (size_t i = 0; i < count; ++i, out += stride) {
     const auto value = words(i);
-    std::memcpy(out, &value, sizeof value);
+    constexpr size_t kPart = alignof(decltype(value));
+    for (size_t at = 0; at < sizeof value; at += kPart)
+      std::memcpy(out + at, reinterpret_cast<const uint8_t*>(&value) + at, kPart);
   }
 }
 
@@ -40,11 +43,17 @@ inline float gridValue(uint32_t word, float step) {
   return mbGridValue(word, step);
 }
 
-/// Writes a segment's positions from lanes per point: `cells`, and `offsets`, which is null or says
-/// how many floats each exact position lies from its cell's. It overwrites `room`.
-void writePositions(const MbMesh& mesh, const format::Connectivity& c, const format::Lane* cells,
-                    const format::Lane* offsets, format::Lane* room,
-                    const MbAttributeBuffer& buffer, uint8_t* out);
+/// A segment's positions, from 1.
+struct Positions {
+  const format::Lane* cells;         ///< Per point.
+  const format::Lane* vertex_cells;  ///< The same per vertex.
+  /// Per point, how many floats its exact position lies from its cell's. Null if none does.
+  const format::Lane* offsets;
+};
+
+/// It overwrites `room`, which has a lane for each point and one more.
+void writePositions(const MbMesh& mesh, const format::Connectivity& c, Positions positions,
+                    format::Lane* room, const MbAttributeBuffer& buffer, uint8_t* out);
 
 /// Writes an attribute other than the position from its lanes; `second` is for one of four words.
 void writeAttribute(const MbAttribute& attribute, const MbMesh& mesh, const format::Lane* first,

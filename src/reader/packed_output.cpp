@@ -18,24 +18,22 @@ SegmentPacker& PackedOutput::beginSegment(const MbSegment& segment, const MbPage
 
 // NOLINTBEGIN(bugprone-unchecked-optional-access): a segment has begun.
 void PackedOutput::addPositions(const Connectivity& connectivity, const Lane* cells,
-                                const Lane* offsets) {
-  packer_->addPositions(connectivity, cells, offsets, entries_, to_segment_);
+                                const Lane* offsets, uint32_t* marks) {
+  packer_->addPositions(connectivity, cells, offsets, marks, to_segment_);
 }
 
 void PackedOutput::addAttribute(const MbAttribute& attribute, const Lane* first,
                                 const Lane* second) {
   const uint32_t count = wordCount(attribute);
-  const auto add = [&](const auto& words_at) {
-    packer_->addAttribute(count, attribute.encoding == MB_ENCODING_FLOAT,
-                          [&, to = to_segment_](uint32_t vertex) { return words_at(vertex + to); });
-  };
-  if (count == 2) {
-    add([=](uint32_t i) { return Words{{first[i][0], first[i][1], 0, 0}}; });
-  } else if (count == 3) {
-    add([=](uint32_t i) { return Words{{first[i][0], first[i][1], first[i][2], 0}}; });
-  } else {
-    add([=](uint32_t i) { return Words{{first[i][0], first[i][1], second[i][0], second[i][1]}}; });
-  }
+  // Words 2 and 3 of four are 0 and 1 of the second lane.
+  const auto* third = reinterpret_cast<const uint8_t*>(count == 4 ? second : first) +
+                      (count == 4 ? 0 : 2 * sizeof(uint32_t));
+  packer_->addAttribute(
+      count, attribute.encoding == MB_ENCODING_FLOAT, [=, to = to_segment_](uint32_t vertex) {
+        const size_t at = size_t{4} * (vertex + to);
+        return Words{
+            {wordOf(first, at), wordOf(first, at + 1), wordOf(third, at), wordOf(third, at + 1)}};
+      });
 }
 // NOLINTEND(bugprone-unchecked-optional-access)
 

@@ -12,21 +12,17 @@ namespace meshbake::reader {
 
 class PackedOutput {
  public:
-  /// `out` has MbPage::packed_bytes, which hold the layout's arrays. `entries` has a byte for each
-  /// vertex of the page, and one more.
-  PackedOutput(const format::PackedLayout& layout, uint32_t bytes, uint8_t* entries, uint32_t* out)
-      : layout_(layout),
-        last_word_((bytes - format::kPackedTailBytes) / 4),
-        entries_(entries),
-        out_(out) {}
+  /// `out` has MbPage::packed_bytes, which hold the layout's arrays.
+  PackedOutput(const format::PackedLayout& layout, uint32_t bytes, uint32_t* out)
+      : layout_(layout), last_word_((bytes - format::kPackedTailBytes) / 4), out_(out) {}
 
   /// `page` has the page's meshlets so far.
   format::SegmentPacker& beginSegment(const MbSegment& segment, const MbPageView& page);
 
   /// Vertices, cells and offsets count from 1 in the segment. `offsets` is null if no point is
-  /// exact.
+  /// exact. It overwrites `marks`, which has room for each point and one more.
   void addPositions(const format::Connectivity& connectivity, const format::Lane* cells,
-                    const format::Lane* offsets);
+                    const format::Lane* offsets, uint32_t* marks);
   /// The lanes count from 1 in the segment; `second` is for an attribute of four words.
   void addAttribute(const MbAttribute& attribute, const format::Lane* first,
                     const format::Lane* second);
@@ -45,7 +41,6 @@ class PackedOutput {
 
   format::PackedLayout layout_;
   uint32_t last_word_;
-  uint8_t* entries_;
   uint32_t* out_;
   uint32_t to_segment_ = 0;  ///< Added to a vertex's number in the page.
   std::optional<format::SegmentPacker> packer_;

@@ -129,7 +129,7 @@ void packPositions(const MbAttribute& a, const MbMesh& mesh, const uint8_t* stor
     };
     return Words{{offset(p.x, 0), offset(p.y, 1), offset(p.z, 2), 0}};
   };
-  packer.addPositions(nullptr, true, std::identity(), cell, exact);
+  packer.addPositions(cell, exact);
 }
 
 /// What the page has as floats stays so, but for joints.

@@ -13,7 +13,14 @@ using namespace format;
 static_assert(kLaneBlock * sizeof(uint32_t) * 3 + sizeof(uint64_t) <= kStreamPadding,
               "a block is read before the streams' ends are tested");
 
-constexpr size_t kVectorBytes = 32;
+constexpr size_t kVectorBytes = 64;
+
+/// For a body so short that the loop itself would count.
+void forEachUnrolled(size_t count, const auto& body) {
+  size_t i = 0;
+  for (; i + 4 <= count; i += 4) body(i), body(i + 1), body(i + 2), body(i + 3);
+  for (; i < count; ++i) body(i);
+}
 
 /// Where the bits of a block's residuals lie.
 template <size_t kComponents>
@@ -56,11 +63,7 @@ void takeNarrow(const Fields<kComponents>& fields, size_t count, size_t padded, 
                 BlockWords& out) {
   PerBlock<uint64_t> words;
   std::fill_n(&words[padded - kVectorBytes], kVectorBytes, 0);
-  size_t next = 0;
-  for (; next + 4 <= count; next += 4) {
-    for (size_t i = next; i < next + 4; ++i) words[i] = bits.take(fields.totals[i]);
-  }
-  for (; next < count; ++next) words[next] = bits.take(fields.totals[next]);
+  forEachUnrolled(count, [&](size_t i) { words[i] = bits.take(fields.totals[i]); });
   for (size_t i = 0; i < padded; ++i) {
     uint32_t low = out[0][i] = wordOf(&words[i], 0);
     uint32_t high = wordOf(&words[i], 1);
@@ -76,7 +79,7 @@ void takeNarrow(const Fields<kComponents>& fields, size_t count, size_t padded, 
 template <size_t kComponents>
 size_t readBlock(const uint8_t* symbols, size_t count, ByteReader& shape_stream, BitReader bits,
                  BlockWords& out) {
-  const size_t padded = (count + kVectorBytes - 1) & ~(kVectorBytes - 1);
+  const size_t padded = std::min(count + kVectorBytes - 1, kLaneBlock) & ~(kVectorBytes - 1);
   // A symbol past the end can only choose a slower way, for the same result.
   constexpr uint8_t kWidest = kNarrowWidth * 3 / kComponents;
   PerBlock<uint8_t> codes, spread;
@@ -95,14 +98,12 @@ size_t readBlock(const uint8_t* symbols, size_t count, ByteReader& shape_stream,
   const uint8_t* shapes = shape_stream.data + shape_stream.position;
   size_t taken = count;
   if (any_zero != 0) {
-    std::fill(codes.begin() + count, codes.begin() + padded, 0);
+    spread = {};
     taken = 0;
-    for (size_t next = 0; next < padded; next += 4) {
-      for (size_t i = next; i < next + 4; ++i) {
-        spread[i] = shapes[taken];
-        taken += codes[i] != 0 ? 1 : 0;
-      }
-    }
+    forEachUnrolled(count, [&](size_t i) {
+      spread[i] = shapes[taken];
+      taken += codes[i] != 0 ? 1 : 0;
+    });
     shapes = spread.data();
   }
   shape_stream.position += taken;

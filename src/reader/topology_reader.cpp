@@ -23,7 +23,7 @@ class TopologyReader {
     const MbCounts& limits = info.pages[segment_.page].counts;
     MbCounts& filled = out.filled;
     const uint64_t first_triangle = filled.triangles;
-    std::fill_n(memory_.marks, segment_.vertex_count + 1, 0);
+    std::fill_n(memory_.marks, segment_.vertex_count + 1, kUnmarked);
     for (uint32_t m = 0; m < segment_.meshlet_count; ++m) {
       const uint32_t count = streams_[kTriangleCounts].byte() + 1;
       const uint64_t bytes = padTo(uint64_t{3} * count, 4);
@@ -31,20 +31,18 @@ class TopologyReader {
           filled.triangle_bytes + bytes > limits.triangle_bytes) {
         return false;
       }
-      std::array<uint8_t, kMaxMeshletSize + 2> unpacked;
-      const uint8_t* ops = readOps(count, unpacked.data());
-      if (ops == nullptr) return false;
+      Symbols room;
+      const uint32_t* symbols = readSymbols(count, room);
+      if (symbols == nullptr) return false;
       list_ = out.vertex_indices + filled.vertex_indices;
-      uint16_t* corners = memory_.corners + 3 * (filled.triangles - first_triangle);
-      walk({ops, count}, corners);
+      uint8_t* triangles = out.triangles + filled.triangle_bytes;
+      std::memset(triangles + bytes - 4, 0, 4);
+      walk({symbols, count}, memory_.corners + 3 * (filled.triangles - first_triangle), triangles);
       const auto vertex_count = static_cast<uint32_t>(listed_);
-      if (!valid_ || memory_.marks[0] != 0 || vertex_count > info.max_vertices ||
+      if (!valid_ || memory_.marks[0] != kUnmarked || vertex_count > info.max_vertices ||
           filled.vertex_indices + vertex_count > limits.vertex_indices) {
         return false;
       }
-      uint8_t* triangles = out.triangles + filled.triangle_bytes;
-      std::memset(triangles + bytes - 4, 0, 4);
-      finishMeshlet(corners, count, triangles);
       out.meshlets[filled.meshlets++] = {vertex_count, count,
                                          static_cast<uint32_t>(filled.vertex_indices),
                                          static_cast<uint32_t>(filled.triangle_bytes)};
@@ -62,122 +60,150 @@ class TopologyReader {
   }
 
  private:
-  /// A byte for each of a meshlet's triangles, or null if the stream runs out.
-  const uint8_t* readOps(size_t count, uint8_t* unpacked) {
-    if constexpr (kSeams) return streams_[kSeamOps].take(count);
-    // Two ops a byte, the low half first. The meshlet before may have left half of one.
+  static constexpr uint32_t kUnmarked = UINT32_MAX;
+  /// More than a meshlet can list, and a multiple of 256: a mark's low byte is its place.
+  static constexpr uint32_t kMarkStep = 4 * kMaxMeshletSize;
+
+  /// Bytes are widened in whole vectors, whose end may lie past the meshlet's. As words, they come
+  /// back from the stack without a stall if a compiler has to put them there.
+  static constexpr size_t kWidened = 16;
+  using Symbols = std::array<uint32_t, kMaxMeshletSize + 2 * kWidened>;
+
+  /// The op and the pattern of each of a meshlet's triangles, or null if the stream runs out.
+  const uint32_t* readSymbols(size_t count, Symbols& room) {
+    // Without seams a byte has two ops, the low half first, and the meshlet before may leave one.
     const size_t spare = spare_op_;
-    const size_t bytes = (count - spare + 1) / 2;
-    const uint8_t* pairs = streams_[kPackedOps].take(bytes);
-    if (pairs == nullptr) return nullptr;
-    pairs -= spare;
-    for (size_t i = 0; i < bytes + spare; ++i) {
-      unpacked[2 * i] = pairs[i] & 15;
-      unpacked[2 * i + 1] = pairs[i] >> 4;
+    const size_t size = kSeams ? count : (count - spare + 1) / 2;
+    const uint8_t* bytes = streams_[kSeams ? kSeamOps : kPackedOps].take(size);
+    if (bytes == nullptr) return nullptr;
+    bytes -= spare;
+    for (size_t i = 0, end = padTo(size + spare, kWidened); i < end; ++i) {
+      if constexpr (kSeams) {
+        room[i] = bytes[i];
+      } else {
+        room[2 * i] = bytes[i] & 15;
+        room[2 * i + 1] = bytes[i] >> 4;
+      }
     }
-    spare_op_ = (spare + count) % 2;
-    return unpacked + spare;
+    spare_op_ = kSeams ? 0 : (spare + count) % 2;
+    return room.data() + spare;
   }
 
-  /// Where a meshlet's walk has got to.
-  struct Cursor {
-    uint32_t* top;  ///< Of the stack of gates: past the last.
-    uint16_t* corners;
-  };
+  /// This pattern and the next two replace both ends with new wedges, as on crossing a seam.
+  static constexpr uint32_t kNewEndsPattern = 3;
+  static_assert(kWedgePatterns[kNewEndsPattern] == 9 * kNewWedge + 3 * kNewWedge);
 
-  /// Finds a meshlet's corners and its list of vertices.
-  void walk(std::span<const uint8_t> symbols, uint16_t* corners) {
-    stamp_ += kMaxMeshletSize;
+  /// Finds a meshlet's list of vertices, and its corners as vertices and as places in the list.
+  [[gnu::flatten]] void walk(std::span<const uint32_t> symbols, uint16_t* corners,
+                             uint8_t* places) {
+    first_mark_ -= kMarkStep;
     listed_ = 0;
     std::array<uint32_t, kMaxMeshletSize + 3> stack;
-    Cursor at = {stack.data(), corners};
+    uint32_t* top = stack.data();  // Past the last gate.
     for (const uint32_t symbol : symbols) {
       // The two commonest kinds of triangle keep their gate's ends, and each gets a copy of
       // attach() without the other cases.
-      const auto attach_plainly = [&](uint32_t op, uint32_t wedge) {
-        const uint32_t gate = *--at.top;
-        const Triple edge = walker_.edge(gate);
-        attach(gate, edge, edge.a, edge.b, op, wedge, listed_, at);
-      };
       constexpr uint32_t kLowBits = 3;
-      if (at.top == stack.data()) [[unlikely]] {
-        at = attachAny(true, symbol, at);
-      } else if (symbol < kLocal) {
-        attach_plainly(symbol & kLowBits, kSameWedge);
-      } else if ((symbol & ~(kNewWedge << 4 | kLowBits)) == kLeft) [[likely]] {
-        attach_plainly(kLeft | (symbol & kLowBits), kSeams ? symbol >> 4 & kNewWedge : 0);
+      const bool seeded = top == stack.data();
+      if (!seeded && symbol < kLocal) {
+        top = attachPlainly(symbol & kLowBits, kSameWedge, top - 1, corners, places);
+      } else if (!seeded && (symbol & ~(kNewWedge << 4 | kLowBits)) == kLeft) [[likely]] {
+        top = attachPlainly(kLeft | (symbol & kLowBits), kSeams ? symbol >> 4 & kNewWedge : 0,
+                            top - 1, corners, places);
       } else {
-        at = attachAny(false, symbol, at);
+        top = attachAny(seeded, symbol, top, corners, places);
       }
+      corners += 3;
+      places += 3;
     }
   }
 
-  [[gnu::noinline]] Cursor attachAny(bool seeded, uint32_t symbol, Cursor at) {
-    const uint32_t gate = seeded ? readSeed() : *--at.top;
-    const Triple edge = walker_.edge(gate);
-    uint32_t a = edge.a;
-    uint32_t b = edge.b;
+  [[gnu::always_inline]] uint32_t* attachPlainly(uint32_t op, uint32_t wedge, uint32_t* top,
+                                                 uint16_t* corners, uint8_t* places) {
+    const uint32_t gate = *top;
+    const Gate edge = walker_.edge(gate);
+    writeEnds(edge.ends, corners, places);
+    return attach(gate, edge, edge.ends, op, wedge, listed_, top, corners, places);
+  }
+
+  void writeEnds(Ends ends, uint16_t* corners, uint8_t* places) const {
+    std::memcpy(corners, &ends, sizeof ends);
+    const uint32_t* const marks = memory_.marks;
+    places[0] = marks[ends.a()];
+    places[1] = marks[ends.b()];
+  }
+
+  [[gnu::noinline, gnu::flatten]] uint32_t* attachAny(bool seeded, uint32_t symbol, uint32_t* top,
+                                                      uint16_t* corners, uint8_t* places) {
+    if (seeded) *top++ = readSeed();
+    const uint32_t gate = *--top;
+    const Gate edge = walker_.edge(gate);
+    Ends ends = edge.ends;
     uint32_t wedge = kSeams ? symbol >> 4 : 0;  // The first patterns change only the apex.
     const size_t listed = listed_;
-    if (wedge > kOtherWedge) {
-      wedge = readGateWedges(wedge, edge, a, b);
-      walker_.replaceEnds(gate, a, b);
+    if (wedge / 3 == kNewEndsPattern / 3 && walker_.vertexCount() + 2 <= most_vertices_) {
+      const uint32_t a = walker_.addGateStart(edge);
+      const uint32_t b = walker_.addGateEnd(edge, a);
+      ends = {a, b};
+      listNew(a);
+      listNew(b);
+      wedge -= kNewEndsPattern;
+    } else if (wedge > kOtherWedge || seeded) {
+      if (wedge > kOtherWedge) wedge = readGateWedges(wedge, edge, ends);
+      list(ends.a());
+      list(ends.b());
     }
-    list(a);
-    list(b);
-    *at.top = gate;
-    attach(gate, edge, a, b, symbol & 15, wedge, listed, at);
-    return at;
+    writeEnds(ends, corners, places);
+    return attach(gate, edge, ends, symbol & 15, wedge, listed, top, corners, places);
   }
 
-  /// Reads the apex of a triangle whose corners a and b are listed, and whose gate is just above
-  /// the stack. A local reference counts back from `listed`.
-  [[gnu::always_inline]] void attach(uint32_t gate, Triple edge, uint32_t a, uint32_t b,
-                                     uint32_t op, uint32_t wedge, size_t listed, Cursor& at) {
-    const auto apex = [&](uint32_t predicted) {
-      if (wedge == kSameWedge) return predicted;
-      if (wedge == kOtherWedge) return readOtherWedge(predicted);
-      return hasRoom() ? walker_.addApexWedge(predicted, edge, a, b) : predicted;
-    };
+  /// Reads the apex of a triangle whose corners a and b are listed, and whose gate is at `top`.
+  /// A local reference counts back from `listed`. Returns the new top of the stack.
+  [[gnu::always_inline]] uint32_t* attach(uint32_t gate, Gate edge, Ends ends, uint32_t op,
+                                          uint32_t wedge, size_t listed, uint32_t* top,
+                                          uint16_t* corners, uint8_t* places) {
     uint32_t c = 0;
     if (op >= kLeft) {
       const size_t side = op >> 1 & 1;
-      c = apex(walker_.beyond(gate, side));
-      walker_.close(gate, side, c);
-      list(c);
+      c = readApex(wedge, walker_.beyond(gate, side), edge, ends);
+      walker_.close(gate, side, ends, c);
+      places[2] = list(c);
     } else if (op < kLocal) {
-      if (!hasRoom()) return;
-      c = walker_.addApexPoint(edge, a, b);
-      at.top += (op & kPushLeft) >> 1;
-      *at.top = walker_.split(gate, a, b, c, false);
-      list_[listed_++] = c;
-      memory_.marks[c] = stamp_;
+      if (!hasRoom()) return top;
+      c = walker_.addApexPoint(edge, ends);
+      top += (op & kPushLeft) >> 1;
+      *top = walker_.split(gate, ends, c, false);
+      places[2] = listNew(c);
     } else {
-      c = apex(readReference(op & ~3U, listed));
-      at.top += (op & kPushLeft) >> 1;
-      *at.top = walker_.split(gate, a, b, c, true);
-      list(c);
+      c = readApex(wedge, readReference(op & ~3U, listed), edge, ends);
+      top += (op & kPushLeft) >> 1;
+      *top = walker_.split(gate, ends, c, true);
+      places[2] = list(c);
     }
-    at.top += op & kPushRight;
-    at.corners[0] = a, at.corners[1] = b, at.corners[2] = c;
-    at.corners += 3;
+    corners[2] = c;
+    return top + (op & kPushRight);
   }
 
-  /// Appends a vertex to the meshlet's list, unless it is there.
-  void list(uint32_t vertex) {
-    list_[listed_] = vertex;
-    listed_ += std::exchange(memory_.marks[vertex], stamp_) < stamp_ ? 1 : 0;
+  [[gnu::always_inline]] uint32_t readApex(uint32_t wedge, uint32_t predicted, Gate edge,
+                                           Ends ends) {
+    if (wedge == kSameWedge) return predicted;
+    if (wedge == kOtherWedge) return readOtherWedge(predicted);
+    return hasRoom() ? walker_.addApexWedge(predicted, edge, ends) : predicted;
   }
 
-  /// Writes the corners as places in the list, and numbers the list within the page.
-  void finishMeshlet(const uint16_t* corners, size_t count, uint8_t* triangles) {
-    uint32_t* const marks = memory_.marks;
-    for (size_t i = 0; i < listed_; ++i) marks[list_[i]] = stamp_ + static_cast<uint32_t>(i);
-    for (size_t i = 0; i < 3 * count; i += 3) {
-      for (size_t k = i; k < i + 3; ++k) triangles[k] = static_cast<uint8_t>(marks[corners[k]]);
-    }
-    const uint32_t shift = segment_.first_vertex - 1;
-    for (size_t i = 0; i < listed_; ++i) list_[i] += shift;
+  /// Appends a vertex to the meshlet's list, unless it is there. Returns its mark.
+  uint32_t list(uint32_t vertex) {
+    const uint32_t next = first_mark_ + static_cast<uint32_t>(listed_);
+    const uint32_t old = memory_.marks[vertex];
+    list_[listed_] = vertex + to_page_;
+    listed_ += old > next ? 1 : 0;
+    return memory_.marks[vertex] = std::min(old, next);
+  }
+
+  /// The same for one that has just been made.
+  uint32_t listNew(uint32_t vertex) {
+    list_[listed_] = vertex + to_page_;
+    return memory_.marks[vertex] = first_mark_ + static_cast<uint32_t>(listed_++);
   }
 
   bool hasRoom() {
@@ -192,13 +218,16 @@ class TopologyReader {
   }
 
   /// Replaces the ends of the gate, and returns the wedge of the apex.
-  uint32_t readGateWedges(uint32_t pattern, Triple edge, uint32_t& a, uint32_t& b) {
+  uint32_t readGateWedges(uint32_t pattern, Gate edge, Ends& ends) {
+    uint32_t a = ends.a();
+    uint32_t b = ends.b();
     const uint32_t wedges =
         pattern == kPatternEscape ? streams_[kSeeds].byte() : kWedgePatterns[pattern];
     if (wedges / 9 == kNewWedge && hasRoom()) a = walker_.addGateStart(edge);
     if (wedges / 9 == kOtherWedge) a = readOtherWedge(a);
     if (wedges / 3 % 3 == kNewWedge && hasRoom()) b = walker_.addGateEnd(edge, a);
     if (wedges / 3 % 3 == kOtherWedge) b = readOtherWedge(b);
+    ends = {a, b};
     return wedges % 3;
   }
 
@@ -218,7 +247,8 @@ class TopologyReader {
   uint32_t readReference(uint32_t op, size_t listed) {
     if (op == kLocal) {
       const uint32_t distance = streams_[kLocalRefs].byte();
-      return distance < listed ? list_[listed - 1 - distance] : invalid();
+      return distance < listed ? static_cast<uint16_t>(list_[listed - 1 - distance] - to_page_)
+                               : invalid();
     }
     far_point_ += unzigzag(streams_[kFarRefs].varint());
     return far_point_ - 1 < walker_.pointCount() ? walker_.newest(far_point_) : invalid();
@@ -251,7 +281,9 @@ class TopologyReader {
   size_t spare_op_ = 0;
   uint16_t* list_ = nullptr;  ///< The meshlet's vertices.
   size_t listed_ = 0;
-  uint32_t stamp_ = 0;  ///< The mark of those vertices, which is above any older mark.
+  uint32_t to_page_ = segment_.first_vertex - 1;  ///< Added to a vertex in the list.
+  /// A listed vertex's mark is this plus its place. Each meshlet's are below all before.
+  uint32_t first_mark_ = 0;
   uint32_t far_point_ = 0;
   bool valid_ = true;
 };
