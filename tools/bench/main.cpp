@@ -24,7 +24,7 @@ constexpr std::array<Section, 13> kSections = {{
     {"time", timeSection, "the whole bake and its memory, against the baseline"},
     {"quality", qualitySection, "meshlets, radii and cones"},
     {"size", sizeSection, "bits per triangle, beside the baseline and Draco"},
-    {"decode", decodeSection, "from pack bytes to GPU-ready buffers"},
+    {"decode", decodeSection, "time from pack bytes to GPU-ready buffers, and their size"},
     {"import", importSection, "the importers against Assimp"},
     {"stages", stagesSection, "the cache optimizer and the partitioner against meshoptimizer"},
     {"lod", lodSection, "time, size, reduction and error of the hierarchy"},

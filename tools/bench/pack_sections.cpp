@@ -1,17 +1,12 @@
-// What comes out: the meshlets' quality, the pack's size, and how fast it decodes.
-
-#include <fmt/format.h>
+// What comes out: the meshlets' quality and the pack's size.
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 
-#include "base/parallel.hpp"
 #include "bench.hpp"
 #include "draco_peer.hpp"
 #include "meshbake/figures.hpp"
 #include "meshbake/import.hpp"
-#include "meshbake/threads.hpp"
 
 namespace meshbake::bench {
 namespace {
@@ -58,67 +53,6 @@ double topologyBytes(const MbInfo& info) {
   }
   return NAN;
 }
-
-/// Decodes a pack from its bytes to GPU-ready buffers, which it keeps from one run to the next.
-class PackDecoder {
- public:
-  explicit PackDecoder(Array<uint8_t> bytes) : bytes_(std::move(bytes)), file_(bytes_) {
-    const MbCounts& counts = file_.info().counts;
-    meshlets_.resize(counts.meshlets);
-    cull_.resize(counts.meshlets);
-    vertex_indices_.resize(counts.vertex_indices);
-    triangles_.resize(counts.triangle_bytes);
-    for (const MbPage& page : file_.pack().pages()) {
-      std::vector<MbAttributeBuffer>& buffers = attributes_.emplace_back();
-      for (const MbAttribute& a : file_.pack().attributes(page)) {
-        const bool compact = a.compact_bytes != 0;
-        const uint32_t stride =
-            compact ? a.compact_bytes : 4 * mbComponentCount(static_cast<MbSemantic>(a.semantic));
-        buffers.push_back({a.semantic, a.index, compact ? MB_FORMAT_COMPACT : MB_FORMAT_FLOAT,
-                           stride, values_.emplace_back(stride * page.counts.vertices).data()});
-      }
-    }
-  }
-
-  void decode() {
-    Pack pack;
-    file_.check(pack.open(bytes_));
-    std::atomic<uint32_t> next = 0;
-    parallelFor(std::min(threadCount(), pack.info().page_count), [&](size_t /*thread*/) {
-      Decoder decoder(pack);
-      for (uint32_t p = next++; p < pack.info().page_count; p = next++) {
-        const MbPage& page = pack.pages()[p];
-        file_.check(decoder.decode(p, std::span(bytes_).subspan(page.offset, page.size), place(p)));
-      }
-    });
-  }
-
- private:
-  MbPageBuffers place(uint32_t page) {
-    const MbCounts& before = file_.pack().pages()[page].before;
-    MbPageBuffers buffers = {};
-    buffers.meshlets = &meshlets_[before.meshlets];
-    buffers.cull = &cull_[before.meshlets];
-    buffers.vertex_indices = &vertex_indices_[before.vertex_indices];
-    buffers.vertex_index_bytes = sizeof vertex_indices_[0];
-    buffers.triangles = &triangles_[before.triangle_bytes];
-    buffers.attributes = attributes_[page].data();
-    buffers.attribute_count = static_cast<uint32_t>(attributes_[page].size());
-    buffers.base_vertex = static_cast<uint32_t>(before.vertices);
-    buffers.base_vertex_index = static_cast<uint32_t>(before.vertex_indices);
-    buffers.base_triangle_byte = static_cast<uint32_t>(before.triangle_bytes);
-    return buffers;
-  }
-
-  Array<uint8_t> bytes_;
-  PackFile file_;
-  std::vector<MbMeshletDesc> meshlets_;
-  std::vector<MbCullRecord> cull_;
-  std::vector<uint32_t> vertex_indices_;
-  std::vector<uint8_t> triangles_;
-  std::vector<std::vector<uint8_t>> values_;
-  std::vector<std::vector<MbAttributeBuffer>> attributes_;  ///< Per page.
-};
 
 Table sizeTable(const std::string& title) {
   return {title,
@@ -215,39 +149,6 @@ void sizeSection(Bench& bench) {
   }
   for (const Table* table : {&full, &bare, &defaults}) table->print();
   bench.chart.add("Pack size (less is better)", charted, 2);
-}
-
-void decodeSection(Bench& bench) {
-  Table table = {"Decoding",
-                 "From bytes in memory to meshlets and quantized attributes, in ns per triangle.",
-                 {{"Baseline", 1},
-                  {"meshbake", 1},
-                  {"Ratio", 2, kLower},
-                  {fmt::format("Ratio on {} threads", threadCount()), 2, kLower},
-                  {"Draco", 0},
-                  {"Speed over Draco's", 1, kHigher}}};
-  for (const Model& model : bench.models()) {
-    const baseline::Model built = baseline::build(model.path, false);
-    const std::vector<uint8_t> file = baseline::encode(built);
-    baseline::Decoded decoded;
-    PackDecoder decoder(bake(importModel(model.path).scene, optionsLike(built)).pack);
-    // These take a millisecond or so, so they get more runs.
-    const double theirs =
-        bench.serial(costOf(5 * bench.runs, [&] { baseline::decode(file, decoded); }));
-    const double parallel = costOf(5 * bench.runs, [&] { decoder.decode(); }).seconds;
-    const ThreadLimit limit(1);
-    const double ours = bench.serial(costOf(5 * bench.runs, [&] { decoder.decode(); }));
-    double draco = NAN;
-    if (!bench.quick) {
-      const DracoPeer peer(built);
-      draco = bench.timeSerial([&] { peer.decode(); });
-    }
-    const double ns = 1e9 / triangleCount(built);
-    table.rows.push_back(
-        {model.name,
-         {theirs * ns, ours * ns, ours / theirs, parallel / theirs, draco * ns, draco / ours}});
-  }
-  table.print();
 }
 
 }  // namespace meshbake::bench

@@ -55,17 +55,18 @@ double cacheMisses(std::span<const uint32_t> indices, size_t vertex_count) {
 
 void stagesSection(Bench& bench) {
   Table table = {"Stages",
-                 "Against `meshopt_optimizeVertexCache` and `meshopt_buildMeshlets` on the same "
-                 "welded meshes, on one thread, in ns per triangle. ACMR is for a FIFO of 16. Ours "
-                 "run on chunks, and the partitioner's speed-up is also shown with their cutting.",
-                 {{"Cache order", 0},
+                 "From welded meshes to meshlets, on one thread, in ns per triangle. The baseline "
+                 "runs `meshopt_optimizeVertexCache` and `meshopt_buildMeshlets`. "
+                 "We cut meshes into chunks and partition those; only `--strategy scan` runs our "
+                 "cache optimizer, which is set against theirs alone. ACMR is for a FIFO of 16.",
+                 {{"Cut and partition", 0},
+                  {"Speed-up", 2, kHigher},
+                  {"Over `buildMeshlets` alone", 2, kHigher},
+                  {"Meshlets, ratio", 3, kLower},
+                  {"Cache order", 0},
                   {"Speed-up", 2, kHigher},
                   {"ACMR", 3},
-                  {"Ratio", 3, kLower},
-                  {"Partition", 0},
-                  {"Speed-up", 2, kHigher},
-                  {"With cutting", 2, kHigher},
-                  {"Meshlets, ratio", 3, kLower}}};
+                  {"Ratio", 3, kLower}}};
   for (const Model& model : bench.models()) {
     baseline::Model welded = baseline::load(model.path, false);
     std::vector<Piece> source_pieces;
@@ -98,23 +99,25 @@ void stagesSection(Bench& bench) {
         },
         [&] { pieces = source_pieces; });
     double meshlets = 0;
-    const double split = bench.timeSerial(
-        [&] {
-          for (const Piece& piece : pieces) {
-            PartitionOptions options;
-            if (!piece.has_cones) options.cone_weight = 0;
-            meshlets += partition(piece.indices, piece.positions, options).size();
-          }
-        },
-        [&] { meshlets = 0; });
+    const double split =
+        cut + bench.timeSerial(
+                  [&] {
+                    for (const Piece& piece : source_pieces) {
+                      PartitionOptions options;
+                      if (!piece.has_cones) options.cone_weight = 0;
+                      meshlets += partition(piece.indices, piece.positions, options).size();
+                    }
+                  },
+                  [&] { meshlets = 0; });
     double misses = 0;
     for (const Piece& piece : pieces) misses += cacheMisses(piece.indices, piece.positions.size());
 
     const double triangles = triangleCount(welded);
-    table.rows.push_back({model.name,
-                          {1e9 * order / triangles, their_order / order, misses / triangles,
-                           misses / their_misses, 1e9 * split / triangles, their_partition / split,
-                           their_partition / (cut + split), meshlets / their_meshlets}});
+    table.rows.push_back(
+        {model.name,
+         {1e9 * split / triangles, (their_order + their_partition) / split, their_partition / split,
+          meshlets / their_meshlets, 1e9 * order / triangles, their_order / order,
+          misses / triangles, misses / their_misses}});
   }
   table.print();
 }

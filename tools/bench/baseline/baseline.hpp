@@ -83,4 +83,8 @@ struct Decoded {
 /// Takes only what encode() wrote; it checks no sizes.
 void decode(std::span<const uint8_t> file, Decoded& out);
 
+/// After decode(), runs the vertex codec alone once more, with no zstd and no topology. It stands
+/// in for later versions of meshoptimizer, whose codec for meshlets adds to this time.
+void decodeVertices(Decoded& out);
+
 }  // namespace baseline

@@ -199,21 +199,31 @@ void rebuildMeshlets(const MeshRecord& mesh, Cursor& cursor, Decoded& out) {
   cursor.meshlet += mesh.meshlet_count;
 }
 
-void decodeMesh(const MeshRecord& mesh, Cursor& cursor, Decoded& out) {
-  for (size_t s = 0; s <= kIndices; ++s) {
-    const uint8_t* coded = out.streams[s].data() + cursor.coded[s];
-    const size_t size = mesh.coded_bytes[s];
-    cursor.coded[s] += size;
-    if (s == kIndices) {
-      require(meshopt_decodeIndexBuffer(out.indices.data(), mesh.index_count, sizeof(uint32_t),
-                                        coded, size) == 0);
-    } else if (size > 0) {
-      require(meshopt_decodeVertexBuffer(&out.attributes[s][cursor.vertex * kStrides[s]],
-                                         mesh.vertex_count, kStrides[s], coded, size) == 0);
-    }
+void decodeAttributes(const MeshRecord& mesh, Cursor& cursor, Decoded& out) {
+  for (size_t s = 0; s < kIndices; ++s) {
+    if (mesh.coded_bytes[s] == 0) continue;
+    require(meshopt_decodeVertexBuffer(&out.attributes[s][cursor.vertex * kStrides[s]],
+                                       mesh.vertex_count, kStrides[s],
+                                       &out.streams[s][cursor.coded[s]], mesh.coded_bytes[s]) == 0);
+    cursor.coded[s] += mesh.coded_bytes[s];
   }
-  rebuildMeshlets(mesh, cursor, out);
   cursor.vertex += mesh.vertex_count;
+}
+
+void decodeMesh(const MeshRecord& mesh, Cursor& cursor, Decoded& out) {
+  decodeAttributes(mesh, cursor, out);
+  require(meshopt_decodeIndexBuffer(out.indices.data(), mesh.index_count, sizeof(uint32_t),
+                                    &out.streams[kIndices][cursor.coded[kIndices]],
+                                    mesh.coded_bytes[kIndices]) == 0);
+  cursor.coded[kIndices] += mesh.coded_bytes[kIndices];
+  rebuildMeshlets(mesh, cursor, out);
+}
+
+void forEachMesh(Decoded& out, void (*decode)(const MeshRecord&, Cursor&, Decoded&)) {
+  Cursor cursor;
+  for (size_t at = 0; at < out.streams[kMeshes].size(); at += sizeof(MeshRecord)) {
+    decode(readRecord<MeshRecord>(&out.streams[kMeshes][at]), cursor, out);
+  }
 }
 
 }  // namespace
@@ -267,10 +277,11 @@ void decode(std::span<const uint8_t> file, Decoded& out) {
   out.meshlets.resize(out.streams[kBounds].size() / sizeof(Bounds));
   out.meshlet_vertices.resize(out.meshlets.size() * kMaxVertices);
   out.meshlet_triangles.resize(header.index_count + 3 * out.meshlets.size());
-  Cursor cursor;
-  for (size_t at = 0; at < out.streams[kMeshes].size(); at += sizeof(MeshRecord)) {
-    decodeMesh(readRecord<MeshRecord>(&out.streams[kMeshes][at]), cursor, out);
-  }
+  forEachMesh(out, decodeMesh);
+}
+
+void decodeVertices(Decoded& out) {
+  forEachMesh(out, decodeAttributes);
 }
 
 }  // namespace baseline
