@@ -57,6 +57,7 @@ struct BakeResult {
   /// Those with two coincident corners that no morph target or skin moves apart.
   uint64_t dropped_triangles = 0;
   std::vector<std::string> warnings;
+  uint64_t placed_triangles = 0;  ///< Of level 0, counting a mesh once for each instance.
 };
 
 /// Takes the share of the work that is done, 0 to 1. Called from any thread, one at a time.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -14,6 +15,8 @@ enum class NormalMode : uint8_t {
   kSmooth,  ///< Averaged, except across creases and smoothing groups.
 };
 
+enum class Sidedness : uint8_t { kKeep, kSingle, kDouble };
+
 struct ImportOptions {
   /// Referenced files must lie under this folder. Empty means the working folder if the model is
   /// inside it, else the model's folder.
@@ -23,6 +26,11 @@ struct ImportOptions {
   bool tangents = false;  ///< Generate MikkTSpace tangents for meshes that have none.
   /// Vertex colours are linear already. Otherwise those of every format but glTF count as sRGB.
   bool linear_colors = false;
+  /// Leaves out the nodes whose whole names match one of these, with all that is below them. `*`,
+  /// `?` and `[a-z]` are wildcards, and case does not matter. Joints that a skin needs stay.
+  std::vector<std::string> skip_nodes = {};
+  bool skip_hidden = false;                ///< Likewise the nodes that are hidden.
+  Sidedness sidedness = Sidedness::kKeep;  ///< Of every material.
 };
 
 struct ImportedModel {
@@ -35,6 +43,8 @@ struct ImportedModel {
   /// The paths in it that do not start from its own folder, as those of another machine. With any,
   /// the result also depends on where the model lies.
   std::vector<std::string> rooted_paths;
+  /// For each of ImportOptions::skip_nodes, how many nodes it matched.
+  std::vector<uint64_t> skip_matches = {};
 };
 
 /// Whether importModel() takes files with this extension, in any letter case.

@@ -38,11 +38,17 @@ void forEachBeforeFork(size_t count, unsigned cores, const std::function<void(si
   for (std::future<void>& other : others) other.get();
 }
 
+/// For Outcome::settings. A clash comes and goes with another model, and fails this one as it is.
+Digest termsOf(const Job& job) {
+  return job.error.empty() ? job.settings->digest : digestOf(job.error);
+}
+
 }  // namespace
 
 Digest BatchRunner::outcomesKey() const {
   return digestOf(record(toolIdentity(), fs::current_path().native(), options_.name,
-                         static_cast<bool>(options_.context.draw_thumbnail)));
+                         static_cast<bool>(options_.context.draw_thumbnail),
+                         options_.context.measures_remedies));
 }
 
 void BatchRunner::loadOutcomes() {
@@ -70,7 +76,7 @@ bool BatchRunner::isCurrent(size_t job) const {
   const auto staysPresentOrAbsent = [](const StampedFile& file) {
     return stampOf(file.path.c_str()).exists() == file.stamp.exists();
   };
-  return outcome.settings == jobs_[job].settings->digest && areUnchanged(outcome.files) &&
+  return outcome.settings == termsOf(plan_.jobs[job]) && areUnchanged(outcome.files) &&
          std::ranges::all_of(outcome.textures, staysPresentOrAbsent) &&
          areUnchanged(outcome.images) &&
          (!outcome.succeeded() || stampOf(outcome.output.c_str()) == outcome.output_stamp);
@@ -81,33 +87,34 @@ void BatchRunner::matchOutcomesToJobs() {
   const auto same = [](const Job& job, const Outcome& outcome) {
     return job.output == outcome.output && job.input == outcome.input;
   };
-  if (!std::ranges::equal(jobs_, outcomes_, same)) {
+  if (!std::ranges::equal(plan_.jobs, outcomes_, same)) {
     baked_ = false;
-    std::vector<Outcome> known = std::exchange(outcomes_, std::vector<Outcome>(jobs_.size()));
-    for (size_t i = 0, k = 0; i < jobs_.size(); ++i) {
-      while (k < known.size() && known[k].output < jobs_[i].output) ++k;
-      if (k < known.size() && same(jobs_[i], known[k])) outcomes_[i] = std::move(known[k++]);
+    std::vector<Outcome> known = std::exchange(outcomes_, std::vector<Outcome>(plan_.jobs.size()));
+    for (size_t i = 0, k = 0; i < plan_.jobs.size(); ++i) {
+      while (k < known.size() && known[k].output < plan_.jobs[i].output) ++k;
+      if (k < known.size() && same(plan_.jobs[i], known[k])) outcomes_[i] = std::move(known[k++]);
     }
   }
 }
 
 std::optional<Digest> BatchRunner::findStale(Plan plan) {
   if (!baked_ && outcomes_.empty() && options_.context.cache) loadOutcomes();
-  jobs_ = std::move(plan.jobs);
+  plan_ = std::move(plan);
 
   matchOutcomesToJobs();
 
-  std::vector<uint8_t> current(jobs_.size());
-  forEachBeforeFork(jobs_.size(), options_.cores, [&](size_t i) { current[i] = isCurrent(i); });
+  std::vector<uint8_t> current(plan_.jobs.size());
+  forEachBeforeFork(plan_.jobs.size(), options_.cores,
+                    [&](size_t i) { current[i] = isCurrent(i); });
   stale_.clear();
   std::string stamps;
-  for (size_t i = 0; i < jobs_.size(); ++i) {
+  for (size_t i = 0; i < plan_.jobs.size(); ++i) {
     outcomes_[i].seconds = 0;
     if (outcomes_[i].succeeded()) outcomes_[i].status = Status::kCached;
     if (current[i] != 0) continue;
     stale_.push_back(i);
     if (!options_.watch) continue;
-    put(stamps, stampOf(jobs_[i].input.c_str()));
+    put(stamps, stampOf(plan_.jobs[i].input.c_str()));
     for (const StampedFile& file : outcomes_[i].files) put(stamps, stampOf(file.path.c_str()));
   }
   if (baked_ && stale_.empty()) return std::nullopt;
@@ -115,10 +122,10 @@ std::optional<Digest> BatchRunner::findStale(Plan plan) {
 }
 
 void BatchRunner::guardStaleJobs(OutputGuard& guard) const {
-  for (const size_t i : stale_) guard.addInput(jobs_[i].input);
+  for (const size_t i : stale_) guard.addInput(plan_.jobs[i].input);
   const FileKind kind = packKind();
   for (const size_t i : stale_) {
-    if (jobs_[i].error.empty()) guard.addOutput(jobs_[i].output, kind);
+    if (plan_.jobs[i].error.empty()) guard.addOutput(plan_.jobs[i].output, kind);
   }
 }
 
@@ -129,7 +136,7 @@ void BatchRunner::bake(const OutputGuard& guard) {
   std::vector<Demand> demands;
   std::vector<StampedFile> models;
   for (const size_t i : stale_) {
-    const std::string& input = jobs_[i].input;
+    const std::string& input = plan_.jobs[i].input;
     models.push_back({input, stampOf(input.c_str())});
     demands.push_back(importDemand(models.back().stamp.size, options_.timeout_seconds));
   }
@@ -137,7 +144,7 @@ void BatchRunner::bake(const OutputGuard& guard) {
   const auto finish = [&](size_t task, Outcome outcome) {
     if (options_.on_outcome)
       options_.on_outcome(outcome, static_cast<double>(++done) / stale_.size());
-    outcome.settings = jobs_[stale_[task]].settings->digest;
+    outcome.settings = termsOf(plan_.jobs[stale_[task]]);
     Outcome& kept = outcomes_[stale_[task]];
     if (outcome.status == Status::kFailed && outcome.files.size() == 1 && !kept.files.empty()) {
       outcome.files.insert(outcome.files.end(), kept.files.begin() + 1, kept.files.end());
@@ -150,7 +157,7 @@ void BatchRunner::bake(const OutputGuard& guard) {
   pool.memory_bytes = options_.memory_bytes;
   pool.work = [&](size_t task, const Reserve& reserve) {
     before_fork_.reset();
-    const Job& job = jobs_[stale_[task]];
+    const Job& job = plan_.jobs[stale_[task]];
     BakeContext context = options_.context;
     context.guard = &guard;
     Demand demand = demands[task];
@@ -168,7 +175,7 @@ void BatchRunner::bake(const OutputGuard& guard) {
     finish(task, std::move(outcome));
   };
   pool.on_loss = [&](size_t task, std::string_view cause) {
-    const Job& job = jobs_[stale_[task]];
+    const Job& job = plan_.jobs[stale_[task]];
     Outcome outcome = failure(job, fmt::format("{}: the bake {}", job.input, cause));
     outcome.files = {models[task]};
     finish(task, std::move(outcome));

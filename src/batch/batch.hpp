@@ -48,7 +48,7 @@ class BatchRunner {
   /// changes: it may have failed before it could tell which it needs.
   void watchNeighboursOfFailures();
 
-  [[nodiscard]] std::span<const Job> jobs() const { return jobs_; }
+  [[nodiscard]] const Plan& plan() const { return plan_; }
   /// One per job.
   [[nodiscard]] std::span<const Outcome> outcomes() const { return outcomes_; }
 
@@ -61,7 +61,7 @@ class BatchRunner {
 
   BatchOptions options_;
   std::optional<ThreadLimit> before_fork_{std::in_place, 1};
-  std::vector<Job> jobs_;
+  Plan plan_;
   std::vector<Outcome> outcomes_;
   std::vector<size_t> stale_;
   int64_t bake_start_ = 0;  ///< By fileClock().

@@ -34,8 +34,7 @@ std::vector<std::string> idlePatternWarnings(const SettingsResolver& resolver,
     std::optional<FolderScan> scan;
     const auto mayMatch = [&](std::string_view pattern) {
       if (pattern.starts_with("../")) return true;
-      const bool is_anchored = pattern.find('/') < pattern.size() - 1;
-      if (is_anchored && !startExists(folder, split(pattern, '/'))) return false;
+      if (isAnchored(pattern) && !startExists(folder, split(pattern, '/'))) return false;
       if (!searches_trees) return true;
       if (!scan) scan = scanFolder(folder / "");
       return std::ranges::any_of(scan->items, [&](const FolderScan::Item& item) {

@@ -6,6 +6,9 @@
 #include <chrono>
 #include <set>
 
+#include "advice/budgets.hpp"
+#include "advice/hints.hpp"
+#include "advice/remedies.hpp"
 #include "base/record.hpp"
 #include "base/values.hpp"
 #include "cache/identity.hpp"
@@ -46,12 +49,15 @@ struct ModelBake::Entry {
   std::string place;  ///< See placeOf(). Empty if the entry serves any.
   std::vector<std::string> images;
   std::vector<std::string> warnings, left_out;
-  uint64_t dropped_triangles = 0;
+  std::vector<Advice> advice;
+  std::vector<NodePattern> skip_nodes;
+  uint64_t dropped_triangles = 0, placed_triangles = 0;
   std::string_view pack;
 
   static auto members(auto& self) {
     return std::tie(self.files, self.textures, self.rooted_paths, self.place, self.images,
-                    self.warnings, self.left_out, self.dropped_triangles, self.pack);
+                    self.warnings, self.left_out, self.advice, self.skip_nodes,
+                    self.dropped_triangles, self.placed_triangles, self.pack);
   }
 };
 
@@ -59,6 +65,7 @@ Outcome failure(const Job& job, std::string_view message) {
   Outcome outcome;
   outcome.input = job.input;
   outcome.output = job.output;
+  outcome.name = job.name();
   outcome.errors = {withFlagNames(message)};
   return outcome;
 }
@@ -72,6 +79,7 @@ Outcome ModelBake::run() {
   const auto start = std::chrono::steady_clock::now();
   outcome_.input = job_.input;
   outcome_.output = job_.output;
+  outcome_.name = job_.name();
   const auto fail = [&](ErrorKind kind, std::string_view message) {
     outcome_.status = Status::kFailed;
     outcome_.error_kind = kind;
@@ -101,20 +109,19 @@ Outcome ModelBake::run() {
 void ModelBake::produce() {
   stampFiles({&job_.input, 1});
   if (!job_.error.empty()) throw Error(ErrorKind::kInputOutput, job_.error);
-  Digest model_key = {};
   if (context_.cache) {
     // Meshes and material files may be named after the model.
     const std::string name = job_.input.substr(folderOf(job_.input).size());
-    model_key =
+    model_key_ =
         digestOf(record(toolIdentity(), job_.settings->text, name, digestOfFile(job_.input)));
-    if (loadFromCache(model_key)) {
+    if (loadFromCache()) {
       outcome_.status = Status::kCached;
       refuseChangedFiles();
       return;
     }
   }
   importSteadily();
-  const Digest key = context_.cache ? referencesKey(model_key) : model_key;
+  const Digest key = context_.cache ? referencesKey() : model_key_;
   if (job_.settings->output.images) {
     images_ = referToCopies(model_.scene);
     unlistCopied(model_);
@@ -131,7 +138,12 @@ void ModelBake::produce() {
   outcome_.dropped_triangles = result.dropped_triangles;
   storage_ = std::move(result.pack);
   pack_ = storage_;
-  if (context_.cache) storeInCache(model_key, key);
+  placed_triangles_ = result.placed_triangles;
+  for (size_t i = 0; i < model_.skip_matches.size(); ++i) {
+    outcome_.skip_nodes.push_back({job_.settings->import.skip_nodes[i], model_.skip_matches[i]});
+  }
+  outcome_.advice = findHints(model_.scene, *job_.settings, packInfo());
+  if (context_.cache) storeInCache(key);
 }
 
 // Which files a model refers to is known only once they have been read. If one may have changed in
@@ -198,10 +210,10 @@ void ModelBake::refuseChangedFiles() const {
   }
 }
 
-Digest ModelBake::referencesKey(const Digest& model_key) const {
-  if (outcome_.files.size() == 1) return model_key;
+Digest ModelBake::referencesKey() const {
+  if (outcome_.files.size() == 1) return model_key_;
   const import::Root root(job_.input, job_.settings->import.root);
-  std::string text = record(model_key);
+  std::string text = record(model_key_);
   for (const StampedFile& file : std::span(outcome_.files).subspan(1)) {
     if (!root.holds(file.path)) {
       put(text, "outside");
@@ -242,7 +254,7 @@ bool ModelBake::loadImages(const Entry& entry) {
   return true;
 }
 
-bool ModelBake::loadFromCache(const Digest& model_key) {
+bool ModelBake::loadFromCache() {
   Entry entry;
   const auto load = [&](const Digest& key) {
     std::optional<Array<uint8_t>> bytes = context_.cache->load(key);
@@ -252,28 +264,31 @@ bool ModelBake::loadFromCache(const Digest& model_key) {
     take(rest, entry);
     return !entry.files.empty();
   };
-  if (!load(model_key)) return false;
+  if (!load(model_key_)) return false;
   if (const std::vector<std::string> files = entry.files; files.size() > 1) {
     std::vector<std::string> paths = files;
     for (std::string& path : paths) path = fs::path(job_.input).parent_path() / path;
     stampFiles(paths);
-    if (!load(referencesKey(model_key)) || entry.files != files) return false;
+    if (!load(referencesKey()) || entry.files != files) return false;
   }
   if (!entry.place.empty() && entry.place != placeOf(entry.rooted_paths)) return false;
   if (!loadImages(entry)) return false;
   textures_ = entry.textures;
   outcome_.warnings = entry.warnings;
   outcome_.left_out = entry.left_out;
+  outcome_.advice = entry.advice;
+  outcome_.skip_nodes = entry.skip_nodes;
   outcome_.dropped_triangles = entry.dropped_triangles;
+  placed_triangles_ = entry.placed_triangles;
   pack_ = asBytes(entry.pack);
   return true;
 }
 
-void ModelBake::storeInCache(const Digest& model_key, const Digest& key) {
+void ModelBake::storeInCache(const Digest& key) {
   Entry entry;
   for (const fs::path& path : model_.files) entry.files.push_back(fromFolderOf(job_.input, path));
   try {
-    if (key != model_key) context_.cache->store(model_key, record(entry));
+    if (key != model_key_) context_.cache->store(model_key_, record(entry));
     for (const ImageCopy& image : images_) {
       entry.images.push_back(image.name);
       if (context_.cache->load(imageKey(image.name))) continue;
@@ -284,7 +299,10 @@ void ModelBake::storeInCache(const Digest& model_key, const Digest& key) {
     if (names_images_ || !entry.rooted_paths.empty()) entry.place = placeOf(entry.rooted_paths);
     entry.warnings = outcome_.warnings;
     entry.left_out = outcome_.left_out;
+    entry.advice = outcome_.advice;
+    entry.skip_nodes = outcome_.skip_nodes;
     entry.dropped_triangles = outcome_.dropped_triangles;
+    entry.placed_triangles = placed_triangles_;
     entry.pack = asText(pack_);
     context_.cache->store(key, record(entry));
   } catch (const Error& error) {
@@ -300,27 +318,55 @@ void ModelBake::stampTextures() {
   }
 }
 
-void ModelBake::drawThumbnail(const MbInfo& info) {
-  // The cache knows nothing of the images' content.
-  if (outcome_.status == Status::kCached && info.texture_count > 0) {
+const Scene& ModelBake::scene() {
+  if (model_.scene.instances.empty()) {
     model_ = importModel(job_.input, job_.settings->import);
     if (job_.settings->output.images) referToCopies(model_.scene);
   }
-  outcome_.thumbnail = asText(context_.draw_thumbnail(pack_, model_.scene));
+  return model_.scene;
+}
+
+const MbInfo& ModelBake::packInfo() {
+  if (opened_.get() == nullptr) {
+    if (const MbResult result = opened_.open(pack_); result != MB_OK) {
+      throw Error(ErrorKind::kInputOutput, mbResultText(result));
+    }
+  }
+  return opened_.info();
+}
+
+// Models whose packs are the same may differ in their smoothing groups, so the key has the model.
+void ModelBake::measureAdvice() {
+  const Digest key = digestOf(record("advice", model_key_, outcome_.hash));
+  if (const auto bytes = context_.cache ? context_.cache->load(key) : std::nullopt) {
+    std::string_view rest = asText(*bytes);
+    take(rest, outcome_.advice);
+    return;
+  }
+  const Reimport reimport = [&](const ImportOptions& options) {
+    return importModel(job_.input, options).scene;
+  };
+  outcome_.advice = measureRemedies(scene(), *job_.settings, packInfo(), reimport);
+  refuseChangedFiles();
+  try {
+    if (context_.cache) context_.cache->store(key, record(outcome_.advice));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): storing the pack has warned of it.
+  }
 }
 
 void ModelBake::deliver() {
   stampTextures();
-  Pack pack;
-  if (const MbResult result = pack.open(pack_); result != MB_OK) {
-    throw Error(ErrorKind::kInputOutput, mbResultText(result));
-  }
-  outcome_.pack = summarize(pack.info());
+  outcome_.pack = summarize(packInfo(), placed_triangles_);
   outcome_.hash = hexOf(digestOf(asText(pack_)));
-  if (context_.draw_thumbnail) drawThumbnail(pack.info());
+  if (context_.draw_thumbnail) {
+    // The cache knows nothing of the images' content.
+    const Scene& textured = packInfo().texture_count > 0 ? scene() : model_.scene;
+    outcome_.thumbnail = asText(context_.draw_thumbnail(pack_, textured));
+  }
+  if (context_.measures_remedies && isWorthMeasuring(outcome_)) measureAdvice();
 
   // Were such a pack written, Make would find it up to date and let the next build pass.
-  for (const std::string& broken : brokenBudgets(outcome_.pack, job_.settings->budgets)) {
+  for (const std::string& broken : brokenBudgets(outcome_.pack, pack_, job_.settings->budgets)) {
     outcome_.errors.push_back(fmt::format("{}: {}", job_.input, broken));
     outcome_.status = Status::kOverBudget;
     outcome_.error_kind = ErrorKind::kCheckFailed;

@@ -10,6 +10,7 @@
 #include "cache/cache.hpp"
 #include "meshbake/bake.hpp"
 #include "meshbake/import.hpp"
+#include "meshbake/reader.hpp"
 #include "reports/outcome.hpp"
 
 namespace meshbake {
@@ -23,6 +24,8 @@ struct BakeContext {
   /// Makes a PNG file of a pack, with the images of a scene. Without it, outcomes have no
   /// thumbnails.
   std::function<Array<uint8_t>(std::span<const uint8_t>, const Scene&)> draw_thumbnail;
+  /// Whether advice gets measured remedies, which takes several more bakes of such a model.
+  bool measures_remedies = false;
   Progress progress;
   /// Called between import and bake.
   std::function<void(const Scene&)> on_imported;
@@ -53,24 +56,30 @@ class ModelBake {
   void stampFiles(std::span<const std::string> paths);
   [[nodiscard]] bool changedSince(int64_t time) const;
   void refuseChangedFiles() const;
-  [[nodiscard]] Digest referencesKey(const Digest& model_key) const;
+  [[nodiscard]] Digest referencesKey() const;
   [[nodiscard]] std::string placeOf(std::span<const std::string> rooted_paths) const;
   bool loadImages(const Entry& entry);
-  bool loadFromCache(const Digest& model_key);
-  void storeInCache(const Digest& model_key, const Digest& key);
+  bool loadFromCache();
+  void storeInCache(const Digest& key);
   void stampTextures();
-  void drawThumbnail(const MbInfo& info);
+  /// Reads the model if the pack came from the cache.
+  const Scene& scene();
+  const MbInfo& packInfo();
+  void measureAdvice();
   void deliver();
 
   const Job& job_;
   const BakeContext& context_;
   Outcome outcome_;
+  Digest model_key_ = {};  ///< In the cache, if there is one.
   ImportedModel model_;
+  uint64_t placed_triangles_ = 0;
   std::vector<TextureFile> textures_;
   bool names_images_ = false;  ///< Whether any image is not embedded, so that the root matters.
   std::vector<ImageCopy> images_;
   Array<uint8_t> storage_;
   std::span<const uint8_t> pack_;  ///< Within storage_.
+  Pack opened_;
 };
 
 /// A failed outcome for a job.

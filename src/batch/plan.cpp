@@ -1,12 +1,17 @@
 #include "batch/plan.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "base/digest.hpp"
+#include "base/names.hpp"
 #include "base/values.hpp"
 #include "batch/scan.hpp"
 #include "format/format.hpp"
@@ -27,10 +32,6 @@ std::string withSlash(const std::string& folder) {
   return folder.ends_with('/') ? folder : folder + '/';
 }
 
-std::string packName(std::string_view model_name) {
-  return std::string(model_name.substr(0, model_name.rfind('.'))).append(".mlpk");
-}
-
 bool encloses(const fs::path& outer, const fs::path& inner) {
   return std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
@@ -44,18 +45,23 @@ std::string naturalRoot(const std::string& named, const std::string& link) {
   return encloses(fs::current_path(), root) ? "" : root.native();
 }
 
-void addFolder(const std::string& folder, const std::string& output, Plan& plan) {
+void addFolder(const std::string& folder, Plan& plan) {
+  const std::string& output = plan.output_folder;
   const FolderScan scan = scanFolder(folder);
+  plan.trees.push_back(folder);
+  for (const std::string& path : scan.folders) plan.scanned_folders.push_back(folder + path);
   std::map<std::string, std::string> roots;
   for (const auto& [path, link, error] : scan.items) {
     if (!error.empty()) {
       plan.jobs.push_back({folder + path, output + path, nullptr,
-                           fmt::format("{}{}: cannot list: {}", folder, path, error)});
+                           fmt::format("{}{}: cannot list: {}", folder, path, error), "",
+                           folder.size(), true});
       continue;
     }
     const auto [root, is_new] = roots.try_emplace(link);
     if (is_new) root->second = naturalRoot(folder, link);
-    plan.jobs.push_back({folder + path, output + packName(path), nullptr, "", root->second});
+    plan.jobs.push_back(
+        {folder + path, output + packName(path), nullptr, "", root->second, folder.size(), true});
   }
   if (const size_t count = scan.skipped_links.size(); count > 0) {
     plan.warnings.push_back(fmt::format(
@@ -65,40 +71,127 @@ void addFolder(const std::string& folder, const std::string& output, Plan& plan)
   }
 }
 
-/// Sorts the jobs and drops a model that was named twice.
-void refuseSharedOutputs(std::vector<Job>& jobs) {
+/// Also drops a model that was named twice.
+void sortJobs(std::vector<Job>& jobs) {
   std::ranges::sort(jobs, [](const Job& a, const Job& b) {
     const int order = a.output.compare(b.output);
     return order != 0 ? order < 0 : a.input < b.input;
   });
-  const auto repeats = std::ranges::unique(jobs, [](const Job& a, const Job& b) {
-    if (a.output != b.output || !a.error.empty()) return false;
-    if (std::error_code absent; a.input == b.input || fs::equivalent(a.input, b.input, absent)) {
-      return true;
+  std::vector<Job> kept;
+  kept.reserve(jobs.size());
+  for (Job& job : jobs) {
+    auto twin = kept.rbegin();
+    for (std::error_code absent; twin != kept.rend() && twin->output == job.output; ++twin) {
+      if (twin->input == job.input || fs::equivalent(twin->input, job.input, absent)) break;
     }
-    throw Error(ErrorKind::kUsage,
-                fmt::format("{} and {} would both be baked to {}; rename or move one of them",
-                            a.input, b.input, a.output));
+    if (twin == kept.rend() || twin->output != job.output) {
+      kept.push_back(std::move(job));
+    } else if (job.is_in_tree && !twin->is_in_tree) {
+      *twin = std::move(job);
+    }
+  }
+  jobs = std::move(kept);
+}
+
+/// Takes the jobs that `is_dropped` picks, by their places, out of the plan. Returns their count.
+size_t dropJobs(Plan& plan, const std::function<bool(size_t)>& is_dropped) {
+  const size_t before = plan.other_outputs.size();
+  for (size_t i = 0; i < plan.jobs.size(); ++i) {
+    if (is_dropped(i)) plan.other_outputs.push_back(std::exchange(plan.jobs[i].output, ""));
+  }
+  std::erase_if(plan.jobs, [](const Job& job) { return job.output.empty(); });
+  return plan.other_outputs.size() - before;
+}
+
+/// `flagged` are the patterns of the command line. Those of a file have warnings of their own.
+void dropExcluded(Plan& plan, std::span<const std::string> flagged) {
+  std::set<std::string_view> matched;
+  plan.excluded = dropJobs(plan, [&](size_t i) {
+    const Job& job = plan.jobs[i];
+    const bool lies_here = !job.input.starts_with('/') && !job.input.starts_with("..");
+    const std::string_view name = job.is_in_tree || !lies_here ? job.name() : job.input;
+    bool is_excluded = false;
+    for (const std::string& pattern : job.settings->batch.exclude) {
+      if (!excludes(pattern, job.input, name)) continue;
+      matched.insert(pattern);
+      is_excluded = true;
+    }
+    return is_excluded;
   });
-  jobs.erase(repeats.begin(), repeats.end());
+  for (const std::string& pattern : flagged) {
+    if (matched.contains(pattern)) continue;
+    plan.warnings.push_back(fmt::format("--exclude {} matches no model", pattern));
+  }
+}
+
+/// Of models that would share a pack, keeps those in the most preferred format, and fails them if
+/// they are several. Returns the others.
+std::vector<size_t> settleClash(std::vector<Job>& jobs, std::vector<size_t> rivals) {
+  const std::vector<std::string>& order = jobs[rivals[0]].settings->batch.preferred_extensions;
+  const auto rank = [&](size_t i) { return std::ranges::find(order, extensionOf(jobs[i].input)); };
+  std::ranges::stable_sort(rivals, {}, rank);
+  const auto losers = std::ranges::upper_bound(rivals, rank(rivals[0]), {}, rank);
+  const std::span<const size_t> best(rivals.begin(), losers);
+  for (const size_t i : best.size() > 1 ? best : best.first(0)) {
+    // Of many, the next is named, so that each is once.
+    const Job& other = jobs[i == best.back() ? best[0] : *std::ranges::upper_bound(best, i)];
+    jobs[i].error = fmt::format(
+        "{} and {} would both be baked to {}{}; rename or exclude one{}", jobs[i].input,
+        other.input, jobs[i].output,
+        other.output == jobs[i].output ? "" : " where letter case does not count, as on Windows",
+        extensionOf(other.input) == extensionOf(jobs[i].input) ? "" : ", or set --prefer-formats");
+  }
+  return {losers, rivals.end()};
+}
+
+void settleClashes(Plan& plan) {
+  std::vector<std::pair<Digest, size_t>> keys;
+  for (size_t i = 0; i < plan.jobs.size(); ++i) {
+    if (plan.jobs[i].error.empty()) keys.emplace_back(digestOf(foldCase(plan.jobs[i].output)), i);
+  }
+  std::ranges::sort(keys);
+  std::vector<bool> has_lost(plan.jobs.size());
+  for (size_t begin = 0, end = 0; begin < keys.size(); begin = end) {
+    while (end < keys.size() && keys[end].first == keys[begin].first) ++end;
+    if (end - begin == 1) continue;
+    std::vector<size_t> rivals;
+    for (size_t k = begin; k < end; ++k) rivals.push_back(keys[k].second);
+    for (const size_t i : settleClash(plan.jobs, std::move(rivals))) has_lost[i] = true;
+  }
+  plan.passed_over = dropJobs(plan, [&](size_t i) { return has_lost[i]; });
 }
 
 // Equal runs of the models in the order of a hash: large models, which often share a folder, are
 // spread out, and a new model moves at most one other across each boundary.
-void keepShard(std::vector<Job>& jobs, size_t prefix_length, Shard shard) {
+void keepShard(Plan& plan) {
   std::vector<std::pair<Digest, size_t>> order;
-  order.reserve(jobs.size());
-  for (const Job& job : jobs) {
-    order.emplace_back(digestOf(std::string_view(job.output).substr(prefix_length)), order.size());
+  order.reserve(plan.jobs.size());
+  for (const Job& job : plan.jobs) {
+    order.emplace_back(digestOf(std::string_view(job.output).substr(plan.output_folder.size())),
+                       order.size());
   }
   std::ranges::sort(order);
+  std::vector<uint64_t> numbers(order.size());
   for (size_t rank = 0; rank < order.size(); ++rank) {
-    if (rank * shard.count / order.size() + 1 != shard.number) jobs[order[rank].second].output = "";
+    numbers[order[rank].second] = rank * plan.shard.count / order.size() + 1;
   }
-  std::erase_if(jobs, [](const Job& job) { return job.output.empty(); });
+  dropJobs(plan, [&](size_t i) { return numbers[i] != plan.shard.number; });
 }
 
 }  // namespace
+
+std::string packName(std::string_view model) {
+  return std::string(model.substr(0, model.rfind('.'))).append(".mlpk");
+}
+
+bool excludes(std::string_view pattern, const std::string& model, std::string_view name) {
+  if (matchesGlob(pattern, name)) return true;
+  // A bare name is not looked for among the folders above the one that was named.
+  if (!isAnchored(pattern)) return false;
+  const fs::path path = fs::absolute(model).lexically_normal();
+  return matchesGlob(pattern, path.lexically_relative(fs::current_path()).generic_string()) ||
+         (pattern.starts_with('/') && matchesGlob(pattern, path.relative_path().generic_string()));
+}
 
 FileKind packKind() {
   return {"a pack", [](const fs::path& path) {
@@ -119,32 +212,34 @@ Plan planBake(std::span<const std::string> inputs, const std::string& output, Sh
   Plan plan;
   const bool one_model = inputs.size() == 1 && !isFolder(inputs[0]);
   plan.is_single = one_model && !output.ends_with('/') && !isFolder(output);
-  std::string prefix;
+  plan.shard = shard;
   if (!plan.is_single) {
     if (output.ends_with(".mlpk") && !isFolder(output)) {
       throw Error(ErrorKind::kUsage,
                   fmt::format("{}: each model gets a pack of its own, so name a folder", output));
     }
-    prefix = withSlash(output.empty() ? "packs" : output);
+    plan.output_folder = withSlash(output.empty() ? "packs" : output);
   }
   if (!isFolder(output)) refuseSourceName(output);
   for (const std::string& input : inputs) {
     if (isFolder(input)) {
-      addFolder(withSlash(input), prefix, plan);
-      plan.names_folder = true;
+      addFolder(withSlash(input), plan);
     } else {
-      const std::string name = packName(std::string_view(input).substr(folderOf(input).size()));
+      const size_t offset = folderOf(input).size();
+      const std::string pack = plan.output_folder + packName(input.substr(offset));
       plan.jobs.push_back(
-          {input, plan.is_single && !output.empty() ? output : prefix + name, nullptr, ""});
+          {input, plan.is_single && !output.empty() ? output : pack, nullptr, "", "", offset});
     }
   }
   if (plan.jobs.empty()) {
     throw Error(ErrorKind::kInputOutput,
                 fmt::format("{}: holds no model in a format that can be read", inputs[0]));
   }
-  refuseSharedOutputs(plan.jobs);
-  if (shard.count > 1) keepShard(plan.jobs, prefix.size(), shard);
+  sortJobs(plan.jobs);
   for (Job& job : plan.jobs) job.settings = &resolver.resolve(job.input, job.root);
+  if (!plan.is_single) dropExcluded(plan, resolver.flags().batch.exclude);
+  settleClashes(plan);
+  if (shard.count > 1) keepShard(plan);
   return plan;
 }
 

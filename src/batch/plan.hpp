@@ -14,25 +14,48 @@ namespace meshbake {
 struct Job {
   std::string input, output;
   const ModelSettings* settings = nullptr;
-  std::string error;      ///< Set if `input` is a folder that cannot be listed.
-  std::string root = {};  ///< For ImportOptions::root, unless the user gives one.
+  /// Set if `input` is a folder that cannot be listed, or would share its pack with another model.
+  std::string error;
+  std::string root = {};    ///< For ImportOptions::root, unless the user gives one.
+  size_t name_offset = 0;   ///< Where name() begins.
+  bool is_in_tree = false;  ///< Whether a folder was named, and not the model itself.
+
+  /// See Outcome::name.
+  [[nodiscard]] std::string_view name() const {
+    return std::string_view(input).substr(name_offset);
+  }
 };
 
 struct Plan {
   std::vector<Job> jobs;  ///< In the order of their outputs.
   /// Whether the output is one named file, rather than a folder of packs.
   bool is_single = false;
-  bool names_folder = false;  ///< Whether an input is a folder.
+  Shard shard;
+  /// Each of these folders ends in a slash.
+  std::string output_folder;
+  std::vector<std::string> trees;  ///< The inputs that are folders.
+  std::vector<std::string> scanned_folders;
+  /// The packs of the models that are excluded or in another shard.
+  std::vector<std::string> other_outputs;
+  size_t excluded = 0;
+  size_t passed_over = 0;  ///< Models that gave way to one in a preferred format.
   std::vector<std::string> warnings;
 };
 
-/// Finds the models and names their packs, and writes nothing. Throws Error if two models would
-/// share a pack or a pack would replace a model.
+/// Finds the models and names their packs, and writes nothing. Throws Error if a pack would replace
+/// a model.
 ///
 /// What scanFolder() finds in a folder is mirrored in `output`. Shards depend only
 /// on the packs' names within `output`, and their sizes differ by at most one.
 Plan planBake(std::span<const std::string> inputs, const std::string& output, Shard shard,
               SettingsResolver& resolver);
+
+/// The model's path with the extension of a pack.
+std::string packName(std::string_view model);
+
+/// Whether one of BatchSettings::exclude matches a model. It may start at the folder that was
+/// named, where `name` does, or at the working folder.
+bool excludes(std::string_view pattern, const std::string& model, std::string_view name);
 
 FileKind packKind();
 

@@ -75,6 +75,7 @@ class Scanner {
   /// Returns false if the folder has been found before and may not be again.
   bool visit(Listing& listing, const std::string& path, const std::string& link) {
     if (std::exchange(listing.is_visited, true) && listing.holds_links) return false;
+    scan_.folders.push_back(path);
     if (!listing.error.empty()) scan_.items.push_back({path, link, listing.error});
     for (const std::string& name : listing.models) scan_.items.push_back({path + name, link, ""});
     for (const std::string& name : listing.links) links_.push_back(path + name);

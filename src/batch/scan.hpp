@@ -13,6 +13,7 @@ struct FolderScan {
     std::string error;  ///< Set if `path` is a folder that cannot be listed, and no model.
   };
   std::vector<Item> items;
+  std::vector<std::string> folders;  ///< All that were read, the top too.
   std::vector<std::string> skipped_links;
 };
 

@@ -1,5 +1,9 @@
 // The directory as JSON, for `info --json` and scene.json.
 
+#include "export/describe.hpp"
+
+#include <algorithm>
+
 #include "base/attribute_names.hpp"
 #include "export/json_text.hpp"
 #include "meshbake/export.hpp"
@@ -11,7 +15,17 @@ std::string jsonPoint(MbFloat3 p) {
   return jsonArray(std::array{p.x, p.y, p.z});
 }
 
-JsonList meshList(const Pack& pack) {
+std::string sizeMembers(const MbInfo& info, const MeshSize& size) {
+  const double meshlets = std::max<uint64_t>(size.meshlets, 1);
+  return fmt::format(
+      R"(,"triangles":{},"instances":{},"fillPercent":{:.2f},"vertexFillPercent":{:.2f},)"
+      R"("worldError":{})",
+      size.triangles, size.instances, 100 * size.triangles / meshlets / info.max_triangles,
+      100 * size.meshlet_vertices / meshlets / info.max_vertices, size.world_error);
+}
+
+/// `sizes` may be empty.
+JsonList meshList(const Pack& pack, std::span<const MeshSize> sizes) {
   JsonList meshes;
   uint64_t first_meshlet = 0;
   uint64_t first_vertex = 0;
@@ -42,11 +56,12 @@ JsonList meshList(const Pack& pack) {
         R"({{"name":{},"firstMeshlet":{},"meshletCount":{},"firstVertex":{},"vertexCount":{},)"
         R"("attributes":{},"min":{},"max":{},"positionStep":{},"positionError":{},)"
         R"("doubleSided":{},"skinned":{},"morphTargets":{},"morphByteOffset":{},)"
-        R"("jointBounds":{}}})",
+        R"("jointBounds":{}{}}})",
         jsonString(mesh.name), first_meshlet, mesh.meshlet_count, first_vertex, vertex_count,
         jsonArray(attributes), jsonPoint(mesh.box_min), jsonPoint(mesh.box_max), mesh.position_step,
         mesh.position_error, (mesh.flags & MB_MESH_DOUBLE_SIDED) != 0,
-        (mesh.flags & MB_MESH_SKINNED) != 0, jsonArray(targets), morph_offset, jsonArray(joints));
+        (mesh.flags & MB_MESH_SKINNED) != 0, jsonArray(targets), morph_offset, jsonArray(joints),
+        sizes.empty() ? "" : sizeMembers(pack.info(), sizes[meshes.size()]));
     first_meshlet += mesh.meshlet_count;
     first_vertex += vertex_count;
   }
@@ -147,10 +162,14 @@ std::string attributeLabel(const MbAttribute& attribute) {
   return label;
 }
 
-std::string describeJson(const Pack& pack) {
+namespace {
+
+std::string describePack(const Pack& pack, std::span<const MeshSize> sizes,
+                         std::string_view members) {
   const MbInfo& info = pack.info();
   const Scene scene = describeScene(pack);
   const double bits = 8.0 / std::max<uint64_t>(1, info.source_triangles);
+  const std::optional<double> fill = slotFill(info);
   JsonList streams;
   for (const MbStream& stream : std::span(info.streams, info.stream_count)) {
     streams.add(R"({{"name":{},"bytes":{},"bitsPerTriangle":{:.3f}}})", jsonString(stream.name),
@@ -160,6 +179,7 @@ std::string describeJson(const Pack& pack) {
       R"({{"version":1,"formatVersion":"{}.{}","toolVersion":{},"settings":{},
 "lod":{},"compressed":{},"lossless":{},"triangleIds":{},"maxVertices":{},"maxTriangles":{},
 "bytes":{},"directoryBytes":{},"bitsPerTriangle":{:.3f},"pages":{},
+"gpuBytes":{},"slotBytes":{},"slotFillPercent":{},
 "triangles":{},"storedTriangles":{},"meshlets":{},"vertices":{},"vertexIndices":{},
 "streams":[{}],
 "meshes":[{}],
@@ -169,19 +189,40 @@ std::string describeJson(const Pack& pack) {
 "nodes":[{}],
 "customAttributes":[{}],
 "assemblyInstances":[{}],
-"cells":[{}]}}
+"cells":[{}]{}}}
 )",
       info.version_major, info.version_minor, jsonString(info.tool_version),
       jsonString(info.settings), (info.flags & MB_PACK_LOD) != 0,
       (info.flags & (MB_PACK_UNCOMPRESSED | MB_PACK_PACKED)) == 0,
       (info.flags & MB_PACK_LOSSLESS) != 0, (info.flags & MB_PACK_TRIANGLE_IDS) != 0,
       info.max_vertices, info.max_triangles, info.file_bytes, info.directory_end,
-      bits * info.file_bytes, info.page_count, info.source_triangles, info.counts.triangles,
-      info.counts.meshlets, info.counts.vertices, info.counts.vertex_indices, streams.text(),
-      meshList(pack).text(), instanceList(pack, pack.instances()).text(),
+      bits * info.file_bytes, info.page_count, gpuBytes(info),
+      fill ? fmt::to_string(info.page_bytes) : "null",
+      fill ? fmt::format("{:.2f}", 100 * *fill) : "null", info.source_triangles,
+      info.counts.triangles, info.counts.meshlets, info.counts.vertices, info.counts.vertex_indices,
+      streams.text(), meshList(pack, sizes).text(), instanceList(pack, pack.instances()).text(),
       materialList(scene).text(), skinList(scene).text(), nodeList(scene).text(),
       customList(scene).text(), instanceList(pack, pack.assemblyInstances()).text(),
-      cellList(pack).text());
+      cellList(pack).text(), members);
+}
+
+}  // namespace
+
+std::string describeJson(const Pack& pack) {
+  return describePack(pack, {}, "");
+}
+
+std::string describeJson(const PackSizes& sizes, std::string_view members) {
+  JsonList levels;
+  for (const LevelSize& level : sizes.levels()) {
+    levels.add(R"({{"level":{},"assembly":{},"triangles":{},"error":{},"distance":{},)"
+               R"("placedTriangles":{},"medianError":{}}})",
+               level.level, level.is_assembly, level.triangles, level.error,
+               switchingDistance(level.error), level.placed_triangles, level.median_error);
+  }
+  return describePack(sizes.pack(), sizes.meshes(),
+                      fmt::format(",\n\"placedTriangles\":{},\n\"levels\":[{}]{}",
+                                  sizes.placedTriangles(), levels.text(), members));
 }
 
 }  // namespace meshbake

@@ -11,6 +11,7 @@
 #include "base/file_set.hpp"
 #include "base/output_guard.hpp"
 #include "base/parallel.hpp"
+#include "export/describe.hpp"
 #include "meshbake/export.hpp"
 
 namespace meshbake {
@@ -117,7 +118,7 @@ void writeRaw(const PackFile& file, const std::filesystem::path& folder) {
   makeFolders(folder);
 
   FileSet files;
-  files.write(folder / kIndexName, asBytes(describeJson(pack)));
+  files.write(folder / kIndexName, asBytes(describeJson(PackSizes(pack, unpacked))));
   outdated.erase(kIndexName);
   std::map<std::string, std::function<void()>> writes;
   const auto add = [&](const std::string& name, auto makeValues) {

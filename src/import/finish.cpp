@@ -8,6 +8,7 @@
 
 #include "import/colors.hpp"
 #include "import/materials.hpp"
+#include "import/selection.hpp"
 #include "import/shading.hpp"
 #include "import/skinning.hpp"
 #include "import/textures.hpp"
@@ -147,12 +148,9 @@ uint8_t finishMesh(Mesh& mesh, const Context& context, const Faces& faces,
 
   const bool lacks_normals = wants_tangents && has_uvs && findAttribute(mesh, MB_NORMAL) == nullptr;
   if (options.normals != NormalMode::kKeep || lacks_normals) {
-    // Whatever was made for the old normals goes with them.
     wants_tangents = wants_tangents || findAttribute(mesh, MB_TANGENT) != nullptr;
-    std::erase_if(mesh.attributes, [](const Attribute& old) {
-      return old.semantic == MB_NORMAL || old.semantic == MB_TANGENT ||
-             old.semantic == MB_MORPH_NORMAL || old.semantic == MB_MORPH_TANGENT;
-    });
+    std::erase_if(mesh.attributes,
+                  [](const Attribute& old) { return dependsOnNormals(old.semantic); });
     fillNormals(mesh, smoothing(options.normals == NormalMode::kFlat ? 0 : options.crease_degrees));
   } else if (repairNormals(mesh, smoothing(groups.empty() ? options.crease_degrees : 180))) {
     findings |= kBadNormals;
@@ -216,6 +214,11 @@ void finishScene(Context& context) {
     refuse("no triangles{}{}; export the model as a polygon mesh", others.empty() ? "" : ", only ",
            fmt::join(others, ", "));
   }
+  context.faces.resize(scene.meshes.size());
+  skipNodes(context);
+  if (const Sidedness sides = context.options.sidedness; sides != Sidedness::kKeep) {
+    for (Material& material : scene.materials) material.double_sided = sides == Sidedness::kDouble;
+  }
   checkInstanceCount(scene.instances.size());
   checkTransforms(scene);
   checkJoints(scene);
@@ -223,7 +226,6 @@ void finishScene(Context& context) {
 
   const std::vector<uint32_t> uv_sets = tangentUvSets(scene);
   std::vector<uint8_t> findings(scene.meshes.size());
-  context.faces.resize(scene.meshes.size());
   parallelFor(scene.meshes.size(), [&](size_t i) {
     Mesh& mesh = scene.meshes[i];
     within([&] { return label("mesh", mesh.name, i); },

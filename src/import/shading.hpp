@@ -17,6 +17,12 @@ struct Smoothing {
   bool masks = false;
 };
 
+/// Whether an attribute was made for a mesh's normals, and so goes with them.
+inline bool dependsOnNormals(MbSemantic semantic) {
+  return semantic == MB_NORMAL || semantic == MB_TANGENT || semantic == MB_MORPH_NORMAL ||
+         semantic == MB_MORPH_TANGENT;
+}
+
 /// Gives a normal to each corner whose normal is missing or zero: the mean of the faces that it
 /// reaches without crossing a hard edge, weighted by their angles.
 void fillNormals(Mesh& mesh, const Smoothing& smoothing);

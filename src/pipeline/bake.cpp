@@ -72,7 +72,10 @@ class Baker {
     writePack({scene_, matrix_ids_, plans_, std::move(pages), std::string(version()),
                describeOptions(options_), survey_.triangles, std::move(assembly_)},
               options_, sink);
-    return {sink.take(), survey_.collapsed, warnings()};
+    uint64_t placed = 0;
+    for (const Instance& instance : scene_.instances)
+      placed += survey_.meshes[instance.mesh].triangles;
+    return {sink.take(), survey_.collapsed, warnings(), placed};
   }
 
  private:

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/values.hpp"
+#include "unpack/sizes.hpp"
 
 namespace meshbake {
 
-PackSummary summarize(const MbInfo& info) {
+PackSummary summarize(const MbInfo& info, uint64_t placed_triangles) {
   const auto percent = [&](uint64_t count, uint32_t limit) {
     return 100.0 * count / std::max<uint64_t>(info.counts.meshlets * limit, 1);
   };
@@ -19,37 +21,33 @@ PackSummary summarize(const MbInfo& info) {
                       .meshes = info.mesh_count - info.assembly_instance_count,
                       .instances = info.instance_count,
                       .fill = percent(info.counts.triangles, info.max_triangles),
-                      .vertex_fill = percent(info.counts.vertex_indices, info.max_vertices)};
-  for (const MbMesh& mesh : std::span(info.meshes, info.mesh_count)) {
-    pack.position_error = std::max<double>(pack.position_error, mesh.position_error);
+                      .vertex_fill = percent(info.counts.vertex_indices, info.max_vertices),
+                      .gpu_bytes = gpuBytes(info),
+                      .placed_triangles = placed_triangles};
+  const std::vector<double> scales = meshScales(info);
+  for (uint32_t m = 0; m < info.mesh_count; ++m) {
+    const double error = info.meshes[m].position_error;
+    pack.position_error = std::max(pack.position_error, error);
+    pack.world_error = std::max(pack.world_error, error * scales[m]);
   }
+  std::vector<bool> is_used(info.material_count);
+  for (const MbInstance& instance : std::span(info.instances, info.instance_count)) {
+    is_used[instance.material] = true;
+  }
+  pack.materials = static_cast<uint64_t>(std::ranges::count(is_used, true));
   return pack;
 }
 
-std::vector<std::string> brokenBudgets(const PackSummary& pack, const Budgets& budgets) {
-  std::vector<std::string> broken;
-  if (budgets.triangles && pack.triangles > *budgets.triangles) {
-    broken.push_back(
-        fmt::format("has {} triangles, over budget-triangles = {}; simplify it or instance repeats",
-                    pack.triangles, *budgets.triangles));
+std::vector<std::string> idleNodeWarnings(std::span<const Outcome> outcomes) {
+  std::map<std::string_view, uint64_t> totals;
+  for (const Outcome& outcome : outcomes) {
+    for (const auto& [pattern, matches] : outcome.skip_nodes) totals[pattern] += matches;
   }
-  if (budgets.bytes && pack.bytes > *budgets.bytes) {
-    broken.push_back(fmt::format(
-        "bakes to {} bytes, over budget-bytes = {}; simplify it or remove unused attributes",
-        pack.bytes, *budgets.bytes));
+  std::vector<std::string> warnings;
+  for (const auto& [pattern, matches] : totals) {
+    if (matches == 0) warnings.push_back(fmt::format("skip-nodes: {} matches no node", pattern));
   }
-  if (budgets.fill && pack.fill < *budgets.fill) {
-    broken.push_back(
-        fmt::format("fills its meshlets to {:.4g}%, under budget-fill = {:g}; join small meshes, "
-                    "or use fewer hard edges and UV seams",
-                    pack.fill, *budgets.fill));
-  }
-  if (budgets.position_error && pack.position_error > *budgets.position_error) {
-    broken.push_back(fmt::format(
-        "has positions off by {:.4g}, over budget-position-error = {:g}; lower position-step",
-        pack.position_error, *budgets.position_error));
-  }
-  return broken;
+  return warnings;
 }
 
 bool areUnchanged(std::span<const StampedFile> files) {
@@ -84,7 +82,9 @@ Totals total(std::span<const Outcome> outcomes) {
     if (outcome.status == Status::kFailed) continue;
     totals.triangles += outcome.pack.triangles;
     totals.meshlets += outcome.pack.meshlets;
+    totals.placed_triangles += outcome.pack.placed_triangles;
     totals.bytes += outcome.pack.bytes;
+    totals.gpu_bytes += outcome.pack.gpu_bytes;
   }
   return totals;
 }

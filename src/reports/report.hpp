@@ -14,13 +14,28 @@ namespace meshbake {
 /// As reports spell it: baked, cached, over-budget or failed.
 std::string_view statusName(Status status);
 
-/// Version 1 of the report; docs/pipelines.md lists its fields.
-std::string jsonReport(std::span<const Outcome> outcomes, Shard shard);
-
 struct Report {
   Shard shard;
   std::vector<Outcome> outcomes;  ///< Without files or thumbnails.
+  Orphans orphans;
 };
+
+/// What the reports of one run tell.
+struct ReportContent {
+  Shard shard;
+  std::span<const Outcome> outcomes;
+  Orphans orphans = {};
+  const Report* baseline = nullptr;  ///< What the HTML report shows changes from.
+};
+
+/// Version 1 of the report; docs/pipelines.md lists its fields.
+std::string jsonReport(const ReportContent& content);
+
+/// Text as the report has it: in quotes, with U+FFFD for bytes that are not UTF-8.
+std::string reportedText(std::string_view text);
+
+/// As the report lists it: a JSON array.
+std::string adviceJson(std::span<const Advice> advice);
 
 /// Throws Error.
 Report readJsonReport(const std::filesystem::path& path);
@@ -32,9 +47,12 @@ FileKind junitReportKind();
 FileKind htmlReportKind();
 
 /// A test case per model.
-std::string junitReport(std::span<const Outcome> outcomes);
+std::string junitReport(const ReportContent& content);
+
+/// In pixels: enough to tell two props apart, for some 20 kB a model.
+inline constexpr uint32_t kThumbnailSide = 192;
 
 /// One page that loads nothing else.
-std::string htmlReport(std::span<const Outcome> outcomes);
+std::string htmlReport(const ReportContent& content);
 
 }  // namespace meshbake

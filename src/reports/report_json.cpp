@@ -3,9 +3,15 @@
 #include <nlohmann/json.hpp>
 
 #include "base/values.hpp"
+#include "meshbake/bake.hpp"
 #include "reports/report.hpp"
 
 namespace meshbake {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Advice, topic, text, remedies)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodePattern, pattern, matches)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orphans, left, deleted, unknown)
+
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -13,16 +19,20 @@ using Json = nlohmann::ordered_json;
 constexpr int kVersion = 1;
 constexpr std::string_view kStatuses = "baked|cached|over-budget|failed";
 
-/// Calls visit(key, member) for each field of a model, for writing and reading alike.
-void forEachField(auto& outcome, const auto& visit) {
+/// Calls visit(key, member) for each field of a model, for writing and reading alike, or
+/// visit_later(key, member) if version 0.1.0 lacked it.
+void forEachField(auto& outcome, const auto& visit, const auto& visit_later) {
   visit("input", outcome.input);
   visit("output", outcome.output);
+  visit_later("name", outcome.name);
   visit("errors", outcome.errors);
   visit("warnings", outcome.warnings);
   visit("left_out", outcome.left_out);
   visit("seconds", outcome.seconds);
   if (outcome.status == Status::kFailed) return;
-  visit("missing_textures", outcome.missing_textures);
+  visit_later("missing_textures", outcome.missing_textures);
+  visit_later("advice", outcome.advice);
+  visit_later("skip_nodes", outcome.skip_nodes);
   visit("hash", outcome.hash);
   visit("bytes", outcome.pack.bytes);
   visit("triangles", outcome.pack.triangles);
@@ -34,6 +44,27 @@ void forEachField(auto& outcome, const auto& visit) {
   visit("fill_percent", outcome.pack.fill);
   visit("vertex_fill_percent", outcome.pack.vertex_fill);
   visit("position_error", outcome.pack.position_error);
+  visit_later("world_error", outcome.pack.world_error);
+  visit_later("placed_triangles", outcome.pack.placed_triangles);
+  visit_later("materials", outcome.pack.materials);
+  visit_later("gpu_bytes", outcome.pack.gpu_bytes);
+}
+
+/// Where a report has no names, they start at the folder that all its models share.
+void supplyNames(std::vector<Outcome>& outcomes) {
+  if (outcomes.empty()) return;
+  std::string_view shared = folderOf(outcomes[0].input);
+  for (const Outcome& outcome : outcomes) {
+    while (!outcome.input.starts_with(shared))
+      shared = folderOf(shared.substr(0, shared.size() - 1));
+  }
+  for (Outcome& outcome : outcomes) {
+    if (outcome.name.empty()) outcome.name = outcome.input.substr(shared.size());
+  }
+}
+
+std::string textOf(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
 /// The text that follows the first `"key":` in the head of a file.
@@ -64,11 +95,21 @@ std::string_view statusName(Status status) {
   return split(kStatuses, '|').at(static_cast<size_t>(status));
 }
 
-std::string jsonReport(std::span<const Outcome> outcomes, Shard shard) {
+std::string reportedText(std::string_view text) {
+  return textOf(text, -1);
+}
+
+std::string adviceJson(std::span<const Advice> advice) {
+  return textOf(advice, -1);
+}
+
+std::string jsonReport(const ReportContent& content) {
+  const auto& [shard, outcomes, orphans, baseline] = content;
   Json models = Json::array();
   for (const Outcome& outcome : outcomes) {
     Json& model = models.emplace_back(Json{{"status", statusName(outcome.status)}});
-    forEachField(outcome, [&](const char* key, const auto& member) { model[key] = member; });
+    const auto write = [&](const char* key, const auto& member) { model[key] = member; };
+    forEachField(outcome, write, write);
   }
   const Totals totals = total(outcomes);
   Json report = {{"version", kVersion},
@@ -81,9 +122,12 @@ std::string jsonReport(std::span<const Outcome> outcomes, Shard shard) {
                    {"failed", totals.failed},
                    {"triangles", totals.triangles},
                    {"meshlets", totals.meshlets},
-                   {"bytes", totals.bytes}}}};
+                   {"bytes", totals.bytes},
+                   {"placed_triangles", totals.placed_triangles},
+                   {"gpu_bytes", totals.gpu_bytes}}},
+                 {"orphans", orphans}};
   report["models"] = std::move(models);
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return textOf(report, 2) + '\n';
 }
 
 Report readJsonReport(const std::filesystem::path& path) {
@@ -103,12 +147,13 @@ Report readJsonReport(const std::filesystem::path& path) {
         Outcome& outcome = found.outcomes.emplace_back();
         outcome.status =
             static_cast<Status>(parseChoice(model.at("status").get<std::string>(), kStatuses));
-        forEachField(outcome, [&](const char* key, auto& member) {
-          // Version 0.1.0 wrote no such field.
-          if (std::string_view(key) == "missing_textures" && !model.contains(key)) return;
-          model.at(key).get_to(member);
+        const auto read = [&](const char* key, auto& member) { model.at(key).get_to(member); };
+        forEachField(outcome, read, [&](const char* key, auto& member) {
+          if (model.contains(key)) read(key, member);
         });
       }
+      supplyNames(found.outcomes);
+      if (report.contains("orphans")) report["orphans"].get_to(found.orphans);
     }
   } catch (const nlohmann::json::exception& error) {
     refuse(fmt::format("not a report of meshbake: {:.200}", error.what()));

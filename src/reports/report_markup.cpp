@@ -1,12 +1,16 @@
 // The JUnit and HTML reports.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <simdutf.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "base/printable.hpp"
 #include "base/values.hpp"
+#include "reports/changes.hpp"
 #include "reports/report.hpp"
 
 namespace meshbake {
@@ -39,41 +43,131 @@ std::string base64(std::string_view bytes) {
   return text;
 }
 
-std::string htmlRow(const Outcome& outcome) {
+/// A figure of each model. One that is 0 in a baseline is not known there.
+struct Column {
+  std::string_view title;
+  double (*value)(const Outcome&);
+  std::string (*text)(double);
+  bool more_is_better = false;
+};
+
+template <auto Figure>
+double figureOf(const Outcome& outcome) {
+  return static_cast<double>(outcome.pack.*Figure);
+}
+std::string countText(double count) {
+  return formatCount(static_cast<uint64_t>(count));
+}
+std::string bytesText(double bytes) {
+  return formatBytes(static_cast<uint64_t>(bytes));
+}
+
+constexpr auto kColumns = std::to_array<Column>(
+    {{"Triangles", figureOf<&PackSummary::triangles>, countText},
+     {"Placed", figureOf<&PackSummary::placed_triangles>, countText},
+     {"Meshlets", figureOf<&PackSummary::meshlets>, countText},
+     {"Fill", figureOf<&PackSummary::fill>, [](double v) { return fmt::format("{:.0f}%", v); },
+      true},
+     {"Materials", figureOf<&PackSummary::materials>, countText},
+     {"Size", figureOf<&PackSummary::bytes>, bytesText},
+     {"On the GPU", figureOf<&PackSummary::gpu_bytes>, bytesText},
+     {"World error", figureOf<&PackSummary::world_error>,
+      [](double v) { return fmt::format("{:.2g}", v); }},
+     {"Warnings", [](const Outcome& o) { return static_cast<double>(o.warnings.size()); },
+      countText}});
+
+std::string trend(bool is_worse, std::string_view text) {
+  return fmt::format(R"(<span class="{}">{}</span>)", is_worse ? "worse" : "better", text);
+}
+
+std::string htmlNotes(const Outcome& outcome) {
   std::vector<std::string> errors = outcome.errors;
   for (std::string& error : errors) {
     if (error.starts_with(outcome.input + ": ")) error.erase(0, outcome.input.size() + 2);
   }
-  std::string row = fmt::format(R"(<tr class="{}"><td>)", statusName(outcome.status));
-  if (!outcome.thumbnail.empty()) {
-    row += fmt::format(R"(<img alt="" loading="lazy" src="data:image/png;base64,{}">)",
-                       base64(outcome.thumbnail));
+  std::string notes = wrapEach(errors, R"(<li class="error">)", "") +
+                      wrapEach(outcome.warnings, R"(<li class="warning">)", "");
+  for (const Advice& advice : outcome.advice) {
+    notes += fmt::format(R"(<li class="advice">Advice: {}<ul>{}</ul>)", escaped(advice.text),
+                         wrapEach(advice.remedies, "<li>", ""));
   }
-  row += fmt::format(R"(<td class="model"><b>{}</b><ul>{}{}{}{})", escaped(outcome.input),
-                     wrapEach(errors, R"(<li class="error">)", ""),
-                     wrapEach(outcome.warnings, R"(<li class="warning">)", ""),
-                     wrapEach(outcome.missing_textures, "<li>Missing texture: ", ""),
-                     wrapEach(outcome.left_out, "<li>Left out: ", ""));
+  notes += wrapEach(outcome.missing_textures, "<li>Missing texture: ", "");
+  if (!outcome.left_out.empty()) {
+    notes += "<li>Left out: " + escaped(fmt::to_string(fmt::join(outcome.left_out, ", ")));
+  }
   if (outcome.dropped_triangles > 0) {
-    row += "<li>Dropped: " + formatCount(outcome.dropped_triangles, "degenerate triangle");
+    notes += "<li>Dropped: " + formatCount(outcome.dropped_triangles, "degenerate triangle");
   }
-  row += fmt::format(R"(</ul><td data-value="{}"><span class="status">{}</span>)",
-                     static_cast<int>(outcome.status), statusName(outcome.status));
-  const auto cell = [&](double value, const std::string& text) {
-    row += outcome.status == Status::kFailed
-               ? R"(<td data-value="-1">)"
-               : fmt::format(R"(<td data-value="{}">{})", value, text);
-  };
-  const PackSummary& pack = outcome.pack;
-  const double bits = 8.0 * pack.bytes / std::max<uint64_t>(pack.triangles, 1);
-  cell(pack.triangles, formatCount(pack.triangles));
-  cell(pack.meshlets, formatCount(pack.meshlets));
-  cell(pack.fill, fmt::format("{:.0f}%", pack.fill));
-  cell(pack.bytes, formatBytes(pack.bytes));
-  cell(bits, fmt::format("{:.1f}", bits));
-  cell(pack.position_error, fmt::format("{:.2g}", pack.position_error));
-  cell(outcome.warnings.size(), formatCount(outcome.warnings.size()));
+  return notes;
+}
+
+std::string htmlRow(const Change& change, bool has_baseline) {
+  const bool is_removed = change.after == nullptr;
+  const Outcome& outcome = is_removed ? *change.before : *change.after;
+  const std::string_view status = is_removed ? "removed" : statusName(outcome.status);
+  std::string row = fmt::format(R"(<tr class="{}"><td>)", status);
+  if (!outcome.thumbnail.empty()) {
+    row += fmt::format(
+        R"(<img alt="" loading="lazy" width="{0}" height="{0}" src="data:image/png;base64,{1}">)",
+        kThumbnailSide, base64(outcome.thumbnail));
+  }
+  row += fmt::format(R"(<td class="model"><b>{}</b><ul>)", escaped(outcome.input));
+  if (has_baseline && !is_removed && change.differs()) {
+    const std::string remark = change.remark();
+    row += R"(<li class="change">Changed)" + (remark.empty() ? "" : ": " + escaped(remark));
+  }
+  row +=
+      fmt::format(R"({}</ul><td data-value="{}"><span class="status">{}</span>)",
+                  is_removed ? "" : htmlNotes(outcome), static_cast<int>(outcome.status), status);
+  if (has_baseline) {
+    const double growth = change.growth(&PackSummary::bytes);
+    row += fmt::format(R"(<td data-value="{}">{})", growth, trend(growth > 0, bytesChange(growth)));
+  }
+  for (const Column& column : kColumns) {
+    if (outcome.status == Status::kFailed) {
+      row += R"(<td data-value="-1">)";
+      continue;
+    }
+    const double value = column.value(outcome);
+    row += fmt::format(R"(<td data-value="{}">{})", value, column.text(value));
+    const double old = change.before == nullptr ? 0 : column.value(*change.before);
+    if (old == 0 || column.text(old) == column.text(value)) continue;
+    row += "<small>" + trend((value > old) != column.more_is_better, "was " + column.text(old)) +
+           "</small>";
+  }
   return row + '\n';
+}
+
+std::string htmlTotals(const ReportContent& content, std::span<const Change> changes) {
+  const Totals totals = total(content.outcomes);
+  std::string text = fmt::format(
+      "<p>{}. {} in {}, {}.</p>", totals.text(), formatCount(totals.triangles, "triangle"),
+      formatCount(totals.meshlets, "meshlet"), formatBytes(totals.bytes));
+  if (content.baseline != nullptr) {
+    double bytes = 0;
+    double triangles = 0;
+    for (const Change& change : changes) {
+      bytes += change.growth(&PackSummary::bytes);
+      triangles += change.growth(&PackSummary::triangles);
+    }
+    text += fmt::format(
+        "<p>Since the baseline: {} changed; {} and {}.</p>",
+        formatCount(static_cast<uint64_t>(std::ranges::count_if(changes, &Change::differs)),
+                    "model"),
+        trend(triangles > 0,
+              (triangles < 0 ? "-" : "+") +
+                  formatCount(static_cast<uint64_t>(std::abs(triangles)), "triangle")),
+        trend(bytes > 0, bytes == 0 ? "+0 B" : bytesChange(bytes)));
+  }
+  const auto list = [&](std::span<const std::string> packs, std::string_view what) {
+    if (packs.empty()) return;
+    text +=
+        fmt::format("<details><summary>{} {}</summary><ul>{}</ul></details>",
+                    formatCount(packs.size(), "orphaned pack"), what, wrapEach(packs, "<li>", ""));
+  };
+  list(content.orphans.left, "in the output folder");
+  list(content.orphans.deleted, "deleted");
+  return text;
 }
 
 constexpr std::string_view kPageStart = R"html(<!doctype html>
@@ -82,34 +176,37 @@ constexpr std::string_view kPageStart = R"html(<!doctype html>
 <meta name="viewport" content="width=device-width">
 <title>meshbake report</title>
 <style>
-:root { color-scheme: light dark; --faint: #8883; --red: #d03b3b; --amber: #b26b00; }
-body { font: 15px/1.4 system-ui, sans-serif; margin: 2rem auto; max-width: 80rem; padding: 0 1rem; }
+:root { color-scheme: light dark; --faint: #8883; --red: #d03b3b; --amber: #b26b00; --green: #2a8a4a; --blue: #3b78d0; }
+body { font: 15px/1.4 system-ui, sans-serif; margin: 2rem auto; max-width: 100rem; padding: 0 1rem; }
 h1 { font-size: 1.5rem; margin: 0; }
-input { font: inherit; margin-bottom: 1rem; padding: .3rem .5rem; width: 20rem; }
+input { font: inherit; margin: 1rem 0; padding: .3rem .5rem; width: 24rem; max-width: 90%; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; width: 100%; }
 th { background: Canvas; position: sticky; top: 0; }
-th, td { border-bottom: 1px solid var(--faint); padding: .4rem .6rem; text-align: right; }
+th, td { border-bottom: 1px solid var(--faint); padding: .4rem .5rem; text-align: right; }
 td { white-space: nowrap; }
 th button { all: unset; cursor: pointer; outline: revert; }
 th[aria-sort=ascending] button::after { content: " \2191"; }
 th[aria-sort=descending] button::after { content: " \2193"; }
-.model { overflow-wrap: anywhere; text-align: left; white-space: normal; width: 45%; }
-img { border-radius: 6px; display: block; height: 96px; width: 96px; }
-ul { font-size: .9em; list-style: none; margin: 0; padding: 0; }
+.model { min-width: 16rem; overflow-wrap: anywhere; text-align: left; white-space: normal; width: 45%; }
+img { border-radius: 6px; display: block; }
+small { display: block; }
+ul { font-size: .9rem; list-style: none; margin: 0; padding: 0; }
+li li { list-style: disc; margin-left: 1.2rem; }
 .error, .failed .status, .over-budget .status { color: var(--red); font-weight: 600; }
 .warning { color: var(--amber); }
+.advice { border-left: 3px solid var(--blue); margin: .3rem 0; padding-left: .5rem; }
+.change { font-style: italic; }
+.worse { color: var(--red); }
+.better { color: var(--green); }
+.removed b { text-decoration: line-through; }
 </style>
 <h1>meshbake report</h1>
 )html";
 
 constexpr std::string_view kTableStart = R"html(
-<input type="search" aria-label="Filter" placeholder="Filter by name, status or message">
+<input type="search" aria-label="Filter" placeholder="Filter by name, status, advice or message">
 <table>
 <thead><tr><th><th class="model"><button>Model</button><th><button>Status</button>
-<th><button>Triangles</button><th><button>Meshlets</button><th><button>Fill</button>
-<th><button>Size</button><th><button>Bits per triangle</button><th><button>Position error</button>
-<th><button>Warnings</button>
-<tbody>
 )html";
 
 constexpr std::string_view kPageEnd = R"html(</table>
@@ -150,7 +247,8 @@ FileKind htmlReportKind() {
   return kindMarkedBy("an HTML report of meshbake", "<title>meshbake report</title>");
 }
 
-std::string junitReport(std::span<const Outcome> outcomes) {
+std::string junitReport(const ReportContent& content) {
+  const std::span<const Outcome> outcomes = content.outcomes;
   const Totals totals = total(outcomes);
   std::string text = fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
@@ -173,17 +271,26 @@ std::string junitReport(std::span<const Outcome> outcomes) {
   return text + "</testsuite>\n</testsuites>\n";
 }
 
-std::string htmlReport(std::span<const Outcome> outcomes) {
-  const Totals totals = total(outcomes);
-  std::string page =
-      fmt::format("{}<p>{}. {} in {}, {}.</p>{}", kPageStart, totals.text(),
-                  formatCount(totals.triangles, "triangle"),
-                  formatCount(totals.meshlets, "meshlet"), formatBytes(totals.bytes), kTableStart);
-  for (const bool succeeded : {false, true}) {
-    for (const Outcome& outcome : outcomes) {
-      if (outcome.succeeded() == succeeded) page += htmlRow(outcome);
-    }
+std::string htmlReport(const ReportContent& content) {
+  const bool has_baseline = content.baseline != nullptr;
+  std::vector<Change> rows;
+  if (has_baseline) {
+    rows = compareModels(content.baseline->outcomes, content.outcomes);
+    // The baseline's other models may be in another shard.
+    if (content.shard.count > 1)
+      std::erase_if(rows, [](const Change& row) { return row.after == nullptr; });
+  } else {
+    for (const Outcome& outcome : content.outcomes) rows.push_back({nullptr, &outcome});
   }
+  std::ranges::stable_partition(
+      rows, [](const Change& row) { return row.after != nullptr && !row.after->succeeded(); });
+
+  std::string page = fmt::format("{}{}{}", kPageStart, htmlTotals(content, rows), kTableStart);
+  if (has_baseline) page += "<th><button>Change</button>";
+  for (const Column& column : kColumns)
+    page += fmt::format("<th><button>{}</button>", column.title);
+  page += "\n<tbody>\n";
+  for (const Change& row : rows) page += htmlRow(row, has_baseline);
   return page.append(kPageEnd);
 }
 

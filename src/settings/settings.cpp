@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/attribute_names.hpp"
+#include "base/names.hpp"
 #include "base/values.hpp"
 #include "format/format.hpp"
 #include "meshbake/error.hpp"
@@ -26,6 +27,7 @@ constexpr Text kStrategies = "grow|scan|spatial";
 constexpr Text kEfforts = "normal|max";
 constexpr Text kCompressions = "zstd|none|packed";
 constexpr Text kNormalModes = "keep|flat|smooth";
+constexpr Text kSides = "keep|single|double";
 
 void assignPreset(Settings& settings, Text text) {
   const auto [vertices, triangles] = kPresetLimits.at(parseChoice(text, kPresets));
@@ -90,6 +92,34 @@ void assignUvStep(Settings& settings, Text text) {
   settings.bake.uv_step = static_cast<float>(parseNumber(text, kLeastUvStep, 1));
 }
 
+void addPattern(std::vector<std::string>& patterns, Text text) {
+  if (text.empty()) {
+    patterns.clear();
+  } else if (std::ranges::find(patterns, text) == patterns.end()) {
+    patterns.emplace_back(text);
+  }
+}
+
+std::string showSkippedNodes(const Settings& settings) {
+  std::vector<std::string> words = settings.import.skip_nodes;
+  std::ranges::transform(words, words.begin(), escapeWord);
+  return fmt::to_string(fmt::join(words, " "));
+}
+
+void assignPreferredFormats(Settings& settings, Text text) {
+  settings.batch.preferred_extensions.clear();
+  for (const Text word : split(text, ',')) {
+    const Text name = trim(word);
+    const std::string extension = (name.starts_with('.') ? "" : ".") + lowerCase(name);
+    if (!isModelFile("model" + extension)) {
+      throw Error(
+          ErrorKind::kUsage,
+          fmt::format("expected the extensions of models, such as glb,fbx, not '{}'", name));
+    }
+    settings.batch.preferred_extensions.push_back(extension);
+  }
+}
+
 // Rows of the table, by kind of value. Part is a member of Settings, and Field a member of that.
 
 constexpr auto kBake = &Settings::bake;
@@ -143,9 +173,33 @@ constexpr Setting recordedIfChanged(Setting row) {
   return row;
 }
 
+constexpr Setting recordedIfImported(Setting row) {
+  row.in_pack = InPack::kIfImported;
+  return row;
+}
+
 constexpr int kMostPerMeshlet = format::kMaxMeshletSize;
 
 constexpr std::array kSettings = {
+    Setting{kBatch, "exclude", "PATTERN",
+            "Leave out the models and folders that match, such as 'wip' or '*_old.*'; may repeat",
+            [](Settings& to, Text text) { addPattern(to.batch.exclude, text); }, nullptr},
+    Setting{kBatch, "prefer-formats", "LIST",
+            "Of models that would share a pack, bake the first in this order, such as glb,fbx",
+            assignPreferredFormats, nullptr},
+    Setting{kBatch, "prune", "", "Delete the packs that were baked from models that are gone",
+            [](Settings& to, Text text) { to.batch.prune = parseSwitch(text); }, nullptr},
+
+    Setting{kScene, "skip-nodes", "PATTERN",
+            "Leave out the nodes that match, such as 'UCX_*', and all below them; may repeat",
+            [](Settings& to, Text text) { addPattern(to.import.skip_nodes, text); },
+            showSkippedNodes, InPack::kIfImported},
+    recordedIfImported(switchRow<kImport, &ImportOptions::skip_hidden>(
+        kScene, "skip-hidden", "Leave out hidden nodes and all below them")),
+    recordedIfImported(choiceRow<kImport, &ImportOptions::sidedness, kSides>(
+        kScene, "sidedness",
+        "Make every material single-sided or double-sided; only the first get cone culling")),
+
     Setting{kMeshlets, "preset", kPresets,
             "Vertex and triangle limits for a GPU family: 64/126, 64/84, 64/40, 128/128 or 64/64",
             assignPreset, nullptr},
@@ -206,6 +260,14 @@ constexpr std::array kSettings = {
 
     Setting{kBudgets, "budget-triangles", "N", "The most triangles that a pack may store",
             [](Settings& to, Text text) { to.budgets.triangles = parseCount(text); }, nullptr},
+    Setting{kBudgets, "budget-placed-triangles", "N",
+            "The most triangles that a model may draw, counting every instance",
+            [](Settings& to, Text text) { to.budgets.placed_triangles = parseCount(text); },
+            nullptr},
+    Setting{kBudgets, "budget-materials", "N", "The most materials that a model may use",
+            [](Settings& to, Text text) { to.budgets.materials = parseCount(text); }, nullptr},
+    Setting{kBudgets, "budget-gpu-bytes", "SIZE", "The most GPU memory that a pack may take",
+            [](Settings& to, Text text) { to.budgets.gpu_bytes = parseBytes(text); }, nullptr},
     Setting{kBudgets, "budget-bytes", "SIZE", "The largest size of a pack, such as 1.5MB",
             [](Settings& to, Text text) { to.budgets.bytes = parseBytes(text); }, nullptr},
     Setting{kBudgets, "budget-fill", "PERCENT", "The least that meshlets may be filled on average",
@@ -216,7 +278,27 @@ constexpr std::array kSettings = {
               to.budgets.position_error = parseNumber(text, 0, kMostPositionStep);
             },
             nullptr},
+    Setting{kBudgets, "budget-world-error", "E", "The same in world units, as the model is placed",
+            [](Settings& to, Text text) {
+              to.budgets.world_error = parseNumber(text, 0, kMostPositionStep);
+            },
+            nullptr},
 };
+
+/// The `key=value` pairs that a pack records of the import's settings, or of the others.
+std::vector<std::string> recordedPairs(const Settings& settings, bool of_import) {
+  std::vector<std::string> pairs;
+  for (const Setting& setting : kSettings) {
+    if (setting.in_pack == InPack::kNever) continue;
+    if ((setting.in_pack == InPack::kIfImported) != of_import) continue;
+    const std::string value = setting.show(settings);
+    if (setting.in_pack != InPack::kAlways && value == setting.show({})) continue;
+    for (const Text word : split(value, ' ')) {
+      pairs.push_back(fmt::format("{}={}", setting.name, word));
+    }
+  }
+  return pairs;
+}
 
 }  // namespace
 
@@ -224,9 +306,14 @@ std::span<const Setting> allSettings() {
   return kSettings;
 }
 
+const Setting* findSetting(std::string_view name) {
+  const auto* found = std::ranges::find(kSettings, name, &Setting::name);
+  return found == kSettings.end() ? nullptr : &*found;
+}
+
 void SettingsLayer::set(std::string_view name, std::string_view text) {
-  const Setting* setting = std::ranges::find(kSettings, name, &Setting::name);
-  if (setting == kSettings.end()) {
+  const Setting* setting = findSetting(name);
+  if (setting == nullptr) {
     std::array<Text, kSettings.size()> names;
     std::ranges::transform(kSettings, names.begin(), &Setting::name);
     throw Error(ErrorKind::kUsage,
@@ -256,9 +343,9 @@ std::string packSettingsText(const Settings& settings) {
 }
 
 void checkOptions(const BakeOptions& options) {
-  const Settings given = {{}, options, {}, {}};
+  const Settings given = {{}, options, {}, {}, {}};
   for (const Setting& setting : kSettings) {
-    if (setting.in_pack == InPack::kNever) continue;
+    if (setting.in_pack == InPack::kNever || setting.in_pack == InPack::kIfImported) continue;
     try {
       // As one text, the list would pass with `all` in it, or a name that holds a comma.
       if (setting.name == "attributes") {
@@ -275,15 +362,25 @@ void checkOptions(const BakeOptions& options) {
 }
 
 std::string describeOptions(const BakeOptions& options) {
-  const Settings given = {{}, options, {}, {}};
-  std::vector<std::string> pairs;
-  for (const Setting& setting : kSettings) {
-    if (setting.in_pack == InPack::kNever) continue;
-    const std::string value = setting.show(given);
-    if (setting.in_pack == InPack::kIfChanged && value == setting.show({})) continue;
-    pairs.push_back(fmt::format("{}={}", setting.name, value));
-  }
+  std::vector<std::string> pairs = recordedPairs({{}, options, {}, {}, {}}, false);
+  if (!options.import_settings.empty()) pairs.push_back(options.import_settings);
   return fmt::to_string(fmt::join(pairs, " "));
+}
+
+std::string describeImport(const ImportOptions& options) {
+  return fmt::to_string(fmt::join(recordedPairs({options, {}, {}, {}, {}}, true), " "));
+}
+
+SettingsLayer recordedSettings(std::string_view text) {
+  SettingsLayer layer;
+  for (const Text pair : split(text, ' ')) {
+    const size_t equals = pair.find('=');
+    try {
+      layer.set(pair.substr(0, equals), unescapeWord(pair.substr(equals + 1)));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a later version wrote it.
+    }
+  }
+  return layer;
 }
 
 }  // namespace meshbake

@@ -1,7 +1,6 @@
 #include "settings/settings_file.hpp"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 
@@ -20,6 +19,7 @@
 #include <toml++/toml.h>
 
 #include "base/files.hpp"
+#include "base/names.hpp"
 #include "base/record.hpp"
 #include "base/values.hpp"
 #include "meshbake/error.hpp"
@@ -30,6 +30,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr uint64_t kMaxFileBytes = 1 << 20;
+/// A file's `exclude` is an override, so that its patterns start at the file's folder. What that
+/// sets is this pattern.
+constexpr std::string_view kEveryPath = "**";
 /// toml++ recurses once for each part of a dotted key, and no real line needs this many.
 constexpr ptrdiff_t kMaxDotsInLine = 1000;
 
@@ -64,16 +67,50 @@ std::string flagText(const toml::node& node) {
   return joined.substr(1);
 }
 
+/// Those of a string or a list of strings. Throws Error for any other value.
+std::vector<Pattern> patternsOf(const toml::node& node) {
+  std::vector<Pattern> patterns;
+  const auto add = [&](const toml::node& item) {
+    if (!item.is_string() || item.as_string()->get().empty()) {
+      throw Error(ErrorKind::kUsage, "expected a pattern in quotes, or a list of them");
+    }
+    patterns.push_back({item.as_string()->get(), item.source().begin.line});
+  };
+  if (const toml::array* list = node.as_array()) {
+    std::ranges::for_each(*list, add);
+  } else {
+    add(node);
+  }
+  return patterns;
+}
+
+void setFromNode(SettingsLayer& layer, std::string_view key, const toml::node& node) {
+  const Setting* setting = findSetting(key);
+  if (key == "exclude") {
+    if (!node.is_boolean()) {
+      throw Error(ErrorKind::kUsage, "exclude: in an override it is true or false");
+    }
+    layer.set(key, node.as_boolean()->get() ? kEveryPath : "");
+  } else if (setting != nullptr && setting->takesPatterns()) {
+    const std::vector<Pattern> patterns = patternsOf(node);
+    if (patterns.empty()) layer.set(key, "");
+    for (const Pattern& pattern : patterns) layer.set(key, pattern.text);
+  } else {
+    layer.set(key, flagText(node));
+  }
+}
+
 SettingsLayer readLayer(const toml::table& table, std::string_view own_key, std::string_view name) {
+  const bool is_top = own_key == "override";
   SettingsLayer layer;
   for (const auto& [key, node] : table) {
-    if (key == own_key) continue;
+    if (key == own_key || (is_top && key == "exclude")) continue;
     const size_t line = key.source().begin.line;
-    if (own_key == "override" && (node.is_table() || node.is_array_of_tables())) {
+    if (is_top && (node.is_table() || node.is_array_of_tables())) {
       refuse(name, line, fmt::format("{}: no such table; did you mean [[override]]?", key.str()));
     }
     try {
-      layer.set(key.str(), flagText(node));
+      setFromNode(layer, key.str(), node);
     } catch (const Error& error) {
       refuse(name, line, error.what());
     }
@@ -81,27 +118,28 @@ SettingsLayer readLayer(const toml::table& table, std::string_view own_key, std:
   return layer;
 }
 
-std::vector<Pattern> readPatterns(const toml::table& table, std::string_view name) {
+std::vector<Pattern> pathPatterns(const toml::node& node, std::string_view name) {
+  std::vector<Pattern> patterns;
+  try {
+    patterns = patternsOf(node);
+  } catch (const Error& error) {
+    refuse(name, node.source().begin.line, error.what());
+  }
+  for (const Pattern& pattern : patterns) {
+    if (pattern.text.find_first_of("\\{") == std::string::npos) continue;
+    refuse(name, node.source().begin.line,
+           "a pattern has / between folders, and no \\ or {; give several patterns as a list");
+  }
+  return patterns;
+}
+
+std::vector<Pattern> overridePatterns(const toml::table& table, std::string_view name) {
   const toml::node* match = table.get("match");
   if (match == nullptr || match->is_table() || !match->is_homogeneous<std::string>()) {
     refuse(name, table.source().begin.line,
            R"(an override needs a pattern or a list of them, such as match = "props/**")");
   }
-  std::vector<Pattern> patterns;
-  const auto add = [&](const toml::node& item) {
-    patterns.push_back({item.as_string()->get(), item.source().begin.line});
-  };
-  if (const toml::array* list = match->as_array()) {
-    std::ranges::for_each(*list, add);
-  } else {
-    add(*match);
-  }
-  for (const Pattern& pattern : patterns) {
-    if (pattern.text.find_first_of("\\{") == std::string::npos) continue;
-    refuse(name, match->source().begin.line,
-           "a pattern has / between folders, and no \\ or {; give several patterns as a list");
-  }
-  return patterns;
+  return pathPatterns(*match, name);
 }
 
 }  // namespace
@@ -119,8 +157,7 @@ bool matchesGlob(std::string_view pattern, std::string_view relative_path) {
       continue;
     }
     for (size_t i = names.size(); i > 0; --i) {
-      reached[i] = reached[i - 1] && fnmatch(std::string(part).c_str(),
-                                             std::string(names[i - 1]).c_str(), FNM_CASEFOLD) == 0;
+      reached[i] = reached[i - 1] && matchesName(part, names[i - 1]);
     }
     reached[0] = false;
   }
@@ -130,6 +167,10 @@ bool matchesGlob(std::string_view pattern, std::string_view relative_path) {
 SettingsFile::SettingsFile(std::string_view text, std::string_view name) {
   const toml::table top = parseToml(text, name);
   top_ = readLayer(top, "override", name);
+  if (const toml::node* excluded = top.get("exclude")) {
+    Override& entry = overrides_.emplace_back(Override{pathPatterns(*excluded, name), {}});
+    entry.layer.set("exclude", kEveryPath);
+  }
   const toml::node* overrides = top.get("override");
   if (overrides == nullptr) return;
   if (!overrides->is_array_of_tables()) {
@@ -137,7 +178,7 @@ SettingsFile::SettingsFile(std::string_view text, std::string_view name) {
   }
   for (const toml::node& node : *overrides->as_array()) {
     const toml::table& table = *node.as_table();
-    overrides_.push_back({readPatterns(table, name), readLayer(table, "match", name)});
+    overrides_.push_back({overridePatterns(table, name), readLayer(table, "match", name)});
   }
 }
 
@@ -212,13 +253,17 @@ const ModelSettings& SettingsResolver::resolve(std::string_view model, const std
     flags_.applyTo(settings);
     settings.import.root = root_.empty() ? fs::path(root) : root_;
     settings.text = packSettingsText(settings);
-    const Budgets& budgets = settings.budgets;
+    settings.bake.import_settings = describeImport(settings.import);
     settings.digest =
-        digestOf(record(settings.text, settings.import.root.native(),
-                        budgets.triangles.value_or(UINT64_MAX), budgets.bytes.value_or(UINT64_MAX),
-                        budgets.fill.value_or(0), budgets.position_error.value_or(-1)));
+        digestOf(record(settings.text, settings.import.root.native(), settings.budgets));
     if (source != nullptr) settings.file = source->path;
   }
+  return settings;
+}
+
+Settings SettingsResolver::flags() const {
+  Settings settings;
+  flags_.applyTo(settings);
   return settings;
 }
 

@@ -18,7 +18,12 @@ inline constexpr std::string_view kSettingsFileName = "meshbake.toml";
 /// no slash matches a name at any depth, and one that matches a folder matches all below it.
 bool matchesGlob(std::string_view pattern, std::string_view relative_path);
 
-/// One of the patterns of an override.
+/// Whether a pattern has a slash before its end, and so matches only from the start of a path.
+inline bool isAnchored(std::string_view pattern) {
+  return pattern.find('/') < pattern.size() - 1;
+}
+
+/// One of the patterns of an override or of `exclude`.
 struct Pattern {
   std::string text;
   size_t line = 0;
@@ -63,6 +68,9 @@ class SettingsResolver {
   /// Models with the same settings share one object, which lives as long as this. `root` serves
   /// where the resolver was given none.
   const ModelSettings& resolve(std::string_view model, const std::string& root = "");
+
+  /// What the flags alone give.
+  [[nodiscard]] Settings flags() const;
 
   /// By the absolute path of each file that was read, its patterns that have matched no model.
   [[nodiscard]] std::map<std::filesystem::path, std::vector<Pattern>> unmatchedPatterns() const;

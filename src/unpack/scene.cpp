@@ -1,13 +1,12 @@
 // Turns a pack back into a Scene.
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "base/gather.hpp"
-#include "base/matrix.hpp"
 #include "base/parallel.hpp"
 #include "meshbake/export.hpp"
+#include "unpack/sizes.hpp"
 
 namespace meshbake {
 namespace {
@@ -96,11 +95,6 @@ void fillMesh(const Pack& pack, const UnpackedPack& unpacked, uint32_t index,
   }
 }
 
-float floatBelow(double value) {
-  const auto near = static_cast<float>(std::min<double>(value, std::numeric_limits<float>::max()));
-  return near > value ? std::nextafter(near, 0.0F) : near;
-}
-
 }  // namespace
 
 std::vector<uint32_t> selectMeshlets(const Pack& pack, const UnpackedPack& unpacked, uint32_t mesh,
@@ -156,19 +150,27 @@ Scene describeScene(const Pack& pack) {
 
 namespace {
 
-/// Fills the meshes that the scene's instances place.
-Scene withMeshes(Scene scene, const PackFile& file, std::optional<double> error) {
-  const UnpackedPack unpacked = unpack(file);
-  std::vector<double> scales(scene.meshes.size(), 0);
-  for (const Instance& instance : scene.instances) {
-    scales[instance.mesh] = std::max({scales[instance.mesh], largestScale(toGlm(instance.matrix)),
-                                      std::numeric_limits<double>::min()});
+/// The scene of cutAt(), or without an error that of level 0.
+Scene unpackCut(const PackFile& file, std::optional<double> error, bool distant) {
+  const Pack& pack = file.pack();
+  const Cut cut = cutAt(pack, error.value_or(0), distant);
+  Scene scene = describeScene(pack);
+  std::vector<Instance> all = std::exchange(scene.instances, {});
+  const size_t assembled = distant ? pack.assemblyInstances().size() : 0;
+  for (const MbInstance* instance :
+       std::span(cut.instances).first(cut.instances.size() - assembled)) {
+    scene.instances.push_back(std::move(all[instance - pack.instances().data()]));
   }
+  for (const MbInstance* i : std::span(cut.instances).last(assembled)) {
+    scene.meshes.emplace_back().name = i->name;
+    scene.instances.push_back({i->name, i->mesh, i->material, MB_NONE, std::to_array(i->matrix)});
+  }
+  const UnpackedPack unpacked = unpack(file);
   parallelFor(scene.meshes.size(), [&](size_t m) {
     const auto mesh = static_cast<uint32_t>(m);
-    if (scales[m] == 0) return;
-    const std::optional<double> mesh_error = error ? *error / scales[m] : error;
-    fillMesh(file.pack(), unpacked, mesh, selectMeshlets(file.pack(), unpacked, mesh, mesh_error),
+    if (!cut.errors[m]) return;
+    const std::optional<double> mesh_error = error ? std::optional<double>(cut.errors[m]) : error;
+    fillMesh(pack, unpacked, mesh, selectMeshlets(pack, unpacked, mesh, mesh_error),
              scene.meshes[m]);
   });
   // A material that is smaller than the error has no triangles left.
@@ -180,24 +182,11 @@ Scene withMeshes(Scene scene, const PackFile& file, std::optional<double> error)
 }  // namespace
 
 Scene unpackScene(const PackFile& file, std::optional<double> error) {
-  return withMeshes(describeScene(file.pack()), file, error);
+  return unpackCut(file, error, false);
 }
 
 Scene unpackDistant(const PackFile& file, double error) {
-  const Pack& pack = file.pack();
-  Scene scene = describeScene(pack);
-  std::vector<Instance> all = std::exchange(scene.instances, {});
-  for (size_t i = 0; i < all.size(); ++i) {
-    const uint32_t cell = pack.instances()[i].cell;
-    if (cell == MB_NONE || pack.groups()[pack.cells()[cell].group].error > floatBelow(error)) {
-      scene.instances.push_back(std::move(all[i]));
-    }
-  }
-  for (const MbInstance& i : pack.assemblyInstances()) {
-    scene.meshes.emplace_back().name = i.name;
-    scene.instances.push_back({i.name, i.mesh, i.material, MB_NONE, std::to_array(i.matrix)});
-  }
-  return withMeshes(std::move(scene), file, error);
+  return unpackCut(file, error, true);
 }
 
 }  // namespace meshbake

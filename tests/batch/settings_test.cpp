@@ -84,6 +84,9 @@ TEST_CASE("a mistake in the settings is named with its line") {
   refused("[[override]]\nmatch = '*.{obj,fbx}'", "m.toml:2: a pattern has /");
   refused("[[override]]\nmatch = ['a', 'b\\*']", "m.toml:2: a pattern has /");
   refused("\xFF\xFEl", "UTF-16");
+  refused("skip-nodes = 3", "m.toml:1: expected a pattern");
+  refused("exclude = true", "m.toml:1: expected a pattern");
+  refused("[[override]]\nmatch = 'a'\nexclude = 'b'", "m.toml:3: exclude: in an override");
   refused("lods = true", "did you mean lod?");
   refused("max-vertices = 300", "m.toml:1: max-vertices: expected a whole number from 3 to 256");
   refused("max-vertices = 64.5", "whole number");
@@ -103,19 +106,19 @@ TEST_CASE("a mistake in the settings is named with its line") {
   refused(deep + " = 1", "too long");
 }
 
-TEST_CASE("every setting but the budgets changes the cache's key") {
+TEST_CASE("every setting but those of budgets and batches changes the cache's key") {
   std::set<std::string> texts = {packSettingsText({})};
   for (const Setting& setting : allSettings()) {
     std::string value = setting.value == "N" ? "7" : "0.5";
     if (setting.value.empty()) value = "true";
-    if (setting.value == "LIST") value = "normal";
+    if (setting.value == "LIST") value = setting.name == "attributes" ? "normal" : "glb";
     if (setting.value == "SIZE") value = "64KiB";
     if (setting.value.find('|') != std::string::npos) value = split(setting.value, '|').back();
     Settings settings;
     setting.assign(settings, value);
     CAPTURE(setting.name);
     CHECK(texts.insert(packSettingsText(settings)).second ==
-          (setting.group != SettingGroup::kBudgets));
+          (setting.group != SettingGroup::kBudgets && setting.group != SettingGroup::kBatch));
   }
 }
 

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sys/syscall.h>
 
 #include <csignal>
 
@@ -26,19 +27,6 @@ TEST_CASE("a batch mirrors its tree and a bad file fails alone") {
   CHECK(packs.contains("LOUD.v2.mlpk"));
   project.expect(0, {"bake", "assets/set 1/model4.obj"});
   CHECK((packs.at("set 1/model4.mlpk") == project.read("model4.mlpk")));
-}
-
-TEST_CASE("two models that would share a pack are refused before anything is written") {
-  Project project;
-  project.writeAssets(3);
-  project.write("assets/a.obj", gridObj(2));
-  project.write("assets/a.fbx", "");
-  CHECK_THAT(
-      project.expect(2, {"bake", "assets", "--shard", "1/4"}).err,
-      ContainsSubstring("assets/a.fbx and assets/a.obj would both be baked to packs/a.mlpk"));
-  CHECK_FALSE(project.stamp("packs").exists());
-  project.expect(0, {"bake", "assets/a.obj", "./assets/a.obj"});
-  CHECK(project.tree("packs").size() == 1);
 }
 
 TEST_CASE("a model that takes too long fails alone") {
@@ -273,6 +261,37 @@ TEST_CASE("watch bakes what is saved and outlives mistakes") {
   CHECK(rebakes("packs/tri.mlpk", [&] { project.write("meshbake.toml", "lossless = true"); }));
   kill(watch.id(), SIGINT);
   CHECK(watch.wait().exit_code == 128 + SIGINT);
+}
+
+TEST_CASE("watch sleeps until a file that matters changes, and names what it bakes",
+          "[unsanitized]") {
+  Project project;
+  project.write("library/real.obj", gridObj(1));
+  project.write("assets/wall.obj", "mtllib ../paint/deep/wall.mtl\nusemtl brick\n" + gridObj(2));
+  project.shell(0, "ln -s ../library/real.obj assets/linked.obj");
+  Process watch = project.start({"bake", "assets", "--watch", "--prune"});
+  // Between two polls it would be in a timed sleep.
+  const auto sleeps = [&] {
+    return eventually([&] {
+      return readText(fmt::format("/proc/{}/syscall", watch.id()))
+          .starts_with(fmt::format("{} ", SYS_read));
+    });
+  };
+  const auto prints = [&](const std::string& change, const char* text) {
+    REQUIRE(sleeps());
+    const size_t known = watch.output().out.size();
+    project.shell(0, change);
+    return eventually([&] { return watch.output().out.find(text, known) != std::string::npos; });
+  };
+  REQUIRE(eventually([&] { return watch.output().err.find("watching") != std::string::npos; }));
+  project.write("two.txt", gridObj(2));
+  CHECK(
+      prints("cp two.txt library/real.obj", "assets/linked.obj -> packs/linked.mlpk: 8 triangles"));
+  CHECK(prints("mkdir -p paint/deep; echo newmtl brick > paint/deep/wall.mtl", "wall.obj ->"));
+  CHECK(prints("echo > assets/wall.fbx", "failed: assets/wall.obj"));
+  CHECK(prints("echo 'prefer-formats = \"obj\"' > meshbake.toml", "wall.obj ->"));
+  CHECK(prints("rm packs/wall.mlpk", "wall.obj ->"));
+  CHECK(prints("rm assets/linked.obj", "gone:\n    packs/linked.mlpk"));
 }
 
 }  // namespace meshbake::test

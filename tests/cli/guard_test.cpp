@@ -132,12 +132,10 @@ TEST_CASE("a run that fails in any way leaves no green report") {
     }
   };
   project.write("bad.toml", "lods = true");
-  project.write("clash/a.obj", "");
-  project.write("clash/a.glb", "");
   checkAfter(2, "meshbake bake assets --config bad.toml", "no such setting");
   checkAfter(2, "meshbake bake assets --lods", "no such option");
   checkAfter(2, "meshbake bake assets --strategy best", "--strategy");
-  checkAfter(2, "meshbake bake clash", "would both be baked");
+  checkAfter(2, "meshbake bake assets -o a.mlpk", "name a folder");
   checkAfter(1, "mkdir none; meshbake bake none", "holds no");
   checkAfter(1, "meshbake bake assets --depfile no/such/folder", "cannot write");
   checkAfter(1, "meshbake merge absent.json", "absent.json");

@@ -4,6 +4,9 @@
 
 #include <array>
 
+#include "batch/ledger.hpp"
+#include "meshbake/export.hpp"
+
 namespace meshbake::test {
 
 namespace fs = std::filesystem;
@@ -53,6 +56,10 @@ void Project::writeGltf(const std::string& name, const std::string& uri, float s
                             uri + R"("}]})");
 }
 
+void Project::writeGlb(const std::string& name, const Scene& scene) {
+  write(name, asText(encodeGlb(scene)));
+}
+
 void Project::writeAssets(int count) {
   for (int i = 0; i < count; ++i) {
     write(fmt::format("assets/set {}/model{}.obj", i % 3, i), gridObj(2 + i % 7, i));
@@ -63,10 +70,16 @@ std::map<std::string, std::string> Project::tree(std::string_view folder) const 
   std::map<std::string, std::string> files;
   std::error_code absent;
   for (const auto& entry : fs::recursive_directory_iterator(*this / folder, absent)) {
-    if (entry.is_directory()) continue;
+    if (entry.is_directory() || entry.path().filename() == kLedgerName) continue;
     files[entry.path().lexically_relative(*this / folder)] = readText(entry.path());
   }
   return files;
+}
+
+Words Project::fileNames(std::string_view folder) const {
+  Words names;
+  for (const auto& [name, content] : tree(folder)) names.push_back(name);
+  return names;
 }
 
 }  // namespace meshbake::test

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "meshbake/scene.hpp"
 #include "support/process.hpp"
 
 namespace meshbake::test {
@@ -29,6 +30,7 @@ class Project : public TempFolder {
 
   /// Writes NAME.gltf, and NAME.bin with a triangle of this size. `uri` spells the latter's name.
   void writeGltf(const std::string& name, const std::string& uri, float size = 1);
+  void writeGlb(const std::string& name, const Scene& scene);
   /// Writes `count` small models into three subfolders of assets/.
   void writeAssets(int count);
 
@@ -36,8 +38,9 @@ class Project : public TempFolder {
   [[nodiscard]] FileStamp stamp(std::string_view name) const {
     return stampOf((*this / name).c_str());
   }
-  /// The name and content of every file under a folder.
+  /// The name and content of every file under a folder, but for a ledger.
   [[nodiscard]] std::map<std::string, std::string> tree(std::string_view folder) const;
+  [[nodiscard]] Words fileNames(std::string_view folder) const;
 };
 
 }  // namespace meshbake::test

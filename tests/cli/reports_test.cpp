@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
@@ -58,9 +59,17 @@ TEST_CASE("a model that grows past its budget is growth in the totals") {
 TEST_CASE("a report of version 0.1.0 can still be merged") {
   const Reported project;
   auto report = nlohmann::json::parse(project.read("r.json"));
-  for (auto& model : report["models"]) model.erase("missing_textures");
+  report.erase("orphans");
+  for (auto& model : report["models"]) {
+    for (const char* key : {"missing_textures", "name", "advice", "skip_nodes", "world_error",
+                            "placed_triangles", "materials", "gpu_bytes"}) {
+      model.erase(key);
+    }
+  }
   writeFile(project / "old.json", asBytes(report.dump()));
   CHECK_THAT(project.expect(1, {"merge", "old.json"}).out, ContainsSubstring("4 models"));
+  project.shell(1, "meshbake bake $PWD/assets --budget-triangles 1000 --report r.json");
+  project.expect(0, {"diff", "old.json", "r.json", "--check"});
 }
 
 TEST_CASE("what is not a report is refused by name") {
@@ -76,6 +85,10 @@ TEST_CASE("what is not a report is refused by name") {
 TEST_CASE("a browser shows and sorts the HTML report and parses the JUnit one", "[unsanitized]") {
   requireProgram("chromium");
   Reported project;
+  project.write("assets/small.obj", gridObj(5));
+  project.shell(1,
+                "meshbake bake assets --budget-triangles 1000 --report r.json --baseline r.json "
+                "--html r.html");
   project.write("xml.js", "const xml = " + nlohmann::json(project.read("r.xml")).dump());
   project.write("driven.html", project.read("r.html") + R"js(<script src="xml.js"></script><script>
     onload = () => {
@@ -84,6 +97,7 @@ TEST_CASE("a browser shows and sorts the HTML report and parses the JUnit one", 
       const click = title => all("button").find(button => button.textContent == title).click();
       const seen = [document.title, all("img").map(image => image.naturalWidth), shown()];
       for (const title of ["Triangles", "Triangles", "Model"]) click(title), seen.push(shown());
+      seen.push(all(".change").length, all("small .worse")[0].textContent);
       all("input")[0].value = "BUDGET";
       all("input")[0].dispatchEvent(new Event("input"));
       const junit = new DOMParser().parseFromString(xml, "text/xml");
@@ -105,8 +119,34 @@ TEST_CASE("a browser shows and sorts the HTML report and parses the JUnit one", 
                    "file://" + (project / "driven.html").string()};
   if (geteuid() == 0) command.emplace_back("--no-sandbox");
   CHECK_THAT(run(command).out,
-             ContainsSubstring("meshbake report|96,96,96|bad,lar,im,sma|lar,im,sma,bad|"
-                               "bad,sma,im,lar|im,bad,lar,sma|lar|1|0,4,1,1"));
+             ContainsSubstring("meshbake report|192,192,192|bad,lar,sma,im|lar,im,sma,bad|"
+                               "bad,sma,im,lar|im,bad,lar,sma|1|was 18|lar|1|0,4,1,1"));
+}
+
+TEST_CASE("diff ranks models, follows renames and writes Markdown") {
+  Project project;
+  for (const char* name : {"grows", "jumps", "moves", "named", "stays"}) {
+    project.write(fmt::format("assets/{}.obj", name),
+                  "o part\n" + gridObj(name[0] % 8 + 4, name[0]));
+  }
+  project.write("assets/plain.obj", gridObj(9));
+  project.shell(0, R"(
+    meshbake bake assets --report old.json
+    cd assets; mv named.obj 'a|*b*<i>.obj'; mv plain.obj renamed.obj; rm moves.obj)");
+  project.write("assets/grows.obj", gridObj(20));
+  project.write("assets/jumps.obj", gridObj(60));
+  project.write("assets/far/moves.obj", gridObj(30));
+  project.shell(0, "meshbake bake assets --report new.json --baseline old.json --html new.html");
+  CHECK(project.shell(0, "meshbake diff old.json new.json | grep '^[-+~]' | cut -d' ' -f-2").out ==
+        "~ jumps.obj\n~ far/moves.obj\n~ grows.obj\n~ a|*b*<i>.obj\n~ renamed.obj\n");
+  CHECK_THAT(project.expect(0, {"diff", "old.json", "new.json", "--markdown"}).out,
+             ContainsSubstring("**5 models changed.**") &&
+                 ContainsSubstring("| ~ a&#124;&#42;b&#42;&#60;i&#62;.obj |") &&
+                 ContainsSubstring("| renamed from plain.obj |"));
+  CHECK_THAT(project.read("new.html"), ContainsSubstring("5 models changed") &&
+                                           ContainsSubstring("renamed from named.obj") &&
+                                           ContainsSubstring("3 orphaned packs"));
+  project.expect(2, {"bake", "assets", "--baseline", "old.json"});
 }
 
 TEST_CASE("diff shows what changed between packs and between reports") {
@@ -122,15 +162,15 @@ TEST_CASE("diff shows what changed between packs and between reports") {
              ContainsSubstring("+300.0%") && ContainsSubstring("~ mesh 'door': 32 triangles") &&
                  ContainsSubstring("~ setting 'normal-bits': 10 -> 8"));
   CHECK_THAT(project.expect(3, {"diff", "old.json", "new.json", "--check"}).out,
-             ContainsSubstring("- assets/set 0/model0.obj") &&
-                 ContainsSubstring("+ assets/b.obj") &&
-                 ContainsSubstring("~ assets/a.obj: 32 triangles"));
+             ContainsSubstring("- set 0/model0.obj") && ContainsSubstring("+ b.obj") &&
+                 ContainsSubstring("~ a.obj"));
   project.expect(0, {"diff", "old/a.mlpk", "old/a.mlpk", "--check"});
   project.expect(0, {"diff", "old.json", "old.json", "--check"});
   project.expect(2, {"diff", "old.json", "old/a.mlpk"});
   project.expect(1, {"diff", "assets/a.obj", "assets/a.obj"});
 
-  project.shell(0, "meshbake bake ./assets -o new --report same.json --normal-bits 8");
+  project.shell(
+      0, "cd assets; meshbake bake $PWD -o ../elsewhere --report ../same.json --normal-bits 8");
   project.expect(0, {"diff", "new.json", "same.json", "--check"});
   auto report = nlohmann::json::parse(project.read("same.json"));
   CHECK(report["models"][0]["hash"] != report["models"][1]["hash"]);

@@ -186,7 +186,7 @@ TEST_CASE("unpack refuses what it cannot do, and leaves the output as it was") {
   CHECK(readText(place / "old.glb") == "old");
 }
 
-TEST_CASE("info accounts for the bytes, and reads no page") {
+TEST_CASE("info accounts for the bytes, even if a page is damaged") {
   Workplace place(riggedScene());
   std::string bytes = readText(place / "a.mlpk");
   bytes.back() ^= 1;

@@ -10,6 +10,8 @@
 #include "batch/demand.hpp"
 #include "batch/depfile.hpp"
 #include "batch/idle_patterns.hpp"
+#include "batch/ledger.hpp"
+#include "batch/watch_list.hpp"
 #include "command.hpp"
 #include "guarded_import.hpp"
 #include "meshbake/threads.hpp"
@@ -42,13 +44,9 @@ void failOldBake(const Arguments& arguments, std::string_view message) {
   failOldReports(arguments, jsonReportKind(), message);
 }
 
-Plan plan(const Arguments& arguments, SettingsResolver& resolver) {
-  return planBake(arguments.operands(), arguments.text("output"), shardOf(arguments), resolver);
-}
-
 /// Those that concern no single model.
 std::vector<std::string> warningsOf(const Plan& plan, const SettingsResolver& resolver) {
-  std::vector<std::string> warnings = idlePatternWarnings(resolver, plan.names_folder);
+  std::vector<std::string> warnings = idlePatternWarnings(resolver, !plan.trees.empty());
   warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
   return warnings;
 }
@@ -59,6 +57,7 @@ BatchOptions batchOptions(const Arguments& arguments) {
   const uint64_t cache_bytes = arguments.bytes("cache-size", 10'000'000'000);
   if (arguments.has("cache")) options.context.cache.emplace(arguments.text("cache"), cache_bytes);
   if (arguments.has("html")) {
+    options.context.measures_remedies = true;
     options.context.draw_thumbnail = [](std::span<const uint8_t> pack, const Scene& scene) {
       return drawThumbnail(pack, preview::imagesOf(scene));
     };
@@ -69,26 +68,47 @@ BatchOptions batchOptions(const Arguments& arguments) {
   return options;
 }
 
-/// Writes the reports, prints the summary and returns the exit code.
-int conclude(const Arguments& arguments, std::span<const Job> jobs,
-             std::span<const Outcome> outcomes, Clock::time_point start) {
+/// One pass over the models: the whole of a run, unless it watches.
+struct Round {
+  const Arguments& arguments;
+  const std::optional<Report>& baseline;
+  bool is_first = true;
+  Clock::time_point start = Clock::now();
+  SettingsResolver resolver = settingsResolver(arguments);
+
+  Plan plan() {
+    return planBake(arguments.operands(), arguments.text("output"), shardOf(arguments), resolver);
+  }
+
+  /// Prunes, writes the reports, prints the summary and returns the exit code.
+  int conclude(const Plan& plan, std::span<const Outcome> outcomes);
+};
+
+int Round::conclude(const Plan& plan, std::span<const Outcome> outcomes) {
   const OutputGuard guard = guardSideOutputs(arguments);
   for (const Outcome& outcome : outcomes) checkInputs(guard, outcome);
-  writeReports(arguments, outcomes);
-  if (arguments.has("depfile")) writeDepfile(arguments.text("depfile"), jobs, outcomes);
-  if (outcomes.size() == 1 && arguments.operands()[0] == outcomes[0].input) {
+  // A settings file may speak of models that this run lacks; `merge` judges those of shards.
+  if (plan.shard.count == 1 && (!plan.trees.empty() || arguments.has("skip-nodes"))) {
+    std::ranges::for_each(idleNodeWarnings(outcomes), printWarning);
+  }
+  const LedgerResult ledger = updateLedger(plan, outcomes, resolver);
+  std::ranges::for_each(ledger.warnings, printWarning);
+  std::ranges::for_each(ledger.errors, printError);
+  writeReports(arguments, {plan.shard, outcomes, ledger.orphans, baseline ? &*baseline : nullptr});
+  if (arguments.has("depfile")) writeDepfile(arguments.text("depfile"), plan.jobs, outcomes);
+  if (outcomes.size() == 1 && arguments.operands().size() == 1 && plan.trees.empty()) {
     if (!outcomes[0].succeeded()) return static_cast<int>(outcomes[0].error_kind);
     if (!isQuiet()) printModel(outcomes[0], start);
     return 0;
   }
-  if (!isQuiet()) printBatch(outcomes, start);
-  return total(outcomes).exitCode();
+  if (!isQuiet()) printBatch(plan, outcomes, ledger.orphans, start, is_first);
+  return ledger.errors.empty() ? total(outcomes).exitCode()
+                               : static_cast<int>(ErrorKind::kInputOutput);
 }
 
-[[noreturn]] void bakeHere(const Arguments& arguments, const Plan& plan, BatchOptions options,
-                           Clock::time_point start) {
+[[noreturn]] void bakeHere(Round& round, const Plan& plan, BatchOptions options) {
   const Job& job = plan.jobs[0];
-  OutputGuard guard = guardSideOutputs(arguments);
+  OutputGuard guard = guardSideOutputs(round.arguments);
   guard.addInput(job.input);
   guard.addOutput(job.output, packKind());
   BakeContext& context = options.context;
@@ -110,7 +130,7 @@ int conclude(const Arguments& arguments, std::span<const Job> jobs,
   crash_guard.reset();
   bar.reset();
   printMessages(outcome);
-  leave(conclude(arguments, plan.jobs, {&outcome, 1}, start));
+  leave(round.conclude(plan, {&outcome, 1}));
 }
 
 /// Bakes what the batch has found stale, once every output has passed the guard.
@@ -121,68 +141,112 @@ void bakeStale(const Arguments& arguments, BatchRunner& batch) {
   batch.bake(guard);
 }
 
-[[noreturn]] void watch(const Arguments& arguments, BatchRunner& batch) {
+/// Keeps polling to a sixth of one core.
+constexpr int kRestPerLook = 5;
+
+/// Waits for a change: on the system's word where it has one, and else by the clock.
+class Lookout {
+ public:
+  /// Takes what the last look has found. Returns whether all was watched during that look.
+  bool cover(const Arguments& arguments, const BatchRunner& batch) {
+    if (polls_) return false;
+    const Notifier::Coverage coverage =
+        notifier_.watch(watchListOf(batch.plan(), batch.outcomes(), arguments.text("config")));
+    polls_ = coverage == Notifier::Coverage::kPartial;
+    if (polls_)
+      printNote("the system cannot tell of all changes to these folders, so they are polled");
+    return coverage == Notifier::Coverage::kAsBefore;
+  }
+
+  /// If the last look, which took `look_time`, has left nothing open, it waits for word first.
+  void wait(bool is_settled, Clock::duration look_time) {
+    std::fflush(stdout);
+    if (is_settled) notifier_.wait();
+    std::this_thread::sleep_for(kPause + (polls_ ? kRestPerLook * look_time : Clock::duration()));
+  }
+
+ private:
+  /// Lets an exporter go on writing, and is too short to feel.
+  static constexpr auto kPause = std::chrono::milliseconds(100);
+
+  Notifier notifier_;
+  bool polls_ = false;
+};
+
+[[noreturn]] void watch(const Round& first, BatchRunner& batch) {
+  const Arguments& arguments = first.arguments;
+  Lookout lookout;
+  lookout.cover(arguments, batch);
   printNote("watching for changes; Ctrl-C stops");
   std::optional<Digest> last_stamps;
   std::string last_error;
-  // Polling sees what inotify misses: network drives, new folders, files behind links.
-  for (Clock::duration scan_time{};;) {
-    std::fflush(stdout);
-    std::this_thread::sleep_for(std::chrono::milliseconds(150) + 5 * scan_time);
-    const auto start = Clock::now();
+  bool is_settled = false;
+  for (Clock::duration look_time{};;) {
+    lookout.wait(std::exchange(is_settled, false), look_time);
+    const Clock::time_point start = Clock::now();
     try {
-      SettingsResolver resolver = settingsResolver(arguments);
-      const std::optional<Digest> stamps = batch.findStale(plan(arguments, resolver));
-      scan_time = Clock::now() - start;
+      Round round = {arguments, first.baseline, false, start};
+      const std::optional<Digest> stamps = batch.findStale(round.plan());
+      look_time = Clock::now() - start;
+      if (!stamps) is_settled = lookout.cover(arguments, batch);
       // The same stamps twice mean that the files have been saved to their ends.
       if (stamps != std::exchange(last_stamps, stamps) || !stamps) continue;
       bakeStale(arguments, batch);
-      std::ranges::for_each(idlePatternWarnings(resolver, true), printWarning);
-      conclude(arguments, batch.jobs(), batch.outcomes(), start);
+      std::ranges::for_each(warningsOf(batch.plan(), round.resolver), printWarning);
+      round.conclude(batch.plan(), batch.outcomes());
       batch.watchNeighboursOfFailures();
       last_error.clear();
     } catch (const Error& error) {
       if (std::exchange(last_error, error.what()) != error.what()) printError(error.what());
+      // What would mend it may lie in a folder that is not watched yet, so this polls.
+      std::this_thread::sleep_for(kRestPerLook * (Clock::now() - start));
     }
   }
 }
 
 int runBake(const Arguments& arguments) {
-  const auto start = Clock::now();
-  SettingsResolver resolver = settingsResolver(arguments);
+  const std::optional<Report> baseline = readBaseline(arguments);
+  Round round = {arguments, baseline};
   BatchOptions options = batchOptions(arguments);
-  Plan first = plan(arguments, resolver);
-  const std::vector<std::string> warnings = warningsOf(first, resolver);
-  options.context.make_folders = !first.is_single;
+  Plan plan = round.plan();
+  if (arguments.flag("prune") && plan.trees.empty()) {
+    failUsage("--prune needs a folder of models, to tell which are gone");
+  }
+  const std::vector<std::string> warnings = warningsOf(plan, round.resolver);
+  options.context.make_folders = !plan.is_single;
   // A report must tell of a crash too, which only a process that outlives it can write.
-  if (first.jobs.size() == 1 && !options.watch && !asksForReports(arguments) &&
-      stampOf(first.jobs[0].input.c_str()).size < kWorkerFileBytes) {
+  if (plan.jobs.size() == 1 && !options.watch && !asksForReports(arguments) &&
+      stampOf(plan.jobs[0].input.c_str()).size < kWorkerFileBytes) {
     std::ranges::for_each(warnings, printWarning);
-    bakeHere(arguments, first, std::move(options), start);
+    bakeHere(round, plan, std::move(options));
   }
 
   if (options.context.cache) options.context.cache->trim();
   std::optional<ProgressBar> bar(std::in_place);
   options.cores = threadCount();
   if (options.memory_bytes == 0) options.memory_bytes = availableMemory() / 2;
-  if (first.is_single) {
+  if (plan.is_single) {
     options.context.progress = [&](double share) {
       if (bar && share < 1) bar->update(share, arguments.operands()[0]);
     };
   }
+  bool names_each = false;
   options.on_outcome = [&](const Outcome& outcome, double share) {
     if (bar) bar->update(share, outcome.input);
     printMessages(outcome);
+    if (names_each && outcome.succeeded()) printRebaked(outcome);
   };
   BatchRunner batch(std::move(options));
-  batch.findStale(std::move(first));
+  batch.findStale(std::move(plan));
   bakeStale(arguments, batch);
   bar.reset();
   std::ranges::for_each(warnings, printWarning);
-  const int exit_code = conclude(arguments, batch.jobs(), batch.outcomes(), start);
+  const int exit_code = round.conclude(batch.plan(), batch.outcomes());
   if (!arguments.flag("watch")) leave(exit_code);
   batch.watchNeighboursOfFailures();
-  watch(arguments, batch);
+  // The summary of one model names it already.
+  names_each = !isQuiet() && (arguments.operands().size() > 1 || !batch.plan().trees.empty());
+  watch(round, batch);
 }
 
 }  // namespace
@@ -213,10 +277,13 @@ Command bakeCommand() {
   return {"bake",
           "Turn glTF, FBX, OBJ, PLY, STL and other models into packs",
           "INPUT...",
-          withSettings(std::move(options), {kMeshlets, kAttributes, kPrecision, kExtras, kBudgets}),
+          withSettings(std::move(options),
+                       {kBatch, kScene, kMeshlets, kAttributes, kPrecision, kExtras, kBudgets}),
           {{"model.glb", "Write model.mlpk"},
            {"model.glb --lod --preset amd -o lod.mlpk", "Add levels of detail, for another GPU"},
            {"assets/ -o packs/ --cache .cache", "Mirror a tree, baking only what has changed"},
+           {"assets/ -o packs/ --exclude wip --prefer-formats glb,fbx --prune",
+            "Leave out a folder, and delete the packs of models that are gone"},
            {"assets/ -o packs/ --budget-triangles 500000 --html report.html",
             "Fail on a model that is too heavy, and write a page with thumbnails"}},
           runBake,

@@ -62,7 +62,7 @@ Arguments::Arguments(const Command& command, std::span<const char* const> words,
   for (const cxxopts::KeyValue& given : parsed.arguments()) {
     const Option& option = *std::ranges::find(options, given.key(), &Option::name);
     const std::string& value = given.value();
-    values_[given.key()] = value;
+    values_[given.key()].push_back(value);
     if (is_lenient) continue;
     if (value.empty()) failUsage(fmt::format("--{}: the value is empty", option.name));
     if (option.value.empty()) parseValue(option.name, [&] { return parseSwitch(value); });
@@ -83,13 +83,27 @@ Arguments::Arguments(const Command& command, std::span<const char* const> words,
 
 std::string Arguments::text(std::string_view name, std::string_view fallback) const {
   const auto found = values_.find(name);
-  return found == values_.end() ? std::string(fallback) : found->second;
+  return found == values_.end() ? std::string(fallback) : found->second.back();
+}
+
+std::vector<std::string> Arguments::texts(std::string_view name) const {
+  const auto found = values_.find(name);
+  return found == values_.end() ? std::vector<std::string>() : found->second;
 }
 
 uint64_t Arguments::count(std::string_view name, uint64_t fallback, uint64_t least,
                           uint64_t most) const {
   if (!has(name)) return fallback;
   return parseValue(name, [&] { return parseCount(text(name), least, most); });
+}
+
+std::vector<uint64_t> Arguments::counts(std::string_view name, uint64_t least) const {
+  const std::string list = text(name);
+  std::vector<uint64_t> values;
+  for (const std::string_view word : split(list, ',')) {
+    values.push_back(parseValue(name, [&] { return parseCount(word, least); }));
+  }
+  return values;
 }
 
 double Arguments::number(std::string_view name, double fallback, double least, double most) const {

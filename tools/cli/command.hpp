@@ -56,9 +56,14 @@ class Arguments {
   [[nodiscard]] bool has(std::string_view name) const { return values_.contains(name); }
   /// Whether a switch is on.
   [[nodiscard]] bool flag(std::string_view name) const { return text(name) == "true"; }
+  /// The last value that was given.
   [[nodiscard]] std::string text(std::string_view name, std::string_view fallback = "") const;
+  /// Every value that was given, in order.
+  [[nodiscard]] std::vector<std::string> texts(std::string_view name) const;
   [[nodiscard]] uint64_t count(std::string_view name, uint64_t fallback, uint64_t least = 0,
                                uint64_t most = UINT64_MAX) const;
+  /// Those of a list with commas between.
+  [[nodiscard]] std::vector<uint64_t> counts(std::string_view name, uint64_t least) const;
   [[nodiscard]] double number(std::string_view name, double fallback, double least = 0,
                               double most = 1e30) const;
   /// A size such as `512MB`.
@@ -68,7 +73,7 @@ class Arguments {
 
  private:
   std::vector<std::string> operands_;
-  std::map<std::string, std::string, std::less<>> values_;
+  std::map<std::string, std::vector<std::string>, std::less<>> values_;
   std::map<std::string, size_t, std::less<>> choices_;
 };
 

@@ -2,14 +2,25 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <optional>
 #include <set>
 
+#include "advice/remedies.hpp"
 #include "command.hpp"
+#include "export/describe.hpp"
+#include "guarded_import.hpp"
+#include "info_tables.hpp"
 #include "meshbake/export.hpp"
+#include "reports/report.hpp"
+#include "settings_options.hpp"
 #include "terminal.hpp"
 
 namespace meshbake::cli {
 namespace {
+
+/// With the rest of the page, so many fit on a screen.
+constexpr size_t kShownMeshes = 20;
 
 std::string attributeList(const MbInfo& info) {
   std::set<std::pair<uint32_t, uint32_t>> present;
@@ -57,13 +68,26 @@ std::string textureCounts(const MbInfo& info) {
                      formatCount(uris.size(), "image"));
 }
 
+std::string gpuText(const MbInfo& info) {
+  const uint64_t bytes = gpuBytes(info);
+  std::string text = fmt::format("{}, {:.1f} bytes per triangle", formatBytes(bytes),
+                                 static_cast<double>(bytes) / info.source_triangles);
+  if ((info.flags & MB_PACK_UNCOMPRESSED) != 0) return text + ", as stored";
+  if (info.packed_bytes == 0) return "at most " + text + ", packed";
+  text += ", packed";
+  if (const std::optional<double> fill = slotFill(info)) {
+    text +=
+        fmt::format("; fills slots of {} to {:.0f}%", formatBytes(info.page_bytes), 100 * *fill);
+  }
+  return text;
+}
+
 void printSummary(const PackFile& file) {
   const MbInfo& info = file.info();
   const auto line = [](std::string_view key, const std::string& value) {
     fmt::print("{:<16}{}\n", key, printable(value));
   };
-  float error = 0;
-  for (const MbMesh& mesh : file.pack().meshes()) error = std::max(error, mesh.position_error);
+  const PackSummary summary = summarize(info, 0);
   uint32_t levels = 0;
   for (const MbGroup& group : file.pack().groups()) levels = std::max(levels, group.level + 1);
   const double meshlets = std::max<uint64_t>(1, info.counts.meshlets);
@@ -98,35 +122,54 @@ void printSummary(const PackFile& file) {
                    formatCount(info.counts.meshlets), info.counts.vertex_indices / meshlets,
                    info.max_vertices, info.counts.triangles / meshlets, info.max_triangles));
   line("Vertices", fmt::format("{} ({})", formatCount(info.counts.vertices), attributeList(info)));
-  line("Position error", fmt::format("at most {:.3g}, in mesh units", error));
+  line("Position error", fmt::format("at most {:.3g}, in mesh units; {:.3g} in the world",
+                                     summary.position_error, summary.world_error));
   line("Size",
        fmt::format("{} in {}", formatBytes(info.file_bytes), formatCount(info.page_count, "page")));
+  line("On the GPU", gpuText(info));
   line("Settings", info.settings);
 }
 
-void printStreams(const MbInfo& info) {
-  std::vector<std::vector<std::string>> rows = {{"Stream", "Bytes", "Bits per triangle", "Share"}};
-  const auto add = [&](const std::string& name, uint64_t bytes) {
-    rows.push_back(
-        {name, formatCount(bytes),
-         fmt::format("{:.2f}", 8.0 * bytes / std::max<uint64_t>(1, info.source_triangles)),
-         fmt::format("{:.1f}%", 100.0 * bytes / info.file_bytes)});
-  };
-  uint64_t rest = info.file_bytes - info.directory_end;
-  for (const MbStream& stream : std::span(info.streams, info.stream_count)) {
-    if (stream.bytes > 0) add(printable(stream.name), stream.bytes);
-    rest -= std::min(rest, stream.bytes);
+/// A pack, and the model that it was just baked from, if that was named.
+struct Subject {
+  std::optional<PackFile> file;
+  std::optional<Scene> model;
+  ModelSettings settings;
+};
+
+Subject load(const Arguments& arguments) {
+  const std::string& path = arguments.operands()[0];
+  Subject subject;
+  if (!isModelFile(path)) {
+    for (const Setting& setting : allSettings()) {
+      if (!arguments.has(setting.name)) continue;
+      failUsage(fmt::format("--{} applies to a model, and {} is a pack", setting.name, path));
+    }
+    subject.file.emplace(path);
+    return subject;
   }
-  if (rest > 0) add("page headers and padding", rest);
-  add("directory", info.directory_end);
-  add("total", info.file_bytes);
-  fmt::print("\n");
-  printTable(rows);
+  subject.settings = settingsFor(arguments, path);
+  ImportedModel model = importGuarded(path, subject.settings.import);
+  BakeResult baked = bake(model.scene, subject.settings.bake);
+  for (const auto& warnings : {model.warnings, baked.warnings}) {
+    for (const std::string& warning : warnings) printWarning(fmt::format("{}: {}", path, warning));
+  }
+  subject.file.emplace(std::move(baked.pack), path);
+  subject.model = std::move(model.scene);
+  return subject;
 }
 
-int runInfo(const Arguments& arguments) {
-  const PackFile file(arguments.operands()[0]);
-  if (arguments.flag("json")) {
+std::vector<Advice> adviceFor(const Subject& subject, const Scene& content) {
+  const PackFile& file = *subject.file;
+  if (!subject.model) return measureRemedies(content, file.info());
+  return measureRemedies(
+      *subject.model, subject.settings, file.info(),
+      [&](const ImportOptions& options) { return importGuarded(file.name(), options).scene; });
+}
+
+/// The directory of a pack with a damaged page still tells much.
+int printDirectory(const PackFile& file, bool is_json) {
+  if (is_json) {
     fmt::print("{}", describeJson(file.pack()));
   } else {
     printSummary(file);
@@ -135,16 +178,63 @@ int runInfo(const Arguments& arguments) {
   return 0;
 }
 
+int runInfo(const Arguments& arguments) {
+  const Subject subject = load(arguments);
+  const PackFile& file = *subject.file;
+  const bool is_json = arguments.flag("json");
+  std::optional<PackSizes> sizes;
+  try {
+    sizes.emplace(file);
+  } catch (const Error& error) {
+    printWarning(fmt::format("{}; only its directory is shown", error.what()));
+    return printDirectory(file, is_json);
+  }
+  const bool is_large = file.info().source_triangles > kMostTrialTriangles;
+  std::optional<Scene> content;
+  if (arguments.has("advice") ? arguments.flag("advice") : !is_json && !is_large) {
+    content = unpackScene(file);
+  }
+  if (is_json) {
+    const std::string advice =
+        content ? ",\n\"advice\":" + adviceJson(adviceFor(subject, *content)) : "";
+    fmt::print("{}", describeJson(*sizes, advice));
+    return 0;
+  }
+  printSummary(file);
+  printMeshes(*sizes, content ? &*content : nullptr,
+              arguments.flag("all") ? SIZE_MAX : kShownMeshes);
+  printLevels(*sizes);
+  printStreams(file.info());
+  std::fflush(stdout);
+  if (is_large && !arguments.has("advice")) {
+    printNote("--advice looks for what lowers fill and culling, which takes several bakes");
+  }
+  if (!content) return 0;
+  for (const Advice& advice : adviceFor(subject, *content)) {
+    fmt::print("\n{} {}\n", styled(Style::kYellow, "Advice:"), printable(advice.text));
+    for (const std::string& remedy : advice.remedies) fmt::print("  {}\n", printable(remedy));
+  }
+  return 0;
+}
+
 }  // namespace
 
 Command infoCommand() {
-  return {"info",
-          "Show what a pack holds and where its bytes go, from its directory alone",
-          "PACK",
-          {{"json", "", "Print JSON, with every node, mesh, instance, material and skin"}},
-          {{"model.mlpk", "Counts, precision, and bits per triangle by stream"},
-           {"model.mlpk --json", "The same and the whole scene, for scripts"}},
-          runInfo};
+  return {
+      "info",
+      "Show what a pack or a model holds, what it costs, and what would make it cheaper",
+      "PACK|MODEL",
+      withSettings(
+          {{"json", "", "Print JSON, with every node, mesh, instance, material and skin"},
+           {"all", "", fmt::format("List every mesh, and not only the {} heaviest", kShownMeshes)},
+           {"advice", "",
+            fmt::format("Find what lowers fill and culling, and measure the remedies (default: "
+                        "without --json, up to {} triangles)",
+                        formatCount(kMostTrialTriangles))}}),
+      {{"model.mlpk", "Counts and sizes, by mesh, by level and by stream"},
+       {"model.glb --lod", "The same for a model, baked in memory"},
+       {"model.mlpk --json", "The same and the whole scene, for scripts"}},
+      runInfo};
 }
 
 }  // namespace meshbake::cli

@@ -1,12 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
 #include <map>
 #include <set>
+#include <tuple>
+
+#include "advice/remedies.hpp"
 #include "base/parallel.hpp"
 #include "batch/plan.hpp"
 #include "command.hpp"
+#include "meshbake/export.hpp"
 #include "meshbake/import.hpp"
 #include "meshbake/unpack.hpp"
 #include "report_options.hpp"
@@ -27,14 +30,17 @@ preview::ImageSources imagesAtHand(const Outcome& outcome) {
   });
 }
 
-void drawPacksAtHand(std::vector<Outcome>& outcomes) {
+void examinePacksAtHand(std::vector<Outcome>& outcomes) {
   parallelFor(outcomes.size(), [&](size_t i) {
     Outcome& outcome = outcomes[i];
     if (!outcome.succeeded() || stampOf(outcome.output.c_str()).size != outcome.pack.bytes) return;
     try {
       outcome.thumbnail = asText(drawThumbnail(readFile(outcome.output), imagesAtHand(outcome)));
+      if (!isWorthMeasuring(outcome)) return;
+      const PackFile file(outcome.output);
+      outcome.advice = measureRemedies(unpackScene(file), file.info());
     } catch (const Error& error) {
-      printWarning(fmt::format("{}: no thumbnail: {}", outcome.output, error.what()));
+      printWarning(fmt::format("{}: no thumbnail or remedies: {}", outcome.output, error.what()));
     }
   });
 }
@@ -47,7 +53,7 @@ void addMissingShards(const std::map<uint64_t, std::set<uint64_t>>& numbers_by_c
     uint64_t first = 1;
     while (numbers.contains(first)) ++first;
     Outcome& outcome = outcomes.emplace_back();
-    outcome.input = outcome.output = fmt::format("shard {}/{}", first, count);
+    outcome.name = outcome.input = outcome.output = fmt::format("shard {}/{}", first, count);
     outcome.errors = {fmt::format("{}: no report; {} of the {} shards reported", outcome.input,
                                   numbers.size(), count)};
   }
@@ -61,25 +67,34 @@ int runMerge(const Arguments& arguments) {
   OutputGuard guard;
   for (const std::string& path : arguments.operands()) guard.addInput(path);
   guardReports(arguments, wholeJsonReportKind(), guard);
+  const std::optional<Report> baseline = readBaseline(arguments);
   failOldMerge(arguments, kUnfinished);
   std::vector<Outcome> outcomes;
+  Orphans orphans;
   std::map<uint64_t, std::set<uint64_t>> shards;
   for (const std::string& path : arguments.operands()) {
     Report report = readJsonReport(path);
     shards[report.shard.count].insert(report.shard.number);
     std::ranges::move(report.outcomes, std::back_inserter(outcomes));
+    for (const auto list : {&Orphans::left, &Orphans::deleted, &Orphans::unknown}) {
+      std::ranges::move(report.orphans.*list, std::back_inserter(orphans.*list));
+    }
   }
   addMissingShards(shards, outcomes);
-  std::ranges::stable_sort(outcomes, {}, &Outcome::output);
+  std::ranges::stable_sort(
+      outcomes, {}, [](const Outcome& outcome) { return std::tie(outcome.output, outcome.input); });
   const auto repeat = std::ranges::adjacent_find(outcomes, [](const Outcome& a, const Outcome& b) {
-    // Names that are not UTF-8 may have come out alike.
-    return a.output == b.output && a.output.find("\ufffd") == std::string::npos;
+    // Models that clash fail with one output. Names that are not UTF-8 may have come out alike.
+    const bool may_clash =
+        a.status == Status::kFailed && b.status == Status::kFailed && a.input != b.input;
+    return a.output == b.output && !may_clash && a.output.find("\ufffd") == std::string::npos;
   });
   if (repeat != outcomes.end()) {
     failUsage(fmt::format("{}: in two of the reports; merge each shard once", repeat->output));
   }
-  if (arguments.has("html")) drawPacksAtHand(outcomes);
-  writeReports(arguments, outcomes);
+  if (arguments.has("html")) examinePacksAtHand(outcomes);
+  writeReports(arguments, {{}, outcomes, orphans, baseline ? &*baseline : nullptr});
+  std::ranges::for_each(idleNodeWarnings(outcomes), printWarning);
   for (const Outcome& outcome : outcomes) std::ranges::for_each(outcome.errors, printError);
   const Totals totals = total(outcomes);
   if (!isQuiet()) fmt::print("{}\n", totals.text());

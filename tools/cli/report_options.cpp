@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "preview/thumbnail.hpp"
-#include "reports/report.hpp"
 #include "settings/flags.hpp"
 
 namespace meshbake::cli {
@@ -12,15 +11,13 @@ namespace {
 struct ReportFile {
   std::string path;
   FileKind kind;
-  std::function<std::string(std::span<const Outcome>, Shard)> format;
+  std::string (*format)(const ReportContent&);
 };
 
 std::vector<ReportFile> reportFiles(const Arguments& arguments, const FileKind& json) {
-  std::vector<ReportFile> files = {
-      {arguments.text("report"), json, jsonReport},
-      {arguments.text("junit"), junitReportKind(),
-       [](auto all, Shard) { return junitReport(all); }},
-      {arguments.text("html"), htmlReportKind(), [](auto all, Shard) { return htmlReport(all); }}};
+  std::vector<ReportFile> files = {{arguments.text("report"), json, jsonReport},
+                                   {arguments.text("junit"), junitReportKind(), junitReport},
+                                   {arguments.text("html"), htmlReportKind(), htmlReport}};
   std::erase_if(files, [](const ReportFile& file) { return file.path.empty(); });
   return files;
 }
@@ -28,10 +25,13 @@ std::vector<ReportFile> reportFiles(const Arguments& arguments, const FileKind& 
 }  // namespace
 
 std::vector<Option> withReports(std::vector<Option> options) {
-  options.insert(options.end(),
-                 {{"report", "FILE", "Write figures, warnings and errors as JSON", 0, "Reports"},
-                  {"junit", "FILE", "Write JUnit XML, with a test case per model", 0, "Reports"},
-                  {"html", "FILE", "Write one web page, with thumbnails", 0, "Reports"}});
+  options.insert(
+      options.end(),
+      {{"report", "FILE", "Write figures, warnings and errors as JSON", 0, "Reports"},
+       {"junit", "FILE", "Write JUnit XML, with a test case per model", 0, "Reports"},
+       {"html", "FILE", "Write one web page, with thumbnails and measured advice", 0, "Reports"},
+       {"baseline", "FILE", "Show on that page what changed since this JSON report", 0,
+        "Reports"}});
   return options;
 }
 
@@ -57,8 +57,9 @@ void failOldReports(const Arguments& arguments, const FileKind& json, std::strin
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): that may be the very failure.
   }
   Outcome outcome;
-  outcome.input = outcome.output = fmt::format("shard {}/{}", shard.number, shard.count);
-  if (shard.count == 1) outcome.input = outcome.output = "meshbake";
+  outcome.name =
+      shard.count == 1 ? "meshbake" : fmt::format("shard {}/{}", shard.number, shard.count);
+  outcome.input = outcome.output = outcome.name;
   outcome.errors = {withFlagNames(message)};
   for (const ReportFile& file : reportFiles(arguments, json)) {
     if (stampOf(file.path.c_str()).size == 0) continue;
@@ -66,7 +67,7 @@ void failOldReports(const Arguments& arguments, const FileKind& json, std::strin
       OutputGuard guard;
       guard.addOutput(file.path, file.kind);
       for (const std::string& operand : arguments.operands()) guard.addInput(operand);
-      writeFile(file.path, asBytes(file.format({&outcome, 1}, shard)));
+      writeFile(file.path, asBytes(file.format({shard, {&outcome, 1}})));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the run itself reports such a file.
     }
   }
@@ -76,14 +77,20 @@ bool asksForReports(const Arguments& arguments) {
   return !reportFiles(arguments, {}).empty();
 }
 
-void writeReports(const Arguments& arguments, std::span<const Outcome> outcomes) {
+std::optional<Report> readBaseline(const Arguments& arguments) {
+  if (!arguments.has("baseline")) return std::nullopt;
+  if (!arguments.has("html")) failUsage("--baseline goes with --html; diff compares JSON reports");
+  return readJsonReport(arguments.text("baseline"));
+}
+
+void writeReports(const Arguments& arguments, const ReportContent& content) {
   for (const ReportFile& file : reportFiles(arguments, {})) {
-    updateFile(file.path, asBytes(file.format(outcomes, shardOf(arguments))));
+    updateFile(file.path, asBytes(file.format(content)));
   }
 }
 
 Array<uint8_t> drawThumbnail(std::span<const uint8_t> pack, const preview::ImageSources& images) {
-  return preview::thumbnailPng(pack, 96, 96, images);
+  return preview::thumbnailPng(pack, kThumbnailSide, kThumbnailSide, images);
 }
 
 }  // namespace meshbake::cli

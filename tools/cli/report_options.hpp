@@ -2,17 +2,18 @@
 
 // The reports that `bake` and `merge` write.
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "batch/plan.hpp"
 #include "command.hpp"
 #include "preview/image_sources.hpp"
-#include "reports/outcome.hpp"
+#include "reports/report.hpp"
 
 namespace meshbake::cli {
 
-/// `options`, then --report, --junit and --html.
+/// `options`, then --report, --junit, --html and --baseline.
 std::vector<Option> withReports(std::vector<Option> options);
 
 /// Adds those that the arguments ask for. `json` is what the JSON report may replace.
@@ -27,8 +28,11 @@ inline constexpr std::string_view kUnfinished = "the run has not finished";
 
 bool asksForReports(const Arguments& arguments);
 
+/// That of --baseline. Read it before failOldReports(), since it may be the last run's --report.
+std::optional<Report> readBaseline(const Arguments& arguments);
+
 /// Writes those that the arguments ask for.
-void writeReports(const Arguments& arguments, std::span<const Outcome> outcomes);
+void writeReports(const Arguments& arguments, const ReportContent& content);
 
 /// A pack's picture for the HTML report.
 Array<uint8_t> drawThumbnail(std::span<const uint8_t> pack, const preview::ImageSources& images);

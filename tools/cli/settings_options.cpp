@@ -11,13 +11,13 @@ namespace meshbake::cli {
 
 std::vector<Option> withSettings(std::vector<Option> options,
                                  std::initializer_list<SettingGroup> groups) {
-  constexpr std::array<std::string_view, 5> kTitles = {"Meshlets", "Attributes",
-                                                       "Precision and size", "Extras", "Budgets"};
+  constexpr std::array<std::string_view, 7> kTitles = {
+      "Batches", "Scene", "Meshlets", "Attributes", "Precision and size", "Extras", "Budgets"};
   for (const SettingGroup group : groups) {
     for (const Setting& setting : allSettings()) {
       if (setting.group != group) continue;
       std::string help(setting.help);
-      if (setting.show != nullptr && !setting.value.empty()) {
+      if (setting.show != nullptr && !setting.value.empty() && !setting.takesPatterns()) {
         help += fmt::format(" (default: {})", setting.show({}));
       }
       options.push_back({setting.name, std::string(setting.value), help, 0,
@@ -36,11 +36,10 @@ std::vector<Option> withSettings(std::vector<Option> options,
   return options;
 }
 
-SettingsResolver settingsResolver(const Arguments& arguments) {
-  SettingsLayer flags;
+SettingsResolver settingsResolver(const Arguments& arguments, SettingsLayer given) {
   try {
     for (const Setting& setting : allSettings()) {
-      if (arguments.has(setting.name)) flags.set(setting.name, arguments.text(setting.name));
+      for (const std::string& text : arguments.texts(setting.name)) given.set(setting.name, text);
     }
   } catch (const Error& error) {
     failUsage(fmt::format("--{}", error.what()));
@@ -48,7 +47,7 @@ SettingsResolver settingsResolver(const Arguments& arguments) {
   std::optional<std::filesystem::path> file;
   if (arguments.has("config")) file = arguments.text("config");
   if (arguments.flag("no-config")) file = "";
-  return {std::move(flags), arguments.text("root"), file};
+  return {std::move(given), arguments.text("root"), file};
 }
 
 ModelSettings settingsFor(const Arguments& arguments, const std::filesystem::path& model) {

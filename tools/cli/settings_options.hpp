@@ -12,13 +12,14 @@
 namespace meshbake::cli {
 
 /// `options`, then the settings of `groups`, --root, --config and --no-config. A command that only
-/// imports needs kAttributes alone.
+/// imports needs kScene and kAttributes alone.
 std::vector<Option> withSettings(std::vector<Option> options,
                                  std::initializer_list<SettingGroup> groups = {
-                                     SettingGroup::kMeshlets, SettingGroup::kAttributes,
-                                     SettingGroup::kPrecision});
+                                     SettingGroup::kScene, SettingGroup::kMeshlets,
+                                     SettingGroup::kAttributes, SettingGroup::kPrecision});
 
-SettingsResolver settingsResolver(const Arguments& arguments);
+/// The flags are added to `given`.
+SettingsResolver settingsResolver(const Arguments& arguments, SettingsLayer given = {});
 
 /// The settings of one model: the defaults, then its meshbake.toml, then the flags.
 ModelSettings settingsFor(const Arguments& arguments, const std::filesystem::path& model);

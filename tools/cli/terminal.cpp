@@ -65,7 +65,7 @@ std::string styled(Style style, std::string_view text, FILE* stream) {
   return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(style), text);
 }
 
-void printTable(const std::vector<std::vector<std::string>>& rows) {
+void printTable(const std::vector<std::vector<std::string>>& rows, size_t words) {
   std::vector<size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
@@ -75,8 +75,10 @@ void printTable(const std::vector<std::vector<std::string>>& rows) {
   for (const auto& row : rows) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i) {
-      line += i == 0 ? fmt::format("{:<{}}", printable(row[i]), widths[i])
-                     : fmt::format("  {:>{}}", printable(row[i]), widths[i]);
+      if (i > 0) line += "  ";
+      line += i == 0 || i + words >= widths.size()
+                  ? fmt::format("{:<{}}", printable(row[i]), widths[i])
+                  : fmt::format("{:>{}}", printable(row[i]), widths[i]);
     }
     fmt::print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
   }

@@ -31,8 +31,9 @@ enum class Style : uint8_t { kBold = 1, kRed = 31, kGreen = 32, kYellow = 33 };
 /// Adds the escape codes if `stream` is a terminal and NO_COLOR is not set.
 std::string styled(Style style, std::string_view text, FILE* stream = stdout);
 
-/// Prints aligned columns on standard output: the first to the left, the others to the right.
-void printTable(const std::vector<std::vector<std::string>>& rows);
+/// Prints aligned columns on standard output: the first and the last `words` to the left, the
+/// others to the right.
+void printTable(const std::vector<std::vector<std::string>>& rows, size_t words = 0);
 
 /// A bar on standard error. It shows only on a terminal, and only once the work has taken a moment.
 class ProgressBar {

@@ -23,9 +23,7 @@ struct Trial {
 
 /// Every preset, strategy and cone weight, less the axes that a flag has fixed.
 std::vector<Trial> makeGrid(const Arguments& arguments, const Settings& base) {
-  const auto choicesOf = [](std::string_view name) {
-    return split(std::ranges::find(allSettings(), name, &Setting::name)->value, '|');
-  };
+  const auto choicesOf = [](std::string_view name) { return split(findSetting(name)->value, '|'); };
   const auto vary = [&](const std::vector<Settings>& grid, std::string_view name,
                         const std::vector<std::string_view>& values) {
     if (arguments.has(name)) return grid;

@@ -35,7 +35,8 @@ int runVerify(const Arguments& arguments) {
   const std::string model = arguments.text("source");
   std::optional<Scene> source;
   if (arguments.has("source")) {
-    source = importGuarded(model, settingsFor(arguments, model).import).scene;
+    SettingsResolver resolver = settingsResolver(arguments, recordedSettings(file.info().settings));
+    source = importGuarded(model, resolver.resolve(model).import).scene;
     followImageCopies(file.info(), *source);
   }
   const std::vector<Finding> findings = verify(file, source ? &*source : nullptr);
@@ -62,7 +63,7 @@ Command verifyCommand() {
           withSettings({{"source", "MODEL",
                          "Check that the pack has this model's scene and each of its triangles "
                          "once, within the stated error"}},
-                       {SettingGroup::kAttributes}),
+                       {SettingGroup::kScene, SettingGroup::kAttributes}),
           {{"model.mlpk", "Check the pack alone"},
            {"model.mlpk --source model.glb", "Also check that it is a faithful bake of the model"}},
           runVerify};

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "reports/outcome.hpp"
+#include "settings/settings.hpp"
+
+namespace meshbake {
+
+/// A sentence for each budget that the pack breaks, with the value, the limit, the worst meshes
+/// and a remedy. Only then are its pages decoded.
+std::vector<std::string> brokenBudgets(const PackSummary& summary, std::span<const uint8_t> pack,
+                                       const Budgets& budgets);
+
+}  // namespace meshbake
