@@ -1,6 +1,8 @@
 #include "preview/benchmark.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <limits>
 
 #include "base/parallel.hpp"
 #include "meshbake/error.hpp"
@@ -9,32 +11,35 @@ namespace meshbake::preview {
 
 Benchmark::Benchmark(const Device& device, const Model& model, Size size)
     : adapter_(device.adapter()),
+      model_(model),
       renderer_(device),
       size_(size),
       tour_(cameraTour(model.box(), size, adapter_.isSoftware() ? 2 : 8)) {
   if (adapter_.timestamp_bits == 0) {
     throw Error(ErrorKind::kNoDevice, adapter_.name + " lacks timestamps");
   }
-  renderer_.setModel(model);
 }
 
-std::vector<Settings> Benchmark::variants(Settings base) const {
-  base.barycentric = false;
-  std::vector<Settings> all;
-  const auto add = [&](Path path, Culling culling) -> Settings& {
-    base.path = path;
-    base.culling = culling;
-    return all.emplace_back(base);
+std::vector<Benchmark::Trial> Benchmark::trials(Settings base) const {
+  std::vector<Trial> all;
+  const auto add = [&](const char* name, bool& technique) {
+    technique = true;
+    all.push_back({name, base});
   };
-  add(Path::kIndexed, kNoCulling).coarse_shading = false;
-  for (const Path path : {Path::kCluster, Path::kMesh, Path::kTask}) {
+  for (const Path path : {Path::kIndexed, Path::kCluster, Path::kTask, Path::kMesh}) {
     if (usesMeshShaders(path) && !adapter_.abilities.mesh_shaders) continue;
-    add(path, kNoCulling);
-    add(path, {true, false, false});
-    add(path, {true, true, false});
-    if (!usesMeshShaders(path)) continue;
-    add(path, {true, true, true});
-    if (adapter_.abilities.barycentrics) add(path, {true, true, true}).barycentric = true;
+    base.path = path;
+    base.culling = kNoCulling;
+    base.compute_rasterizer = false;
+    all.push_back({"none", base});
+    if (path == Path::kIndexed) continue;
+    add("frustum", base.culling.frustum);
+    add("+ cone", base.culling.cone);
+    if (usesMeshShaders(path)) add("+ triangles", base.culling.triangles);
+    add("+ occlusion", base.culling.occlusion);
+    add("+ compute rasterizer", base.compute_rasterizer);
+    all.push_back({"- occlusion", base});
+    all.back().settings.culling.occlusion = false;
   }
   return all;
 }
@@ -47,24 +52,34 @@ Settings Benchmark::at(const TourStop& stop, Settings settings) const {
 
 void Benchmark::addStop(const TourStop& stop, const Settings& settings, TourTime& sum) {
   constexpr int kFrames = 3;
-  constexpr double kLongMilliseconds = 50;  // One such frame says enough.
-  // The counted frame also loads the pages and warms the GPU up.
-  FrameStats best = renderer_.draw(at(stop, settings), Counting::kOn);
+  constexpr double kLongMilliseconds = 20;  // One such frame says enough.
+  constexpr double kTurn = 0.01;            // Radians a frame: a round in ten seconds at 60 Hz.
   const auto stops = static_cast<double>(tour_.size());
-  sum.triangles += (best.drawn.triangles - best.single_triangles) / stops;
-  for (int i = 0; i < kFrames; ++i) {
-    const FrameStats frame = renderer_.draw(at(stop, settings), Counting::kOff);
-    best.gpu_milliseconds = std::min(best.gpu_milliseconds, frame.gpu_milliseconds);
-    best.cpu_milliseconds = std::min(best.cpu_milliseconds, frame.cpu_milliseconds);
-    if (best.gpu_milliseconds > kLongMilliseconds) break;
+  Settings moving = at(stop, settings);
+  sum.jump_milliseconds += renderer_.draw(moving, Counting::kOff).gpu_milliseconds / stops;
+  double gpu = std::numeric_limits<double>::infinity();
+  double cpu = gpu;
+  for (int i = 0; i < kFrames && (i == 0 || gpu < kLongMilliseconds); ++i) {
+    moving.camera.yaw += kTurn;
+    const FrameStats frame = renderer_.draw(moving, Counting::kOff);
+    gpu = std::min(gpu, frame.gpu_milliseconds);
+    cpu = std::min(cpu, frame.cpu_milliseconds);
   }
-  (stop.inside ? sum.inside_milliseconds : sum.outside_milliseconds) +=
-      best.gpu_milliseconds / (stops / 2);
-  sum.worst_milliseconds = std::max(sum.worst_milliseconds, best.gpu_milliseconds);
-  sum.cpu_milliseconds += best.cpu_milliseconds / stops;
+  moving.camera.yaw += kTurn;
+  const FrameStats counted = renderer_.draw(moving, Counting::kOn);
+  sum.triangles += counted.drawn.triangles / stops;
+  sum.gpu_bytes = std::max(sum.gpu_bytes, counted.gpu_bytes);
+  (stop.inside ? sum.inside_milliseconds : sum.outside_milliseconds) += gpu / (stops / 2);
+  sum.worst_milliseconds = std::max(sum.worst_milliseconds, gpu);
+  sum.cpu_milliseconds += cpu / stops;
 }
 
 TourTime Benchmark::time(const Settings& settings) {
+  renderer_.setModel(model_);  // So that it holds only the memory that these settings need.
+  // A frame that loads pages or enlarges queues is drawn again, and is then its own history.
+  if (settings.culling.occlusion) {
+    for (const TourStop& stop : tour_) renderer_.draw(at(stop, settings), Counting::kOff);
+  }
   TourTime sum;
   for (const TourStop& stop : tour_) addStop(stop, settings, sum);
   return sum;
@@ -73,13 +88,15 @@ TourTime Benchmark::time(const Settings& settings) {
 Benchmark::FullDetail Benchmark::compareWithFullDetail(const Settings& settings) {
   Settings full = settings;
   full.pixel_error = 0;
+  full.forced_error.reset();
   full.memory_budget = 0;
-  FullDetail result;
+  FullDetail result = {time(full)};
+  const auto picture = [&](const TourStop& stop, const Settings& detail) {
+    renderer_.draw(at(stop, detail), Counting::kOff);
+    return renderer_.read();
+  };
   for (const TourStop& stop : tour_) {
-    renderer_.draw(at(stop, settings), Counting::kOff);
-    const Image coarse = renderer_.read();
-    addStop(stop, full, result.time);
-    const ImageDifference difference = compare(coarse, renderer_.read());
+    const ImageDifference difference = compare(picture(stop, settings), picture(stop, full));
     result.difference.mean += difference.mean / tour_.size();
     result.difference.changed += difference.changed / tour_.size();
   }
@@ -92,9 +109,9 @@ TourTime timePack(const Device& device, std::span<const uint8_t> pack) {
   const Adapter& adapter = device.adapter();
   const auto open = [&] { return PackFile(Array<uint8_t>(pack.begin(), pack.end())); };
   Model model(open());
-  if (!adapter.isSoftware() && !model.placements().empty()) {
+  if (!adapter.isSoftware() && model.shownInstances() > 0) {
     model = Model(open(), std::min(divideUp(kBusyTriangles, instancedTriangles(model)),
-                                   divideUp(kMostInstances, model.placements().size())));
+                                   divideUp(kMostInstances, model.shownInstances())));
   }
   const Size size = adapter.isSoftware() ? Size{480, 270} : Size{1920, 1080};
   return Benchmark(device, model, size).time({.path = adapter.bestPath()});
@@ -103,21 +120,22 @@ TourTime timePack(const Device& device, std::span<const uint8_t> pack) {
 uint64_t instancedTriangles(const Model& model) {
   const Pack& pack = model.file().pack();
   std::vector<uint64_t> uses(model.info().mesh_count);
-  for (const Placement& placement : model.placements()) uses[placement.instance->mesh] += 1;
+  for (const MbInstance& instance : pack.instances()) {
+    if ((instance.flags & MB_INSTANCE_HIDDEN) == 0) uses[instance.mesh] += model.copies();
+  }
 
-  uint64_t triangles = 0;
-  Decoder decoder(pack);
-  Array<shared::Meshlet> slots;
-  for (uint32_t page = 0; page < model.info().page_count; ++page) {
-    slots.resize(model.pageSlots(page));
-    model.decode(decoder, page, 0, slots.data());
+  std::atomic<uint64_t> triangles = 0;
+  model.decodeEach(model.allPages(), [&](size_t page, const Array<uint32_t>& words) {
+    uint64_t sum = 0;
     for (const MbSegment& segment : pack.segments(pack.pages()[page])) {
-      for (const shared::Meshlet& meshlet :
-           std::span(slots).subspan(segment.first_meshlet, segment.meshlet_count)) {
-        if (meshlet.level == 0) triangles += meshlet.desc.primCount * uses[segment.mesh];
+      for (uint32_t i = segment.first_meshlet; i < segment.first_meshlet + segment.meshlet_count;
+           ++i) {
+        if (model.hasLod() && mbPackedLod(words.data(), 0, i).source != MB_NONE) continue;
+        sum += mbPackedMeshlet(words.data(), 0, i).primCount * uses[segment.mesh];
       }
     }
-  }
+    triangles += sum;
+  });
   return triangles;
 }
 

@@ -8,12 +8,19 @@
 
 namespace meshbake::preview {
 
-/// Means over the stops of cameraTour(). A stop's time is the least of a few frames.
+/// The most triangles to draw at full detail for comparison. They stay within kMaxFrameMeshlets
+/// even at 20 triangles a meshlet.
+inline constexpr uint64_t kMostFullDetail = 1'250'000'000;
+
+/// Means over the stops of cameraTour(). A stop's time is the least of a few frames, between which
+/// the camera turns a little.
 struct TourTime {
   double outside_milliseconds = 0, inside_milliseconds = 0;  ///< On the GPU.
   double worst_milliseconds = 0;                             ///< At the slowest stop.
+  double jump_milliseconds = 0;  ///< For the frame that follows one of the stop before.
   double cpu_milliseconds = 0;
-  double triangles = 0;  ///< Those that reach the rasterizer.
+  double triangles = 0;    ///< Of the meshlets that are drawn.
+  uint64_t gpu_bytes = 0;  ///< The most.
 
   [[nodiscard]] double milliseconds() const {
     return (outside_milliseconds + inside_milliseconds) / 2;
@@ -26,9 +33,13 @@ class Benchmark {
   /// Throws Error of kind kNoDevice if the device has no timestamps.
   Benchmark(const Device& device, const Model& model, Size size);
 
-  /// The plain indexed draws, then each path that the device has, with one more kind of culling
-  /// each time. All else is as in `base`.
-  [[nodiscard]] std::vector<Settings> variants(Settings base) const;
+  struct Trial {
+    const char* name;  ///< What it adds to the one before.
+    Settings settings;
+  };
+  /// The plain indexed draws, then each path that the device has, with one more technique each
+  /// time. All else is as in `base`.
+  [[nodiscard]] std::vector<Trial> trials(Settings base) const;
 
   /// The tour replaces the settings' camera and size.
   TourTime time(const Settings& settings);
@@ -44,6 +55,7 @@ class Benchmark {
   void addStop(const TourStop& stop, const Settings& settings, TourTime& sum);
 
   const Adapter& adapter_;
+  const Model& model_;
   Renderer renderer_;
   Size size_;
   std::vector<TourStop> tour_;

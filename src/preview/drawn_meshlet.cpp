@@ -1,111 +1,66 @@
 #include "preview/drawn_meshlet.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
-#include "base/matrix.hpp"
 #include "base/parallel.hpp"
 
 namespace meshbake::preview {
 namespace {
 
-/// Whether a segment's box may reach a point of the image, given from -1 to 1.
-bool mayCover(const MbSegment& segment, const shared::ClipRows& rows, glm::dvec2 point) {
-  const WideBox box{shared::toVec3(segment.box_min), shared::toVec3(segment.box_max)};
-  WideBox offsets;
-  for (int i = 0; i < 8; ++i) {
-    const glm::dvec3 clip = project(rows, box.corner(i));
-    offsets.add(glm::dvec3(glm::dvec2(clip) - point * clip.z, 0));
-  }
-  return offsets.low.x <= 0 && offsets.high.x >= 0 && offsets.low.y <= 0 && offsets.high.y >= 0;
+/// Whether a stretch may reach a point of the image, given from -1 to 1.
+bool mayCover(const shared::World& world, const Stretch& stretch, glm::vec2 point) {
+  const auto [x, y, w] = clipRowsOf(world, world.draw, stretch.placement);
+  const MbGroupRecord& group = world.groups.at[stretch.group];
+  const MbSphere sphere =
+      posedSphere(instanceOf(world, stretch.placement), group.center, group.radius);
+  return std::ranges::none_of(
+      std::array{x - point.x * w, point.x * w - x, y - point.y * w, point.y * w - y},
+      [&](glm::vec4 plane) { return shared::planeCulls(sphere, plane); });
 }
 
 }  // namespace
 
-bool DrawnMeshlet::isDoubleSided() const {
-  return (instance_->flags & shared::kDoubleSided) != 0;
-}
-
-const shading::Material& DrawnMeshlet::material() const {
-  return model_->materials().records()[model_->placements()[placement].instance->material];
-}
-
-shading::MeshletFacts DrawnMeshlet::facts() const {
-  const uint32_t source = meshlet_->lod.source;
-  return {.id = meshlet_->id,
-          .level = meshlet_->level,
-          .flags = ((instance_->flags & shared::kMirrored) != 0 ? shading::kFactMirrored : 0) |
-                   (instance_->uv_at != 0 ? shading::kFactHasUv : 0),
-          .fill = static_cast<float>(triangleCount()) / uniforms_->max_triangles,
-          .cone_cutoff = bounds().cutoff,
-          .error = source == MB_NONE ? 0
-                                     : static_cast<float>(
-                                           model_->groups()[source].error *
-                                           largestScale(model_->placements()[placement].matrix()))};
-}
-
-MbBounds DrawnMeshlet::bounds() const {
-  return boundsOf(*instance_, *meshlet_);
-}
-
-glm::uvec3 DrawnMeshlet::corners(uint32_t triangle) const {
-  return loadTriangle(pool_, *meshlet_, triangle);
-}
-
-glm::vec3 DrawnMeshlet::position(uint32_t vertex) const {
-  const uint32_t at = findVertex(pool_, *instance_, *meshlet_, vertex);
-  return project(instance_->draw, loadPosition(pool_, *instance_, at)) *
-         glm::vec3(uniforms_->half_size / uniforms_->focal_length, 1) * glm::vec3(1, -1, -1);
-}
-
 shading::Vertex DrawnMeshlet::vertex(uint32_t vertex) const {
-  const uint32_t at = findVertex(pool_, *instance_, *meshlet_, vertex);
-  shading::Vertex result = shading::bareVertex(position(vertex));
-  result.normal = loadNormal(pool_, *instance_, at);
-  shared::Instance white = *instance_;
-  white.color = glm::vec3(1);
-  result.uv = glm::vec4(loadPaint(pool_, {.view = shared::kViewUv}, white, *meshlet_, at), 0);
-  result.color = glm::vec4(loadPaint(pool_, {}, white, *meshlet_, at), 1);
-  return result;
+  return fetchVertex(*world_, from_, vertex);
+}
+
+shading::Triangle DrawnMeshlet::triangle(uint32_t triangle) const {
+  return fetchTriangle(*world_, from_, triangle);
 }
 
 MeshletList::MeshletList(const Model& model, const Settings& settings,
                          std::optional<glm::uvec2> pixel)
-    : model_(model), frame_(prepareFrame(model, settings)), pages_(model.info().page_count) {
+    : tables_(model, settings.pose, settings.hidden), pages_(model.info().page_count) {
+  tables_.link(world_, [](auto records) { return records.data(); });
+  aim(world_, model, settings);
+  stretches_ = findStretches(model, world_);
   if (pixel) {
-    const glm::dvec2 point =
-        (glm::dvec2(*pixel) + 0.5) / glm::dvec2(frame_.uniforms.half_size) - 1.0;
-    std::erase_if(frame_.stretches, [&](const Stretch& stretch) {
-      const uint32_t mesh = model.placements()[stretch.instance].instance->mesh;
-      const std::span segments = model.file().pack().segments(model.info().pages[stretch.page]);
-      return std::ranges::none_of(segments, [&](const MbSegment& part) {
-        return part.mesh == mesh && mayCover(part, frame_.instances[stretch.instance].draw, point);
-      });
-    });
+    const glm::vec2 point = (glm::vec2(*pixel) + 0.5F) / world_.look.half_size - 1.0F;
+    std::erase_if(stretches_, [&](const Stretch& it) { return !mayCover(world_, it, point); });
   }
   std::vector<uint32_t> needed;
-  for (const Stretch& stretch : frame_.stretches) {
-    first_numbers_.push_back(std::exchange(size_, size_ + stretch.meshlet_count));
-    if (!pages_[stretch.page].empty()) continue;
-    pages_[stretch.page].resize(model.pageSlots(stretch.page));
-    needed.push_back(stretch.page);
+  std::vector<bool> is_needed(pages_.size());
+  for (const Stretch& stretch : stretches_) {
+    const MbGroupRecord& group = world_.groups.at[stretch.group];
+    first_numbers_.push_back(std::exchange(size_, size_ + meshletCountOf(group)));
+    if (!is_needed[group.page]) needed.push_back(group.page);
+    is_needed[group.page] = true;
   }
-  parallelFor(needed.size(), [&](size_t i) {
-    Decoder decoder(model.file().pack());
-    model.decode(decoder, needed[i], 0, pages_[needed[i]].data());
-  });
+  model.decodeEach(needed,
+                   [&](size_t i, Array<uint32_t> words) { pages_[needed[i]] = std::move(words); });
 }
 
 DrawnMeshlet MeshletList::inStretch(size_t stretch, uint32_t offset) const {
-  const Stretch& it = frame_.stretches[stretch];
+  const auto [placement, index] = stretches_[stretch];
+  const MbGroupRecord& group = world_.groups.at[index];
   DrawnMeshlet drawn;
   drawn.number = first_numbers_[stretch] + offset;
-  drawn.placement = it.instance;
-  drawn.model_ = &model_;
-  drawn.uniforms_ = &frame_.uniforms;
-  drawn.instance_ = &frame_.instances[it.instance];
-  drawn.meshlet_ = &pages_[it.page][it.first_meshlet + offset];
-  drawn.pool_ = {reinterpret_cast<const uint32_t*>(pages_[it.page].data())};
+  drawn.placement = placement;
+  drawn.world_ = &world_;
+  drawn.cluster_ = {.placement = placement, .meshlet = firstMeshletOf(group) + offset};
+  drawn.id_ = world_.group_facts.at[index].first_id + offset;
+  drawn.from_ = fetcherOf(world_, pages_[group.page].data(), drawn.cluster_);
   return drawn;
 }
 
@@ -115,13 +70,21 @@ DrawnMeshlet MeshletList::at(uint32_t number) const {
 }
 
 void MeshletList::forEach(const std::function<void(const DrawnMeshlet&)>& visit) const {
-  constexpr size_t kBlockMeshlets = 256;
-  parallelBlocks(size_, kBlockMeshlets, [&](size_t begin, size_t end) {
-    for (size_t number = begin; number < end; ++number) {
-      const DrawnMeshlet it = at(number);
-      if (isInCut(model_, *it.instance_, *it.meshlet_) &&
-          cullVerdict(*it.instance_, *it.meshlet_, frame_.uniforms.culling) == shared::kDrawn) {
-        visit(it);
+  constexpr size_t kBlockStretches = 4;
+  parallelBlocks(stretches_.size(), kBlockStretches, [&](size_t begin, size_t end) {
+    for (size_t stretch = begin; stretch < end; ++stretch) {
+      const uint32_t placement = stretches_[stretch].placement;
+      const MbGroupRecord& group = world_.groups.at[stretches_[stretch].group];
+      const shared::Sight sight = sightOf(world_, placement);
+      const uint32_t* const page = pages_[group.page].data();
+      for (uint32_t offset = 0; offset < meshletCountOf(group); ++offset) {
+        const shared::Cluster cluster = {.placement = placement,
+                                         .meshlet = firstMeshletOf(group) + offset};
+        const uint32_t source = sourceOf(world_, page, cluster);
+        if ((source == MB_NONE || !groupShows(sight, world_.groups.at[source])) &&
+            cullVerdict(sight, boundsOf(world_, page, cluster)) == shared::kDrawn) {
+          visit(inStretch(stretch, offset));
+        }
       }
     }
   });

@@ -1,29 +1,24 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "meshbake/unpack.hpp"
 #include "preview/camera.hpp"
+#include "preview/hierarchy.hpp"
 #include "preview/materials.hpp"
-#include "preview/shaders/shared.h"
 
 namespace meshbake::preview {
 
 inline constexpr uint64_t kMaxPlacements = 10'000'000;
 
-/// A decoded page is a whole number of slots: its meshlet records, then its other arrays.
-inline constexpr uint32_t kSlotBytes = sizeof(shared::Meshlet);
-inline constexpr uint32_t kSlotWords = kSlotBytes / 4;
-
 /// One copy of one of the pack's instances.
 struct Placement {
   const MbInstance* instance;
   glm::dvec3 offset;  ///< In world space.
-  glm::dvec3 center;  ///< Of its mesh's box, in world space.
-  uint32_t sides;     ///< shared::kMirrored and shared::kDoubleSided.
 
   [[nodiscard]] glm::dmat4 matrix() const;
 };
@@ -38,37 +33,35 @@ class Model {
   [[nodiscard]] const PackFile& file() const { return file_; }
   [[nodiscard]] const MbInfo& info() const { return file_.info(); }
   [[nodiscard]] const Materials& materials() const { return *materials_; }
+  [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
   [[nodiscard]] bool hasLod() const { return (info().flags & MB_PACK_LOD) != 0; }
-  [[nodiscard]] bool hasColors() const { return has_colors_; }
   [[nodiscard]] const WideBox& box() const { return box_; }
-  /// Copy by copy: the assembly's instances, and then those that are not hidden.
-  [[nodiscard]] std::span<const Placement> placements() const { return placements_; }
+
   [[nodiscard]] uint32_t copies() const { return copies_; }
-  /// Within a copy; MB_NONE if the instance is hidden.
-  [[nodiscard]] uint32_t placementOf(uint32_t instance) const { return placement_of_[instance]; }
-  [[nodiscard]] std::span<const shared::Group> groups() const { return groups_; }
-  /// An instance of a mesh with only the fields set that describe the mesh.
-  [[nodiscard]] const shared::Instance& meshFields(uint32_t mesh) const { return meshes_[mesh]; }
+  [[nodiscard]] uint32_t columns() const { return columns_; }
+  [[nodiscard]] float spacing() const { return spacing_; }
+  /// Of the pack's own instances, those that are not hidden, in all copies.
+  [[nodiscard]] uint64_t shownInstances() const { return shown_instances_; }
+  [[nodiscard]] uint32_t placementsPerCopy() const {
+    return info().assembly_instance_count + info().instance_count;
+  }
+  [[nodiscard]] uint32_t placementCount() const { return copies_ * placementsPerCopy(); }
+  /// Copy by copy: the assembly's instances, and then the pack's own.
+  [[nodiscard]] Placement placement(uint32_t index) const;
 
-  [[nodiscard]] uint32_t pageSlots(uint32_t page) const;
-  [[nodiscard]] uint64_t totalSlots() const;
-
-  /// Decodes a page into `out`, for a pool in which it will lie at `first_slot`.
-  void decode(Decoder& decoder, uint32_t page, uint32_t first_slot, shared::Meshlet* out) const;
+  /// Calls `visit` on any thread for each of `pages`, with that page in the packed layout.
+  void decodeEach(std::span<const uint32_t> pages,
+                  const std::function<void(size_t index, Array<uint32_t> words)>& visit) const;
+  [[nodiscard]] std::vector<uint32_t> allPages() const;
 
  private:
-  void place(uint32_t copies);
-  void addPlacement(const MbInstance& instance, WideBox& box);
-
   PackFile file_;
   std::shared_ptr<const Materials> materials_;
-  bool has_colors_ = false;
+  Hierarchy hierarchy_;
   WideBox box_;
-  uint32_t copies_;
-  std::vector<Placement> placements_;
-  std::vector<uint32_t> placement_of_;
-  std::vector<shared::Group> groups_;
-  std::vector<shared::Instance> meshes_;
+  uint32_t copies_, columns_;
+  float spacing_ = 0;
+  uint64_t shown_instances_ = 0;
 };
 
 }  // namespace meshbake::preview

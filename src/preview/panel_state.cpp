@@ -36,7 +36,6 @@ void describeModel(const Model& model, PanelState& state) {
   state.max_vertices = info.max_vertices;
   state.max_triangles = info.max_triangles;
   state.page_count = info.page_count;
-  state.page_bytes = model.totalSlots() * kSlotBytes;
   state.model_size = std::max(model.box().longestSide(), 1e-30);
   state.image_problems.clear();
   for (const std::string& it : model.materials().problems())

@@ -49,8 +49,7 @@ struct PanelState {
   bool has_lod = false;
   uint32_t max_vertices = 0, max_triangles = 0;
   uint32_t page_count = 0;
-  uint64_t page_bytes = 0;  ///< Of all pages, decoded.
-  double model_size = 1;    ///< The longest side of its box.
+  double model_size = 1;  ///< The longest side of its box.
   std::vector<MorphSlider> morphs;
   std::vector<float> rest_weights;  ///< As Pose::morph_weights.
   std::vector<std::string> joints;

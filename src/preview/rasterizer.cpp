@@ -360,8 +360,8 @@ std::optional<PickedMeshlet> pick(const Model& model, const Settings& settings, 
   });
   if (nearest == 0) return std::nullopt;
   const DrawnMeshlet meshlet = meshlets.at((nearest & kIdMask) >> kTriangleBits);
-  return PickedMeshlet{model.placements()[meshlet.placement], meshlet.facts(),
-                       meshlet.vertexCount(), meshlet.triangleCount(), meshlet.bounds()};
+  return PickedMeshlet{model.placement(meshlet.placement), meshlet.facts(), meshlet.vertexCount(),
+                       meshlet.triangleCount(), meshlet.bounds()};
 }
 
 }  // namespace meshbake::preview

@@ -28,7 +28,7 @@ inline constexpr std::array kViewNames = {"shaded",    "meshlets", "normals",  "
                                           "fill",      "cone",     "level",    "clay",
                                           "wireframe", "error",    "overdraw", "difference"};
 
-/// How a GPU draws, in the order of preference.
+/// How a GPU feeds its hardware rasterizer.
 enum class Path : uint8_t {
   kTask,     ///< A task shader culls and launches mesh shaders.
   kMesh,     ///< A compute pass culls, and mesh shaders draw what it lists.
@@ -50,10 +50,11 @@ inline bool usesMeshShaders(Path path) {
 struct Culling {
   bool frustum = true;
   bool cone = true;
-  bool triangles = true;  ///< Only mesh shaders can.
+  bool triangles = true;  ///< In mesh shaders. The compute rasterizer always does.
+  bool occlusion = true;  ///< Only on a GPU, and not while the camera is frozen.
   bool operator==(const Culling&) const = default;
 };
-inline constexpr Culling kNoCulling = {false, false, false};
+inline constexpr Culling kNoCulling = {false, false, false, false};
 
 /// How morphed and skinned meshes are deformed. By default, as the model has them.
 struct Pose {
@@ -82,10 +83,11 @@ struct Settings {
   uint32_t oversampling = 1;
 
   // The CPU rasterizer ignores the rest.
-  Path path = Path::kTask;
-  bool barycentric = false;     ///< On mesh-shader paths, fetch attributes per fragment.
-  bool coarse_shading = false;  ///< On the cluster path, shade 2x2 beyond the camera's target.
-  uint64_t memory_budget = 0;   ///< Bytes of decoded pages on the GPU; 0 is as much as it takes.
+  Path path = Path::kMesh;
+  bool compute_rasterizer = true;  ///< For small meshlets, on all paths but the indexed one.
+  bool coarse_shading =
+      false;  ///< Beyond the camera's target, shade a triangle once for 2x2 pixels.
+  uint64_t memory_budget = 0;  ///< Bytes of decoded pages on the GPU; 0 is as much as it takes.
 
   bool operator==(const Settings&) const = default;
 };
@@ -93,8 +95,6 @@ struct Settings {
 /// What a device can do beyond the cluster and indexed paths.
 struct Abilities {
   bool mesh_shaders = false;  ///< With task shaders.
-  bool barycentrics = false;
-  bool shading_rate = false;
 };
 
 struct Tally {
@@ -102,14 +102,16 @@ struct Tally {
 };
 
 struct FrameStats {
-  /// With LOD, groups that are out of view never reach the GPU and are in no tally.
-  Tally drawn, outside_frustum, facing_away;
-  uint64_t single_triangles = 0;  ///< Those of `drawn` that the mesh shader culled.
+  /// With LOD, the meshlets of groups that are culled whole are in no tally.
+  Tally drawn, outside_frustum, facing_away, occluded;
+  uint64_t single_triangles = 0;  ///< Those of `drawn` that a shader culled.
   double gpu_milliseconds = 0;
-  double cpu_milliseconds = 0;  ///< Choosing what the GPU tests, without loading pages.
+  double cpu_milliseconds = 0;  ///< Recording the frame and reading its report, without loading.
   float pixel_error = 0;        ///< Above the setting if the memory budget demands it.
   uint32_t loaded_pages = 0;
-  uint64_t loaded_bytes = 0;
+  uint32_t missing_pages = 0;                 ///< Needed, and still on their way.
+  uint64_t loaded_bytes = 0, page_bytes = 0;  ///< Of the pages that are loaded, and of all.
+  uint64_t gpu_bytes = 0;                     ///< All that the renderer holds on the GPU.
 };
 
 }  // namespace meshbake::preview

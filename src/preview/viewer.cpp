@@ -79,7 +79,7 @@ struct Side {
     settings.pose = {};
     try {
       renderer.setModel(*next);
-      renderer.draw(settings, Counting::kOff);
+      renderer.draw(settings, Counting::kOff, Waiting::kNever);
     } catch (const Error&) {
       if (model) renderer.setModel(*model);
       throw;
@@ -100,8 +100,8 @@ class Viewer {
         screen_(openScreen(options)),
         swapchain_(device_),
         panel_(screen_.window->createPanel({device_.instance(), device_.adapter().handle,
-                                            device_.handle(), device_.adapter().queue_family,
-                                            device_.queue(), swapchain_.format()})) {
+                                            *device_.handle(), device_.adapter().queue_family,
+                                            *device_.queue(), swapchain_.format()})) {
     state_.device = printable(device_.adapter().name);
     state_.abilities = device_.adapter().abilities;
     state_.has_source = static_cast<bool>(options.load_source);
@@ -212,7 +212,8 @@ class Viewer {
 
   FrameStats draw(const Settings& settings, Counting counting) {
     const auto draw_side = [&](Side& side, const Settings& its) {
-      const FrameStats stats = side.renderer.draw(its, counting);
+      const FrameStats stats = side.renderer.draw(its, counting, Waiting::kNever);
+      is_complete_ &= stats.missing_pages == 0;
       shown_ = &side;
       return stats;
     };
@@ -227,6 +228,7 @@ class Viewer {
     const FrameStats stats = draw_side(bake_, settings);
     const Image seen = bake_.renderer.read();
     state_.changed_share = compare(seen, expected).changed;
+    bake_.renderer.show(differencePicture(seen, expected));
     return stats;
   }
 

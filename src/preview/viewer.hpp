@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "preview/loader.hpp"
-#include "preview/vulkan/device.hpp"
+#include "preview/vulkan/adapter.hpp"
 #include "preview/window/window.hpp"
 
 namespace meshbake::preview {

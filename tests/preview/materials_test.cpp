@@ -122,8 +122,7 @@ TEST_CASE("A PNG's depth and gamma do not change its numbers") {
   CHECK(decodeImage(std::span(file).first(size)).pixels[0] == Pixel{128, 128, 128, 255});
 }
 
-TEST_CASE_METHOD(Card, "A texture follows its transform, its sampler and its UV set",
-                 "[!mayfail]") {
+TEST_CASE_METHOD(Card, "A texture follows its transform, its sampler and its UV set") {
   Texture& texture = addQuarters();
   CHECK(quarters() == Quarters{kRed, kLime, kBlue, kWhite});
   SECTION("A quarter turn") {
@@ -191,7 +190,7 @@ TEST_CASE("Two see-through layers blend exactly, in any order, and only before w
                     pixelOf({0.6F, 0.16F, 0.24F})) <= 1);
 }
 
-TEST_CASE_METHOD(Card, "A normal map shades as the normals that it stands for", "[!mayfail]") {
+TEST_CASE_METHOD(Card, "A normal map shades as the normals that it stands for") {
   material.unlit = false;
   const double mirror = GENERATE(1, -1);
   const bool is_back = GENERATE(false, true);

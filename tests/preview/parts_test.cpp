@@ -53,8 +53,7 @@ TEST_CASE("The part tree has the nodes that draw, and keeps its choices over a n
   CHECK(state.settings.hidden == std::vector{1U, 3U, 5U});
 }
 
-TEST_CASE("A hidden part is gone from far away too, where the assembly would stand for it",
-          "[!mayfail]") {
+TEST_CASE("A hidden part is gone from far away too, where the assembly would stand for it") {
   Scene scene = sceneOf({torus(40, 20)});
   for (int i = 1; i < 36; ++i)
     scene.instances.push_back({.matrix = compose({{4.0 * (i % 6), 0, 4.0 * (i / 6)}})});
@@ -68,7 +67,7 @@ TEST_CASE("A hidden part is gone from far away too, where the assembly would sta
   CHECK((one > 0 && one < all / 10));
 }
 
-TEST_CASE("A forced error chooses one cut from any distance and at any scale", "[!mayfail]") {
+TEST_CASE("A forced error chooses one cut from any distance and at any scale") {
   const auto triangles = [](double scale, double error, double zoom) {
     Scene scene = sceneOf({torus(120, 60)});
     scene.instances[0].matrix = compose({.scale = {scale, scale, scale}});
@@ -88,7 +87,7 @@ TEST_CASE("A forced error chooses one cut from any distance and at any scale", "
   CHECK(triangles(64, 64 * 0.02, 100) == coarse);
 }
 
-TEST_CASE("Morph targets apply at their rest weights and at a pose's", "[!mayfail]") {
+TEST_CASE("Morph targets apply at their rest weights and at a pose's") {
   Scene scene = squareScene();
   scene.meshes[0].morph_targets = {{"wide", 0.4F}};
   scene.meshes[0].attributes = {{MB_MORPH_POSITION, 0, {0, 0, 0, 1, 0, 0, 1, 0, 0, 0, 0, 0}}};
@@ -99,8 +98,7 @@ TEST_CASE("Morph targets apply at their rest weights and at a pose's", "[!mayfai
   CHECK(coverage(rasterize(model, settings)) == 0.125);
 }
 
-TEST_CASE("A joint bends those below it about its own place, and the result is not culled",
-          "[!mayfail]") {
+TEST_CASE("A joint bends those below it about its own place, and the result is not culled") {
   Scene scene = squareScene();
   scene.meshes[0].attributes = {{MB_JOINTS, 0, Array<float>(16, 0)},
                                 {MB_WEIGHTS, 0, {1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0}}};

@@ -8,7 +8,7 @@
 #include "preview/image.hpp"
 #include "preview/model.hpp"
 #include "preview/settings.hpp"
-#include "preview/vulkan/device.hpp"
+#include "preview/vulkan/adapter.hpp"
 
 namespace meshbake::test {
 

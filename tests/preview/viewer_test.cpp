@@ -138,7 +138,7 @@ TEST_CASE("The window opens, resizes, takes input and follows its file") {
                  [](const Adapter& adapter, const Model& model) {
                    Settings settings = framing(model, {640, 480});
                    settings.path = adapter.bestPath();
-                   settings.memory_budget = 4 << 20;
+                   settings.memory_budget = 1 << 20;
                    return settings;
                  },
              .on_frame = on_frame});

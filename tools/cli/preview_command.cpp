@@ -50,7 +50,7 @@ preview::Settings settingsOf(const Arguments& arguments) {
       .view = static_cast<preview::View>(arguments.choice("view")),
       .culling = arguments.flag("no-cull") ? preview::kNoCulling : preview::Culling{},
       .pixel_error = static_cast<float>(arguments.number("pixel-error", 1, 0, 1e6)),
-      .barycentric = arguments.flag("barycentric"),
+      .compute_rasterizer = !arguments.flag("no-compute-raster"),
       .coarse_shading = arguments.flag("coarse-shading"),
       .memory_budget = arguments.bytes("memory-budget", 0)};
   if (arguments.has("error")) settings.forced_error = arguments.number("error", 0);
@@ -76,57 +76,46 @@ preview::Settings framed(const Arguments& arguments, const Model& model) {
 preview::Settings framedFor(const Arguments& arguments, const Adapter& adapter,
                             const Model& model) {
   preview::Settings settings = framed(arguments, model);
-  const Path best = settings.coarse_shading ? Path::kCluster : adapter.bestPath();
-  settings.path = static_cast<Path>(arguments.choice("path", static_cast<size_t>(best)));
+  settings.path =
+      static_cast<Path>(arguments.choice("path", static_cast<size_t>(adapter.bestPath())));
   checkSupport(adapter, settings);
-  if (settings.barycentric && !usesMeshShaders(settings.path)) {
-    failUsage("--barycentric needs the task or the mesh path");
-  }
-  if (settings.coarse_shading && settings.path != Path::kCluster) {
-    failUsage("--coarse-shading needs the cluster path");
-  }
   if (!arguments.flag("bench")) {
     printNote(fmt::format("drawing on {} by the {} path", adapter.name, nameOf(settings.path)));
   }
   return settings;
 }
 
-std::string cullingText(const preview::Settings& settings) {
-  const preview::Culling& culling = settings.culling;
-  if (settings.barycentric) return "all, barycentric";
-  if (culling.triangles) return "+ triangles";
-  if (culling.cone) return "+ cone";
-  return culling.frustum ? "frustum" : "none";
-}
-
 void printBenchmark(const Arguments& arguments, const preview::Device& device, const Model& model) {
   const preview::Settings base = framedFor(arguments, device.adapter(), model);
   preview::Benchmark benchmark(device, model, base.size);
+  const uint64_t triangles = instancedTriangles(model);
   fmt::print("{}, {}x{}: {} triangles in {} instances\n", printable(device.adapter().name),
-             base.size.width, base.size.height, formatCount(instancedTriangles(model)),
-             formatCount(model.placements().size() -
-                         size_t{model.copies()} * model.info().assembly_instance_count));
+             base.size.width, base.size.height, formatCount(triangles),
+             formatCount(model.shownInstances()));
 
   std::vector<std::vector<std::string>> rows = {{"Path", "Culling", "Outside ms", "Inside ms",
-                                                 "Mean ms", "Worst ms", "Speed", "CPU ms",
-                                                 "Rasterized"}};
+                                                 "Mean ms", "Worst ms", "Jump ms", "Speed",
+                                                 "CPU ms", "Triangles", "GPU MB"}};
   double first = 0;
-  const auto add = [&](const char* path, const std::string& what, const preview::TourTime& time) {
+  const auto add = [&](Path path, const char* what, const preview::TourTime& time) {
     const auto ms = [](double value) { return fmt::format("{:.2f}", value); };
     if (first == 0) first = time.milliseconds();
-    rows.push_back({path, what, ms(time.outside_milliseconds), ms(time.inside_milliseconds),
+    rows.push_back({nameOf(path), what, ms(time.outside_milliseconds), ms(time.inside_milliseconds),
                     ms(time.milliseconds()), ms(time.worst_milliseconds),
-                    fmt::format("{:.2f}x", first / time.milliseconds()), ms(time.cpu_milliseconds),
-                    formatCount(static_cast<uint64_t>(time.triangles))});
+                    ms(time.jump_milliseconds), fmt::format("{:.2f}x", first / time.milliseconds()),
+                    ms(time.cpu_milliseconds), formatCount(static_cast<uint64_t>(time.triangles)),
+                    fmt::format("{:.0f}", static_cast<double>(time.gpu_bytes) / 1e6)});
   };
-  for (const preview::Settings& variant : benchmark.variants(base)) {
-    if (arguments.has("path") && variant.path != base.path) continue;
-    add(nameOf(variant.path), cullingText(variant), benchmark.time(variant));
+  for (const auto& [name, settings] : benchmark.trials(base)) {
+    if (arguments.has("path") && settings.path != base.path) continue;
+    add(settings.path, name, benchmark.time(settings));
   }
-  if (!model.hasLod() || base.pixel_error == 0) return printTable(rows);
+  if (!model.hasLod() || base.pixel_error == 0 || triangles > preview::kMostFullDetail) {
+    return printTable(rows);
+  }
 
   const auto [time, difference] = benchmark.compareWithFullDetail(base);
-  add(nameOf(base.path), "full detail", time);
+  add(base.path, "full detail", time);
   printTable(rows);
   fmt::print(
       "At a pixel error of {}, colours differ from full detail by {:.2f} of 255 levels on "
@@ -264,8 +253,8 @@ int runPreview(const Arguments& arguments) {
     failUsage("--error takes the place of --pixel-error; give one of them");
   }
   if (!arguments.flag("vk")) {
-    for (const char* name : {"path", "barycentric", "coarse-shading", "memory-budget", "device",
-                             "validate", "bench"}) {
+    for (const char* name : {"path", "no-compute-raster", "barycentric", "coarse-shading",
+                             "memory-budget", "device", "validate", "bench"}) {
       if (arguments.has(name)) failUsage(fmt::format("--{} needs --vk", name));
     }
     const Subject subject = loadSubject(arguments);
@@ -311,8 +300,9 @@ Command previewCommand() {
           {"copies", "N", "Repeat the scene in a square field"},
           {"path", choicesOf(preview::kPathNames), "How to draw (default: the device's best)", 0,
            kVulkan},
-          {"barycentric", "", "Fetch attributes in the fragment shader", 0, kVulkan},
-          {"coarse-shading", "", "Give clusters beyond the target a 2x2 shading rate", 0, kVulkan},
+          {"no-compute-raster", "", "Leave small meshlets to the hardware too", 0, kVulkan},
+          {"barycentric", "", "Fetch attributes per pixel, as every path does anyway", 0, kVulkan},
+          {"coarse-shading", "", "Beyond the target, shade 2x2 pixels at once", 0, kVulkan},
           {"memory-budget", "SIZE", "The most GPU memory for pages, such as 64MB", 0, kVulkan},
           {"device", "NAME", "A part of the name of the device to use", 0, kVulkan},
           {"validate", "", "Run Vulkan's validation layers; exit 3 if they object", 0, kVulkan},

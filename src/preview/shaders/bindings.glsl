@@ -1,50 +1,59 @@
-// The push constants, which are all that the shaders bind. vulkan/pipelines.hpp mirrors them.
+// What every shader begins with. vulkan/pipelines.cpp mirrors the bindings and the constants.
 
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_nonuniform_qualifier : require
+#extension GL_EXT_shader_atomic_int64 : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 
-#include "shared.h"
+layout(constant_id = 1) const bool kDeforms = false;
+layout(constant_id = 2) const uint kFragments = 0;  // See kPlain.
 
-layout(constant_id = 1) const bool kHasLod = false;
-layout(constant_id = 2) const bool kCounts = false;
-layout(constant_id = 3) const bool kCullsTriangles = false;
+#define BY_ADDRESS(alignment) layout(buffer_reference, std430, buffer_reference_align = alignment)
 
-// VkDrawIndexedIndirectCommand
-struct Draw {
-  uint index_count, instance_count, first_index, vertex_offset, first_instance;
-};
+BY_ADDRESS(4) readonly buffer Words { uint at[]; };
+BY_ADDRESS(4) buffer Results { uint at[]; };
+#define MB_WORDS Words
+#define MB_LOAD(words, index) (words).at[index]
 
-#define RECORDS(align) layout(buffer_reference, std430, buffer_reference_align = align)
-RECORDS(16) readonly buffer Meshlets { Meshlet at[]; };
-RECORDS(16) readonly buffer Instances { Instance at[]; };
-RECORDS(16) readonly buffer Groups { Group at[]; };
-RECORDS(16) readonly buffer Runs { Run at[]; };
-RECORDS(4) buffer Tally { Counters all; };
-RECORDS(4) buffer Results { uint at[]; };
-RECORDS(4) buffer Clusters { Cluster at[]; };
-RECORDS(4) buffer Draws { Draw at[]; };
+layout(binding = 2) uniform sampler2D sampled_images[];
+#define SAMPLE_TEXTURE(index, uv, per_x, per_y) \
+  textureGrad(sampled_images[nonuniformEXT(index)], uv, per_x, per_y)
 
-layout(push_constant, std430) uniform Push {
-  Uniforms uniforms;
-  Words pool;
-  Instances instances;
-  Groups groups;
-  Tally tally;
-  // These belong to one batch of runs.
-  Runs runs;
-  Results survivors;  // A bit per meshlet, a word per run.
-  Results dispatch;   // VkDrawMeshTasksIndirectCommandEXT; its first word is also the draw count.
-  Clusters clusters;
-  Draws draws;
-  uint run_count;
-  float snap;  // How far the rasterizer may move a vertex, in pixels.
-};
+#include "fetch.h"
+#include "gpu_frame.h"
 
-Meshlet loadMeshlet(uint index) {
-  return Meshlets(pool).at[index];
+layout(binding = 0) uniform Uniforms { GpuFrame frame; };
+layout(push_constant) uniform Push { Step current; };
+
+BY_ADDRESS(16) buffer ReportAt { Report it; };
+#define REPORT ReportAt(frame.report).it
+#define POOL Words(frame.pool)
+
+uint materialFlagsOf(Instance instance) {
+  return frame.world.materials.at[instance.material].flags;
 }
 
-vec4 clipPosition(Instance instance, uint vertex) {
-  vec3 clip = project(instance.draw, loadPosition(pool, instance, vertex));
-  return vec4(clip.xy, uniforms.near_distance, clip.z);
+// On the cluster and indexed paths, the word at which a meshlet's plain indices begin. Each index
+// is a meshlet of the page above 8 bits of vertex. See PagePool.
+uint firstIndexOf(uint page, uint meshlet) {
+  return page + POOL.at[page - 1 - meshlet];
+}
+
+// Blended clusters are drawn twice, and counted once.
+bool isCounted() {
+  return frame.counts != 0 && (current.phase != kVeiling || !hasSolids(frame.world.look.view));
+}
+
+// The place of the set bit that has `rank` set bits below it.
+uint nthBit(uint bits, uint rank) {
+  uint place = 0;
+  [[unroll]] for (uint width = 16; width > 0; width /= 2) {
+    uint lower = bitCount(bits >> place & ((1u << width) - 1));
+    if (rank >= lower) {
+      rank -= lower;
+      place += width;
+    }
+  }
+  return place;
 }

@@ -1,9 +1,8 @@
-// What a task workgroup passes to its mesh workgroups: 40 bytes.
+// What a task workgroup passes to its mesh workgroups: 20 bytes.
 
 struct Payload {
-  uint instance;
-  uint first_meshlet;
-  uint offsets[kRunMeshlets / 4];  // From first_meshlet, a byte per survivor.
+  Cluster first;
+  uint members;  // From that one on, a bit for each to draw.
 };
 
 taskPayloadSharedEXT Payload payload;

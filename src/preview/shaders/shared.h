@@ -1,67 +1,195 @@
-// What the preview's shaders and its CPU code both need: records, vertex fetch, the verdict on a
-// meshlet, and shading. This file compiles as GLSL and as C++.
+// What the preview's shaders and its CPU code both need: the scene's records, and the tests that
+// choose what to draw of it. This file compiles as GLSL and as C++.
 
 #ifndef MESHBAKE_PREVIEW_SHARED_H
 #define MESHBAKE_PREVIEW_SHARED_H
 
-#include "meshbake/shader.h"
+#include "shading.h"
 
 #ifdef __cplusplus
-#include <glm/glm.hpp>
+#include <cstdint>
 #define IN(type) const type&
+#define TABLE(name, type, alignment) \
+  struct name {                      \
+    const type* at;                  \
+  }
 namespace meshbake::preview::shared {
-using glm::abs, glm::clamp, glm::floor, glm::fract, glm::max, glm::min, glm::mix, glm::pow;
-using glm::uint, glm::uvec3, glm::vec2, glm::vec3, glm::vec4;
-struct Words {
-  const uint* at;
-};
+using namespace shading;
 #else
 #define IN(type) type
-layout(buffer_reference, std430, buffer_reference_align = 4) readonly buffer Words {
-  uint at[];
-};
+#define TABLE(name, type, alignment)           \
+  BY_ADDRESS(alignment) readonly buffer name { \
+    type at[];                                 \
+  }
 #endif
 
-const uint kRunMeshlets = 32u;  // What one task or compute workgroup tests.
+/// More meshlets than this in one frame are refused: some 6 billion triangles.
+const uint kMaxFrameMeshlets = 64000000u;
 
-const uint kViewShaded = 0u;
-const uint kViewMeshlets = 1u;
-const uint kViewNormals = 2u;
-const uint kViewUv = 3u;
-const uint kViewFill = 4u;
-const uint kViewCone = 5u;
-const uint kViewLevel = 6u;
-
-// Bits of Uniforms::culling.
+// Bits of World::culling.
 const uint kCullFrustum = 1u;
 const uint kCullCone = 2u;
+const uint kCullTriangles = 4u;
 
-// Verdicts on a meshlet. All but the last are counted.
+// Verdicts on a meshlet.
 const uint kDrawn = 0u;
 const uint kOutsideFrustum = 1u;
 const uint kFacingAway = 2u;
-const uint kOtherLevel = 3u;
+const uint kOccluded = 3u;
 
-// Bits of Instance::flags.
-const uint kFloatPosition = 1u;
-const uint kFloatNormal = 2u;
-const uint kFloatUv = 4u;
-const uint kFloatColor = 8u;
-const uint kMirrored = 16u;
-const uint kDoubleSided = 32u;
-const uint kSingular = 64u;  // The eye has no place in mesh space.
+// Bits of Instance::flags. At most one of the first two is set.
+const uint kClockwise = 1u;  // Only its front faces show, and those are mirrored.
+const uint kDoubleSided = 2u;
+const uint kMirrored = 4u;
+const uint kHidden = 8u;
+const uint kBent = 16u;  // Joints move it out of its spheres.
 
-/// What is the same for a whole frame. View space has x right, y up and z toward the viewer.
-struct Uniforms {
-  vec4 view_to_world;  // A quaternion, with its real part last.
-  vec2 half_size;      // Of the image, in pixels.
-  float focal_length;  // In pixels.
+/// A camera. Its eye is the sum of two floats and counts from the nearest copy of the scene, so
+/// that far-off models hold still.
+struct Lens {
+  Affine axes;  // From world space to view space, with the eye's larger part in place of w.
+  vec3 eye_rest;
   float near_distance;
-  uint view;
+  vec2 copy;   // That copy's column and row.
+  vec2 scale;  // From view space to clip space, whose y points down.
+};
+
+/// A slot is an attribute's place among its mesh's. The position has 0, so 0 also means none.
+struct Mesh {
+  MbFloat3 cull_origin;
+  float cull_scale;
+  float position_step;
+  uint first_step;  // In World::steps.
+  uint normal_slot, tangent_slot, color_slot;
+  uint skin_slots_0, skin_slots_1;  // Half each, for the joints and the weights of a set.
+  uint first_morph, morph_count;
+  uint root_node;
+  uint first_group, group_count;  // In World::mesh_groups.
+};
+
+/// A morph target whose weight is not 0.
+struct Morph {
+  uint position_slot, normal_slot, tangent_slot;
+  float weight;
+};
+
+/// A `placement` is one of these in one copy of the scene, and counts copy by copy.
+struct Instance {
+  Affine to_world;
+  vec3 translation_rest;  // What the floats above leave out.
+  uint flags;
+  Affine to_mesh;  // Undoes all of to_world but its translation; zeros if nothing can.
+  float largest_scale;
+  float evenness;  // Its least scale over its largest.
+  uint mesh, material;
+  uint cell;          // The group whose error must show for it to be drawn, or MB_NONE.
+  uint first_number;  // The meshlets of a copy are numbered instance by instance.
+  uint first_joint;   // With kBent.
+  uint uv_slots;      // Half each, for Material::uv_sets.
+  MbSphere bent;      // With kBent, around all of it as it is posed.
+};
+
+/// What an MbGroupRecord leaves out.
+struct GroupFacts {
+  uint first_number;  // Its first meshlet's, among those of its mesh,
+  uint first_id;      // and among those of the pack.
+  uint level;
+};
+
+TABLE(Integers, uint, 4);
+TABLE(Floats, float, 4);
+TABLE(Instances, Instance, 16);
+TABLE(Meshes, Mesh, 16);
+TABLE(Morphs, Morph, 16);
+TABLE(Joints, Affine, 16);
+TABLE(MaterialTable, Material, 16);
+TABLE(Nodes, MbNode, 16);
+TABLE(Groups, MbGroupRecord, 16);
+TABLE(GroupFactTable, GroupFacts, 4);
+
+/// A scene and how it is seen. It has the same layout in a uniform buffer.
+struct World {
+  Look look;
+  Lens draw;
+  Lens cull;  // The same, unless the culling camera is frozen.
   uint culling;
   uint max_triangles;
-  float coarse_depth;  // Clusters beyond this depth are shaded once for 2 by 2 pixels.
+  float threshold;     // That of mbErrorShows(); 0 for full detail.
+  float forced_error;  // In world space, what does not show at any distance; negative for nothing.
+  uint instance_count;
+  uint columns;  // Of the field of copies.
+  float spacing;
+  uint has_lod;
+
+  Instances instances;  // The assembly's come first.
+  Meshes meshes;
+  Floats steps;  // For each of MbInfo::attributes.
+  Morphs morphs;
+  Joints joints;
+  MaterialTable materials;
+  Nodes nodes;
+  Groups groups;
+  GroupFactTable group_facts;
+  Integers mesh_groups;  // The groups that have meshlets, mesh by mesh, in order.
 };
+
+MB_FUNCTION vec3 toVec3(MbFloat3 v) {
+  return vec3(v.x, v.y, v.z);
+}
+
+// ---- Placing. All is precise, since neighbours that other shaders draw must get the same bits.
+// ---
+
+MB_FUNCTION float preciseDot(vec3 a, vec3 b) {
+  MB_PRECISE float sum = a.x * b.x + a.y * b.y + a.z * b.z;
+  return sum;
+}
+
+MB_FUNCTION vec3 turned(IN(Affine) matrix, vec3 v) {
+  return vec3(preciseDot(vec3(matrix.x), v), preciseDot(vec3(matrix.y), v),
+              preciseDot(vec3(matrix.z), v));
+}
+
+MB_FUNCTION vec3 translationOf(IN(Affine) matrix) {
+  return vec3(matrix.x.w, matrix.y.w, matrix.z.w);
+}
+
+MB_FUNCTION vec3 placed(IN(Affine) matrix, vec3 position) {
+  MB_PRECISE vec3 point = turned(matrix, position) + translationOf(matrix);
+  return point;
+}
+
+MB_FUNCTION Instance instanceOf(IN(World) world, uint placement) {
+  return world.instances.at[placement % world.instance_count];
+}
+
+/// From the eye to the origin of a placement's mesh, in world space.
+MB_FUNCTION vec3 originOf(IN(World) world, IN(Lens) lens, uint placement) {
+  Instance instance = instanceOf(world, placement);
+  uint copy = placement / world.instance_count;
+  uint row = copy / world.columns;
+  MB_PRECISE vec2 offset = (vec2(copy % world.columns, row) - lens.copy) * world.spacing;
+  MB_PRECISE vec3 origin = (translationOf(instance.to_world) - translationOf(lens.axes)) +
+                           (instance.translation_rest - lens.eye_rest) +
+                           vec3(offset.x, 0, offset.y);
+  return origin;
+}
+
+MB_FUNCTION vec4 viewRow(vec3 axis, IN(Affine) to_world, vec3 origin) {
+  MB_PRECISE vec3 row =
+      axis.x * vec3(to_world.x) + axis.y * vec3(to_world.y) + axis.z * vec3(to_world.z);
+  return vec4(row, preciseDot(axis, origin));
+}
+
+/// From a placement's mesh space to view space.
+MB_FUNCTION Affine toViewOf(IN(World) world, IN(Lens) lens, uint placement) {
+  Affine to_world = instanceOf(world, placement).to_world;
+  vec3 origin = originOf(world, lens, placement);
+  Affine to_view = {viewRow(vec3(lens.axes.x), to_world, origin),
+                    viewRow(vec3(lens.axes.y), to_world, origin),
+                    viewRow(vec3(lens.axes.z), to_world, origin)};
+  return to_view;
+}
 
 /// Three rows of a matrix from mesh space to clip space. Clip z is always the near distance, which
 /// makes depth run from 1 there to 0 at infinity.
@@ -69,248 +197,100 @@ struct ClipRows {
   vec4 x, y, w;
 };
 
-/// An instance as one frame sees it.
-struct Instance {
-  ClipRows draw;
-  ClipRows cull;  // The same, unless the culling camera is frozen.
-  MbFloat3 eye;   // The culling camera's, in mesh space.
-  float lod_threshold;
-  MbFloat3 cull_origin;
-  float cull_scale;
-  MbFloat3 grid_origin;
-  float position_step;
-  vec3 normal_x;  // With the next two, the columns that take normals to view space.
-  float normal_step;
-  vec3 normal_y;
-  float uv_step;
-  vec3 normal_z;
-  float color_step;
-  vec3 color;
-  float lod_near;
-  uint flags;
-  uint stride;                      // Words per vertex.
-  uint normal_at, uv_at, color_at;  // Words into the vertex; 0 if it has none.
-  uint unused_0, unused_1, unused_2;
+MB_FUNCTION ClipRows clipRowsOf(IN(World) world, IN(Lens) lens, uint placement) {
+  Affine to_view = toViewOf(world, lens, placement);
+  ClipRows rows = {to_view.x * lens.scale.x, to_view.y * lens.scale.y, -to_view.z};
+  return rows;
+}
+
+// ---- Choosing -----------------------------------------------------------------------------------
+
+/// Around what a sphere of an instance's mesh holds, in its pose.
+MB_FUNCTION MbSphere posedSphere(IN(Instance) instance, MbFloat3 center, float radius) {
+  MbSphere at_rest = {center, radius};
+  return (instance.flags & kBent) != 0u ? instance.bent : at_rest;
+}
+
+/// The culling camera, in the mesh space of a placement.
+struct Sight {
+  Instance instance;
+  ClipRows rows;
+  MbFloat3 eye;
+  float near_distance;
+  float evenness;  // As in Instance, but 0 if the eye has no place in mesh space.
+  float threshold, forced_error;
+  uint culling;
 };
 
-/// The reader's records of one meshlet, with offsets that count from the start of the page pool.
-struct Meshlet {
-  MbCullRecord cull;
-  MbMeshletDesc desc;
-  uint first_index;    // With the next, from its MbIndexedDraw.
-  uint vertex_offset;  // To be added to its vertex indices as well.
-  MbMeshletLod lod;
-  uint id;  // Its number in the pack.
-  uint level;
-  uint unused_0, unused_1;
-};
-
-/// The sphere and error of an MbGroup.
-struct Group {
-  MbFloat3 center;
-  float radius;
-  float error;
-  uint unused_0, unused_1, unused_2;
-};
-
-/// Up to kRunMeshlets meshlets of the pool, to be drawn for one instance.
-struct Run {
-  uint instance;
-  uint first_meshlet;
-  uint meshlet_count;
-  uint unused;
-};
-
-/// A meshlet that survived; its place among them is the cluster ID of its draw.
-struct Cluster {
-  uint instance;
-  uint meshlet;
-  uint shading_rate;  // As gl_PrimitiveShadingRateEXT takes it.
-};
-
-/// Meshlets and their triangles by verdict, and the triangles that were then culled singly.
-struct Counters {
-  uint meshlets[kOtherLevel];
-  uint triangles[kOtherLevel];
-  uint single_triangles;
-};
-
-MB_FUNCTION vec3 toVec3(MbFloat3 v) {
-  return vec3(v.x, v.y, v.z);
+MB_FUNCTION Sight sightOf(IN(World) world, uint placement) {
+  Instance instance = instanceOf(world, placement);
+  vec3 eye = -turned(instance.to_mesh, originOf(world, world.cull, placement));
+  // Its square must fit a float.
+  bool has_eye = instance.evenness > 0.0F && abs(eye.x) + abs(eye.y) + abs(eye.z) < 1e18F;
+  Sight sight;
+  sight.instance = instance;
+  sight.rows = clipRowsOf(world, world.cull, placement);
+  sight.eye = has_eye ? mbFloat3(eye.x, eye.y, eye.z) : mbFloat3(0.0F, 0.0F, 0.0F);
+  sight.near_distance = clamp(world.cull.near_distance / instance.largest_scale, 1e-30F, 1e30F);
+  sight.evenness = has_eye ? instance.evenness : 0.0F;
+  // At worst, the error lies along the most stretched axis and the distance along the least.
+  sight.threshold = has_eye && world.threshold > 0.0F ? world.threshold * sight.evenness : -1.0F;
+  sight.forced_error = min(world.forced_error / instance.largest_scale, 1e30F);
+  sight.culling = world.culling & (has_eye ? ~0u : ~kCullCone);
+  return sight;
 }
 
-// ---- Vertices. `at` is the first word of one. ---------------------------------------------------
-
-MB_FUNCTION vec2 loadFloat2(Words pool, uint at) {
-  return vec2(mbFloatFromBits(pool.at[at]), mbFloatFromBits(pool.at[at + 1u]));
+MB_FUNCTION bool errorShows(IN(Sight) sight, MbFloat3 center, float radius, float error) {
+  return mbErrorShowsOrthographic(error, sight.forced_error) &&
+         mbErrorShows(center, radius, error, sight.eye, sight.near_distance, sight.threshold);
 }
 
-MB_FUNCTION vec3 loadFloat3(Words pool, uint at) {
-  return vec3(loadFloat2(pool, at), mbFloatFromBits(pool.at[at + 2u]));
+MB_FUNCTION bool groupShows(IN(Sight) sight, IN(MbGroupRecord) group) {
+  return errorShows(sight, group.center, group.radius, group.error);
 }
 
-MB_FUNCTION vec2 loadShort2(Words pool, uint at) {
-  uint word = pool.at[at];
-  return vec2(float(int(word << 16) >> 16), float(int(word) >> 16));
+/// A group, for the tests that a walk makes on nodes too.
+MB_FUNCTION MbNode nodeOf(IN(MbGroupRecord) group) {
+  MbNode node = {group.center, group.radius, group.error, 0u, 0u, 0u};
+  return node;
 }
 
-MB_FUNCTION vec3 loadPosition(Words pool, IN(Instance) instance, uint at) {
-  if ((instance.flags & kFloatPosition) != 0u) return loadFloat3(pool, at);
-  return toVec3(mbUnpackPosition(pool.at[at], pool.at[at + 1u], instance.grid_origin,
-                                 instance.position_step));
+MB_FUNCTION bool planeCulls(IN(MbSphere) sphere, vec4 plane) {
+  return mbPlaneCulls(sphere.center, sphere.radius, mbFloat3(plane.x, plane.y, plane.z), plane.w);
 }
 
-/// In view space, of unit length; zero if the mesh has no normals.
-MB_FUNCTION vec3 loadNormal(Words pool, IN(Instance) instance, uint at) {
-  if (instance.normal_at == 0u) return vec3(0);
-  vec3 n;
-  if ((instance.flags & kFloatNormal) != 0u) {
-    n = loadFloat3(pool, at + instance.normal_at);
-  } else {
-    vec2 square = loadShort2(pool, at + instance.normal_at) * instance.normal_step;
-    n = toVec3(mbOctahedralToVector(square.x, square.y));
-  }
-  n = instance.normal_x * n.x + instance.normal_y * n.y + instance.normal_z * n.z;
-  return n / MB_SQRT(max(dot(n, n), 1e-30F));
+/// The frustum's four sides also cull what is behind the eye.
+MB_FUNCTION bool frustumCulls(IN(Sight) sight, MbFloat3 center, float radius) {
+  MbSphere sphere = posedSphere(sight.instance, center, radius);
+  ClipRows rows = sight.rows;
+  return (sight.culling & kCullFrustum) != 0u &&
+         (planeCulls(sphere, rows.w + rows.x) || planeCulls(sphere, rows.w - rows.x) ||
+          planeCulls(sphere, rows.w + rows.y) || planeCulls(sphere, rows.w - rows.y));
 }
 
-/// Where the vertex that a meshlet calls `local` begins.
-MB_FUNCTION uint findVertex(Words pool, IN(Instance) instance, IN(Meshlet) meshlet, uint local) {
-  uint entry = meshlet.desc.vertexBegin + local;
-  uint index = (pool.at[entry / 2u] >> (entry % 2u * 16u)) & 0xFFFFu;
-  return (meshlet.vertex_offset + index) * instance.stride;
+/// Whether a walk goes on with a node.
+MB_FUNCTION bool matters(IN(Sight) sight, IN(MbNode) node) {
+  return errorShows(sight, node.center, node.radius, node.error) &&
+         !frustumCulls(sight, node.center, node.radius);
 }
 
-/// Cuts three bytes out of two whole words. Other arrays follow the triangles in the pool, so the
-/// second word is always there.
-MB_FUNCTION uvec3 loadTriangle(Words pool, IN(Meshlet) meshlet, uint triangle) {
-  uint at = meshlet.desc.primBegin / 4u + triangle * 3u / 4u;
-  uint shift = triangle * 3u % 4u * 8u;
-  uint bytes = (pool.at[at] >> shift) | (pool.at[at + 1u] << (31u - shift) << 1);
-  return uvec3(bytes, bytes >> 8, bytes >> 16) & 0xFFu;
+/// The sight that the cells of a placement's copy are in: that of its assembly.
+MB_FUNCTION Sight cellSightOf(IN(World) world, uint placement) {
+  return sightOf(world, placement - placement % world.instance_count);
 }
 
-/// Clip x, y and w.
-MB_FUNCTION vec3 project(IN(ClipRows) rows, vec3 position) {
-  vec4 point = vec4(position, 1);
-  return vec3(dot(rows.x, point), dot(rows.y, point), dot(rows.w, point));
-}
-
-// ---- Meshlets -----------------------------------------------------------------------------------
-
-MB_FUNCTION bool errorShows(IN(Instance) instance, IN(Group) group) {
-  return mbErrorShows(group.center, group.radius, group.error, instance.eye, instance.lod_near,
-                      instance.lod_threshold);
-}
-
-MB_FUNCTION MbBounds boundsOf(IN(Instance) instance, IN(Meshlet) meshlet) {
-  return mbUnpackBounds(meshlet.cull, instance.cull_origin, instance.cull_scale);
-}
-
-MB_FUNCTION bool planeCulls(IN(MbBounds) bounds, vec4 plane) {
-  return mbPlaneCulls(bounds.center, bounds.radius, mbFloat3(plane.x, plane.y, plane.z), plane.w);
-}
-
-/// For a meshlet of the right level. The frustum's four sides also cull what is behind the eye.
-MB_FUNCTION uint cullVerdict(IN(Instance) instance, IN(Meshlet) meshlet, uint culling) {
-  MbBounds bounds = boundsOf(instance, meshlet);
-  ClipRows rows = instance.cull;
-  if ((culling & kCullFrustum) != 0u &&
-      (planeCulls(bounds, rows.w + rows.x) || planeCulls(bounds, rows.w - rows.x) ||
-       planeCulls(bounds, rows.w + rows.y) || planeCulls(bounds, rows.w - rows.y))) {
-    return kOutsideFrustum;
-  }
-  bool tests_cone = (culling & kCullCone) != 0u && (instance.flags & kSingular) == 0u;
-  return tests_cone && mbConeCulls(bounds, instance.eye) ? kFacingAway : kDrawn;
-}
-
-// ---- Shading ------------------------------------------------------------------------------------
-
-/// Linear RGB; `hue` counts turns.
-MB_FUNCTION vec3 hueColor(float hue, float saturation, float value) {
-  vec3 pure = clamp(abs(fract(vec3(hue) + vec3(3, 2, 1) / 3.0F) * 6.0F - 3.0F) - 1.0F, 0.0F, 1.0F);
-  vec3 color = mix(vec3(1), pure, saturation) * value;
-  return color * color;
-}
-
-/// From red at 0 through yellow and green to blue at 1.
-MB_FUNCTION vec3 gradeColor(float grade) {
-  return hueColor(grade * 0.58F, 0.75F, 0.95F);
-}
-
-/// The colour of a whole meshlet, in the views that show meshlets.
-MB_FUNCTION vec3 meshletPaint(IN(Uniforms) uniforms, IN(Instance) instance, IN(Meshlet) meshlet) {
-  if (uniforms.view == kViewFill) {
-    return gradeColor(float(meshlet.desc.primCount) / float(uniforms.max_triangles));
-  }
-  if (uniforms.view == kViewCone) {
-    float cutoff = boundsOf(instance, meshlet).cutoff;
-    return cutoff > 1.0F ? vec3(0.25F) : gradeColor(1.0F - cutoff);
-  }
-  if (uniforms.view == kViewLevel) {
-    return hueColor(float(min(meshlet.level, 12u)) * 0.072F, meshlet.level % 2u == 0u ? 0.8F : 0.5F,
-                    0.95F);
-  }
-  uint hash = (meshlet.id + 1u) * 0x9E3779B1u;
-  return hueColor(float(hash >> 16) / 65536.0F, 0.45F + float((hash >> 8) & 7u) * 0.05F,
-                  0.8F + float((hash >> 11) & 3u) * 0.065F);
-}
-
-MB_FUNCTION bool showsMeshlets(uint view) {
-  return view == kViewMeshlets || view >= kViewFill;
-}
-
-/// The three numbers that shade() wants interpolated: a colour, or (u, v, 1) if UVs are shown.
-MB_FUNCTION vec3 loadPaint(Words pool, IN(Uniforms) uniforms, IN(Instance) instance,
-                           IN(Meshlet) meshlet, uint at) {
-  if (showsMeshlets(uniforms.view)) return meshletPaint(uniforms, instance, meshlet);
-  if (uniforms.view == kViewUv) {
-    if (instance.uv_at == 0u) return vec3(0);
-    if ((instance.flags & kFloatUv) != 0u) return vec3(loadFloat2(pool, at + instance.uv_at), 1);
-    return vec3(loadShort2(pool, at + instance.uv_at) * instance.uv_step, 1);
-  }
-  if (instance.color_at == 0u) return instance.color;
-  uint color = at + instance.color_at;
-  if ((instance.flags & kFloatColor) != 0u) return instance.color * loadFloat3(pool, color);
-  return instance.color * instance.color_step *
-         vec3(loadShort2(pool, color), loadShort2(pool, color + 1u).x);
-}
-
-/// The view-space normal of a triangle, toward the eye, from 1 / w at a pixel and its slope.
-MB_FUNCTION vec3 faceNormal(IN(Uniforms) uniforms, vec2 pixel, float inverse_w, vec2 slope) {
-  vec2 relative = slope / inverse_w;
-  return vec3(vec2(-relative.x, relative.y) * uniforms.focal_length,
-              1.0F - dot(relative, pixel - uniforms.half_size));
-}
-
-/// A pixel's colour, for display. `normal` is in view space, of any length but zero.
-MB_FUNCTION vec3 shade(IN(Uniforms) uniforms, vec3 normal, vec3 paint) {
-  vec3 n = normalize(normal);
-  if (uniforms.view == kViewNormals) {
-    vec3 axis = vec3(uniforms.view_to_world);
-    return (n + 2.0F * cross(axis, cross(axis, n) + uniforms.view_to_world.w * n)) * 0.5F + 0.5F;
-  }
-  vec3 color = paint;
-  if (uniforms.view == kViewUv) {
-    vec2 cell = floor(vec2(paint) * 8.0F);
-    float tone = 0.3F + 1.4F * fract((cell.x + cell.y) * 0.5F);
-    color = paint.z < 0.5F ? vec3(0.25F) : tone * vec3(0.25F + 0.7F * fract(cell / 8.0F), 0.5F);
-  }
-  // A warm key light, a cool fill and a sky, all of which follow the camera.
-  float key = max(dot(n, vec3(-0.48F, 0.6F, 0.64F)), 0.0F);
-  float fill = max(dot(n, vec3(0.86F, -0.1F, 0.5F)), 0.0F);
-  float glint = pow(max(dot(n, vec3(-0.265F, 0.331F, 0.905F)), 1e-3F), 60.0F);
-  vec3 light = key * key * vec3(0.85F, 0.8F, 0.72F) + fill * vec3(0.1F, 0.13F, 0.19F) +
-               vec3(0.11F + 0.07F * n.y);
-  vec3 lit = color * light + glint * (0.04F + 0.3F * color);
-  return pow(clamp(lit, 1e-6F, 1.0F), vec3(1.0F / 2.2F));
+/// For a meshlet of the right level, before any test of occlusion.
+MB_FUNCTION uint cullVerdict(IN(Sight) sight, IN(MbBounds) bounds) {
+  if (frustumCulls(sight, bounds.center, bounds.radius)) return kOutsideFrustum;
+  return (sight.culling & kCullCone) != 0u && mbConeCulls(bounds, sight.eye) ? kFacingAway : kDrawn;
 }
 
 #ifdef __cplusplus
-static_assert(sizeof(Uniforms) == 48 && sizeof(Instance) == 240 && sizeof(Meshlet) == 64);
-static_assert(sizeof(Group) == 32 && sizeof(Run) == 16 && sizeof(Cluster) == 12);
+static_assert(sizeof(Lens) == 80 && sizeof(Mesh) == 64 && sizeof(Instance) == 160);
+static_assert(sizeof(World) == 352);
 }  // namespace meshbake::preview::shared
 #endif
+#undef TABLE
 #undef IN
 
 #endif

@@ -1,15 +1,27 @@
 #pragma once
 
+// What a program asks of a device and learns about it, without the weight of Vulkan-Hpp.
+
+#include <vulkan/vulkan_core.h>
+
+#include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "preview/settings.hpp"
-#include "preview/vulkan/api.hpp"
 
 namespace meshbake::preview {
 
-inline constexpr VkFormat kColorFormat = VK_FORMAT_R8G8B8A8_UNORM;
-inline constexpr VkFormat kDepthFormat = VK_FORMAT_D32_SFLOAT;
+struct DeviceRequest {
+  std::string name;  ///< A part of the device's name; empty for the best one.
+  /// If set, the validation layers run, and this gets each of their warnings and errors.
+  std::function<void(std::string_view)> on_validation_message;
+  /// For a window: the instance extensions that it needs, and how to make its surface.
+  std::vector<const char*> surface_extensions;
+  std::function<VkSurfaceKHR(VkInstance)> create_surface;
+};
 
 /// A physical device that can draw the preview. A limit that the preview does not ask about is
 /// used only up to the least that Vulkan guarantees.
@@ -27,17 +39,13 @@ struct Adapter {
   VkPhysicalDeviceMemoryProperties memory{};
 
   [[nodiscard]] bool isSoftware() const { return type == VK_PHYSICAL_DEVICE_TYPE_CPU; }
+  /// A task stage gains nothing over a compute pass on NVIDIA's GPUs, and is slow on AMD's.
   [[nodiscard]] Path bestPath() const {
-    return abilities.mesh_shaders ? Path::kTask : Path::kCluster;
+    return abilities.mesh_shaders ? Path::kMesh : Path::kCluster;
   }
 };
 
-/// The best device whose name holds `name` and that can present to `surface`, if there is one.
-/// Throws Error of kind kNoDevice, saying what each device lacks.
-Adapter chooseAdapter(const Api& vk, VkInstance instance, std::string_view name,
-                      VkSurfaceKHR surface);
-
-/// With the features that the preview needs, and those behind the adapter's abilities.
-Owned<VkDevice> createDevice(const Api& vk, const Adapter& adapter, bool presents);
+/// Throws Error of kind kNoDevice if the settings ask for what the device cannot do.
+void checkSupport(const Adapter& adapter, const Settings& settings);
 
 }  // namespace meshbake::preview

@@ -1,51 +1,62 @@
 #pragma once
 
 #include <compare>
+#include <cstdint>
 #include <map>
+#include <span>
+#include <utility>
 
-#include "preview/shaders/shared.h"
+#include "preview/shaders/gpu_frame.h"
 #include "preview/vulkan/device.hpp"
 
 namespace meshbake::preview {
 
-/// See shaders/bindings.glsl.
-struct PushConstants {
-  shared::Uniforms uniforms;
-  VkDeviceAddress pool, instances, groups, tally;
-  VkDeviceAddress runs, survivors, dispatch, clusters, draws;
-  uint32_t run_count;
-  float snap;
+enum class Program : uint8_t {
+  kWalk,
+  kCull,
+  kBatches,
+  kPyramid,
+  kShade,
+  kRaster,
+  kFragments,
+  kTaskAndMesh,  ///< From here on they are graphics pipelines.
+  kMesh,
+  kVertex
 };
-static_assert(sizeof(PushConstants) == 128, "the most that every device takes");
-
-enum class Program : uint8_t { kCull, kCompact, kTaskAndMesh, kMesh, kVertex };
 
 /// The choices that are compiled into a pipeline. Each program heeds those that concern it.
 struct Variant {
   uint32_t max_vertices = 0, max_triangles = 0;
-  bool has_lod = false;
-  bool counts = false;
-  bool culls_triangles = false;
-  bool smooth_paint = false;  ///< With the next, chooses among those of shaders/varyings.glsl.
-  bool barycentric = false;
-  bool shading_rate = false;
+  bool deforms = false;
+  uint32_t fragments = shared::kPlain;
   auto operator<=>(const Variant&) const = default;
 };
 
-/// Makes each pipeline when it is first bound. The viewport, the scissor, the cull mode and the
-/// front face are dynamic.
+/// Makes each pipeline when it is first bound. All have the one descriptor set of
+/// shaders/bindings.glsl. The viewport, the scissor, the cull mode, the front face and the writing
+/// of depths are dynamic.
 class Pipelines {
  public:
-  explicit Pipelines(const Device& device);
+  Pipelines(const Device& device, uint32_t texture_count);
 
-  void bind(VkCommandBuffer commands, Program program, Variant variant);
-  void push(VkCommandBuffer commands, const PushConstants& constants) const;
+  [[nodiscard]] uint32_t textureCount() const { return texture_count_; }
+  void describe(const Buffer& uniforms, const GpuImage& picture,
+                std::span<const vk::DescriptorImageInfo> textures) const;
+
+  /// Comes before the others in each command buffer.
+  void bindDescriptors(Commands commands) const;
+  void bind(Commands commands, Program program, Variant variant = {});
+  void push(Commands commands, const shared::Step& step) const;
 
  private:
   const Device& device_;
-  VkShaderStageFlags stages_;
-  Owned<VkPipelineLayout> layout_;
-  std::map<std::pair<Program, Variant>, Owned<VkPipeline>> made_;
+  uint32_t texture_count_;
+  vk::ShaderStageFlags stages_;
+  vk::raii::DescriptorSetLayout set_layout_ = nullptr;
+  vk::raii::DescriptorPool pool_ = nullptr;
+  vk::raii::DescriptorSet set_ = nullptr;
+  vk::raii::PipelineLayout layout_ = nullptr;
+  std::map<std::pair<Program, Variant>, vk::raii::Pipeline> made_;
 };
 
 }  // namespace meshbake::preview

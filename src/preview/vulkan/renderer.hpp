@@ -1,60 +1,66 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "preview/image.hpp"
-#include "preview/vulkan/pipelines.hpp"
-#include "preview/vulkan/work_list.hpp"
+#include "preview/vulkan/page_pool.hpp"
+#include "preview/vulkan/passes.hpp"
+#include "preview/vulkan/textures.hpp"
 
 namespace meshbake::preview {
 
 /// Counting what is culled takes GPU time of its own.
 enum class Counting : uint8_t { kOff, kOn };
 
-/// Throws Error of kind kNoDevice if the settings ask for what the device cannot do.
-void checkSupport(const Adapter& adapter, const Settings& settings);
+enum class Waiting : uint8_t {
+  kForPages,
+  kNever  ///< Coarser levels stand in for the pages that FrameStats::missing_pages counts.
+};
 
-/// Draws into an image of its own, one frame at a time.
+/// Draws into an image of its own, one frame at a time. Every failure is an Error.
 class Renderer {
  public:
-  explicit Renderer(const Device& device);
+  explicit Renderer(const Device& device) : device_(device) {}
 
-  /// The model must live as long as it is drawn.
+  /// The model must live until the next one is set, or the renderer is destroyed.
   void setModel(const Model& model);
 
-  /// Loads the pages that the frame needs, draws it and waits. If the pages exceed the memory
-  /// budget, it raises the pixel error until they fit, and throws Error if they never do.
-  FrameStats draw(const Settings& settings, Counting counting = Counting::kOn);
+  /// Draws a frame and waits for the GPU. If the pages that it needs exceed the memory budget, it
+  /// raises the pixel error until they fit, and throws if they never do.
+  FrameStats draw(const Settings& settings, Counting counting = Counting::kOn,
+                  Waiting waiting = Waiting::kForPages);
+  /// Puts a picture in place of the last frame.
+  void show(const Image& picture);
 
-  /// The last frame. On the GPU it is in the layout for transfers from it.
-  [[nodiscard]] Image read();
-  [[nodiscard]] VkImage image() const { return color_.image.get(); }
-  [[nodiscard]] Size size() const { return size_; }
+  /// The last frame.
+  [[nodiscard]] Image read() const;
+  [[nodiscard]] vk::Image image() const { return targets_->picture.handle; }
+  [[nodiscard]] Size size() const { return targets_->size; }
 
  private:
-  struct Layout;
-
-  Frame frameWithinBudget(Settings& settings) const;
-  Layout stage(const Frame& frame, const WorkList& work, Path path);
   void resize(Size size);
-  void record(VkCommandBuffer commands, const WorkList& work, const Layout& layout,
-              const Variant& variant);
-  void beginRendering(VkCommandBuffer commands) const;
-  void drawBatches(VkCommandBuffer commands, const WorkList& work, const Layout& layout,
-                   const Variant& variant);
-  [[nodiscard]] double elapsedMilliseconds() const;
+  void prepare(const Settings& settings);
+  [[nodiscard]] shared::GpuFrame frameFor(const Settings& settings, Counting counting);
+  void record(Commands commands, const shared::GpuFrame& frame, bool keeps_history);
+  [[nodiscard]] FrameStats statistics() const;
 
   const Device& device_;
-  const Api& vk_;
-  Pipelines pipelines_;
-  Owned<VkQueryPool> timestamps_;
   const Model* model_ = nullptr;
+  Buffer uniforms_;
+  vk::raii::QueryPool timestamps_ = nullptr;
+  std::optional<GpuTextures> textures_;
+  std::optional<Pipelines> pipelines_;
+  std::optional<Targets> targets_;
+  bool is_described_ = false;  ///< Whether the pipelines know these textures and targets.
+  std::optional<ResidentScene> scene_;
+  std::optional<Queues> queues_;
   std::optional<PagePool> pool_;
-  Buffer groups_;
-  Buffer frame_;     ///< See Layout.
-  Buffer transfer_;  ///< On the host.
-  Size size_{0, 0};
-  Attachment color_, depth_;
+  /// The greatest demand for each page in all frames with these settings. What is hidden changes as
+  /// pages arrive, so the demand of single frames might never settle.
+  std::vector<float> demand_;
+  std::optional<Settings> demand_settings_;
 };
 
 }  // namespace meshbake::preview

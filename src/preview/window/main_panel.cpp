@@ -115,12 +115,9 @@ void showPath(PanelState& state) {
     }
     ImGui::EndCombo();
   }
-  if (usesMeshShaders(settings.path) && state.abilities.barycentrics) {
-    ImGui::Checkbox("Fetch attributes per fragment", &settings.barycentric);
-  }
-  if (settings.path == Path::kCluster && state.abilities.shading_rate) {
-    ImGui::Checkbox("Shade far clusters 2x2", &settings.coarse_shading);
-  }
+  toggle("Rasterize small meshlets in compute", settings.compute_rasterizer,
+         settings.path != Path::kIndexed);
+  ImGui::Checkbox("Shade far triangles 2x2", &settings.coarse_shading);
 }
 
 void toggleFreeze(Settings& settings) {
@@ -131,8 +128,10 @@ void showCulling(Settings& settings) {
   toggle("Frustum", settings.culling.frustum, settings.path != Path::kIndexed);
   ImGui::SameLine();
   toggle("Cone", settings.culling.cone, settings.path != Path::kIndexed);
-  ImGui::SameLine();
   toggle("Triangles", settings.culling.triangles, usesMeshShaders(settings.path));
+  ImGui::SameLine();
+  toggle("Occlusion", settings.culling.occlusion,
+         settings.path != Path::kIndexed && !settings.frozen);
   bool is_frozen = settings.frozen.has_value();
   ImGui::Checkbox("Freeze the culling camera (C)", &is_frozen);
   if (is_frozen != settings.frozen.has_value()) toggleFreeze(settings);
@@ -160,6 +159,7 @@ void showCounts(const FrameStats& stats) {
   row("  frustum", countText(stats.outside_frustum.meshlets),
       countText(stats.outside_frustum.triangles));
   row("  cone", countText(stats.facing_away.meshlets), countText(stats.facing_away.triangles));
+  row("  occlusion", countText(stats.occluded.meshlets), countText(stats.occluded.triangles));
   row("  singly", "", countText(stats.single_triangles));
   ImGui::EndTable();
   text(
@@ -182,7 +182,7 @@ void showLod(PanelState& state) {
     settings.forced_error =
         is_forced ? std::optional(state.model_size * kFirstForcedShare) : std::nullopt;
   }
-  const auto all = static_cast<float>(state.page_bytes / kMegabyte);
+  const auto all = static_cast<float>(state.stats.page_bytes / kMegabyte);
   float budget = settings.memory_budget == 0 ? all : settings.memory_budget / kMegabyte;
   if (ImGui::SliderFloat("Budget", &budget, all / 1000, all, "%.2f MB", kWideRange)) {
     settings.memory_budget = budget >= all ? 0 : std::ceil(budget * kMegabyte);
