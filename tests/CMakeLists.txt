@@ -52,7 +52,7 @@ function(meshbake_test name)
 endfunction()
 
 meshbake_test(stages FOLDERS base quantize partition lod pack pipeline
-  LIBRARIES glm::glm-header-only hwy::hwy meshoptimizer::meshoptimizer zstd::libzstd)
+  LIBRARIES Vulkan::Headers glm::glm-header-only hwy::hwy meshoptimizer::meshoptimizer zstd::libzstd)
 
 meshbake_test(import FOLDERS import
   LIBRARIES assimp::assimp glm::glm-header-only meshoptimizer::meshoptimizer)

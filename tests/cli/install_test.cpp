@@ -1,5 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <sstream>
+
 #include "cli/project.hpp"
 
 namespace meshbake::test {
@@ -38,6 +43,73 @@ std::string configure(const std::string& source, const std::string& options) {
       source, MESHBAKE_C_COMPILER, MESHBAKE_CXX_COMPILER, options);
 }
 
+/// A ball of radius 1 with smooth normals.
+std::string ballObj(int rings) {
+  std::string text;
+  for (int i = 0; i < (rings + 1) * 2 * rings; ++i) {
+    const int ring = i / (2 * rings);
+    const double around = std::numbers::pi * (i % (2 * rings)) / rings;
+    const double wide = ring % rings == 0 ? 0 : std::sin(std::numbers::pi * ring / rings);
+    text += fmt::format("v {0} {1} {2}\nvn {0} {1} {2}\n", wide * std::cos(around),
+                        std::cos(std::numbers::pi * ring / rings), wide * std::sin(around));
+  }
+  for (int i = 0; i < rings * 2 * rings; ++i) {
+    const int next = (i + 1) % (2 * rings) == 0 ? i + 1 - 2 * rings : i + 1;
+    text += fmt::format("f {0}//{0} {1}//{1} {2}//{2} {3}//{3}\n", i + 1, next + 1,
+                        next + 2 * rings + 1, i + 2 * rings + 1);
+  }
+  return text;
+}
+
+/// What a Vulkan example printed and drew.
+struct ExamplePicture {
+  static constexpr int kSide = 256;
+  int meshlets = 0, pages = 0;
+  std::string pixels;
+
+  /// Under the validation layers, which must have nothing to say.
+  ExamplePicture(const Project& project, const std::string& program, const std::string& pack,
+                 const std::string& more) {
+    const RunResult result =
+        project.shell(0, fmt::format("VK_DRIVER_FILES='{0}/icd.d' "
+                                     "VK_LAYER_PATH='{0}/explicit_layer.d' VK_LOADER_DEBUG=layer "
+                                     "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation "
+                                     "VK_LAYER_VALIDATE_SYNC=1 build/{1} {2} out.ppm {3}",
+                                     MESHBAKE_VULKAN_DATA, program, pack, more));
+    CHECK_THAT(result.err,
+               ContainsSubstring("Insert instance layer \"VK_LAYER_KHRONOS_validation"));
+    CHECK_THAT(result.out,
+               Catch::Matchers::Matches("[0-9]+ meshlets from [0-9]+ of [0-9]+ pages\n"));
+    std::string word;
+    std::istringstream(result.out) >> meshlets >> word >> word >> pages;
+    const std::string file = project.read("out.ppm");
+    pixels = file.substr(file.find('\n') + 1);
+    REQUIRE(pixels.size() == 3 * kSide * kSide);
+  }
+
+  [[nodiscard]] int red(int pixel) const { return static_cast<uint8_t>(pixels[3 * pixel]); }
+
+  /// Pixels that are not those of the ball, but for the `rim` of them at its outline. The eye is
+  /// `distance` times half its box's diagonal away, and the focal length is the picture's side.
+  [[nodiscard]] int unlikeBall(double distance, double rim) const {
+    const double eye = distance * std::numbers::sqrt3;
+    const double outline = kSide / std::sqrt(eye * eye - 1);
+    const double brightest = red(kSide * kSide / 2 + kSide / 2);
+    int wrong = 0;
+    for (int i = 0; i < kSide * kSide; ++i) {
+      const int row = i / kSide;
+      const double out = std::hypot(i % kSide + 0.5 - kSide / 2.0, row + 0.5 - kSide / 2.0);
+      const double miss = eye * out / std::hypot(out, kSide);  // Of the ray, from the centre.
+      if (out > outline + rim) wrong += red(i) != 0;
+      if (out < outline - rim) {
+        wrong += red(i) == 0 || std::abs(red(i) / brightest - 0.25 -
+                                         0.75 * std::sqrt(1 - miss * miss)) > 0.04 * rim;
+      }
+    }
+    return wrong;
+  }
+};
+
 }  // namespace
 
 TEST_CASE("an installed tree runs anywhere and links into programs", "[unsanitized]") {
@@ -63,6 +135,47 @@ TEST_CASE("an installed tree runs anywhere and links into programs", "[unsanitiz
                    "build/bake_mesh a.obj > grid; build/load_pack grid\n"
                    "build/bake_mesh a.dae > one; build/load_pack one")
             .out == "2 triangles\n200 triangles\n1 triangles\n");
+}
+
+TEST_CASE("the Vulkan examples draw and trace a pack from the installed package", "[unsanitized]") {
+  Installed project;
+  project.write("ball.obj", ballObj(100));
+  project.shell(
+      0, configure(
+             sourcePath("docs/examples/vulkan"),
+             "-DCMAKE_C_FLAGS='-Wall -Werror' \"-DCMAKE_PREFIX_PATH=$PWD/tree;" MESHBAKE_PREFIX_PATH
+             "\"") +
+             R"(
+    ninja -C build
+    meshbake bake -q ball.obj --lod --page-size 16KiB
+    meshbake bake -q tree/share/meshbake/sample.glb --lod --compression packed)");
+  std::vector<int> meshlets;
+  for (const std::string program : {"draw_pack", "trace_pack"}) {
+    CAPTURE(program);
+    const ExamplePicture near(project, program, "ball.mlpk", "1");
+    const ExamplePicture far(project, program, "ball.mlpk", "4");
+    const ExamplePicture cramped(project, program, "ball.mlpk", "1 2");
+    CHECK(near.unlikeBall(1, 1.5) == 0);
+    CHECK(far.unlikeBall(4, 1.5) == 0);
+    CHECK(cramped.unlikeBall(1, 6) == 0);
+    CHECK(far.meshlets < near.meshlets);
+    CHECK(far.pages < near.pages);
+    CHECK(cramped.pages == 2);
+    CHECK(cramped.meshlets < near.meshlets);
+    meshlets.push_back(near.meshlets);
+  }
+  CHECK(meshlets[0] < 0.6 * meshlets[1]);  // Only the first culls.
+
+  const ExamplePicture drawn(project, "draw_pack", "sample.mlpk", "");
+  const ExamplePicture traced(project, "trace_pack", "sample.mlpk", "");
+  int covered = 0;
+  int different = 0;
+  for (int i = 0; i < ExamplePicture::kSide * ExamplePicture::kSide; ++i) {
+    covered += drawn.red(i) != 0;
+    different += std::abs(drawn.red(i) - traced.red(i)) > 4;
+  }
+  CHECK(covered > 2000);
+  CHECK(different < covered / 100);
 }
 
 TEST_CASE("the installed baker goes into a plug-in", "[unsanitized]") {
