@@ -35,6 +35,7 @@ enum class Rule : uint8_t {
   kSourceIds,    ///< Each triangle of level 0 has the id of its source triangle, and no other has
                  ///< one.
   kLodError,     ///< A cut is within the error that it claims of level 0, in every pose.
+  kPacked,       ///< In the packed layout a page has the size that it states, and the same values.
 };
 
 struct Finding {
@@ -47,7 +48,7 @@ struct Finding {
 /// finding per broken rule, so none if the pack is sound. Throws Error if it cannot be decoded.
 std::vector<Finding> verify(const PackFile& file, const Scene* source = nullptr);
 
-/// The same for a pack that is already decoded.
+/// The same for a pack that is already decoded, without Rule::kPacked.
 std::vector<Finding> verify(const Pack& pack, const UnpackedPack& unpacked,
                             const Scene* source = nullptr);
 

@@ -1,6 +1,7 @@
 #include "pack/page_cutter.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <queue>
 #include <unordered_map>
@@ -8,19 +9,21 @@
 namespace meshbake {
 namespace {
 
-/// How many items that do not fit a page passes over in search of one that does. More would fill
-/// little more, and scatter neighbours over pages.
-constexpr size_t kLookahead = 16;
+/// A page chooses among this many items at a time, and takes the first choice that leaves less than
+/// this share of it empty. A wider or longer search would scatter neighbours over pages.
+constexpr size_t kWindow = 16;
+constexpr uint64_t kEmptyShare = 40;
 /// Root pages are always loaded. Beside the roots they take coarse levels, up to this share of all.
 constexpr uint64_t kRootShare = 32;
+
+PageLoad operator+(const PageLoad& a, const PageLoad& b) {
+  return {a.words + b.words, a.triangles + b.triangles, a.vertices + b.vertices};
+}
 
 class PageCutter {
  public:
   PageCutter(std::span<const PageItem> items, const PageLoad& limit, bool may_reorder)
-      : items_(items),
-        limit_(limit),
-        lookahead_(may_reorder ? kLookahead : 0),
-        placed_(items.size()) {
+      : items_(items), limit_(limit), may_reorder_(may_reorder), placed_(items.size()) {
     uint64_t words = 0;
     for (auto i = static_cast<uint32_t>(items.size()); i-- > 0;) {
       if (items[i].object >= objects_.size()) objects_.resize(size_t{items[i].object} + 1);
@@ -61,29 +64,62 @@ class PageCutter {
     }
   }
 
+  /// Which items of a window to take, as bits, and the page's load with them.
+  struct Choice {
+    uint32_t taken;
+    PageLoad load;
+  };
+
+  /// The fullest way to go on from `start` with the items from `next`, of those that it tries.
+  [[nodiscard]] Choice choose(std::span<const uint32_t> window, size_t next, Choice start) const {
+    Choice best = start;
+    for (size_t i = next; i < window.size(); ++i) {
+      const PageLoad sum = start.load + items_[window[i]].load;
+      if (start.load.triangles == 0 ||
+          (sum.words <= limit_.words && sum.triangles <= limit_.triangles &&
+           sum.vertices <= limit_.vertices)) {
+        const Choice with = choose(window, i + 1, {start.taken | 1U << i, sum});
+        if (with.load.words > best.load.words || best.taken == start.taken) best = with;
+      }
+      // An empty page takes the first item, so that none waits long.
+      if (!may_reorder_ || start.load.triangles == 0 ||
+          std::popcount(best.taken ^ start.taken) == std::ssize(window.subspan(next)) ||
+          best.load.words >= limit_.words - limit_.words / kEmptyShare) {
+        break;
+      }
+    }
+    return best;
+  }
+
+  /// Whether a root page may have the item, which then counts as in one.
+  bool admitToRoot(const PageItem& item) {
+    if (item.depth == 0) return true;
+    if (item.has_source || item.load.words > root_room_) return false;
+    root_room_ -= item.load.words;
+    return true;
+  }
+
   std::vector<uint32_t> fill(Queue& ready, bool is_root) {
     std::vector<uint32_t> page;
+    std::vector<uint32_t> window;
     std::vector<uint32_t> passed;
     PageLoad load;
-    while (!ready.empty() && passed.size() <= lookahead_) {
-      const uint32_t index = ready.top();
-      ready.pop();
-      const PageItem& item = items_[index];
-      const PageLoad sum = {load.words + item.load.words, load.triangles + item.load.triangles,
-                            load.vertices + item.load.vertices};
-      const bool fits = sum.words <= limit_.words && sum.triangles <= limit_.triangles &&
-                        sum.vertices <= limit_.vertices;
-      const bool beside_roots = is_root && item.depth > 0;
-      if ((!fits && !page.empty()) ||
-          (beside_roots && (item.has_source || item.load.words > root_room_))) {
-        passed.push_back(index);
-        continue;
+    for (bool full = false; !full && !ready.empty() && passed.size() < kWindow; window.clear()) {
+      for (size_t i = 0; i < kWindow && !ready.empty(); ++i, ready.pop())
+        (!is_root || admitToRoot(items_[ready.top()]) ? window : passed).push_back(ready.top());
+      const Choice choice = choose(window, 0, {0, load});
+      load = choice.load;
+      for (size_t i = 0; i < window.size(); ++i) {
+        if ((choice.taken >> i & 1) == 0) {
+          passed.push_back(window[i]);
+          full = true;
+          continue;
+        }
+        page.push_back(window[i]);
+        placed_[window[i]] = true;
+        if (Object& object = objects_[items_[window[i]].object]; --object.ready == 0)
+          release(object);
       }
-      if (beside_roots) root_room_ -= item.load.words;
-      load = sum;
-      page.push_back(index);
-      placed_[index] = true;
-      if (Object& object = objects_[item.object]; --object.ready == 0) release(object);
     }
     for (const uint32_t index : passed) ready.push(index);
     std::ranges::sort(page);
@@ -92,7 +128,7 @@ class PageCutter {
 
   std::span<const PageItem> items_;
   PageLoad limit_;
-  size_t lookahead_;
+  bool may_reorder_;
   std::vector<bool> placed_;
   uint64_t root_room_ = 0;
   std::vector<Object> objects_;

@@ -65,6 +65,7 @@ class Checks {
 void checkLod(Checks& checks);
 void checkCracks(Checks& checks);
 void checkJointBounds(Checks& checks);
+void checkPackedPages(Checks& checks, const PackFile& file);
 void checkSource(Checks& checks, const Scene& source);
 void checkTriangles(Checks& checks, uint32_t mesh, const Mesh& source);
 

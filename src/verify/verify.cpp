@@ -259,9 +259,9 @@ void checkTotals(Checks& checks) {
   }
 }
 
-}  // namespace
-
-std::vector<Finding> verify(const Pack& pack, const UnpackedPack& unpacked, const Scene* source) {
+/// `file` may be null.
+std::vector<Finding> checkAll(const Pack& pack, const UnpackedPack& unpacked, const Scene* source,
+                              const PackFile* file) {
   Checks checks(pack, unpacked);
   std::atomic<bool> safe = true;
   parallelFor(pack.info().segment_count, [&](size_t segment) {
@@ -271,6 +271,7 @@ std::vector<Finding> verify(const Pack& pack, const UnpackedPack& unpacked, cons
   checkSceneNodes(checks);
   if (safe) {
     checkTotals(checks);
+    if (file != nullptr) checkPackedPages(checks, *file);
     if (checks.knowsScene()) checkJointBounds(checks);
     if (!unpacked.lod.empty()) checkLod(checks);
     if (source != nullptr) checkSource(checks, *source);
@@ -284,8 +285,14 @@ std::vector<Finding> verify(const Pack& pack, const UnpackedPack& unpacked, cons
   return checks.findings();
 }
 
+}  // namespace
+
+std::vector<Finding> verify(const Pack& pack, const UnpackedPack& unpacked, const Scene* source) {
+  return checkAll(pack, unpacked, source, nullptr);
+}
+
 std::vector<Finding> verify(const PackFile& file, const Scene* source) {
-  return verify(file.pack(), unpack(file), source);
+  return checkAll(file.pack(), unpack(file), source, &file);
 }
 
 std::string describe(const Finding& finding) {

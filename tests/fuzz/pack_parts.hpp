@@ -34,7 +34,7 @@ reader::Table<Row> findTable(std::span<const uint8_t> directory) {
 
 inline bool hasCompressedPages(const Bytes& directory) {
   const auto info = findTable<format::InfoRow>(directory);
-  return info.size != 1 || (info[0].flags & MB_PACK_UNCOMPRESSED) == 0;
+  return info.size != 1 || (info[0].flags & (MB_PACK_UNCOMPRESSED | MB_PACK_PACKED)) == 0;
 }
 
 /// Calls `change(row)` on a row of the directory, and stores the result.

@@ -69,8 +69,9 @@ class RandomScenes {
     options.lossless = oneIn(6);
     options.lod = oneIn(3);
     if (oneIn(8)) options.effort = Effort::kMax;
-    if (oneIn(3)) options.compression = Compression::kNone;
+    options.compression = pick({Compression::kNone, Compression::kZstd, Compression::kPacked});
     options.triangle_ids = oneIn(4);
+    if (oneIn(3)) options.page_size = options.max_vertices * pick({1400U, 3000U});
     return options;
   }
 

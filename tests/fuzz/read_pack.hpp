@@ -61,6 +61,33 @@ inline MbResult readPage(const Pack& pack, Decoder& decoder, uint32_t index,
   return MB_OK;
 }
 
+/// Fetches all of a page as a shader does, from a block of the exact size. A page that the classic
+/// layout accepts may still state too small a size for this one.
+inline void fetchPackedPage(const Pack& pack, Decoder& decoder, uint32_t index,
+                            std::span<const uint8_t> bytes) {
+  const MbPage& page = pack.pages()[index];
+  if (page.packed_bytes > 1U << 24) return;
+  std::vector<uint32_t> block(page.packed_bytes / 4);
+  if (decoder.decodePacked(index, bytes, block.data()) != MB_OK) return;
+  const uint32_t* words = block.data();
+  const uint64_t end = 8 * uint64_t{page.packed_bytes - 4};
+  promise(mbPackedMeshletCount(words, 0) == page.counts.meshlets, "the meshlets are miscounted");
+  for (uint32_t m = 0; m < page.counts.meshlets; ++m) {
+    const MbPackedMeshlet meshlet = mbPackedMeshlet(words, 0, m);
+    for (uint32_t t = 0; t < meshlet.primCount; ++t) {
+      const MbUint3 c = mbPackedTriangle(words, meshlet, t);
+      promise(std::max({c.x, c.y, c.z}) < meshlet.vertexCount, "a packed corner is out of range");
+    }
+    for (uint32_t slot = 0; slot < page.attribute_count; ++slot) {
+      const MbPackedAttribute a = mbPackedAttribute(words, meshlet, slot);
+      for (uint32_t v = 0; v < meshlet.vertexCount; ++v) {
+        promise(a.values_at + (mbPackedEntry(words, a, v) + uint64_t{1}) * a.stride <= end,
+                "a packed value is out of range");
+      }
+    }
+  }
+}
+
 inline void selectDetail(const Pack& pack) {
   std::vector<uint8_t> needed(pack.pages().size());
   std::vector<uint32_t> groups(pack.groups().size() / 2);
@@ -135,6 +162,7 @@ inline MbResult readPack(std::span<const uint8_t> bytes, bool against_source = t
   for (uint32_t index = 0; index < pack.pages().size(); ++index) {
     const MbPage& page = pack.pages()[index];
     const MbResult result = readPage(pack, decoder, index, bytes.subspan(page.offset, page.size));
+    fetchPackedPage(pack, decoder, index, bytes.subspan(page.offset, page.size));
     if (result != MB_OK) return result;
   }
 

@@ -53,7 +53,7 @@ struct CountedMemory {
 }  // namespace
 
 TEST_CASE("Every truncation, extension and changed byte of a pack is an error") {
-  Bytes pack = smallPack(GENERATE(Compression::kZstd, Compression::kNone));
+  Bytes pack = smallPack(GENERATE(Compression::kZstd, Compression::kNone, Compression::kPacked));
   REQUIRE(readPack(pack) == MB_OK);
   for (size_t size = 0; size < pack.size(); ++size) {
     CAPTURE(size);
@@ -69,7 +69,8 @@ TEST_CASE("Every truncation, extension and changed byte of a pack is an error") 
 
 TEST_CASE("Behind valid checksums, a changed byte gives an error or indices in range") {
   const ThreadLimit limit(1);
-  PackParts parts = takeApart(smallPack(GENERATE(Compression::kZstd, Compression::kNone)));
+  PackParts parts =
+      takeApart(smallPack(GENERATE(Compression::kZstd, Compression::kNone, Compression::kPacked)));
   REQUIRE(readPack(seal(parts)) == MB_OK);
   RandomScenes random(1);
   std::map<MbResult, int> verdicts;
