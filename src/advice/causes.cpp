@@ -16,15 +16,17 @@ namespace {
 
 /// With fewer vertices than this to a point, it is the parts' own borders that fill the meshlets.
 constexpr double kManySplits = 1.3;
+/// A second cause is named if it adds this share of the vertices that the first does. A sample
+/// could not rank closer ones.
+constexpr double kComparable = 0.7;
 
 constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 
 uint64_t hashFloats(uint64_t hash, std::span<const float> values) {
   for (const float value : values) {
-    hash = (hash ^ std::bit_cast<uint32_t>(value + 0.0F)) * kGoldenRatio;  // -0 counts as 0.
-    hash ^= hash >> 32;
+    hash = (hash + std::bit_cast<uint32_t>(value + 0.0F)) * kGoldenRatio;  // -0 counts as 0.
   }
-  return hash;
+  return (hash ^ hash >> 32) * kGoldenRatio;
 }
 
 /// A vertex, with a hash for each kind of its values. All of these cover the point too.
@@ -137,9 +139,9 @@ bool LowFill::holdsFor(const Filling& filling) const {
 }
 
 std::string_view causeName(Cause cause) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"", "hard edges", "UV seams", "seams in colours or weights",
-                                       "tiny parts", "tiny meshes", "many materials"});
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"", "hard edges", "UV seams", "hard edges and UV seams", "seams in colours or weights",
+       "tiny parts", "tiny meshes", "many materials"});
   return kNames.at(static_cast<size_t>(cause));
 }
 
@@ -156,8 +158,10 @@ Cause causeOf(const Filling& filling, const Splits& splits, uint64_t material_cu
   }
   if (unfinished > for_vertices - least) return Cause::kNone;
   if (splits.vertices < kManySplits) return Cause::kTinyParts;
-  if (splits.normals >= std::max(splits.uvs, splits.others)) return Cause::kHardEdges;
-  return splits.uvs >= splits.others ? Cause::kUvSeams : Cause::kOtherSeams;
+  const auto [lesser, greater] = std::minmax(splits.normals, splits.uvs);
+  if (splits.others > greater) return Cause::kOtherSeams;
+  if (lesser - 1 >= kComparable * (greater - 1)) return Cause::kEdgesAndSeams;
+  return splits.normals > splits.uvs ? Cause::kHardEdges : Cause::kUvSeams;
 }
 
 uint64_t countMaterialCuts(const Scene& scene) {

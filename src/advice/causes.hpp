@@ -55,6 +55,7 @@ enum class Cause : uint8_t {
   kNone,  ///< Nothing in the model: the strategy, or the small meshlets of coarse levels.
   kHardEdges,
   kUvSeams,
+  kEdgesAndSeams,
   kOtherSeams,
   kTinyParts,
   kTinyMeshes,

@@ -20,10 +20,10 @@ namespace {
 constexpr auto kConventions = std::to_array<std::string_view>(
     {"UCX_*", "UBX_*", "USP_*", "UCP_*", "*_LOD[1-9]*", "*-colonly*", "*-convcolonly*",
      "*_collision*", "*_collider*"});
-/// A smaller mesh is one or two meshlets that face every way, and gains nothing from cones.
-constexpr size_t kLeastConeTriangles = 256;
-/// Enough to tell the larger of two causes that differ by a tenth.
-constexpr size_t kHintSamples = 512;
+/// A smaller mesh has a few meshlets that face every way: cones cull 4% of a ball of 320 triangles.
+constexpr size_t kLeastConeTriangles = 512;
+/// Enough to tell the main cause, for about 1% of the bake of a small model.
+constexpr size_t kHintSamples = 384;
 /// A model must be able to lose a third of its vertices; less leaves most of the spare meshlets.
 constexpr double kLargeSharingGain = 1.5;
 
@@ -88,8 +88,7 @@ std::optional<Advice> fillHint(const Scene& scene, const Settings& settings,
       (!may_join && splits.vertices < kLargeSharingGain * splits.if_only_smooth)) {
     return std::nullopt;
   }
-  const bool may_smooth = cause == Cause::kHardEdges &&
-                          settings.import.normals == NormalMode::kKeep &&
+  const bool may_smooth = !may_join && settings.import.normals == NormalMode::kKeep &&
                           splits.vertices >= kLargeSharingGain * splits.if_smooth;
   return Advice{
       std::string(kFillTopic),
@@ -103,7 +102,7 @@ std::string_view singleSidedRemedy(const Scene& scene) {
   const bool needs_backs = std::ranges::any_of(scene.materials, [](const Material& material) {
     return material.double_sided && !isOpaque(material);
   });
-  return needs_backs ? "making the opaque ones single-sided, as --sidedness single does all"
+  return needs_backs ? "single-sided opaque materials (--sidedness single changes all)"
                      : "--sidedness single";
 }
 
@@ -140,6 +139,7 @@ bool losesConesToSidedness(const Scene& scene, const Settings& settings) {
   if (settings.import.sidedness != Sidedness::kKeep) return false;
   // Leaves and glass are seen from both sides.
   std::vector<bool> needs_no_back;
+  needs_no_back.reserve(scene.materials.size());
   for (const Material& material : scene.materials) {
     needs_no_back.push_back(material.double_sided && isOpaque(material));
   }

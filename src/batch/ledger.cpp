@@ -7,6 +7,8 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <stdexcept>
+#include <utility>
 
 #include "base/names.hpp"
 #include "base/values.hpp"
@@ -97,7 +99,8 @@ class LedgerUpdate {
     for (const std::string& tree : plan_.trees) {
       trees_[tree] = &ledger_[fs::proximate(tree, folder_).generic_string()];
     }
-    for (size_t i = 0; i < outcomes.size(); ++i) enter(plan_.jobs[i], outcomes[i]);
+    const size_t old_count = entryCount();
+    const bool any_new = enter(outcomes);
     forgetWhatMoved();
     std::set<const TreeEntries*> settled;
     for (const auto& [tree, entries] : trees_) {
@@ -108,16 +111,38 @@ class LedgerUpdate {
     }
     const auto prunes = [](const Job& job) { return job.settings->batch.prune; };
     if (is_first || std::ranges::any_of(plan_.jobs, prunes)) listUnknown(result.orphans.unknown);
-    const std::string text = ledgerText(ledger_);
-    if (text != asText(old) && (!is_first || text != kFirstLine)) writeFile(path, asBytes(text));
+    if (any_new || entryCount() != old_count) writeFile(path, asBytes(ledgerText(ledger_)));
   }
 
  private:
-  void enter(const Job& job, const Outcome& outcome) {
-    if (!job.is_in_tree || !outcome.succeeded()) return;
-    const auto tree = trees_.find(std::string_view(job.input).substr(0, job.name_offset));
-    (*tree->second)[job.output.substr(folder_.size())] = {std::string(job.name()), outcome.hash,
-                                                          plan_.shard, true};
+  [[nodiscard]] size_t entryCount() const {
+    size_t count = 0;
+    for (const auto& [tree, entries] : ledger_) count += entries.size();
+    return count;
+  }
+
+  /// Returns whether that changed any entry.
+  bool enter(std::span<const Outcome> outcomes) {
+    bool any_new = false;
+    // Jobs and entries are in one order, so each entry is found beside the last.
+    const TreeEntries* last_tree = nullptr;
+    TreeEntries::iterator place;
+    for (size_t i = 0; i < outcomes.size(); ++i) {
+      const Job& job = plan_.jobs[i];
+      if (!job.is_in_tree || !outcomes[i].succeeded()) continue;
+      TreeEntries* tree =
+          trees_.find(std::string_view(job.input).substr(0, job.name_offset))->second;
+      const auto hint = std::exchange(last_tree, tree) == tree ? std::next(place) : tree->begin();
+      place = tree->try_emplace(hint, job.output.substr(folder_.size()));
+      LedgerEntry& entry = place->second;
+      if (entry.model != job.name() || entry.hash != outcomes[i].hash ||
+          entry.shard != plan_.shard) {
+        entry = {std::string(job.name()), outcomes[i].hash, plan_.shard};
+        any_new = true;
+      }
+      entry.is_current = true;
+    }
+    return any_new;
   }
 
   /// A tree that has moved, or a checkout that is gone, has no claim on a pack that is now ours.
@@ -177,17 +202,18 @@ class LedgerUpdate {
   /// Deals with an entry that this run has not renewed, and returns whether it stays.
   bool settle(const std::string& tree, const std::string& pack, const LedgerEntry& entry,
               LedgerResult& result) {
-    if (plannedPacks().contains(pack) || !isOurShard(pack, entry.shard)) return true;
+    if (!isOurShard(pack, entry.shard)) return true;
     const std::string path = folder_ + pack;
     const std::string model = tree + entry.model;
     if (isGone(path)) return false;
-    if (!isGone(model) || isNeeded(pack)) return true;
     const BatchSettings& settings = resolver_.resolve(model).batch;
     if (std::ranges::any_of(settings.exclude, [&](const std::string& pattern) {
           return excludes(pattern, model, entry.model);
         })) {
+      result.orphans.excluded.push_back(path);
       return true;
     }
+    if (!isGone(model) || plannedPacks().contains(pack) || isNeeded(pack)) return true;
     if (!settings.prune) {
       result.orphans.left.push_back(path);
       return true;

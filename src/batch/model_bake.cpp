@@ -346,11 +346,12 @@ void ModelBake::measureAdvice() {
   const Reimport reimport = [&](const ImportOptions& options) {
     return importModel(job_.input, options).scene;
   };
-  outcome_.advice = measureRemedies(scene(), *job_.settings, packInfo(), reimport);
-  refuseChangedFiles();
   try {
+    if (context_.on_imported) context_.on_imported(scene());
+    outcome_.advice = measureRemedies(scene(), *job_.settings, packInfo(), reimport);
+    refuseChangedFiles();
     if (context_.cache) context_.cache->store(key, record(outcome_.advice));
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): storing the pack has warned of it.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the pack is sound, and has its hints.
   }
 }
 

@@ -27,7 +27,7 @@ struct BakeContext {
   /// Whether advice gets measured remedies, which takes several more bakes of such a model.
   bool measures_remedies = false;
   Progress progress;
-  /// Called between import and bake.
+  /// Called between import and bake, and again before remedies are measured.
   std::function<void(const Scene&)> on_imported;
 };
 

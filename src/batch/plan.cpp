@@ -1,7 +1,6 @@
 #include "batch/plan.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -188,9 +187,13 @@ bool excludes(std::string_view pattern, const std::string& model, std::string_vi
   if (matchesGlob(pattern, name)) return true;
   // A bare name is not looked for among the folders above the one that was named.
   if (!isAnchored(pattern)) return false;
-  const fs::path path = fs::absolute(model).lexically_normal();
-  return matchesGlob(pattern, path.lexically_relative(fs::current_path()).generic_string()) ||
-         (pattern.starts_with('/') && matchesGlob(pattern, path.relative_path().generic_string()));
+  fs::path path = fs::path(model).lexically_normal();
+  if (pattern.starts_with('/')) {
+    path = fs::absolute(path).lexically_normal().relative_path();
+  } else if (path.is_absolute()) {
+    path = path.lexically_relative(fs::current_path());
+  }
+  return matchesGlob(pattern, path.generic_string());
 }
 
 FileKind packKind() {

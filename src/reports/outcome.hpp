@@ -116,9 +116,10 @@ std::vector<std::string> idleNodeWarnings(std::span<const Outcome> outcomes);
 
 /// The packs in a batch's folder that are of no model of its own, by their paths.
 struct Orphans {
-  std::vector<std::string> left;     ///< Their models are gone.
-  std::vector<std::string> deleted;  ///< Likewise.
-  std::vector<std::string> unknown;  ///< Nothing tells where they came from.
+  std::vector<std::string> left;      ///< Their models are gone.
+  std::vector<std::string> deleted;   ///< Likewise.
+  std::vector<std::string> excluded;  ///< Kept, since their models are excluded.
+  std::vector<std::string> unknown;   ///< Nothing tells where they came from.
 };
 
 struct Totals {

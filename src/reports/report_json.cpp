@@ -10,7 +10,7 @@ namespace meshbake {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Advice, topic, text, remedies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodePattern, pattern, matches)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orphans, left, deleted, unknown)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orphans, left, deleted, excluded, unknown)
 
 namespace {
 

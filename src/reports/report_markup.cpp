@@ -177,17 +177,27 @@ constexpr std::string_view kPageStart = R"html(<!doctype html>
 <title>meshbake report</title>
 <style>
 :root { color-scheme: light dark; --faint: #8883; --red: #d03b3b; --amber: #b26b00; --green: #2a8a4a; --blue: #3b78d0; }
-body { font: 15px/1.4 system-ui, sans-serif; margin: 2rem auto; max-width: 100rem; padding: 0 1rem; }
+body { font: 15px/1.4 system-ui, sans-serif; margin: 2rem auto; max-width: 84rem; padding: 0 1rem; }
 h1 { font-size: 1.5rem; margin: 0; }
 input { font: inherit; margin: 1rem 0; padding: .3rem .5rem; width: 24rem; max-width: 90%; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; width: 100%; }
-th { background: Canvas; position: sticky; top: 0; }
-th, td { border-bottom: 1px solid var(--faint); padding: .4rem .5rem; text-align: right; }
-td { white-space: nowrap; }
+table, thead, tbody { display: block; font-variant-numeric: tabular-nums; min-width: 70rem; }
+thead { background: Canvas; position: sticky; top: 0; z-index: 1; }
+tr { border-bottom: 1px solid var(--faint); display: grid; gap: .3rem .5rem; padding: .4rem 0;
+     grid-template-columns: 200px repeat(var(--columns), minmax(0, 1fr)); }
+tbody tr { grid-template-rows: auto auto 1fr; }
+tr:nth-child(n + 200) { contain-intrinsic-size: auto 192px; content-visibility: auto; }
+tr[hidden], thead th:first-child { display: none; }
+th, td { text-align: left; }
+th { align-self: end; }
+td:first-child { grid-area: 1 / 1 / 4; }
+td.model { display: contents; }
+td[data-value] { grid-row: 2; }
+.model > * { grid-column: 2 / -1; overflow-wrap: anywhere; }
+.model > b { grid-row: 1; }
+.model > ul { grid-row: 3; }
 th button { all: unset; cursor: pointer; outline: revert; }
 th[aria-sort=ascending] button::after { content: " \2191"; }
 th[aria-sort=descending] button::after { content: " \2193"; }
-.model { min-width: 16rem; overflow-wrap: anywhere; text-align: left; white-space: normal; width: 45%; }
 img { border-radius: 6px; display: block; }
 small { display: block; }
 ul { font-size: .9rem; list-style: none; margin: 0; padding: 0; }
@@ -205,7 +215,7 @@ li li { list-style: disc; margin-left: 1.2rem; }
 
 constexpr std::string_view kTableStart = R"html(
 <input type="search" aria-label="Filter" placeholder="Filter by name, status, advice or message">
-<table>
+<table style="--columns: {}">
 <thead><tr><th><th class="model"><button>Model</button><th><button>Status</button>
 )html";
 
@@ -285,7 +295,8 @@ std::string htmlReport(const ReportContent& content) {
   std::ranges::stable_partition(
       rows, [](const Change& row) { return row.after != nullptr && !row.after->succeeded(); });
 
-  std::string page = fmt::format("{}{}{}", kPageStart, htmlTotals(content, rows), kTableStart);
+  std::string page = fmt::format("{}{}", kPageStart, htmlTotals(content, rows));
+  page += fmt::format(kTableStart, 1 + size_t{has_baseline} + kColumns.size());
   if (has_baseline) page += "<th><button>Change</button>";
   for (const Column& column : kColumns)
     page += fmt::format("<th><button>{}</button>", column.title);

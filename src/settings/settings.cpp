@@ -373,7 +373,8 @@ std::string describeImport(const ImportOptions& options) {
 
 SettingsLayer recordedSettings(std::string_view text) {
   SettingsLayer layer;
-  for (const Text pair : split(text, ' ')) {
+  while (!text.empty()) {
+    const Text pair = takeWord(text);
     const size_t equals = pair.find('=');
     try {
       layer.set(pair.substr(0, equals), unescapeWord(pair.substr(equals + 1)));

@@ -77,6 +77,8 @@ TEST_CASE_METHOD(BakedTree, "pruning leaves what another tree or anyone else wro
 }
 
 TEST_CASE_METHOD(BakedTree, "pruning leaves the pack of a model that fails or is left out") {
+  CHECK_THAT(expect(0, {"bake", "assets", "--exclude", "a.*"}).out,
+             ContainsSubstring("kept 1 old pack of excluded models, such as packs/a.mlpk"));
   for (const auto& [exit_code, script] : std::vector<std::pair<int, std::string>>{
            {3, "meshbake bake assets --prune --budget-triangles 1"},
            {0, "meshbake bake assets --prune --exclude a.obj"},

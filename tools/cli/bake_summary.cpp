@@ -110,6 +110,10 @@ void printBatch(const Plan& plan, std::span<const Outcome> outcomes, const Orpha
              formatCount(totals.triangles, "triangle"), formatCount(totals.meshlets, "meshlet"),
              formatBytes(totals.bytes), timeSince(start));
   if (plan.excluded > 0) fmt::print("  excluded {}\n", formatCount(plan.excluded, "model"));
+  if (!orphans.excluded.empty()) {
+    fmt::print("  kept {} of excluded models, such as {}\n",
+               formatCount(orphans.excluded.size(), "old pack"), printable(orphans.excluded[0]));
+  }
   if (plan.passed_over > 0) {
     fmt::print("  passed over {} for a preferred format\n", formatCount(plan.passed_over, "model"));
   }
@@ -131,7 +135,7 @@ void printBatch(const Plan& plan, std::span<const Outcome> outcomes, const Orpha
 }
 
 void printMessages(const Outcome& outcome) {
-  for (const std::string& warning : outcome.warnings) printWarning(outcome.input + ": " + warning);
+  printWarnings(outcome.input, outcome.warnings);
   for (const std::string& error : outcome.errors) printError(error);
 }
 

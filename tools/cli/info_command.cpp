@@ -131,15 +131,15 @@ void printSummary(const PackFile& file) {
 }
 
 /// A pack, and the model that it was just baked from, if that was named.
-struct Subject {
+struct InfoSubject {
   std::optional<PackFile> file;
   std::optional<Scene> model;
   ModelSettings settings;
 };
 
-Subject load(const Arguments& arguments) {
+InfoSubject loadForInfo(const Arguments& arguments) {
   const std::string& path = arguments.operands()[0];
-  Subject subject;
+  InfoSubject subject;
   if (!isModelFile(path)) {
     for (const Setting& setting : allSettings()) {
       if (!arguments.has(setting.name)) continue;
@@ -151,15 +151,14 @@ Subject load(const Arguments& arguments) {
   subject.settings = settingsFor(arguments, path);
   ImportedModel model = importGuarded(path, subject.settings.import);
   BakeResult baked = bake(model.scene, subject.settings.bake);
-  for (const auto& warnings : {model.warnings, baked.warnings}) {
-    for (const std::string& warning : warnings) printWarning(fmt::format("{}: {}", path, warning));
-  }
+  printWarnings(path, model.warnings);
+  printWarnings(path, baked.warnings);
   subject.file.emplace(std::move(baked.pack), path);
   subject.model = std::move(model.scene);
   return subject;
 }
 
-std::vector<Advice> adviceFor(const Subject& subject, const Scene& content) {
+std::vector<Advice> adviceFor(const InfoSubject& subject, const Scene& content) {
   const PackFile& file = *subject.file;
   if (!subject.model) return measureRemedies(content, file.info());
   return measureRemedies(
@@ -179,7 +178,7 @@ int printDirectory(const PackFile& file, bool is_json) {
 }
 
 int runInfo(const Arguments& arguments) {
-  const Subject subject = load(arguments);
+  const InfoSubject subject = loadForInfo(arguments);
   const PackFile& file = *subject.file;
   const bool is_json = arguments.flag("json");
   std::optional<PackSizes> sizes;

@@ -76,7 +76,8 @@ int runMerge(const Arguments& arguments) {
     Report report = readJsonReport(path);
     shards[report.shard.count].insert(report.shard.number);
     std::ranges::move(report.outcomes, std::back_inserter(outcomes));
-    for (const auto list : {&Orphans::left, &Orphans::deleted, &Orphans::unknown}) {
+    for (const auto list :
+         {&Orphans::left, &Orphans::deleted, &Orphans::excluded, &Orphans::unknown}) {
       std::ranges::move(report.orphans.*list, std::back_inserter(orphans.*list));
     }
   }

@@ -16,10 +16,6 @@ using preview::ImageSources;
 using preview::Materials;
 using preview::Model;
 
-void warnAbout(const fs::path& file, std::span<const std::string> warnings) {
-  for (const std::string& warning : warnings) printWarning(file.string() + ": " + warning);
-}
-
 ImportedModel importFor(const ModelSettings& settings, const fs::path& path,
                         std::vector<fs::path>& files) {
   ImportedModel model = importGuarded(path, settings.import);
@@ -83,7 +79,7 @@ Model loadInput(const Arguments& arguments, Images images, std::vector<fs::path>
   const fs::path input = arguments.operands()[0];
   const auto finish = [&](PackFile file, const ImageSources& sources) {
     Model model = modelWith(arguments, std::move(file), sources, files);
-    if (images == Images::kDecode) warnAbout(input, model.materials().problems());
+    if (images == Images::kDecode) printWarnings(input.string(), model.materials().problems());
     return model;
   };
   ImageSources sources;
@@ -95,8 +91,8 @@ Model loadInput(const Arguments& arguments, Images images, std::vector<fs::path>
   const ModelSettings settings = settingsFor(arguments, input);
   const ImportedModel model = importFor(settings, input, files);
   BakeResult baked = bake(model.scene, settings.bake);
-  warnAbout(input, model.warnings);
-  warnAbout(input, baked.warnings);
+  printWarnings(input.string(), model.warnings);
+  printWarnings(input.string(), baked.warnings);
   if (images == Images::kDecode) sources = preview::imagesOf(model.scene);
   return finish(PackFile(std::move(baked.pack), input.string()), sources);
 }
@@ -107,7 +103,9 @@ bool hasSource(const Arguments& arguments) {
 
 Model loadSource(const Arguments& arguments, std::vector<fs::path>& files) {
   const fs::path path = arguments.text("source", arguments.operands()[0]);
-  const Scene scene = importFor(settingsFor(arguments, path), path, files).scene;
+  const std::string& input = arguments.operands()[0];
+  const std::string recorded = isModelFile(input) ? "" : PackFile(input).info().settings;
+  const Scene scene = importFor(settingsFor(arguments, path, recorded), path, files).scene;
   const BakeOptions exact = {.lossless = true, .compression = Compression::kNone};
   return modelWith(arguments, PackFile(bake(scene, exact).pack, path.string()),
                    preview::imagesOf(scene), files);

@@ -50,8 +50,9 @@ SettingsResolver settingsResolver(const Arguments& arguments, SettingsLayer give
   return {std::move(given), arguments.text("root"), file};
 }
 
-ModelSettings settingsFor(const Arguments& arguments, const std::filesystem::path& model) {
-  return settingsResolver(arguments).resolve(model.native());
+ModelSettings settingsFor(const Arguments& arguments, const std::filesystem::path& model,
+                          std::string_view recorded) {
+  return settingsResolver(arguments, recordedSettings(recorded)).resolve(model.native());
 }
 
 }  // namespace meshbake::cli

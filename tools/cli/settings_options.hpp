@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <initializer_list>
+#include <string_view>
 #include <vector>
 
 #include "command.hpp"
@@ -21,7 +22,9 @@ std::vector<Option> withSettings(std::vector<Option> options,
 /// The flags are added to `given`.
 SettingsResolver settingsResolver(const Arguments& arguments, SettingsLayer given = {});
 
-/// The settings of one model: the defaults, then its meshbake.toml, then the flags.
-ModelSettings settingsFor(const Arguments& arguments, const std::filesystem::path& model);
+/// The settings of one model: the defaults, then its meshbake.toml, then those that its pack has
+/// `recorded`, then the flags.
+ModelSettings settingsFor(const Arguments& arguments, const std::filesystem::path& model,
+                          std::string_view recorded = "");
 
 }  // namespace meshbake::cli

@@ -54,6 +54,10 @@ void printError(std::string_view message) {
   printLine(styled(Style::kRed, "error: ", stderr), message);
 }
 
+void printWarnings(std::string_view file, std::span<const std::string> warnings) {
+  for (const std::string& warning : warnings) printWarning(fmt::format("{}: {}", file, warning));
+}
+
 std::string errorLine(std::string_view message) {
   return fmt::format("{}{}{}\n", isTerminal(stderr) ? kEraseLine : "",
                      styled(Style::kRed, "error: ", stderr), printable(withFlagNames(message)));

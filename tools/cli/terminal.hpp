@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,9 @@ bool isQuiet();
 void printNote(std::string_view message);
 void printWarning(std::string_view message);
 void printError(std::string_view message);
+
+/// Each after the name of the file that it is about.
+void printWarnings(std::string_view file, std::span<const std::string> warnings);
 
 /// What printError() would print, even over a progress bar.
 std::string errorLine(std::string_view message);

@@ -35,8 +35,7 @@ int runVerify(const Arguments& arguments) {
   const std::string model = arguments.text("source");
   std::optional<Scene> source;
   if (arguments.has("source")) {
-    SettingsResolver resolver = settingsResolver(arguments, recordedSettings(file.info().settings));
-    source = importGuarded(model, resolver.resolve(model).import).scene;
+    source = importGuarded(model, settingsFor(arguments, model, file.info().settings).import).scene;
     followImageCopies(file.info(), *source);
   }
   const std::vector<Finding> findings = verify(file, source ? &*source : nullptr);
