@@ -270,12 +270,11 @@ TEST_CASE("watch sleeps until a file that matters changes, and names what it bak
   project.write("assets/wall.obj", "mtllib ../paint/deep/wall.mtl\nusemtl brick\n" + gridObj(2));
   project.shell(0, "ln -s ../library/real.obj assets/linked.obj");
   Process watch = project.start({"bake", "assets", "--watch", "--prune"});
+  const std::string call = fmt::format("/proc/{}/syscall", watch.id());
+  if (readText(call).empty()) SKIP("this kernel does not tell what a process waits for");
   // Between two polls it would be in a timed sleep.
   const auto sleeps = [&] {
-    return eventually([&] {
-      return readText(fmt::format("/proc/{}/syscall", watch.id()))
-          .starts_with(fmt::format("{} ", SYS_read));
-    });
+    return eventually([&] { return readText(call).starts_with(fmt::format("{} ", SYS_read)); });
   };
   const auto prints = [&](const std::string& change, const char* text) {
     REQUIRE(sleeps());
