@@ -20,7 +20,7 @@ class Posture {
   [[nodiscard]] std::span<const float> morphWeights() const { return morph_weights_; }
   [[nodiscard]] std::span<const shading::Affine> joints() const { return joints_; }
   /// Where the joints of one of MbInfo::instances begin; MB_NONE if skinning moves nothing of it.
-  /// Otherwise its spheres and boxes do not hold, so it must not be culled.
+  /// Otherwise its meshlets' spheres do not hold.
   [[nodiscard]] uint32_t firstJoint(uint32_t instance) const {
     return first_joints_.empty() ? MB_NONE : first_joints_[instance];
   }

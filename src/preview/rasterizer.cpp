@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 #include <bitset>
+#include <cmath>
 #include <functional>
 #include <mutex>
 #include <utility>
@@ -85,9 +86,16 @@ class SampleShader {
   SampleShader(const MeshletList& meshlets, const Materials& materials, const shading::Look& look)
       : meshlets_(meshlets), materials_(materials), look_(look), open_(kOpenMeshlets) {
     numbers_.fill(MB_NONE);
+    // One colour stands for several samples. A texture filtered for one of them would shimmer, and
+    // for the whole pixel it would be blurred, so this shades a picture of a size between.
+    scale_ = 1 / std::sqrt(look.oversampling);
+    look_.half_size *= scale_;
+    look_.focal_length *= scale_;
+    look_.oversampling *= scale_;
   }
 
-  vec3 shade(uint64_t sample, vec2 pixel) {
+  /// `place` counts samples.
+  vec3 shade(uint64_t sample, vec2 place) {
     const auto number = static_cast<uint32_t>((sample & kIdMask) >> kTriangleBits);
     size_t slot = std::ranges::find(numbers_, number) - numbers_.begin();
     if (slot == kOpenMeshlets) {
@@ -100,7 +108,7 @@ class SampleShader {
     }
     Open& it = open_[slot];
     return shadePixel(look_, materials_, *it.material, it.facts,
-                      it.triangles[sample % (1 << kTriangleBits)], pixel);
+                      it.triangles[sample % (1 << kTriangleBits)], place * scale_);
   }
 
  private:
@@ -113,7 +121,8 @@ class SampleShader {
 
   const MeshletList& meshlets_;
   const Materials& materials_;
-  const shading::Look& look_;
+  shading::Look look_;
+  float scale_;
   std::array<uint32_t, kOpenMeshlets> numbers_;
   Array<Open> open_;
   size_t opened_ = 0;
@@ -201,10 +210,7 @@ class Tile {
 
   void finish(Image& image) const {
     constexpr uint32_t kStripPixels = 8;  // Narrow strips keep to few meshlets at a time.
-    shading::Look look = look_;
-    look.half_size /= look.oversampling;
-    look.focal_length /= std::exchange(look.oversampling, 1);
-    SampleShader shader(meshlets_, materials_, look);
+    SampleShader shader(meshlets_, materials_, look_);
     const glm::uvec2 first = first_ / span_;
     const glm::uvec2 end = end_ / span_;
     for (uint32_t left = first.x; left < end.x; left += kStripPixels) {
@@ -295,7 +301,7 @@ class Tile {
         for (uint32_t j = i; j < count; ++j) {
           if (samples[j] == 0 || ((samples[j] ^ sample) & kIdMask) != 0) continue;
           alike |= 1U << j;
-          centroid += vec3(vec2(place(j)) + 0.5F, span_);
+          centroid += vec3(vec2(place(j)) + 0.5F, 1);
           samples[j] = 0;
         }
         const vec3 color = shader.shade(sample, vec2(centroid) / centroid.z);

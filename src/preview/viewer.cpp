@@ -81,13 +81,18 @@ struct Side {
       renderer.setModel(*next);
       renderer.draw(settings, Counting::kOff, Waiting::kNever);
     } catch (const Error&) {
-      if (model) renderer.setModel(*model);
+      if (model) {
+        renderer.setModel(*model);
+      } else {
+        refused = std::move(next);
+      }
       throw;
     }
     model = std::move(next);
   }
 
   std::unique_ptr<Model> model;
+  std::unique_ptr<Model> refused;  ///< The renderer refers to it until it gets another.
   Renderer renderer;
 };
 
@@ -205,7 +210,9 @@ class Viewer {
       state_.draw_error.clear();
       is_timed_ = state_.changed_share.has_value();
     } else if (!std::exchange(is_timed_, true)) {
-      state_.stats.gpu_milliseconds = draw(wish.settings, Counting::kOff).gpu_milliseconds;
+      const FrameStats timed = draw(wish.settings, Counting::kOff);
+      state_.stats.gpu_milliseconds = timed.gpu_milliseconds;
+      state_.stats.cpu_milliseconds = timed.cpu_milliseconds;
     }
     state_.is_unfinished = !is_complete_;
   }

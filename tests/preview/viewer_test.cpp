@@ -89,6 +89,10 @@ std::vector<Step> steps(const std::filesystem::path& file) {
        [](State, State now) {
          return now.has_lod && now.load_error.empty() && now.stats.drawn.triangles > 1000;
        }},
+      {"its pages, with no input", [] {},
+       [](State, State now) {
+         return now.stats.missing_pages == 0 && now.stats.loaded_pages > 1 && !now.is_unfinished;
+       }},
       {"quit", xdotool("key q"), [](State, State) { return false; }},
   };
 }

@@ -28,7 +28,7 @@ constexpr std::array<ViewHelp, kViewNames.size()> kViewHelp = {
      {ImGuiKey_4},
      {ImGuiKey_5, "Red: few triangles. Blue: full."},
      {ImGuiKey_6, "Red: wide. Blue: narrow. Grey: no cone."},
-     {ImGuiKey_7, "Red: the source. Then yellow, green..."},
+     {ImGuiKey_7, "Red: the source. Then orange..."},
      {ImGuiKey_8},
      {ImGuiKey_9},
      {ImGuiKey_0, "Blue: 1/4 px. Green: 1. Red: 4. Grey: 0."},
@@ -52,7 +52,8 @@ void toggle(const char* label, bool& value, bool is_available) {
 /// From `least` to `most` times the model's size. Dear ImGui's own logarithmic slider cannot go
 /// below the last digit that it prints.
 void lengthSlider(const char* label, double& length, double model_size, float least, float most) {
-  const std::string shown = fmt::format("{:.3g}", length);
+  const std::string shown =
+      length < 100 ? fmt::format("{:.3g}", length) : fmt::format("{:.0f}", length);
   auto steps = static_cast<float>(std::log10(length / model_size));
   if (ImGui::SliderFloat(label, &steps, std::log10(least), std::log10(most), shown.c_str(),
                          ImGuiSliderFlags_NoInput | ImGuiSliderFlags_NoRoundToFormat)) {
@@ -84,7 +85,7 @@ void showView(PanelState& state) {
   state.settings.view = static_cast<View>(view);
   if (kViewHelp[view].legend != nullptr) hint(kViewHelp[view].legend);
   if (state.changed_share)
-    text(fmt::format("{:.2f}% of the pixels differ visibly.", 100 * *state.changed_share));
+    text(fmt::format("{:.2f}% of the pixels differ.", 100 * *state.changed_share));
 
   if (ImGui::RadioButton("Bake", !state.shows_source)) state.shows_source = false;
   ImGui::SameLine();
@@ -115,8 +116,7 @@ void showPath(PanelState& state) {
     }
     ImGui::EndCombo();
   }
-  toggle("Rasterize small meshlets in compute", settings.compute_rasterizer,
-         settings.path != Path::kIndexed);
+  toggle("Compute rasterizer", settings.compute_rasterizer, settings.path != Path::kIndexed);
   ImGui::Checkbox("Shade far triangles 2x2", &settings.coarse_shading);
 }
 
@@ -156,11 +156,11 @@ void showCounts(const FrameStats& stats) {
   row("Drawn", countText(stats.drawn.meshlets),
       countText(stats.drawn.triangles - stats.single_triangles));
   row("Culled", "", "");
-  row("  frustum", countText(stats.outside_frustum.meshlets),
+  row(" frustum", countText(stats.outside_frustum.meshlets),
       countText(stats.outside_frustum.triangles));
-  row("  cone", countText(stats.facing_away.meshlets), countText(stats.facing_away.triangles));
-  row("  occlusion", countText(stats.occluded.meshlets), countText(stats.occluded.triangles));
-  row("  singly", "", countText(stats.single_triangles));
+  row(" cone", countText(stats.facing_away.meshlets), countText(stats.facing_away.triangles));
+  row(" occlusion", countText(stats.occluded.meshlets), countText(stats.occluded.triangles));
+  row(" singly", "", countText(stats.single_triangles));
   ImGui::EndTable();
   text(
       fmt::format("GPU {:.2f} ms   CPU {:.2f} ms", stats.gpu_milliseconds, stats.cpu_milliseconds));
@@ -238,9 +238,9 @@ void showMainPanel(PanelState& state, Input& input) {
   showSelection(state);
   if (ImGui::CollapsingHeader("Renderer", ImGuiTreeNodeFlags_DefaultOpen)) {
     hint(state.device.c_str());
+    showCounts(state.stats);
     showPath(state);
     showCulling(state.settings);
-    showCounts(state.stats);
   }
   if (isPressed(ImGuiKey_C)) toggleFreeze(state.settings);
   ImGui::PopTextWrapPos();

@@ -25,7 +25,7 @@ bool showPartRow(PartTree& tree, uint32_t index, bool is_selected) {
   Part& part = tree.parts[index];
   const float side = ImGui::GetFrameHeight();
   ImGui::PushID(static_cast<int>(index));
-  ImGui::SetCursorPosX(ImGui::GetCursorPosX() + static_cast<float>(part.depth) * side / 2);
+  ImGui::SetCursorPosX(ImGui::GetCursorPosX() + static_cast<float>(part.depth) * side / 3);
   if (part.end == index + 1) {
     ImGui::Dummy({side, side});
   } else if (ImGui::ArrowButton("open", part.is_open ? ImGuiDir_Down : ImGuiDir_Right)) {
