@@ -1,5 +1,6 @@
 add_subdirectory(cli)
 add_subdirectory(sample)
+add_subdirectory(showcase)
 if(MESHBAKE_TESTS)
   add_subdirectory(shapes)
   add_subdirectory(bench)
