@@ -1,6 +1,7 @@
 // CRC-32. Polynomials are reflected: the top bit of a word stands for x^0.
 
 #include <array>
+#include <bit>
 #include <cstring>
 #include <span>
 
@@ -9,6 +10,8 @@
 
 #ifdef MESHBAKE_X86_PATHS
 #include <immintrin.h>
+#elif defined(__ARM_FEATURE_CRC32)
+#include <arm_acle.h>
 #endif
 
 namespace meshbake::format {
@@ -103,14 +106,20 @@ template <class Fold>
 }  // namespace
 
 uint32_t crc32(std::span<const uint8_t> bytes) {
+  uint32_t crc = UINT32_MAX;
   auto add = addByTables;
 #ifdef MESHBAKE_X86_PATHS
   if (bytes.size() >= kFoldBytes && __builtin_cpu_supports("pclmul")) {
     add = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("vpclmulqdq") ? addBy256
                                                                                  : addBy128;
   }
+#elif defined(__ARM_FEATURE_CRC32)
+  for (uint64_t word = 0; bytes.size() >= sizeof word; bytes = bytes.subspan(sizeof word)) {
+    std::memcpy(&word, bytes.data(), sizeof word);
+    crc = __crc32d(crc, word);
+  }
 #endif
-  return ~add(UINT32_MAX, bytes);
+  return ~add(crc, bytes);
 }
 
 }  // namespace meshbake::format
