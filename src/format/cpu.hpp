@@ -18,8 +18,9 @@ namespace meshbake::format {
 // GCC for Windows cannot align the stack for AVX.
 #if defined(MESHBAKE_X86_PATHS) && !defined(_WIN32)
 
-// These are flattened, so that all that the body calls gets their instructions too. The body is
-// copied, so that no store can be taken to change what it holds by value.
+// These are flattened, so that all that the body calls gets their instructions too; for Clang,
+// which flattens one level, large functions must be always_inline. The body is copied, so that no
+// store can be taken to change what it holds by value.
 
 template <class Body>
 [[gnu::target("avx2,bmi,bmi2"), gnu::flatten]] auto runWithAvx2(Body body) {

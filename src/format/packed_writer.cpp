@@ -67,8 +67,8 @@ struct SegmentPacker::Fields {
   }
 
   /// Writes those of `count` vertices whose flag is `wanted`, or all if `flags` is null.
-  void put(const Column* columns, const uint32_t* flags, uint32_t wanted, size_t count,
-           BitWriter& out) const {
+  [[gnu::always_inline]] void put(const Column* columns, const uint32_t* flags, uint32_t wanted,
+                                  size_t count, BitWriter& out) const {
     if (stride() == 0) return;
     if (stride() > BitWriter::kWidest) {
       for (size_t v = 0; v < count; ++v) {
@@ -113,7 +113,8 @@ inline void SegmentPacker::BitWriter::put(uint64_t value, uint32_t width) {
   filled %= 8;
 }
 
-inline void SegmentPacker::BitWriter::putAll(uint64_t* fields, size_t count, uint32_t width) {
+[[gnu::always_inline]] inline void SegmentPacker::BitWriter::putAll(uint64_t* fields, size_t count,
+                                                                    uint32_t width) {
   const auto put_by = [&](size_t together) {
     std::fill_n(fields + count, together, 0);
     const auto join = [&](size_t first) {
@@ -134,7 +135,8 @@ inline void SegmentPacker::BitWriter::putAll(uint64_t* fields, size_t count, uin
   }
 }
 
-inline void SegmentPacker::BitWriter::putMask(const Column& flags, size_t count) {
+[[gnu::always_inline]] inline void SegmentPacker::BitWriter::putMask(const Column& flags,
+                                                                     size_t count) {
   for (size_t first = 0; first < count; first += kGroup) {
     uint32_t mask = 0;
     for (uint32_t v = 0; v < kGroup; ++v) mask |= flags[first + v] << v;
@@ -150,7 +152,7 @@ inline void SegmentPacker::pad(uint32_t word_count, uint32_t vertex_count) {
   }
 }
 
-inline void SegmentPacker::measure(Block& block) {
+[[gnu::always_inline]] inline void SegmentPacker::measure(Block& block) {
   Fields& fields = block.values;
   const size_t padded = block.padded();
   uint32_t changed = 0;
@@ -182,7 +184,7 @@ inline void SegmentPacker::measure(Block& block) {
                block.stored * fields.stride();
 }
 
-inline void SegmentPacker::measureExact(Block& block) {
+[[gnu::always_inline]] inline void SegmentPacker::measureExact(Block& block) {
   const uint32_t vertex_count = block.vertex_count;
   const uint32_t all_stored = block.repeats() ? 0 : 1;
   std::array<uint32_t, 3> all = {};
@@ -210,7 +212,7 @@ inline bool SegmentPacker::claim(size_t meshlet, uint32_t bits) {
 }
 
 // Vertices are numbered as they are first used, so the early triangles need fewer bits.
-inline void SegmentPacker::putTriangles(size_t meshlet) {
+[[gnu::always_inline]] inline void SegmentPacker::putTriangles(size_t meshlet) {
   const MbMeshletDesc& desc = meshlets_.descs[meshlet];
   const std::span corners(meshlets_.corners + desc.primBegin, size_t{3} * desc.primCount);
   const uint32_t bits = cornerBits(desc.vertexCount);
@@ -247,7 +249,7 @@ inline void SegmentPacker::putTriangles(size_t meshlet) {
   out_ = out;
 }
 
-inline void SegmentPacker::putExact(const Block& block, BitWriter& out) {
+[[gnu::always_inline]] inline void SegmentPacker::putExact(const Block& block, BitWriter& out) {
   out.put(packWidths(block.exact.widths), kExactHeadBits);
   Column& of_stored = backs_;  // Those are written by now.
   of_stored = is_exact_;
@@ -256,7 +258,7 @@ inline void SegmentPacker::putExact(const Block& block, BitWriter& out) {
   block.exact.put(exact_.data(), is_exact_.data(), 1, block.vertex_count, out);
 }
 
-inline void SegmentPacker::put(size_t meshlet, const Block& block) {
+[[gnu::always_inline]] inline void SegmentPacker::put(size_t meshlet, const Block& block) {
   const Fields& fields = block.values;
   uint32_t* record = target_.records + meshlet * target_.record_words + 1 + size_t{2} * slot_;
   record[0] = static_cast<uint32_t>(bit_);

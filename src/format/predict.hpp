@@ -40,7 +40,7 @@ struct Block {
   }
 
   /// From `modes`, sets the births, and the terms of the values in modes below kEarlierValue.
-  void setNearTerms(const Links* links, const auto& predictor) {
+  [[gnu::always_inline]] void setNearTerms(const Links* links, const auto& predictor) {
     const auto begin = static_cast<uint32_t>(first);
     links += first;
     for (size_t k = 0, n = count; k < n; ++k) {
@@ -71,7 +71,8 @@ void writeWords(Lane& to, const auto& word) {
 
 /// addBases() for bases that are plain sums. Without `sums`, no value has terms y and z.
 template <size_t kComponents>
-void addTerms(const Block& block, bool sums, const Lane* values, Lane* to) {
+[[gnu::always_inline]] inline void addTerms(const Block& block, bool sums, const Lane* values,
+                                            Lane* to) {
   const size_t count = block.count;
   if (sums) {
     for (size_t k = 0; k < count; ++k) {
@@ -101,7 +102,7 @@ struct LinkPredictor {
     return {own.a, own.b & maskOf(parallelogram), own.o & maskOf(parallelogram)};
   }
 
-  void addBases(const Block& block, const Lane* values, Lane* to) const {
+  [[gnu::always_inline]] void addBases(const Block& block, const Lane* values, Lane* to) const {
     if (components == 3) {
       addTerms<3>(block, parallelogram || block.has_steps, values, to);
     } else {
@@ -147,7 +148,8 @@ inline Vector cross(Vector a, Vector b) {
 
 /// Adds each triangle's normal, weighted by its area, to its vertices' sums: floats, in the order
 /// z, x, y, which a cross product gives with the fewest shuffles.
-inline void sumNormals(const Connectivity& c, const Lane* cells, Lane* sums) {
+[[gnu::always_inline]] inline void sumNormals(const Connectivity& c, const Lane* cells,
+                                              Lane* sums) {
   using Floats = std::array<float, 4>;  // Here one triangle fills a vector.
   std::fill_n(sums, c.vertex_count + 1, Lane{});
   const uint16_t* corners = c.corners;
@@ -194,7 +196,7 @@ struct NormalPredictor {
 
   static Terms terms(const WideLinks& /*own*/, uint32_t /*i*/) { return {}; }
 
-  void addBases(Block& block, const Lane* values, Lane* to) const {
+  [[gnu::always_inline]] void addBases(Block& block, const Lane* values, Lane* to) const {
     const Lane* const own = sums + block.first;
     for (size_t k = 0, count = block.count; k < count; ++k) {
       const auto sum = [&](size_t axis) { return std::bit_cast<float>(wordOf(own + k, axis)); };
@@ -232,7 +234,7 @@ inline uint32_t unfoldMask(const Block& block, size_t k) {
 struct Unfoldings {
   PerBlock<int32_t> along, across;
 
-  Unfoldings(const Block& block, const Lane* cells) {
+  [[gnu::always_inline]] Unfoldings(const Block& block, const Lane* cells) {
     const size_t count = block.count;
     PerBlock<Lane> gates, fronts, backs;
     for (size_t k = 0; k < count; ++k) {
@@ -299,7 +301,7 @@ struct UvPredictor {
     return {(own.a & ~start) | ((i - 1) & start), own.b & ~start, own.o & ~start};
   }
 
-  void addBases(const Block& block, const Lane* values, Lane* to) const {
+  [[gnu::always_inline]] void addBases(const Block& block, const Lane* values, Lane* to) const {
     uint32_t any = 0;
     for (size_t k = 0, count = block.count; k < count; ++k) any |= unfoldMask(block, k);
     if (any == 0) return addTerms<2>(block, true, values, to);

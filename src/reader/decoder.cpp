@@ -22,13 +22,20 @@ void allocate(MbDecoder& d) {
     array = d.arena.take<T>(count).data();
   };
   const uint64_t vertices = most.vertices + 1;
-  for (format::Lane*& lane : d.lanes) take(lane, std::max(vertices, most.meshlets));
+  const uint64_t lane = std::max(vertices, most.meshlets);
+  const bool compressed = (info.flags & (MB_PACK_UNCOMPRESSED | MB_PACK_PACKED)) == 0;
+  // A segment's walk is over before its values are read, so its edges lie where those will.
+  static_assert(sizeof(format::Edge) == sizeof(format::Lane));
+  format::Lane* room = nullptr;
+  take(room, compressed ? std::max(2 * lane + 2 * vertices, 3 * most.triangles + 1) : 2 * lane);
+  if (room == nullptr) return;
+  d.lanes = {room, room + lane};
   if ((info.flags & MB_PACK_UNCOMPRESSED) != 0) return;
 
   take(d.page.meshlets, most.meshlets);
   take(d.page.vertex_indices, 3 * most.triangles + kTopologySlack);
   take(d.page.triangles, 4 * most.triangles + kTopologySlack);
-  if ((info.flags & MB_PACK_PACKED) != 0) return;
+  if (!compressed) return;
 
   d.arena.charge(kZstdContextBytes);
   take(d.plain, plain_bytes + kStreamPadding);
@@ -38,11 +45,11 @@ void allocate(MbDecoder& d) {
   take(d.topology.walker.points, vertices);
   take(d.topology.walker.newest, vertices);
   take(d.topology.walker.leaving, vertices);
-  take(d.topology.walker.edges, 3 * most.triangles + 1);
+  d.topology.walker.edges = reinterpret_cast<format::Edge*>(room);
   take(d.topology.marks, vertices);
   take(d.topology.corners, 3 * most.triangles);
-  take(d.cells, vertices);
-  take(d.vertex_cells, vertices);
+  d.cells = room + 2 * lane;
+  d.vertex_cells = d.cells + vertices;
 }
 
 }  // namespace
