@@ -69,5 +69,6 @@ set_source_files_properties(base/digest.cpp PROPERTIES
   COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_subdirectory(import)
+add_subdirectory(capi)
 add_subdirectory(batch)
 add_subdirectory(preview)

@@ -77,3 +77,16 @@ target_compile_definitions(test_cli PRIVATE
   MESHBAKE_VULKAN_DATA="${Vulkan_INCLUDE_DIR}/../share/vulkan"
   MESHBAKE_PREFIX_PATH="$<JOIN:${CMAKE_PREFIX_PATH},$<SEMICOLON>>"
   MESHBAKE_BUNDLES_LIBRARIES=$<BOOL:${MESHBAKE_BUNDLE_LIBRARIES}>)
+
+meshbake_test(capi RUNS_MESHBAKE FOLDERS capi LIBRARIES meshbake::shared)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_executable(plugin_host capi/plugin_host.c)
+  target_include_directories(plugin_host PRIVATE "${PROJECT_SOURCE_DIR}/include")
+  target_compile_definitions(plugin_host PRIVATE _GNU_SOURCE)
+  target_compile_options(plugin_host PRIVATE -Wall -Wextra)
+  target_link_libraries(plugin_host PRIVATE m ${CMAKE_DL_LIBS})
+  set_target_properties(plugin_host PROPERTIES ENABLE_EXPORTS ON)
+  add_dependencies(test_capi plugin_host)
+  target_compile_definitions(test_capi PRIVATE MESHBAKE_NM="${CMAKE_NM}"
+    MESHBAKE_LIBRARY="$<TARGET_FILE:meshbake_shared>" MESHBAKE_PLUGIN_HOST="$<TARGET_FILE:plugin_host>")
+endif()

@@ -12,6 +12,8 @@ else()
   enable_language(CXX)
   add_executable(bake_mesh bake_mesh.cpp)
   target_link_libraries(bake_mesh PRIVATE meshbake::baker)
+  add_executable(bake_file bake_file.c)
+  target_link_libraries(bake_file PRIVATE meshbake::shared)
 endif()
 
 foreach(example load_pack pose_scene)

@@ -7,9 +7,12 @@
 #include <sched.h>
 
 #include <atomic>
+#include <cfenv>
 #include <exception>
 #include <mutex>
+#include <utility>
 
+#include "base/hosted.hpp"
 #include "meshbake/threads.hpp"
 
 #ifdef MESHBAKE_TSAN
@@ -40,7 +43,56 @@ void leaveCore(int core) {
     sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
+/// A call of runHosted().
+struct Host {
+  unsigned threads;
+  const std::atomic<bool>& cancelled;
+};
+
+/// While it lives, this thread works for a host, or for none.
+class HostScope {
+ public:
+  explicit HostScope(const Host* host) : outer_(std::exchange(current, host)) {}
+  ~HostScope() { current = outer_; }
+  HostScope(const HostScope&) = delete;
+  HostScope& operator=(const HostScope&) = delete;
+
+  static inline thread_local const Host* current = nullptr;
+
+ private:
+  const Host* outer_;
+};
+
+void stopIfCancelled(const Host* host) {
+  if (host != nullptr && host->cancelled.load(std::memory_order_relaxed)) throw Cancelled();
+}
+
+/// Engines flush tiny floats to zero, and some trap on infinities; either would change a pack.
+class DefaultFloats {
+ public:
+  DefaultFloats() {
+    std::fegetenv(&outer_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloats() { std::fesetenv(&outer_); }
+  DefaultFloats(const DefaultFloats&) = delete;
+  DefaultFloats& operator=(const DefaultFloats&) = delete;
+
+ private:
+  std::fenv_t outer_ = {};
+};
+
 }  // namespace
+
+void runHosted(unsigned threads, const std::atomic<bool>& cancelled,
+               const std::function<void()>& work) {
+  const DefaultFloats floats;  // The arena's threads take these over.
+  const Host host = {threads == 0 ? threadCount() : std::min(threads, threadCount()), cancelled};
+  const HostScope scope(&host);
+  stopIfCancelled(&host);
+  tbb::task_arena(static_cast<int>(host.threads)).execute(work);
+  stopIfCancelled(&host);
+}
 
 struct ThreadLimit::Control : tbb::global_control {
   using tbb::global_control::global_control;
@@ -53,13 +105,18 @@ ThreadLimit::ThreadLimit(unsigned threads)
 ThreadLimit::~ThreadLimit() = default;
 
 unsigned threadCount() {
+  if (HostScope::current != nullptr) return HostScope::current->threads;
   return static_cast<unsigned>(
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
 }
 
 void parallelFor(size_t count, const std::function<void(size_t)>& body) {
+  const Host* const host = HostScope::current;
   if (count <= 1 || threadCount() == 1) {
-    for (size_t i = 0; i < count; ++i) body(i);
+    for (size_t i = 0; i < count; ++i) {
+      stopIfCancelled(host);
+      body(i);
+    }
     return;
   }
   std::mutex mutex;
@@ -70,6 +127,7 @@ void parallelFor(size_t count, const std::function<void(size_t)>& body) {
   const auto attempt = [&](size_t i) {
     if (i > failed_at.load(std::memory_order_relaxed)) return;
     try {
+      stopIfCancelled(host);
       body(i);
     } catch (...) {
       const std::scoped_lock lock(mutex);
@@ -84,7 +142,8 @@ void parallelFor(size_t count, const std::function<void(size_t)>& body) {
   const int caller_core = sched_getcpu();
   const auto run = [&](size_t /*thread*/) {
     happensAfter(&start);
-    if (pthread_equal(pthread_self(), caller) == 0) leaveCore(caller_core);
+    const HostScope scope(host);
+    if (host == nullptr && pthread_equal(pthread_self(), caller) == 0) leaveCore(caller_core);
     for (size_t end_of_turn = 0; end_of_turn < count;) {
       // One at a time at first, and later more, so that threads seldom meet at the counter.
       const size_t turn = 1 + end_of_turn / (64 * threads);

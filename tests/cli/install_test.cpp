@@ -137,6 +137,23 @@ TEST_CASE("an installed tree runs anywhere and links into programs", "[unsanitiz
             .out == "2 triangles\n200 triangles\n1 triangles\n");
 }
 
+TEST_CASE("an installed libmeshbake serves a C program and a plain host", "[unsanitized]") {
+  requireProgram("python3");
+  Installed project;
+  project.write("a.dae", kCollada);
+  project.write("host.py", R"(import ctypes
+library = ctypes.CDLL("tree/lib/libmeshbake.so")
+library.mbCreateBaker.restype = ctypes.c_void_p
+print(library.mbBakeFile(ctypes.c_void_p(library.mbCreateBaker()), b"a.dae")))");
+  project.shell(0, configure(sourcePath("docs/examples"), "-DCMAKE_PREFIX_PATH=$PWD/tree") +
+                       "ninja -C build bake_file load_pack");
+  CHECK(project
+            .shell(0,
+                   "env -i build/bake_file a.dae a.mlpk >&2; build/load_pack a.mlpk\n"
+                   "env -i $(command -v python3) host.py")
+            .out == "1 triangles\n0\n");
+}
+
 TEST_CASE("the Vulkan examples draw and trace a pack from the installed package", "[unsanitized]") {
   Installed project;
   project.write("ball.obj", ballObj(100));

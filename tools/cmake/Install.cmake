@@ -20,14 +20,16 @@ if(MESHBAKE_BAKER)
   set(modules meshbake_window meshbake_codecs)
   get_directory_property(baker_packages DIRECTORY src DEFINITION baker_packages)
   set_target_properties(meshbake PROPERTIES INSTALL_RPATH "$ORIGIN/../${private_libraries}")
+  set_target_properties(meshbake_shared PROPERTIES INSTALL_RPATH "$ORIGIN/meshbake")
   set_target_properties(${modules} PROPERTIES INSTALL_RPATH "$ORIGIN")
   # To change the path at install time, CMake would pad it with empty entries, which make the loader
   # search the working folder.
-  set_target_properties(meshbake ${modules} PROPERTIES
+  set_target_properties(meshbake meshbake_shared ${modules} PROPERTIES
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
   # An RPATH, unlike a RUNPATH, would also be searched for the libraries of the GPU's driver.
-  set_property(TARGET meshbake ${modules} APPEND PROPERTY LINK_OPTIONS LINKER:--enable-new-dtags)
-  install(TARGETS meshbake meshbake_baker EXPORT meshbakeTargets)
+  set_property(TARGET meshbake meshbake_shared ${modules}
+    APPEND PROPERTY LINK_OPTIONS LINKER:--enable-new-dtags)
+  install(TARGETS meshbake meshbake_baker meshbake_shared EXPORT meshbakeTargets)
   install(TARGETS ${modules} DESTINATION "${private_libraries}")
   install(FILES tools/cmake/meshbakeAddPacks.cmake DESTINATION "${package_folder}")
   install(FILES data/sample.glb DESTINATION "${CMAKE_INSTALL_DATADIR}/meshbake")
