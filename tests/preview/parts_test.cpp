@@ -2,6 +2,7 @@
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
+#include <cmath>
 #include <numbers>
 
 #include "preview/frame.hpp"
@@ -56,7 +57,7 @@ TEST_CASE("The part tree has the nodes that draw, and keeps its choices over a n
 TEST_CASE("A hidden part is gone from far away too, where the assembly would stand for it") {
   Scene scene = sceneOf({torus(40, 20)});
   for (int i = 1; i < 36; ++i)
-    scene.instances.push_back({.matrix = compose({{4.0 * (i % 6), 0, 4.0 * (i / 6)}})});
+    scene.instances.push_back({.matrix = compose({{4.0 * (i % 6), 0, 4 * std::floor(i / 6.0)}})});
   const Model model = modelOf(scene, {.lod = true});
   REQUIRE(model.info().cell_count > 0);
   Settings settings = framing(model);

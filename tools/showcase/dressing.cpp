@@ -3,6 +3,8 @@
 #include "dressing.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <functional>
 #include <glm/gtc/noise.hpp>
 #include <numbers>
@@ -179,15 +181,17 @@ void growIvy(Scene& scene) {
       addLeaf(ivy, matrix * vec4(place, 1), matrix * vec4(outward, 0), size);
     };
     if (instance.name.starts_with("Column")) {
-      for (float y = 0.1F; y < 2.9F; y += 0.016F) {
+      for (int i = 0; i < 175; ++i) {
+        const float y = 0.1F + 0.016F * static_cast<float>(i);
         const float angle = (y * 0.9F + randomOf(n)) * kTurn;
         const vec3 outward(std::sin(angle), 0, std::cos(angle));
         leaf(outward * (0.28F - 0.02F * y) + vec3(0, y, 0), outward, 0.15F);
       }
     } else if (instance.name.starts_with("Beam")) {
-      for (float x = -0.75F; x < 0.75F; x += 0.05F) {
-        const float drop = 0.9F * std::pow(randomOf(ivy.vertexCount()), 3.0F);
-        for (float y = 0.42F; y > 0.3F - drop; y -= 0.06F) leaf({x, y, -0.32F}, {0, 0, -1}, 0.15F);
+      for (int i = -15; i < 15; ++i) {
+        const auto length = 3 + static_cast<int>(15 * std::pow(randomOf(ivy.vertexCount()), 3.0F));
+        for (int k = 0; k < length; ++k)
+          leaf({0.05 * i, 0.42 - 0.06 * k, -0.32}, {0, 0, -1}, 0.15F);
       }
     } else if (instance.name.ends_with("topiary")) {
       const Mesh& bush = scene.meshes[instance.mesh];
