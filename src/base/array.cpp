@@ -4,9 +4,12 @@
 
 #include <cstdlib>
 
+#include "base/bulk_pool.hpp"
+
 namespace meshbake {
 
 void* allocateBulk(std::size_t bytes) {
+  if (void* pooled = takeFromPool(bytes)) return pooled;
   constexpr std::size_t kHugePage = std::size_t{2} << 20;
   const bool huge = bytes >= kHugePage;
   void* block = nullptr;
@@ -19,7 +22,7 @@ void* allocateBulk(std::size_t bytes) {
 }
 
 void freeBulk(void* block) noexcept {
-  std::free(block);
+  if (!returnToPool(block)) std::free(block);
 }
 
 }  // namespace meshbake

@@ -12,6 +12,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/bulk_pool.hpp"
 #include "base/hosted.hpp"
 #include "meshbake/threads.hpp"
 
@@ -86,6 +87,7 @@ class DefaultFloats {
 
 void runHosted(unsigned threads, const std::atomic<bool>& cancelled,
                const std::function<void()>& work) {
+  openBulkPool();
   const DefaultFloats floats;  // The arena's threads take these over.
   const Host host = {threads == 0 ? threadCount() : std::min(threads, threadCount()), cancelled};
   const HostScope scope(&host);

@@ -96,7 +96,6 @@ TEST_CASE("Meshes without instances are placed once, for that bake only") {
   REQUIRE(mbBakeArrays(baker.get()) == MB_BAKE_OK);
   Scene placed = sceneOf({torus(8, 6), terrain(3)});
   placed.materials = {Material()};
-  for (Instance& instance : placed.instances) instance.name = placed.meshes[instance.mesh].name;
   CHECK((baker.pack() == bake(placed).pack));
   REQUIRE(mbAddInstance(baker.get(), nullptr, 1, MB_NONE, MB_NONE, nullptr) == MB_BAKE_OK);
   REQUIRE(mbBakeArrays(baker.get()) == MB_BAKE_OK);
