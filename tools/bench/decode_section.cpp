@@ -107,10 +107,10 @@ class PackedLoader {
   [[nodiscard]] const MbInfo& info() const { return file_.info(); }
 
   void load() {
-    uint32_t* out = words_.data();
+    auto* out = reinterpret_cast<uint8_t*>(words_.data());
     for (uint32_t p = 0; p < info().page_count; ++p) {
       file_.check(decoder_.decodePacked(p, bytesOf(p), out));
-      out += info().pages[p].packed_bytes / sizeof *out;
+      out += info().pages[p].packed_bytes;
     }
   }
 
