@@ -78,6 +78,8 @@ target_compile_definitions(test_cli PRIVATE
   MESHBAKE_PREFIX_PATH="$<JOIN:${CMAKE_PREFIX_PATH},$<SEMICOLON>>"
   MESHBAKE_BUNDLES_LIBRARIES=$<BOOL:${MESHBAKE_BUNDLE_LIBRARIES}>)
 
+add_dependencies(test_cli meshbake_shared)  # To install it.
+
 meshbake_test(capi RUNS_MESHBAKE FOLDERS capi LIBRARIES meshbake::shared)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_executable(plugin_host capi/plugin_host.c)

@@ -12,7 +12,7 @@ struct PageLoad {
   uint64_t words = 0, triangles = 0, vertices = 0;
 };
 
-/// What stays together: a group, a meshlet or a segment.
+/// A meshlet or a segment.
 struct PageItem {
   PageLoad load;
   uint32_t set;  ///< A page's items agree in this.
@@ -20,6 +20,9 @@ struct PageItem {
   /// 0 are the roots.
   uint32_t object, depth;
   bool has_source;  ///< Whether it has meshlets of level 0.
+  /// Whether it is of one group with the item before it. A page ends within a group only where it
+  /// would otherwise be left rather empty.
+  bool joined = false;
 };
 
 struct PageCut {

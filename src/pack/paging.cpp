@@ -32,12 +32,12 @@ class SlotFiller {
   Pages run() {
     Pages pages;
     pages.sets = measure();
+    listItems(pages.sets);
     uint64_t slot = options_.page_size == 0
                         ? kDefaultSlotBytes
                         : options_.page_size / kPlainAlignment * kPlainAlignment;
     for (uint64_t margin = slot / kMarginShare;;) {
       const uint64_t room = (slot - std::min(margin, slot)) / 4;
-      listItems(pages.sets, slot / 4);
       encode(cutPages(items_, {room, MB_MAX_PAGE_TRIANGLES, kMaxSegmentVertices}, options_.lod),
              pages);
       const auto [largest, largest_meshlet] = largestPages(pages);
@@ -57,9 +57,9 @@ class SlotFiller {
   }
 
  private:
-  /// The meshlets of an item.
-  struct Run {
-    uint32_t part, first, count;
+  /// The meshlet that an item is.
+  struct Place {
+    uint32_t part, meshlet;
   };
 
   /// Finds each meshlet's size as if no page ended within its part.
@@ -83,23 +83,7 @@ class SlotFiller {
     return findAttributeSets(flatten(std::move(trials)), plans_);
   }
 
-  void addItem(Run run, uint32_t set) {
-    const PagePart& part = parts_[run.part];
-    PageItem item = {{}, set, part.object, part.depth, false};
-    for (uint32_t m = run.first; m < run.first + run.count; ++m) {
-      item.load.words += words_[run.part][m];
-      item.load.triangles += part.meshlets.meshlets.descs[m].primCount;
-      item.load.vertices += part.meshlets.meshlets.descs[m].vertexCount;
-      item.has_source = item.has_source || part.links.empty() || part.links[m].source == MB_NONE;
-    }
-    items_.push_back(item);
-    runs_.push_back(run);
-  }
-
-  /// A group stays in one page, unless it would take more than half of it.
-  void listItems(const AttributeSets& sets, uint64_t slot_words) {
-    items_.clear();
-    runs_.clear();
+  void listItems(const AttributeSets& sets) {
     std::vector<uint32_t> order(parts_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](uint32_t p) {
@@ -107,25 +91,26 @@ class SlotFiller {
       return std::tuple(parts_[p].depth, sets.firsts[mesh], mesh, p);
     });
     for (const uint32_t p : order) {
-      const std::vector<MbMeshletLod>& links = parts_[p].links;
-      const Array<uint32_t>& words = words_[p];
-      for (uint32_t first = 0, end = 0; first < words.size(); first = end) {
-        uint64_t sum = words[end++];
-        while (end < links.size() && links[end].group == links[first].group) sum += words[end++];
-        const uint32_t count = 2 * sum > slot_words ? 1 : end - first;
-        for (uint32_t m = first; m < end; m += count)
-          addItem({p, m, count}, sets.firsts[parts_[p].meshlets.mesh]);
+      const PagePart& part = parts_[p];
+      const std::vector<MbMeshletLod>& links = part.links;
+      for (uint32_t m = 0; m < words_[p].size(); ++m) {
+        const MeshletDesc& desc = part.meshlets.meshlets.descs[m];
+        items_.push_back({{words_[p][m], desc.primCount, desc.vertexCount},
+                          sets.firsts[part.meshlets.mesh],
+                          part.object,
+                          part.depth,
+                          links.empty() || links[m].source == MB_NONE,
+                          !links.empty() && m > 0 && links[m].group == links[m - 1].group});
+        places_.push_back({p, m});
       }
     }
   }
 
   /// `items` are of one part.
   [[nodiscard]] Segment encodeItems(std::span<const uint32_t> items) const {
-    const PagePart& part = parts_[runs_[items[0]].part];
+    const PagePart& part = parts_[places_[items[0]].part];
     Array<uint32_t> chosen;
-    for (const uint32_t item : items) {
-      for (uint32_t m = 0; m < runs_[item].count; ++m) chosen.push_back(runs_[item].first + m);
-    }
+    for (const uint32_t item : items) chosen.push_back(places_[item].meshlet);
     Segment segment = encodeSegment(part.meshlets, chosen, plans_[part.meshlets.mesh], options_);
     segment.depth = part.depth;
     if (part.links.empty()) return segment;
@@ -146,7 +131,7 @@ class SlotFiller {
     pages.ends.clear();
     for (const std::span<const uint32_t> page : cut.pages) {
       for (size_t first = 0, end = 0; first < page.size(); first = end) {
-        while (end < page.size() && runs_[page[end]].part == runs_[page[first]].part) ++end;
+        while (end < page.size() && places_[page[end]].part == places_[page[first]].part) ++end;
         lists.push_back(page.subspan(first, end - first));
       }
       pages.ends.push_back(lists.size());
@@ -177,7 +162,7 @@ class SlotFiller {
   const BakeOptions& options_;
   std::vector<Array<uint32_t>> words_;  ///< Per part and meshlet, all that it adds to a page.
   std::vector<PageItem> items_;
-  std::vector<Run> runs_;  ///< Per item.
+  std::vector<Place> places_;  ///< Per item.
 };
 
 }  // namespace

@@ -159,6 +159,18 @@ TEST_CASE("A page comes after all that is coarser in its objects, whatever their
   CHECK(early == 0);
 }
 
+TEST_CASE("Large groups fill pages without tying many of them together") {
+  std::vector<PageItem> items;
+  for (uint32_t i = 0; i < 36 * 100; ++i) items.push_back({{10, 1, 1}, 0, 0, 0, true, i % 36 != 0});
+  const PageCut cut = cutPages(items, {1000, 1000, 1000}, true);
+  CHECK(cut.pages.size() <= 40);
+  int tied = 0;
+  for (const std::vector<uint32_t>& page : cut.pages) {
+    tied = items[page[0]].joined ? tied + 1 : 0;
+    CHECK(tied <= 3);
+  }
+}
+
 TEST_CASE("verify finds a packed page that is not the classic one") {
   BakeOptions options;
   options.triangle_ids = true;
