@@ -418,7 +418,7 @@ class Collapser {
     // Each of these returns whether it put the edge back.
     const auto too_dear = [&](float cost, uint32_t latest = EdgeQueue::kEnd) {
       const uint32_t bucket = EdgeQueue::bucketOf(cost);
-      if (bucket <= bucket_ + kLateBuckets) return false;
+      if (bucket <= bucket_ + kLateBuckets && bucket < EdgeQueue::kEnd) return false;
       queue_.push(edge, std::min(bucket, latest));
       return true;
     };

@@ -108,7 +108,10 @@ Cut cutFor(const Baked& baked, MbFloat3 eye, float threshold) {
 }  // namespace
 
 TEST_CASE("Random small scenes bake into sound, faithful packs") {
-  for (uint32_t seed = 0; seed < seedCount(600); ++seed) {
+  // These have groups in which every collapse that is left would open a crack.
+  std::vector<uint32_t> seeds = {771, 1880, 2110};
+  for (uint32_t seed = 0; seed < seedCount(600); ++seed) seeds.push_back(seed);
+  for (const uint32_t seed : seeds) {
     CAPTURE(seed);
     RandomScenes random(seed);
     const Scene scene = random.scene(seed % 10 == 0 ? 4000 : 300);
