@@ -82,8 +82,7 @@ class BoxTree::Builder {
     const float scale = (kSpreadBits.size() - 1) / std::max(around.longestSide(), 1e-30F);
     for (CurveKey& key : keys) {
       const auto index = static_cast<uint32_t>(key);
-      const Int4 cell =
-          __builtin_convertvector((boxes_[index].center() - around.low) * scale, Int4);
+      const Int4 cell = convert<Int4>((boxes_[index].center() - around.low) * scale);
       key = CurveKey{kSpreadBits[cell[0]] * 4 + kSpreadBits[cell[1]] * 2 + kSpreadBits[cell[2]]}
                 << 32 |
             index;

@@ -8,16 +8,6 @@
 
 namespace meshbake {
 
-/// A bit per component of a comparison's result.
-inline unsigned laneBits(Int4 lanes) {
-#ifdef __SSE__
-  return static_cast<unsigned>(__builtin_ia32_movmskps(std::bit_cast<Float4>(lanes)));
-#else
-  const Int4 bits = lanes & Int4{1, 2, 4, 8};
-  return static_cast<unsigned>(bits[0] | bits[1] | bits[2] | bits[3]);
-#endif
-}
-
 inline bool overlap(const Box4& a, const Box4& b) {
   return laneBits(max(a.low, b.low) > min(a.high, b.high)) == 0;
 }
@@ -29,13 +19,12 @@ struct FourBoxes {
   FourBoxes() = default;
   explicit FourBoxes(const std::array<Box4, 4>& b) {
     const auto transpose = [&](Float4 Box4::* side) {
-      const Float4 xy01 = __builtin_shufflevector(b[0].*side, b[1].*side, 0, 4, 1, 5);
-      const Float4 xy23 = __builtin_shufflevector(b[2].*side, b[3].*side, 0, 4, 1, 5);
-      const Float4 z01 = __builtin_shufflevector(b[0].*side, b[1].*side, 2, 6, 3, 7);
-      const Float4 z23 = __builtin_shufflevector(b[2].*side, b[3].*side, 2, 6, 3, 7);
-      return std::array{__builtin_shufflevector(xy01, xy23, 0, 1, 4, 5),
-                        __builtin_shufflevector(xy01, xy23, 2, 3, 6, 7),
-                        __builtin_shufflevector(z01, z23, 0, 1, 4, 5)};
+      const Float4 xy01 = shuffle<0, 4, 1, 5>(b[0].*side, b[1].*side);
+      const Float4 xy23 = shuffle<0, 4, 1, 5>(b[2].*side, b[3].*side);
+      const Float4 z01 = shuffle<2, 6, 3, 7>(b[0].*side, b[1].*side);
+      const Float4 z23 = shuffle<2, 6, 3, 7>(b[2].*side, b[3].*side);
+      return std::array{shuffle<0, 1, 4, 5>(xy01, xy23), shuffle<2, 3, 6, 7>(xy01, xy23),
+                        shuffle<0, 1, 4, 5>(z01, z23)};
     };
     low = transpose(&Box4::low);
     high = transpose(&Box4::high);

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/parallel.hpp"
+#include "compiler/hints.hpp"
 #include "meshbake/array.hpp"
 
 namespace meshbake {
@@ -36,7 +37,7 @@ class OwnerTable {
   }
 
   /// Starts the cache miss of a later call.
-  void prefetch(uint64_t hash) const { __builtin_prefetch(&entries_[hash >> shift_]); }
+  void prefetch(uint64_t hash) const { MESHBAKE_PREFETCH(&entries_[hash >> shift_]); }
 
   // Ask only once the claims are over.
   [[nodiscard]] bool contains(uint64_t hash) const { return find(hash) != kFree; }

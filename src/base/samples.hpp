@@ -17,7 +17,7 @@ struct Sample {
 
 /// IDs break ties, so that even coincident samples split evenly.
 inline bool before(const Sample& a, const Sample& b, int axis) {
-  return a.place[axis] < b.place[axis] || (a.place[axis] == b.place[axis] && a.id < b.id);
+  return a.place[axis] == b.place[axis] ? a.id < b.id : a.place[axis] < b.place[axis];
 }
 
 /// The axis along which the middle samples lie farthest apart, so that a cut through them meets
@@ -25,7 +25,7 @@ inline bool before(const Sample& a, const Sample& b, int axis) {
 int sparsestAxis(std::span<const Sample> samples);
 
 /// Moves the `count` samples that are lowest along the axis to the front, and the next lowest
-/// right after them.
+/// right after them. The order is the same with every standard library.
 void splitSamples(std::span<Sample> samples, size_t count, int axis);
 
 /// Calls visit(run) for runs of the samples that are compact in space, each as soon as

@@ -33,14 +33,14 @@ std::string_view trim(std::string_view text) {
 }
 
 std::string_view takeWord(std::string_view& text) {
-  const auto* begin = std::ranges::find_if_not(text, isSpace);
-  const auto* end = std::find_if(begin, text.end(), isSpace);
-  text = {end, text.end()};
+  const char* begin = std::find_if_not(text.data(), endOf(text), isSpace);
+  const char* end = std::find_if(begin, endOf(text), isSpace);
+  text = {end, endOf(text)};
   return {begin, end};
 }
 
 std::string_view takeLine(std::string_view& text) {
-  const auto* end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
+  const auto end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
   const std::string_view line(text.begin(), end);
   text = {end == text.end() ? end : end + 1, text.end()};
   return line;

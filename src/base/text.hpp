@@ -44,12 +44,17 @@ std::string_view takeLine(std::string_view& text);
 
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// As a pointer, which in some standard libraries end() is not.
+inline const char* endOf(std::string_view text) {
+  return text.data() + text.size();
+}
+
 /// The integer that the whole word spells, if T can hold it.
 template <class T>
 std::optional<T> parseInteger(std::string_view word, int base = 10) {
   T value = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), value, base);
-  return error == std::errc() && end == word.end() ? std::optional(value) : std::nullopt;
+  const auto [end, error] = std::from_chars(word.data(), endOf(word), value, base);
+  return error == std::errc() && end == endOf(word) ? std::optional(value) : std::nullopt;
 }
 
 /// Whether a file that begins so is what a checkout without Git LFS leaves in place of the real

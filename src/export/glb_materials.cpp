@@ -206,7 +206,7 @@ size_t GlbMaterials::addOnce(std::string_view list, const std::string& record) {
 
 std::optional<GlbMaterials::Image> GlbMaterials::addImage(const SourceImage& image) {
   Array<uint8_t> bytes = readImage(image);
-  const auto* format = std::ranges::find_if(kImageFormats, [&](const ImageFormat& f) {
+  const auto format = std::ranges::find_if(kImageFormats, [&](const ImageFormat& f) {
     return bytes.size() > f.offset && asText(bytes).substr(f.offset).starts_with(f.signature);
   });
   if (format == kImageFormats.end()) return std::nullopt;

@@ -3,13 +3,15 @@
 // The hot loops are plain C++, written so that a compiler runs them in vectors. On x86-64, whose
 // baseline has narrow vectors and no shifts by element, each is also compiled for AVX2 and AVX-512.
 
+#include "compiler/hints.hpp"
+
 /// The widest vectors that may be chosen at run time, in bits: 512, 256, or 0 to keep to the
 /// instructions that the compiler is set to.
 #ifndef MESHBAKE_WIDEST
 #define MESHBAKE_WIDEST 512
 #endif
 
-#if defined(__GNUC__) && defined(__x86_64__) && MESHBAKE_WIDEST > 0
+#if defined(MESHBAKE_GNU) && defined(__x86_64__) && MESHBAKE_WIDEST > 0
 #define MESHBAKE_X86_PATHS
 #endif
 

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "compiler/hints.hpp"
+#include "compiler/vector4.hpp"
 #include "format/format.hpp"
 #include "format/walker.hpp"
 
@@ -16,8 +18,7 @@ namespace meshbake::format {
 
 /// Up to three components of a vertex, coded together; an attribute of four is two lanes of two.
 /// The last word pads it to a vector register, and is zero.
-#ifdef __GNUC__
-using Lane = uint32_t __attribute__((vector_size(16)));
+using Lane = Uint4;
 
 inline Lane zigzag(Lane values) {
   return (values << 1) ^ -(values >> 31);
@@ -25,20 +26,6 @@ inline Lane zigzag(Lane values) {
 inline Lane unzigzag(Lane codes) {
   return (codes >> 1) ^ -(codes & 1);
 }
-#else
-struct Lane : std::array<uint32_t, 4> {
-  friend Lane operator+(Lane a, Lane b) { return {a[0] + b[0], a[1] + b[1], a[2] + b[2], 0}; }
-  friend Lane operator-(Lane a, Lane b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2], 0}; }
-  friend Lane operator|(Lane a, Lane b) { return {a[0] | b[0], a[1] | b[1], a[2] | b[2], 0}; }
-};
-
-inline Lane zigzag(Lane values) {
-  return {zigzag(values[0]), zigzag(values[1]), zigzag(values[2]), 0};
-}
-inline Lane unzigzag(Lane codes) {
-  return {unzigzag(codes[0]), unzigzag(codes[1]), unzigzag(codes[2]), 0};
-}
-#endif
 
 /// Word `index` from an address. In a loop over lanes, compilers run this in vectors, and not `[]`.
 inline uint32_t wordOf(const void* from, size_t index) {
@@ -133,7 +120,7 @@ constexpr Terms farTerms(uint32_t mode, uint32_t i, const Links* links, uint32_t
 }
 
 /// For any mode but kPredicted.
-[[gnu::always_inline]] inline Lane baseOf(uint32_t mode, uint32_t i, const Links* links,
+MESHBAKE_ALWAYS_INLINE inline Lane baseOf(uint32_t mode, uint32_t i, const Links* links,
                                           const Lane* values, uint32_t distance) {
   const Terms t = mode < kEarlierValue ? nearTerms(mode, WideLinks(links[i]), {})
                                        : farTerms(mode, i, links, distance);

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <span>
 
+#include "base/angles.hpp"
 #include "import/vectors.hpp"
 #include "import/vertices.hpp"
 
@@ -116,7 +117,7 @@ inline glm::dvec3 edge(const Mesh& mesh, uint32_t from, uint32_t to) {
 }
 
 inline double angleBetween(const glm::dvec3& a, const glm::dvec3& b) {
-  return std::acos(std::clamp(glm::dot(unitOrZero(a), unitOrZero(b)), -1.0, 1.0));
+  return arcCosine(std::clamp(glm::dot(unitOrZero(a), unitOrZero(b)), -1.0, 1.0));
 }
 
 /// compute(first corner) for each triangle.

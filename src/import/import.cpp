@@ -27,8 +27,8 @@ constexpr auto kFormats = std::to_array<Format>({{".obj", import::readObj},
                                                  {".off", import::readOff}});
 
 const Format* formatOf(const std::filesystem::path& path) {
-  const auto* found = std::ranges::find(kFormats, extensionOf(path), &Format::extension);
-  return found == kFormats.end() ? nullptr : found;
+  const auto found = std::ranges::find(kFormats, extensionOf(path), &Format::extension);
+  return found == kFormats.end() ? nullptr : &*found;
 }
 
 }  // namespace

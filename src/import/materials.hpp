@@ -6,6 +6,7 @@
 #include <cmath>
 #include <string_view>
 
+#include "base/angles.hpp"
 #include "meshbake/scene.hpp"
 
 namespace meshbake::import {
@@ -28,9 +29,9 @@ inline float roughnessOfShininess(float exponent) {
 inline Texture textureWithVUp(std::string_view slot, std::string_view uri,
                               std::array<float, 2> offset, std::array<float, 2> scale,
                               float radians = 0) {
-  const std::array<float, 2> flipped = {
-      static_cast<float>(offset[0] - std::sin(double{radians}) * scale[1]),
-      static_cast<float>(1 - std::cos(double{radians}) * scale[1] - offset[1])};
+  const auto [sine, cosine] = turnByRadians(radians);
+  const std::array<float, 2> flipped = {static_cast<float>(offset[0] - sine * scale[1]),
+                                        static_cast<float>(1 - cosine * scale[1] - offset[1])};
   return {std::string(slot), std::string(uri), 0, flipped, scale, radians};
 }
 

@@ -1,7 +1,6 @@
 #include <meshoptimizer.h>
 
-#include <numbers>
-
+#include "base/angles.hpp"
 #include "import/fans.hpp"
 #include "import/shading.hpp"
 
@@ -35,7 +34,7 @@ void fillNormals(Mesh& mesh, const Smoothing& smoothing) {
                                   3 * sizeof(float));
     // The slack keeps edges at exactly the crease angle, as on a hexagonal prism, all alike.
     const double least_cosine =
-        std::cos(std::min(smoothing.crease_degrees, 180.0F) * std::numbers::pi / 180) - 1e-5;
+        turnByDegrees(std::min(smoothing.crease_degrees, 180.0F)).cosine - 1e-5;
     const auto is_smooth = [&](uint32_t a, uint32_t b) {
       const auto groups = smoothing.groups;
       if (!groups.empty() &&

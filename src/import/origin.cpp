@@ -31,9 +31,8 @@ std::array<double, 3> chooseOrigin(std::span<const std::span<const double>> runs
     if (std::ranges::all_of(samples, [](double value) { return std::abs(value) < kFarOff; }))
       continue;
     // The median, because a stray vertex must not move it.
-    const auto middle = samples.begin() + std::ssize(samples) / 2;
-    std::ranges::nth_element(samples, middle);
-    const double median = std::round(*middle);
+    std::ranges::sort(samples);
+    const double median = std::round(samples[samples.size() / 2]);
     double before = 0;
     double after = 0;
     for (const double value : samples) {

@@ -5,6 +5,7 @@
 
 #include "base/geometry.hpp"
 #include "base/parallel.hpp"
+#include "compiler/hints.hpp"
 
 namespace meshbake::import {
 namespace {
@@ -31,7 +32,7 @@ void PointTree::sortEntries() {
   };
   for (Entry& entry : entries_)
     entry.code = cell(entry.x - box.low.x) << 1 | cell(entry.y - box.low.y);
-  std::ranges::sort(entries_, {}, &Entry::code);
+  std::ranges::stable_sort(entries_, {}, &Entry::code);
 }
 
 void PointTree::set(size_t level, size_t slot, const Bounds& bounds) {
@@ -86,7 +87,7 @@ bool PointTree::search(size_t level, size_t node, const std::array<Point, 3>& tr
   static constexpr std::array<int, kWidth> kBits = {1, 2, 4, 8, 16, 32, 64, 128};
   const Node& boxes = nodes_[level_starts_[level] + node];
   int overlapping = 0;
-#pragma GCC unroll 1  // Left as a loop, it runs in vectors.
+  MESHBAKE_KEEP_LOOP  // Left as a loop, it runs in vectors.
   for (size_t i = 0; i < kWidth; ++i) {
     const int overlaps = int{boxes[0][i] <= limits[0]} & int{boxes[1][i] <= limits[1]} &
                          int{boxes[2][i] <= limits[2]} & int{boxes[3][i] <= limits[3]};

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "compiler/hints.hpp"
+
 namespace meshbake::import {
 
 /// Why a model cannot be imported. importModel() puts the file's name before it.
@@ -15,8 +17,7 @@ class Refusal : public std::runtime_error {
 };
 
 template <class... Args>
-[[noreturn, gnu::cold, gnu::noinline]] void refuse(fmt::format_string<Args...> format,
-                                                   Args&&... args) {
+[[noreturn]] MESHBAKE_COLD void refuse(fmt::format_string<Args...> format, Args&&... args) {
   throw Refusal(fmt::format(format, std::forward<Args>(args)...));
 }
 

@@ -15,13 +15,13 @@ namespace {
 const char* readNumber(std::string_view text, char point, double& value) {
   const fast_float::parse_options options(
       fast_float::chars_format::general | fast_float::chars_format::allow_leading_plus, point);
-  const auto result = fast_float::from_chars_advanced(text.begin(), text.end(), value, options);
+  const auto result = fast_float::from_chars_advanced(text.data(), endOf(text), value, options);
   if (result.ec == std::errc::invalid_argument) return nullptr;
   // A double halfway between two floats has forgotten on which side the text lay.
   constexpr uint64_t kHalfFloatUnit = uint64_t{1} << 28;
   if (std::bit_cast<uint64_t>(value) % (2 * kHalfFloatUnit) == kHalfFloatUnit) [[unlikely]] {
     float nearest = 0;
-    fast_float::from_chars_advanced(text.begin(), text.end(), nearest, options);
+    fast_float::from_chars_advanced(text.data(), endOf(text), nearest, options);
     if (nearest != static_cast<float>(value)) value = std::nextafter(value, double{nearest});
   }
   return result.ptr;
@@ -34,7 +34,7 @@ std::string_view withoutComment(std::string_view line) {
 }
 
 std::string lineLabel(std::string_view text, std::string_view rest) {
-  const auto count = [&](char end) { return std::count(text.begin(), rest.begin(), end); };
+  const auto count = [&](char end) { return std::count(text.data(), rest.data(), end); };
   return "line " + std::to_string(1 + std::max(count('\n'), count('\r')));
 }
 
@@ -55,7 +55,7 @@ std::optional<double> parseNumber(std::string_view word) {
     double value = 0;
     const char* end = readNumber(word, point, value);
     if (end == nullptr) continue;
-    if (end == word.end()) return value;
+    if (end == endOf(word)) return value;
     // Microsoft's 1.#IND, 1.#QNAN and 1.#INF.
     if (*end == '#' && end[-1] == point) return std::numeric_limits<double>::quiet_NaN();
   }
@@ -69,13 +69,13 @@ std::optional<double> takeNumber(std::string_view& text, std::string_view enders
   text = {std::ranges::find_if_not(text, isBlank), text.end()};
   double value = 0;
   const char* end = readNumber(text, '.', value);
-  if (end == nullptr || (end != text.end() && !ends(*end))) {
-    end = std::ranges::find_if(text, ends);
-    const std::optional<double> odd = parseNumber({text.begin(), end});
+  if (end == nullptr || (end != endOf(text) && !ends(*end))) {
+    end = std::find_if(text.data(), endOf(text), ends);
+    const std::optional<double> odd = parseNumber({text.data(), end});
     if (!odd) return std::nullopt;
     value = *odd;
   }
-  text = {end, text.end()};
+  text = {end, endOf(text)};
   return value;
 }
 

@@ -40,7 +40,7 @@ inline bool allEqual(Float4 a, Float4 b) {
 /// Over all four components.
 inline float dot4(Float4 a, Float4 b) {
   const Float4 p = a * b;
-  const Float4 halves = p + __builtin_shufflevector(p, p, 2, 3, 0, 1);
+  const Float4 halves = p + shuffle<2, 3, 0, 1>(p, p);
   return halves[0] + halves[1];
 }
 

@@ -16,8 +16,8 @@ inline void quantizeDirection(const float* v, float limit, int32_t* out) {
   Float4 size = std::bit_cast<Float4>(std::bit_cast<Int4>(direction) ^ sign);
   size *= limit / std::max(size[0] + size[1] + size[2], 1e-30F);
   const float fold = std::bit_cast<float>(std::bit_cast<int32_t>(size[2]) & (sign[2] >> 31));
-  const Int4 cell = __builtin_convertvector(
-      std::bit_cast<Float4>(std::bit_cast<Int4>(size + fold + 0.5F) | sign), Int4);
+  const Int4 cell =
+      convert<Int4>(std::bit_cast<Float4>(std::bit_cast<Int4>(size + fold + 0.5F) | sign));
   out[0] = cell[0];
   out[1] = cell[1];
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compiler/hints.hpp"
 #include "mesh/patch.hpp"
 #include "mesh/vertex_layout.hpp"
 
@@ -18,7 +19,7 @@ class Welder {
   [[nodiscard]] uint64_t keyOf(glm::vec3 source, const int32_t* words) const {
     uint64_t hash = hashPosition(source);
     if (patch_.tagged) hash = mixHash(hash, static_cast<uint32_t>(words[patch_.stride - 1]));
-    __builtin_prefetch(&point_table_[hash >> shift_]);
+    MESHBAKE_PREFETCH(&point_table_[hash >> shift_]);
     return hash;
   }
 

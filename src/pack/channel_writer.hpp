@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/float4.hpp"
+#include "compiler/hints.hpp"
 #include "format/lane.hpp"
 #include "pack/stream_writer.hpp"
 
@@ -33,7 +34,7 @@ inline format::Lane bitWidths(format::Lane codes) {
   // With no two ones side by side, rounding cannot carry into a higher bit.
   const Int4 sparse = std::bit_cast<Int4>(codes & ~(codes >> 1));
   const Float4 size =
-      max(__builtin_convertvector(sparse & INT32_MAX, Float4) +
+      max(convert<Float4>(sparse & INT32_MAX) +
               std::bit_cast<Float4>((sparse >> 31) & std::bit_cast<int32_t>(0x1p31F)),
           Float4{} + 0.5F);
   return (std::bit_cast<format::Lane>(size) >> 23) - 126;
@@ -55,7 +56,7 @@ class ChannelWriter {
     home_[format::kBits].advanceTo(bits_ + (pending_count_ + 7) / 8);
   }
 
-  [[gnu::always_inline]] void write(uint32_t mode, format::Lane residual) {
+  MESHBAKE_ALWAYS_INLINE void write(uint32_t mode, format::Lane residual) {
     using namespace format;
     const Lane codes = zigzag(residual);
     const uint32_t third = kComponents == 3 ? codes[2] : 0;

@@ -33,7 +33,7 @@ int32_t logCost(float value) {
 
 /// About the bits that each component takes, plus a constant.
 Int4 componentCosts(Lane residual) {
-  const Float4 values = __builtin_convertvector(std::bit_cast<Int4>(residual), Float4);
+  const Float4 values = convert<Float4>(std::bit_cast<Int4>(residual));
   const Float4 spans = std::bit_cast<Float4>(std::bit_cast<Int4>(values) & INT32_MAX) + 0.3F;
   return std::bit_cast<Int4>(spans) >> kCostShift;
 }
@@ -42,9 +42,8 @@ Int4 componentCosts(Lane residual) {
 Int4 costsOf(Lane a, Lane b) {
   const Int4 p = componentCosts(a);
   const Int4 q = componentCosts(b);
-  const Int4 sums =
-      __builtin_shufflevector(p, q, 0, 4, 1, 5) + __builtin_shufflevector(p, q, 2, 6, 3, 7);
-  return sums + __builtin_shufflevector(sums, sums, 2, 3, 0, 1);
+  const Int4 sums = shuffle<0, 4, 1, 5>(p, q) + shuffle<2, 6, 3, 7>(p, q);
+  return sums + shuffle<2, 3, 0, 1>(sums, sums);
 }
 
 bool isZero(Lane lane) {
@@ -157,13 +156,13 @@ class LaneWriter {
       const Lane from_a = options_[j][kFromA] = residual(kFromA, i);
       const Lane from_b = options_[j][kFromB] = residual(kFromB, i);
       const Lane from_sibling = options_[j][kFromSibling] = residual(kFromSibling, i);
-      const Int4 costs = __builtin_shufflevector(costsOf(predicted, from_a),
-                                                 costsOf(from_b, from_sibling), 0, 1, 4, 5);
+      const Int4 costs =
+          shuffle<0, 1, 4, 5>(costsOf(predicted, from_a), costsOf(from_b, from_sibling));
       const Int4 prices = {prices_[0], prices_[1], prices_[2], prices_[3]};
       const Int4 keys = ((costs + prices) & ~kModeMask) | Int4{0, 1, 2, 3};
       // Positive floats order as their bits do, and SSE2 has a minimum only for them.
       Float4 least = std::bit_cast<Float4>(keys);
-      least = min(least, __builtin_shufflevector(least, least, 2, 3, 0, 1));
+      least = min(least, shuffle<2, 3, 0, 1>(least, least));
       keys_[j] = std::bit_cast<Int4>(min(least, rotate(least)))[0];
     }
   }

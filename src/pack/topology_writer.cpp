@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include "base/choose.hpp"
+#include "compiler/hints.hpp"
 
 namespace meshbake {
 namespace {
@@ -298,7 +299,7 @@ class TopologyWriter {
 
   /// `wanted(corner)` says whether to go on to a neighbour.
   template <class Wanted>
-  [[gnu::always_inline]] void writeTriangle(uint32_t gate, uint32_t corner, const Wanted& wanted) {
+  MESHBAKE_ALWAYS_INLINE void writeTriangle(uint32_t gate, uint32_t corner, const Wanted& wanted) {
     done_[corner / 4] = 1;
     const uint32_t second = MeshletEdges::next(corner);
     const uint32_t third = MeshletEdges::previous(corner);

@@ -4,6 +4,7 @@
 
 #include "base/parallel.hpp"
 #include "base/samples.hpp"
+#include "compiler/hints.hpp"
 #include "mesh/patch.hpp"
 
 namespace meshbake {
@@ -16,7 +17,7 @@ constexpr size_t kSamplesPerTask = 4096;  ///< Each is a cache miss or two.
 constexpr size_t kMostBlocks = 256;
 constexpr size_t kCacheLineCounters = 16;
 
-[[gnu::always_inline]] inline Sample sampleOf(const Mesh& mesh, size_t triangle) {
+MESHBAKE_ALWAYS_INLINE inline Sample sampleOf(const Mesh& mesh, size_t triangle) {
   const SourceTriangle t(mesh, triangle);
   return {toVec(t.a + t.b + t.c), static_cast<uint32_t>(triangle)};
 }

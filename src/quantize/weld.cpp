@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/choose.hpp"
+#include "compiler/hints.hpp"
 #include "mesh/welder.hpp"
 
 namespace meshbake {
@@ -23,8 +24,7 @@ Array<uint32_t> gatherCorners(const Mesh& mesh, const Chunks& chunks, size_t chu
   }
   const uint32_t* order = chunks.order.data() + begin;
   for (size_t t = 0; t < count; ++t) {
-    __builtin_prefetch(
-        &mesh.indices[size_t{3} * order[std::min(t + kPrefetchDistance, count - 1)]]);
+    MESHBAKE_PREFETCH(&mesh.indices[size_t{3} * order[std::min(t + kPrefetchDistance, count - 1)]]);
     std::memcpy(&corners[3 * t], &mesh.indices[size_t{3} * order[t]], 3 * sizeof(uint32_t));
   }
   return corners;

@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "compiler/hints.hpp"
+
 namespace meshbake::reader {
 namespace {
 
@@ -94,7 +96,7 @@ class TopologyReader {
   static_assert(kWedgePatterns[kNewEndsPattern] == 9 * kNewWedge + 3 * kNewWedge);
 
   /// Finds a meshlet's list of vertices, and its corners as vertices and as places in the list.
-  [[gnu::flatten]] void walk(std::span<const uint32_t> symbols, uint16_t* corners,
+  MESHBAKE_FLATTEN void walk(std::span<const uint32_t> symbols, uint16_t* corners,
                              uint8_t* places) {
     first_mark_ -= kMarkStep;
     listed_ = 0;
@@ -118,7 +120,7 @@ class TopologyReader {
     }
   }
 
-  [[gnu::always_inline]] uint32_t* attachPlainly(uint32_t op, uint32_t wedge, uint32_t* top,
+  MESHBAKE_ALWAYS_INLINE uint32_t* attachPlainly(uint32_t op, uint32_t wedge, uint32_t* top,
                                                  uint16_t* corners, uint8_t* places) {
     const uint32_t gate = *top;
     const Gate edge = walker_.edge(gate);
@@ -133,8 +135,9 @@ class TopologyReader {
     places[1] = marks[ends.b()];
   }
 
-  [[gnu::noinline, gnu::flatten]] uint32_t* attachAny(bool seeded, uint32_t symbol, uint32_t* top,
-                                                      uint16_t* corners, uint8_t* places) {
+  MESHBAKE_NEVER_INLINE MESHBAKE_FLATTEN uint32_t* attachAny(bool seeded, uint32_t symbol,
+                                                             uint32_t* top, uint16_t* corners,
+                                                             uint8_t* places) {
     if (seeded) *top++ = readSeed();
     const uint32_t gate = *--top;
     const Gate edge = walker_.edge(gate);
@@ -159,7 +162,7 @@ class TopologyReader {
 
   /// Reads the apex of a triangle whose corners a and b are listed, and whose gate is at `top`.
   /// A local reference counts back from `listed`. Returns the new top of the stack.
-  [[gnu::always_inline]] uint32_t* attach(uint32_t gate, Gate edge, Ends ends, uint32_t op,
+  MESHBAKE_ALWAYS_INLINE uint32_t* attach(uint32_t gate, Gate edge, Ends ends, uint32_t op,
                                           uint32_t wedge, size_t listed, uint32_t* top,
                                           uint16_t* corners, uint8_t* places) {
     uint32_t c = 0;
@@ -184,7 +187,7 @@ class TopologyReader {
     return top + (op & kPushRight);
   }
 
-  [[gnu::always_inline]] uint32_t readApex(uint32_t wedge, uint32_t predicted, Gate edge,
+  MESHBAKE_ALWAYS_INLINE uint32_t readApex(uint32_t wedge, uint32_t predicted, Gate edge,
                                            Ends ends) {
     if (wedge == kSameWedge) return predicted;
     if (wedge == kOtherWedge) return readOtherWedge(predicted);

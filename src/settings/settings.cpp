@@ -307,7 +307,7 @@ std::span<const Setting> allSettings() {
 }
 
 const Setting* findSetting(std::string_view name) {
-  const auto* found = std::ranges::find(kSettings, name, &Setting::name);
+  const auto found = std::ranges::find(kSettings, name, &Setting::name);
   return found == kSettings.end() ? nullptr : &*found;
 }
 

@@ -12,8 +12,8 @@ TEST_CASE_METHOD(Project, "baked packs keep their bytes") {
     std::string_view hash;
   };
   const std::vector<Pinned> packs = {
-      {"data/sample.glb", {}, "97e76c6d88e0af8d1c780a7ac578bc29"},
-      {"data/sample.glb", {"--lod"}, "18bb1c91dc2f78c347239342fd43ec5b"},
+      {"data/sample.glb", {}, "b0a79dd72cda7e87302a29e511ab4b10"},
+      {"data/sample.glb", {"--lod"}, "6722661fef87f988d76b029af9e98e75"},
       {"tests/pack/frozen/source.glb",
        {"--triangle-ids", "--compression", "none"},
        "9db6f6ed669855a8e32e6fec7943774c"},
@@ -22,7 +22,7 @@ TEST_CASE_METHOD(Project, "baked packs keep their bytes") {
        "72bc4c56607aa86ae10a015495a75d11"},
       {"tests/import/cases/fbx/dual_quaternion.fbx",
        {"--normals", "smooth"},
-       "7c59e5f1328a0e7e06e38caec6d3951a"},
+       "caa71b5e50df7c572d9cac022e23f281"},
       {"tests/import/cases/ply/face_colours.ply", {}, "651c77a08b9bc23d2d4faea4ed7f680f"}};
   for (const auto& [model, options, hash] : packs) {
     CAPTURE(model, options);

@@ -48,7 +48,7 @@ std::vector<Section> chooseSections(const Words& names) {
   if (names.empty()) return {kSections.begin(), kSections.end()};
   std::vector<Section> chosen;
   for (const std::string& name : names) {
-    const auto* section = std::ranges::find(kSections, name, &Section::name);
+    const auto section = std::ranges::find(kSections, name, &Section::name);
     if (section == kSections.end()) {
       throw Error(ErrorKind::kUsage, "no section is called " + name + "; see --help");
     }

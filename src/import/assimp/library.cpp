@@ -53,7 +53,7 @@ Reading read(std::string_view file, const char* extension) {
   const aiLogStream log = {noteComplaint, reinterpret_cast<char*>(&reading.complaints)};
   MESHBAKE_ASSIMP(aiAttachLogStream)(&log);
   reading.scene.reset(MESHBAKE_ASSIMP(aiImportFileFromMemoryWithProperties)(
-      file.begin(), static_cast<unsigned>(file.size()), 0, extension, settings.get()));
+      file.data(), static_cast<unsigned>(file.size()), 0, extension, settings.get()));
   MESHBAKE_ASSIMP(aiDetachLogStream)(&log);
   if (reading.scene && reading.scene->mRootNode != nullptr) return reading;
   const std::string_view cause = MESHBAKE_ASSIMP(aiGetErrorString)();

@@ -64,15 +64,15 @@ Reading readWithLargeFaces(std::string_view text, std::span<const std::string_vi
   constexpr size_t kMostCorners = 9;
   std::map<size_t, std::vector<uint32_t>> large;
   std::string eased;
-  const char* copied = text.begin();
+  const char* copied = text.data();
   for (size_t i = 0; i < faces.size(); ++i) {
     std::string_view line = faces[i];
     std::vector<uint32_t> corners = takeCorners(line);
     if (corners.size() <= kMostCorners) continue;
     large[i] = std::move(corners);
-    eased.append(std::exchange(copied, faces[i].end()), faces[i].begin()) += "3 0 0 0";
+    eased.append(std::exchange(copied, endOf(faces[i])), faces[i].data()) += "3 0 0 0";
   }
-  Reading reading = read(eased.append(copied, text.end()), "off");
+  Reading reading = read(eased.append(copied, endOf(text)), "off");
   // Assimp would go on without the face, or with another vertex.
   if (!reading.complaints.empty()) {
     refuse("the file is damaged; export or copy it again (Assimp says {})",

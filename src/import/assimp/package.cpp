@@ -81,7 +81,7 @@ double metresPer3mfUnit(std::string_view unit) {
                                                           {"inch", 0.0254},
                                                           {"foot", 0.3048},
                                                           {"meter", 1}});
-  const auto* found = std::ranges::find(kUnits, unit, &std::pair<std::string_view, double>::first);
+  const auto found = std::ranges::find(kUnits, unit, &std::pair<std::string_view, double>::first);
   if (found == kUnits.end()) refuse("{} is not a 3MF unit; export the model again", quote(unit));
   return found->second;
 }

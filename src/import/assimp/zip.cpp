@@ -18,7 +18,7 @@ std::string_view partOf(std::string_view bytes, uint64_t offset, uint64_t size) 
 template <class T>
 uint64_t field(std::string_view bytes, uint64_t offset) {
   T value;
-  std::memcpy(&value, partOf(bytes, offset, sizeof value).begin(), sizeof value);
+  std::memcpy(&value, partOf(bytes, offset, sizeof value).data(), sizeof value);
   return value;
 }
 
@@ -57,7 +57,7 @@ std::string extract(Context& context, std::string_view archive, std::string_view
   const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
       decompressor(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (!decompressor) throw std::bad_alloc();
-  if (libdeflate_deflate_decompress(decompressor.get(), stored.begin(), stored.size(), bytes.data(),
+  if (libdeflate_deflate_decompress(decompressor.get(), stored.data(), stored.size(), bytes.data(),
                                     size, nullptr) != LIBDEFLATE_SUCCESS)
     refuse("the file is damaged (it does not decompress); export or copy it again");
   return bytes;

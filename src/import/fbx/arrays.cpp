@@ -40,7 +40,7 @@ void decodeBinary(const Value& array, Array<T>& out) {
   if (kSameBits && array.deflated) return inflate(array.bytes, out.data(), out.size() * sizeof(T));
   Array<char> inflated(array.deflated ? out.size() * sizeof(In) : 0);
   if (array.deflated) inflate(array.bytes, inflated.data(), inflated.size());
-  const char* bytes = array.deflated ? inflated.data() : array.bytes.begin();
+  const char* bytes = array.deflated ? inflated.data() : array.bytes.data();
   for (size_t i = 0; i < out.size(); ++i) {
     In value;
     std::memcpy(&value, bytes + i * sizeof(In), sizeof(In));

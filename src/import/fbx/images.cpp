@@ -20,7 +20,7 @@ Array<uint8_t> decodeContent(const Record& content) {
     const size_t start = bytes.size();
     bytes.resize(start + piece.bytes.size());
     const simdutf::result result = simdutf::base64_to_binary(
-        piece.bytes.begin(), piece.bytes.size(), reinterpret_cast<char*>(bytes.data() + start));
+        piece.bytes.data(), piece.bytes.size(), reinterpret_cast<char*>(bytes.data() + start));
     if (result.error != simdutf::SUCCESS) return {};
     bytes.resize(start + result.count);
   }
@@ -57,7 +57,7 @@ uint32_t EmbeddedImages::add(const Object& video) {
   SourceImage image = {.name = std::string(shortName(lastName(pathOfVideo(video))))};
   if (isBinary(document_.file())) {
     image.file = context_.file.path();
-    image.offset = static_cast<uint64_t>(content.text().begin() - document_.file().begin());
+    image.offset = static_cast<uint64_t>(content.text().data() - document_.file().data());
     image.size = content.text().size();
   } else {
     image.bytes = decodeContent(content);

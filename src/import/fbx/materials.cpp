@@ -48,7 +48,7 @@ std::string_view slotOf(std::string_view property) {
        {"ao", "occlusion"},
        {"displacementcolor", "displacement"}});
   const std::string name = plainName(property);
-  const auto* found =
+  const auto found =
       std::ranges::find_if(kSlots, [&](const auto& entry) { return entry.first == name; });
   return found == kSlots.end() ? shortName(property) : found->second;
 }

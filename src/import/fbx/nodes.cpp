@@ -3,19 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <glm/matrix.hpp>
-#include <numbers>
+
+#include "base/angles.hpp"
 
 namespace meshbake::import::fbx {
 namespace {
 
 /// Exact at multiples of 90 degrees, so that walls stay on their axes.
 glm::dmat4 rotationAbout(int axis, double degrees) {
-  const bool square = std::fmod(degrees, 90) == 0;
-  const auto tidy = [&](double value) { return square ? std::round(value) : value; };
-  // The C library's functions of doubles round differently on CPUs that fuse multiplies and adds.
-  const long double radians = degrees * std::numbers::pi_v<long double> / 180;
-  const double sine = tidy(static_cast<double>(std::sin(radians)));
-  const double cosine = tidy(static_cast<double>(std::cos(radians)));
+  const auto [sine, cosine] = turnByDegrees(degrees);
   const int a = (axis + 1) % 3;
   const int b = (axis + 2) % 3;
   glm::dmat4 matrix(1);

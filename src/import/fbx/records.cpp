@@ -57,7 +57,7 @@ class BinaryParser {
   template <class T>
   T read() {
     T value;
-    std::memcpy(&value, take(sizeof(T)).begin(), sizeof(T));
+    std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
     return value;
   }
 
@@ -172,10 +172,10 @@ class TextParser {
   }
 
   std::string_view takeToken() {
-    const auto* end = std::find_if(rest_.begin() + 1, rest_.end(), [](char c) {
+    const auto* end = std::find_if(rest_.data() + 1, endOf(rest_), [](char c) {
       return static_cast<uint8_t>(c) <= ' ' || c == ',' || c == ':' || c == '{' || c == '}';
     });
-    return {std::exchange(rest_, {end, rest_.end()}).begin(), end};
+    return {std::exchange(rest_, {end, endOf(rest_)}).data(), end};
   }
 
   /// The numbers of `{ a: 1,2,3 }`, with any comments among them.
@@ -183,10 +183,10 @@ class TextParser {
     peek();
     takeThrough('{');
     if (peek() == 'a') takeThrough(':');
-    const char* begin = rest_.begin();
+    const char* begin = rest_.data();
     for (size_t brace = rest_.find('}'); brace != std::string_view::npos;) {
       const size_t comment = rest_.substr(0, brace).find(';');
-      if (comment == std::string_view::npos) return {begin, takeThrough('}').end()};
+      if (comment == std::string_view::npos) return {begin, endOf(takeThrough('}'))};
       const size_t before = rest_.size();
       rest_.remove_prefix(comment);
       takeLine(rest_);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "base/angles.hpp"
 #include "import/gltf/uri.hpp"
 #include "import/limits.hpp"
 #include "import/materials.hpp"
@@ -78,14 +79,13 @@ void readGlossyFactors(Json glossy, Material& material) {
 /// Counter-clockwise on an image whose V runs down, as the extension's text and example have it.
 /// Its GLSL sample turns the other way.
 void UvTransform::apply(std::span<float> uvs) const {
-  const double cosine = std::cos(double{rotation});
-  const double sine = std::sin(double{rotation});
+  const Turn turn = turnByRadians(rotation);
   parallelBlocks(uvs.size() / 2, kBlockItems, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {
       const double u = double{uvs[2 * i]} * scale[0];
       const double v = double{uvs[2 * i + 1]} * scale[1];
-      uvs[2 * i] = static_cast<float>(cosine * u + sine * v + offset[0]);
-      uvs[2 * i + 1] = static_cast<float>(cosine * v - sine * u + offset[1]);
+      uvs[2 * i] = static_cast<float>(turn.cosine * u + turn.sine * v + offset[0]);
+      uvs[2 * i + 1] = static_cast<float>(turn.cosine * v - turn.sine * u + offset[1]);
     }
   });
 }

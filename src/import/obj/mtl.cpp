@@ -94,7 +94,7 @@ void liftBlackTints(Material& material) {
 void keepStatement(std::string_view keyword, std::string_view text, Material& material) {
   static constexpr auto kKept = std::to_array<std::string_view>(
       {"Ka", "Ks", "Tf", "Ni", "illum", "sharpness", "Ps", "Pc", "Pcr", "aniso", "anisor"});
-  const auto* name = std::ranges::find(kKept, keyword, lowerCase);
+  const auto name = std::ranges::find(kKept, keyword, lowerCase);
   std::array<float, 3> numbers = {};
   const std::span given(numbers.data(), takeNumbers(text, numbers));
   if (name == kKept.end() || given.empty()) return;
@@ -114,7 +114,7 @@ struct Given {
 
 void readStatement(const std::string& keyword, std::string_view text, Material& material,
                    Given& given) {
-  const auto* slot =
+  const auto slot =
       std::ranges::find(kSlots, keyword, [](const auto& entry) { return entry.first; });
   float value = 0;
   if (slot != kSlots.end()) {

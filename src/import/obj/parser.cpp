@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/parallel.hpp"
+#include "compiler/hints.hpp"
 #include "import/context.hpp"
 #include "import/limits.hpp"
 #include "import/obj/numbers.hpp"
@@ -181,7 +182,7 @@ class BlockParser {
     return {at, end};
   }
 
-  [[gnu::noinline]] static const char* unusualNumber(const char* at, double& value) {
+  MESHBAKE_NEVER_INLINE static const char* unusualNumber(const char* at, double& value) {
     std::string_view word = wordAt(at);
     std::optional<double> number = parseNumber(word);
     if (!number) number = parseNumber(word = word.substr(0, word.find('#')));
@@ -241,8 +242,8 @@ class BlockParser {
   }
 
   /// An index with a sign or many digits.
-  [[gnu::noinline]] const char* unusualReference(const char* at, List list,
-                                                 uint32_t& reference) const {
+  MESHBAKE_NEVER_INLINE const char* unusualReference(const char* at, List list,
+                                                     uint32_t& reference) const {
     int64_t index = 0;
     const auto [end, error] = std::from_chars(at + (*at == '+' ? 1 : 0), end_ + 1, index);
     if (error == std::errc::invalid_argument) {

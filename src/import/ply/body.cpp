@@ -81,7 +81,7 @@ void Body::parseText() {
 }
 
 inline double Body::valueAt(size_t offset, Type type) const {
-  const char* bytes = data_.begin() + offset;
+  const char* bytes = data_.data() + offset;
   if (is_text_) {
     const double value = load<double>(bytes, false);
     if (isWhole(type) &&

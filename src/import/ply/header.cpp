@@ -15,7 +15,7 @@ Type typeNamed(std::string_view name) {
   static constexpr auto kNames = std::to_array<std::string_view>(
       {"char", "uchar", "short", "ushort", "int", "uint", "float", "double",  //
        "int8", "uint8", "int16", "uint16", "int32", "uint32", "float32", "float64"});
-  const auto* found = std::ranges::find(kNames, name);
+  const auto found = std::ranges::find(kNames, name);
   if (found == kNames.end()) refuse("{} is not a PLY type; export the model again", quote(name));
   return static_cast<Type>((found - kNames.begin()) % (std::ssize(kNames) / 2));
 }
@@ -74,7 +74,7 @@ Header readHeader(std::string_view file) {
       checkAttributeCount(header.elements.back().properties.size());
     }
   }
-  if (ends_in_pairs && text.begin()[-1] == '\r' && text.starts_with('\n')) text.remove_prefix(1);
+  if (ends_in_pairs && text.data()[-1] == '\r' && text.starts_with('\n')) text.remove_prefix(1);
   header.body = text;
   return header;
 }
