@@ -34,7 +34,7 @@ uint64_t squeeze(uint64_t bytes, uint32_t width) {
 
 /// The first corner from `from` on that needs more than `bits`, or their number.
 size_t firstWider(std::span<const uint8_t> corners, size_t from, uint32_t bits) {
-  const uint64_t high_bits = 0x0101010101010101 * (0xFF << bits & 0xFF);
+  const uint64_t high_bits = 0x0101010101010101U * (0xFF << bits & 0xFF);
   for (; from + 8 <= corners.size(); from += 8) {
     const uint64_t eight = eightAt(&corners[from]);
     if ((eight & high_bits) != 0) return from + std::countr_zero(eight & high_bits) / 8;
