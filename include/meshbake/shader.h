@@ -432,14 +432,24 @@ MB_STRUCT(MbPackedAttribute) {
 #define MB_PACKED_EXACT 2u
 #define MB_PACKED_REPEATS 4u
 
+// The 32 bits from bit `shift` of a word on. A shader with 64-bit integers may define a quicker
+// one.
+#ifndef MB_LOAD_BITS
+#define MB_LOAD_BITS(words, index, shift) \
+  mbJoinWords(MB_LOAD(words, index), MB_LOAD(words, (index) + 1u), shift)
+#endif
+
 /// The 32 bits from a bit of a page.
 MB_FUNCTION MbUint mbPageBits(MB_WORDS words, MbUint page, MbUint at) {
-  MbUint word = page + at / 32u;
-  return mbJoinWords(MB_LOAD(words, word), MB_LOAD(words, word + 1u), at % 32u);
+  return MB_LOAD_BITS(words, page + at / 32u, at % 32u);
 }
 
 MB_FUNCTION MbUint mbLowBits(MbUint bits, MbUint width) {
+#if defined(GL_core_profile) && !defined(MB_HLSL)
+  return bitfieldExtract(bits, 0, int(width));
+#else
   return width < 32u ? bits & ((1u << width) - 1u) : bits;
+#endif
 }
 
 /// Four fields in a row. Nearly always, two of them come in one read.
@@ -612,10 +622,9 @@ MB_FUNCTION float mbMoveFloat(float value, MbUint code) {
   return mbFloatFromBits(mbFlipNegative(mbFlipNegative(mbBitsOfFloat(value)) + mbUnzigzag(code)));
 }
 
-/// `spacing` is the mesh's position_step. A point has the same bits in every meshlet.
-MB_FUNCTION MbFloat3 mbPackedPosition(MB_WORDS words, MbPackedAttribute a, MbUint vertex,
-                                      float spacing) {
-  MbUint entry = mbPackedEntry(words, a, vertex);
+/// One of the `stored` positions, so that a rasterizer can transform each of them once.
+MB_FUNCTION MbFloat3 mbPackedEntryPosition(MB_WORDS words, MbPackedAttribute a, MbUint entry,
+                                           float spacing) {
   MbUint4 cell = mbPackedEntryWords(words, a, entry);
   MbFloat3 p = mbFloat3(mbGridValue(cell.x, spacing), mbGridValue(cell.y, spacing),
                         mbGridValue(cell.z, spacing));
@@ -627,6 +636,12 @@ MB_FUNCTION MbFloat3 mbPackedPosition(MB_WORDS words, MbPackedAttribute a, MbUin
   at += 18u + a.stored + rank / 2u * (widths.x + widths.y + widths.z);
   MbUint4 codes = mbPageFields(words, a.page, at, widths);
   return mbFloat3(mbMoveFloat(p.x, codes.x), mbMoveFloat(p.y, codes.y), mbMoveFloat(p.z, codes.z));
+}
+
+/// `spacing` is the mesh's position_step. A point has the same bits in every meshlet.
+MB_FUNCTION MbFloat3 mbPackedPosition(MB_WORDS words, MbPackedAttribute a, MbUint vertex,
+                                      float spacing) {
+  return mbPackedEntryPosition(words, a, mbPackedEntry(words, a, vertex), spacing);
 }
 
 MB_FUNCTION float mbWordValue(MbPackedAttribute a, MbUint word, float spacing) {

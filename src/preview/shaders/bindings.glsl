@@ -13,8 +13,15 @@ layout(constant_id = 2) const uint kFragments = 0;  // See kPlain.
 
 BY_ADDRESS(4) readonly buffer Words { uint at[]; };
 BY_ADDRESS(4) buffer Results { uint at[]; };
+BY_ADDRESS(4) readonly buffer WordPair { uint low, high; };
 #define MB_WORDS Words
 #define MB_LOAD(words, index) (words).at[index]
+#define MB_LOAD_BITS loadBits
+
+uint loadBits(Words words, uint index, uint shift) {
+  WordPair pair = WordPair(uint64_t(words) + 4ul * index);
+  return uint(packUint2x32(uvec2(pair.low, pair.high)) >> shift);
+}
 
 layout(binding = 2) uniform sampler2D sampled_images[];
 #define SAMPLE_TEXTURE(index, uv, per_x, per_y) \

@@ -107,5 +107,6 @@ void cullRuns(uint first, uint count) {
 }
 
 void main() {
-  FOR_SHARES_OF_WORKGROUP(runQueue(), kRunsPerGroup, cullRuns)
+  uint first = gl_WorkGroupID.x * kRunsPerGroup, count = countOf(runQueue());
+  for (; first < count; first += gl_NumWorkGroups.x * kRunsPerGroup) cullRuns(first, count);
 }

@@ -96,7 +96,7 @@ MB_FUNCTION Vertex deformed(IN(World) world, IN(Fetcher) from, uint index, Verte
   uint next = from.mesh.first_morph;
   uint end = next + from.mesh.morph_count;
   if (next < end) {
-    do {  // See FOR_SHARES_OF_WORKGROUP.
+    do {  // For lavapipe: see raster.comp.
       Morph morph = world.morphs.at[next];
       vertex =
           morphed(vertex, morph.weight, vec3(fetchValue(world, from, morph.position_slot, index)),

@@ -2,6 +2,9 @@
 
 BY_ADDRESS(16) buffer Items { uvec4 at[]; };
 
+// Enough to fill the largest GPUs a few times over.
+const uint kMostWorkgroups = 16384;
+
 #define HEAD(index) REPORT.heads[phaseOfHead(current.phase, index)][index]
 
 Queue queueOf(uint head) {
@@ -25,22 +28,13 @@ uint runQueue() {
   return current.phase == kLate ? kLateRunQueue : kRunQueue;
 }
 
-// Calls function(first item, the queue's count) for each share of a queue that falls to this
-// workgroup. The test comes last, since lavapipe makes a loop's uniform loads once more after its exit.
-#define FOR_SHARES_OF_WORKGROUP(head, share, function)           \
-  uint first = gl_WorkGroupID.x * share, count = countOf(head);  \
-  if (first < count) {                                           \
-    do function(first, count);                                   \
-    while ((first += gl_NumWorkGroups.x * share) < count);       \
-  }
-
 // Returns the first of `count` new places. The pass that reads them gives `per_group` to each
-// workgroup, and loops where kMaxBatch workgroups are too few.
+// workgroup, and loops where kMostWorkgroups are too few.
 uint reserve(uint head, uint count, uint per_group) {
   uint first = atomicAdd(HEAD(head).count, count);
   if (first > kMaxFrameMeshlets) atomicMin(HEAD(head).count, kMaxFrameMeshlets + 1);  // Or it wraps.
   uint had = (first + per_group - 1) / per_group;
-  uint needs = min((first + count + per_group - 1) / per_group, kMaxBatch);
+  uint needs = min((first + count + per_group - 1) / per_group, kMostWorkgroups);
   if (needs > had) atomicMax(HEAD(head).groups, needs);
   return first;
 }

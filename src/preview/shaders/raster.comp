@@ -20,6 +20,7 @@ const int kMostAlone = 32;
 const uint kSharedWidth = 4;  // They then step through it in blocks that are this wide.
 const int kWidestUnclipped = 4;  // Finding where a longer row is covered beats testing its pixels.
 
+shared uint entries[kMaxVertices];  // Vertices in one place share an entry of the next two.
 shared ivec2 places[kMaxVertices];  // Pixels' centres lie on multiples of kStep.
 shared float depths[kMaxVertices];
 shared uint shared_triangles[kMaxTriangles];
@@ -35,15 +36,17 @@ struct Setup {
   int area;      // Twice its area, in squared steps.
 };
 
-bool setUp(uvec3 corners, uint flags, out Setup it) {
+bool setUp(Job job, uint triangle, out Setup it) {
+  uvec3 corners = mbPackedTriangle(POOL, job.meshlet, triangle);
+  corners = uvec3(entries[corners.x], entries[corners.y], entries[corners.z]);
   ivec2 a = places[corners.x], b = places[corners.y], c = places[corners.z];
   int shift = findMSB(kStep);
   it.low = max((min(a, min(b, c)) + kStep - 1) >> shift, 0);
   it.size = min(max(a, max(b, c)) >> shift, ivec2(frame.width, frame.height) - 1) - it.low + 1;
   if (it.size.x <= 0 || it.size.y <= 0) return false;
   int area = (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
-  bool is_back = (area > 0) != ((flags & kClockwise) != 0);
-  if (area == 0 || (is_back && (flags & kDoubleSided) == 0)) return false;
+  bool is_back = (area > 0) != ((job.flags & kClockwise) != 0);
+  if (area == 0 || (is_back && (job.flags & kDoubleSided) == 0)) return false;
 
   // Each edge is opposite a corner.
   int turn = area > 0 ? 1 : -1;
@@ -81,24 +84,41 @@ void scan(uint64_t name, Setup it, ivec2 start, ivec2 stride) {
   }
 }
 
-void draw(uint item, uint count) {
+void place(uint entry, vec3 point) {
+  places[entry] = ivec2(snapped(point)) - kStep / 2;
+  depths[entry] = frame.world.draw.near_distance / -point.z;
+}
+
+void placeVertices(Job job) {
   uint lane = gl_LocalInvocationIndex;
-  Cluster cluster = clusterAt(current.index, item);
-  Fetcher from = fetcherOf(frame.world, POOL, cluster);
-  uint triangles = from.meshlet.primCount;
-  if (lane == 0) shared_count = 0;
-  for (uint i = lane; i < from.meshlet.vertexCount; i += kLanes) {
-    vec3 point = fetchPosition(frame.world, from, i);
-    places[i] = ivec2(snapped(point)) - kStep / 2;
-    depths[i] = frame.world.draw.near_distance / -point.z;
+  if (kDeforms && job.is_deformed) {
+    Fetcher from = fetcherOf(frame.world, POOL, job.cluster);
+    for (uint i = lane; i < job.meshlet.vertexCount; i += kLanes) {
+      entries[i] = i;
+      place(i, fetchPosition(frame.world, from, i));
+    }
+    return;
   }
+  for (uint i = lane; i < job.meshlet.vertexCount; i += kLanes) {
+    entries[i] = mbPackedEntry(POOL, job.positions, i);
+  }
+  for (uint i = lane; i < job.positions.stored; i += kLanes) {
+    place(i, placed(job.to_view, mbPackedEntryPosition(POOL, job.positions, i, job.position_step)));
+  }
+}
+
+void draw(Job job) {
+  uint lane = gl_LocalInvocationIndex;
+  uint triangles = job.meshlet.primCount;
+  if (lane == 0) shared_count = 0;
+  placeVertices(job);
   barrier();
 
-  uint64_t name = nameOf(cluster);
+  uint64_t name = packUint2x32(job.name);
   uint culled = 0;
   for (uint i = lane; i < triangles; i += kLanes) {
     Setup it;
-    if (!setUp(fetchCorners(from, i), from.instance.flags, it)) {
+    if (!setUp(job, i, it)) {
       culled += 1;
     } else if (it.area > 2 * kMostAlone * kStep * kStep) {
       shared_triangles[atomicAdd(shared_count, 1)] = i;
@@ -112,15 +132,34 @@ void draw(uint item, uint count) {
   barrier();
 
   for (uint i = 0; i < shared_count; ++i) {
-    uint index = min(shared_triangles[i], triangles - 1);  // See FOR_SHARES_OF_WORKGROUP.
+    uint index = min(shared_triangles[i], triangles - 1);  // For lavapipe: see main().
     Setup it;
-    setUp(fetchCorners(from, index), from.instance.flags, it);
+    setUp(job, index, it);
     scan(name + index, it, ivec2(lane % kSharedWidth, lane / kSharedWidth),
          ivec2(kSharedWidth, kLanes / kSharedWidth));
   }
   barrier();
 }
 
+Job jobOf(Cluster cluster) {
+  Fetcher from = fetcherOf(frame.world, POOL, cluster);
+  return Job(cluster, from.to_view, from.meshlet, from.positions, from.mesh.position_step,
+             from.instance.flags, unpackUint2x32(nameOf(cluster)), isDeformed(from));
+}
+
+// Neighbours in the queue go to different workgroups, so that a short queue keeps many busy.
 void main() {
-  FOR_SHARES_OF_WORKGROUP(current.index, 1, draw)
+  uint lane = gl_LocalInvocationIndex;
+  uint count = countOf(current.index), stride = gl_NumWorkGroups.x;
+  uint next = gl_WorkGroupID.x, turn = 0;
+  if (next >= count) return;
+  // The test comes last, since lavapipe makes a loop's uniform loads once more after its exit.
+  do {
+    if (turn % kJobs == 0) {
+      uint item = next + lane * stride;
+      if (lane < kJobs && item < count) jobs[lane] = jobOf(clusterAt(current.index, item));
+      barrier();
+    }
+    draw(jobs[turn++ % kJobs]);
+  } while ((next += stride) < count);
 }
