@@ -114,29 +114,38 @@ TourTime timePack(const Device& device, std::span<const uint8_t> pack) {
                                    divideUp(kMostInstances, model.shownInstances())));
   }
   const Size size = adapter.isSoftware() ? Size{480, 270} : Size{1920, 1080};
-  return Benchmark(device, model, size).time({.path = adapter.bestPath()});
+  return Benchmark(device, model, size)
+      .time({.culling = {.occlusion = false},
+             .path = adapter.bestPath(),
+             .compute_rasterizer = false});
 }
 
 uint64_t instancedTriangles(const Model& model) {
+  // The directory counts each mesh once, so only those that are placed otherwise need decoding.
   const Pack& pack = model.file().pack();
-  std::vector<uint64_t> uses(model.info().mesh_count);
+  std::vector<int64_t> extra_uses(model.info().mesh_count);
+  std::fill_n(extra_uses.begin(), pack.sourceMeshes().size(), -1);
   for (const MbInstance& instance : pack.instances()) {
-    if ((instance.flags & MB_INSTANCE_HIDDEN) == 0) uses[instance.mesh] += model.copies();
+    if ((instance.flags & MB_INSTANCE_HIDDEN) == 0) extra_uses[instance.mesh] += 1;
+  }
+  std::vector<uint32_t> pages;
+  for (uint32_t page = 0; page < model.info().page_count; ++page) {
+    const auto differs = [&](const MbSegment& it) { return extra_uses[it.mesh] != 0; };
+    if (std::ranges::any_of(pack.segments(pack.pages()[page]), differs)) pages.push_back(page);
   }
 
-  std::atomic<uint64_t> triangles = 0;
-  model.decodeEach(model.allPages(), [&](size_t page, const Array<uint32_t>& words) {
-    uint64_t sum = 0;
-    for (const MbSegment& segment : pack.segments(pack.pages()[page])) {
-      for (uint32_t i = segment.first_meshlet; i < segment.first_meshlet + segment.meshlet_count;
-           ++i) {
+  std::atomic<uint64_t> triangles = model.info().source_triangles;
+  model.decodeEach(pages, [&](size_t index, const Array<uint32_t>& words) {
+    int64_t extra = 0;
+    for (const MbSegment& it : pack.segments(pack.pages()[pages[index]])) {
+      for (uint32_t i = it.first_meshlet; i < it.first_meshlet + it.meshlet_count; ++i) {
         if (model.hasLod() && mbPackedLod(words.data(), 0, i).source != MB_NONE) continue;
-        sum += mbPackedMeshlet(words.data(), 0, i).primCount * uses[segment.mesh];
+        extra += mbPackedMeshlet(words.data(), 0, i).primCount * extra_uses[it.mesh];
       }
     }
-    triangles += sum;
+    triangles += extra;
   });
-  return triangles;
+  return triangles * model.copies();
 }
 
 }  // namespace meshbake::preview

@@ -61,8 +61,8 @@ class Benchmark {
   std::vector<TourStop> tour_;
 };
 
-/// On the device's best path. A GPU gets copies of the scene to make 20 million triangles, at
-/// 1080p.
+/// On the device's best path, with no occlusion culling and no compute rasterizer, so that the
+/// meshlets decide the time. A GPU gets copies of the scene to make 20 million triangles, at 1080p.
 TourTime timePack(const Device& device, std::span<const uint8_t> pack);
 
 /// The triangles of level 0, each counted once for every instance of its mesh.

@@ -55,14 +55,18 @@ std::vector<uint32_t> addLevels(const Pack& pack, Hierarchy& out) {
   return meshes;
 }
 
-uint32_t depthOf(std::span<const MbNode> nodes) {
+uint32_t depthOf(std::span<const MbNode> nodes, std::span<const Hierarchy::Tree> trees) {
   std::vector<uint32_t> heights(nodes.size(), 1);
   for (size_t i = nodes.size(); i-- > 0;) {  // Children come after their parents.
     for (uint32_t child = 0; nodes[i].is_leaf == 0 && child < nodes[i].child_count; ++child) {
       heights[i] = std::max(heights[i], heights[nodes[i].first_child + child] + 1);
     }
   }
-  return heights.empty() ? 0 : std::ranges::max(heights);
+  uint32_t depth = 0;
+  for (const Hierarchy::Tree& tree : trees) {
+    if (tree.root_node != MB_NONE) depth = std::max(depth, heights[tree.root_node]);
+  }
+  return depth;
 }
 
 }  // namespace
@@ -79,7 +83,7 @@ Hierarchy::Hierarchy(const Pack& pack) : trees(pack.info().mesh_count) {
   const MbInfo& info = pack.info();
   const bool has_lod = (info.flags & MB_PACK_LOD) != 0;
   const std::vector<uint32_t> meshes = has_lod ? addLevels(pack, *this) : addSegments(info, *this);
-  depth = depthOf(nodes);
+  depth = depthOf(nodes, trees);
 
   for (uint32_t i = 0; i < groups.size(); ++i) {
     Tree& tree = trees[meshes[i]];

@@ -77,10 +77,16 @@ void Model::decodeEach(std::span<const uint32_t> pages,
   });
 }
 
-std::vector<uint32_t> Model::allPages() const {
-  std::vector<uint32_t> pages(info().page_count);
+std::vector<uint32_t> Model::measurePages() const {
+  std::vector<uint32_t> words;
+  for (const MbPage& page : file_.pack().pages())
+    words.push_back(page.packed_bytes / sizeof(uint32_t));
+  if (info().packed_bytes != 0) return words;
+  // Those are only bounds, and several times too large.
+  std::vector<uint32_t> pages(words.size());
   std::iota(pages.begin(), pages.end(), 0);
-  return pages;
+  decodeEach(pages, [&](size_t page, const Array<uint32_t>& it) { words[page] = it.size(); });
+  return words;
 }
 
 }  // namespace meshbake::preview

@@ -52,7 +52,8 @@ class Model {
   /// Calls `visit` on any thread for each of `pages`, with that page in the packed layout.
   void decodeEach(std::span<const uint32_t> pages,
                   const std::function<void(size_t index, Array<uint32_t> words)>& visit) const;
-  [[nodiscard]] std::vector<uint32_t> allPages() const;
+  /// The words of each page in that layout. Of a pack that does not state them, it decodes all.
+  [[nodiscard]] std::vector<uint32_t> measurePages() const;
 
  private:
   PackFile file_;

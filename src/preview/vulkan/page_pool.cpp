@@ -27,26 +27,15 @@ uint64_t bytesToSpare(const Adapter& adapter) {
   return std::min({kMaxPoolBytes, adapter.max_buffer_bytes, heap / 4 * 3});
 }
 
-std::vector<uint32_t> packedWordsOf(const Model& model) {
-  std::vector<uint32_t> words;
-  for (const MbPage& page : model.file().pack().pages())
-    words.push_back(page.packed_bytes / kWordBytes);
-  // Where the directory gives only bounds, those are several times too large.
-  if (model.info().packed_bytes == 0) {
-    model.decodeEach(model.allPages(),
-                     [&](size_t page, const auto& it) { words[page] = it.size(); });
-  }
-  return words;
-}
-
 }  // namespace
 
-PagePool::PagePool(const Device& device, const Model& model, uint64_t budget, bool has_indices)
+PagePool::PagePool(const Device& device, const Model& model, std::span<const uint32_t> packed_words,
+                   uint64_t budget, bool has_indices)
     : device_(device),
       model_(model),
       budget_(budget),
       has_indices_(has_indices),
-      packed_words_(packedWordsOf(model)),
+      packed_words_(packed_words),
       residency_(plan()),
       buffer_(device.makeBuffer(residency_.extent() * kWordBytes, Side::kGpu)),
       page_words_(device.makeBuffer(model.info().page_count * kWordBytes, Side::kGpu)) {

@@ -19,7 +19,9 @@ class PagePool {
  public:
   /// Takes the least of `budget` (unless 0), what all pages need, and what the device can spare.
   /// Loads the root pages, which without LOD are all, or throws Error if they do not fit.
-  PagePool(const Device& device, const Model& model, uint64_t budget, bool has_indices);
+  /// `packed_words` is what Model::measurePages() gives, and must outlive it.
+  PagePool(const Device& device, const Model& model, std::span<const uint32_t> packed_words,
+           uint64_t budget, bool has_indices);
 
   [[nodiscard]] bool serves(uint64_t budget, bool has_indices) const {
     return budget == budget_ && has_indices == has_indices_;
@@ -54,7 +56,7 @@ class PagePool {
   const Model& model_;
   uint64_t budget_;
   bool has_indices_;
-  std::vector<uint32_t> packed_words_;  ///< Per page.
+  std::span<const uint32_t> packed_words_;  ///< Per page.
   Residency residency_;
   Buffer buffer_, page_words_, staging_;
   std::vector<uint32_t> arriving_, staged_at_;  ///< Pages, and their words of `staging_`.

@@ -51,6 +51,7 @@ Settings heeded(Settings settings) {
 
 void Renderer::setModel(const Model& model) {
   pool_.reset();
+  packed_words_.clear();
   queues_.reset();
   scene_.reset();
   textures_.reset();
@@ -89,7 +90,8 @@ void Renderer::prepare(const Settings& settings) {
   if (!pool_ || !pool_->serves(settings.memory_budget, has_indices)) {
     pool_.reset();
     queues_.emplace(device_, *model_, has_indices);
-    pool_.emplace(device_, *model_, settings.memory_budget, has_indices);
+    if (packed_words_.empty()) packed_words_ = model_->measurePages();
+    pool_.emplace(device_, *model_, packed_words_, settings.memory_budget, has_indices);
   }
   if (demand_settings_ != settings) {
     demand_settings_ = settings;

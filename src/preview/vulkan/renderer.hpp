@@ -56,6 +56,7 @@ class Renderer {
   bool is_described_ = false;  ///< Whether the pipelines know these textures and targets.
   std::optional<ResidentScene> scene_;
   std::optional<Queues> queues_;
+  std::vector<uint32_t> packed_words_;
   std::optional<PagePool> pool_;
   /// The greatest demand for each page in all frames with these settings. What is hidden changes as
   /// pages arrive, so the demand of single frames might never settle.
