@@ -1,7 +1,7 @@
 #version 460
 
-// Turns runs into clusters for the two rasterizers. Far-off groups have few meshlets, so a workgroup
-// takes several runs, and deals their meshlets out to its lanes. Subgroups may be of any size.
+// Turns runs into clusters for the two rasterizers. Far-off groups have few meshlets, so a
+// workgroup takes several runs, and deals their meshlets out to its lanes.
 
 #include "bindings.glsl"
 #include "runs.glsl"
@@ -36,7 +36,8 @@ uint fateOf(Cluster cluster) {
   bool is_small = isSmall(cluster, bounds);
   if (!is_small && frame.path == kTaskPath) return kLarge;
   uint verdict = verdictOn(sight, cluster, bounds);
-  return verdict == kDrawn ? (is_small ? kSmall : kLarge) : verdict == kOccluded ? kPutOff : kDropped;
+  if (verdict == kDrawn) return is_small ? kSmall : kLarge;
+  return verdict == kOccluded ? kPutOff : kDropped;
 }
 
 uvec4 itemOf(Cluster first, uint member) {
@@ -93,7 +94,9 @@ void cullRuns(uint first, uint count) {
   }
   barrier();
   for (uint run = 0, rank = lane;; rank += kItemLanes) {
-    for (; run < kRunsPerGroup && rank >= bitCount(runs[run].w); ++run) rank -= bitCount(runs[run].w);
+    for (; run < kRunsPerGroup && rank >= bitCount(runs[run].w); ++run) {
+      rank -= bitCount(runs[run].w);
+    }
     if (run == kRunsPerGroup) break;
     uint member = nthBit(runs[run].w, rank);
     uint fate = fateOf(clusterOf(runs[run], member));

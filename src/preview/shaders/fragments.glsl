@@ -24,8 +24,8 @@ void coverByMaterial(uvec2 pixel, uint64_t value) {
     if (isSolidAt(look, 0, material, triangle, vec2(pixel) + 0.5)) compete(pixel, value);
     return;
   }
-  Veil veil =
-      veilAt(look, 0, material, factsOf(frame.world, from, cluster, id), triangle, vec2(pixel) + 0.5);
+  MeshletFacts facts = factsOf(frame.world, from, cluster, id);
+  Veil veil = veilAt(look, 0, material, facts, triangle, vec2(pixel) + 0.5);
   if (veil.sum.w == 0) return;
   [[unroll]] for (int i = 0; i < 4; ++i) {
     atomicMax(Veils(frame.veils).at[indexOf(pixel)].nearest[i], veil.nearest[i]);

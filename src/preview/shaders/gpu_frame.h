@@ -116,6 +116,11 @@ MB_FUNCTION uint phaseOfHead(uint phase, uint head) {
   return head <= kLateRunQueue ? kLate : phase;
 }
 
+/// The pixels along the side of what one lane shades.
+MB_FUNCTION uint shadedSide(float coarse_depth) {
+  return coarse_depth > 0.0F ? 2u : 1u;
+}
+
 /// The push constants.
 struct Step {
   uint phase;

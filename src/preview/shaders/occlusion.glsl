@@ -6,6 +6,10 @@ uint depthKey(float depth) {
   return floatBitsToUint(depth) << 2 & frame.depth_mask;
 }
 
+uint texelOf(uvec4 level, uvec2 texel) {
+  return level.x + texel.y * level.y + texel.x;
+}
+
 // The pixels whose centres a sphere may cover, and its nearest depth.
 struct Footprint {
   vec2 low, high;
@@ -42,7 +46,7 @@ bool isHidden(Address pyramid, Footprint print) {
   for (uint y = low.y >> shift; y <= high.y >> shift; ++y) {
     uint farthest = ~0u;
     for (uint x = low.x >> shift; x <= high.x >> shift; ++x) {
-      farthest = min(farthest, Words(pyramid).at[level.x + y * level.y + x]);
+      farthest = min(farthest, Words(pyramid).at[texelOf(level, uvec2(x, y))]);
     }
     if (farthest <= nearest) return false;
   }

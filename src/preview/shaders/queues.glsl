@@ -2,9 +2,6 @@
 
 BY_ADDRESS(16) buffer Items { uvec4 at[]; };
 
-// Enough to fill the largest GPUs a few times over.
-const uint kMostWorkgroups = 16384;
-
 #define HEAD(index) REPORT.heads[phaseOfHead(current.phase, index)][index]
 
 Queue queueOf(uint head) {
@@ -29,12 +26,13 @@ uint runQueue() {
 }
 
 // Returns the first of `count` new places. The pass that reads them gives `per_group` to each
-// workgroup, and loops where kMostWorkgroups are too few.
+// workgroup, and loops where kMaxBatch workgroups are too few.
 uint reserve(uint head, uint count, uint per_group) {
   uint first = atomicAdd(HEAD(head).count, count);
-  if (first > kMaxFrameMeshlets) atomicMin(HEAD(head).count, kMaxFrameMeshlets + 1);  // Or it wraps.
+  // The count of a frame that will be refused must not wrap around.
+  if (first > kMaxFrameMeshlets) atomicMin(HEAD(head).count, kMaxFrameMeshlets + 1);
   uint had = (first + per_group - 1) / per_group;
-  uint needs = min((first + count + per_group - 1) / per_group, kMostWorkgroups);
+  uint needs = min((first + count + per_group - 1) / per_group, kMaxBatch);
   if (needs > had) atomicMax(HEAD(head).groups, needs);
   return first;
 }

@@ -9,7 +9,7 @@
 layout(constant_id = 3) const uint kMaxVertices = 64;
 layout(constant_id = 4) const uint kMaxTriangles = 64;
 
-// Half or twice as many are slower: more repeat a cluster's set-up, and fewer hold each other up.
+// With 64, two subgroups repeat a cluster's set-up. Sharing 32 between clusters gains nothing.
 const uint kLanes = 32;
 layout(local_size_x = kLanes) in;
 
@@ -17,7 +17,7 @@ const int kStep = int(kSubpixels);
 
 // All lanes share a triangle that covers more pixels than this, or one lane would hold them up.
 const int kMostAlone = 32;
-const uint kSharedWidth = 4;  // They then step through it in blocks that are this wide.
+const uint kSharedWidth = 4;     // They then step through it in blocks that are this wide.
 const int kWidestUnclipped = 4;  // Finding where a longer row is covered beats testing its pixels.
 
 shared uint entries[kMaxVertices];  // Vertices in one place share an entry of the next two.
@@ -36,8 +36,8 @@ struct Setup {
   int area;      // Twice its area, in squared steps.
 };
 
-bool setUp(Job job, uint triangle, out Setup it) {
-  uvec3 corners = mbPackedTriangle(POOL, job.meshlet, triangle);
+bool setUp(Fetcher from, uint triangle, out Setup it) {
+  uvec3 corners = fetchCorners(from, triangle);
   corners = uvec3(entries[corners.x], entries[corners.y], entries[corners.z]);
   ivec2 a = places[corners.x], b = places[corners.y], c = places[corners.z];
   int shift = findMSB(kStep);
@@ -45,14 +45,15 @@ bool setUp(Job job, uint triangle, out Setup it) {
   it.size = min(max(a, max(b, c)) >> shift, ivec2(frame.width, frame.height) - 1) - it.low + 1;
   if (it.size.x <= 0 || it.size.y <= 0) return false;
   int area = (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
-  bool is_back = (area > 0) != ((job.flags & kClockwise) != 0);
-  if (area == 0 || (is_back && (job.flags & kDoubleSided) == 0)) return false;
+  bool is_back = (area > 0) != ((from.instance.flags & kClockwise) != 0);
+  if (area == 0 || (is_back && (from.instance.flags & kDoubleSided) == 0)) return false;
 
   // Each edge is opposite a corner.
   int turn = area > 0 ? 1 : -1;
   ivec3 x = ivec3(b.x, c.x, a.x), y = ivec3(b.y, c.y, a.y);
   ivec3 dx = (x.yzx - x) * turn, dy = (y.yzx - y) * turn;
-  it.bias = ivec3(greaterThan(dy, ivec3(0))) | (ivec3(equal(dy, ivec3(0))) & ivec3(lessThan(dx, ivec3(0))));
+  it.bias = ivec3(greaterThan(dy, ivec3(0))) |
+            (ivec3(equal(dy, ivec3(0))) & ivec3(lessThan(dx, ivec3(0))));
   it.edges = dx * (it.low.y * kStep - y) - dy * (it.low.x * kStep - x) - it.bias;
   it.per_x = -dy * kStep;
   it.per_y = dx * kStep;
@@ -89,36 +90,37 @@ void place(uint entry, vec3 point) {
   depths[entry] = frame.world.draw.near_distance / -point.z;
 }
 
-void placeVertices(Job job) {
+void placeVertices(Fetcher from) {
   uint lane = gl_LocalInvocationIndex;
-  if (kDeforms && job.is_deformed) {
-    Fetcher from = fetcherOf(frame.world, POOL, job.cluster);
-    for (uint i = lane; i < job.meshlet.vertexCount; i += kLanes) {
+  if (kDeforms && isDeformed(from)) {
+    for (uint i = lane; i < from.meshlet.vertexCount; i += kLanes) {
       entries[i] = i;
       place(i, fetchPosition(frame.world, from, i));
     }
     return;
   }
-  for (uint i = lane; i < job.meshlet.vertexCount; i += kLanes) {
-    entries[i] = mbPackedEntry(POOL, job.positions, i);
+  for (uint i = lane; i < from.meshlet.vertexCount; i += kLanes) {
+    entries[i] = mbPackedEntry(POOL, from.positions, i);
   }
-  for (uint i = lane; i < job.positions.stored; i += kLanes) {
-    place(i, placed(job.to_view, mbPackedEntryPosition(POOL, job.positions, i, job.position_step)));
+  for (uint i = lane; i < from.positions.stored; i += kLanes) {
+    vec3 position = mbPackedEntryPosition(POOL, from.positions, i, from.mesh.position_step);
+    place(i, placed(from.to_view, position));
   }
 }
 
-void draw(Job job) {
+void draw(Cluster cluster) {
+  Fetcher from = fetcherOf(frame.world, POOL, cluster);
   uint lane = gl_LocalInvocationIndex;
-  uint triangles = job.meshlet.primCount;
+  uint triangles = from.meshlet.primCount;
   if (lane == 0) shared_count = 0;
-  placeVertices(job);
+  placeVertices(from);
   barrier();
 
-  uint64_t name = packUint2x32(job.name);
+  uint64_t name = nameOf(cluster);
   uint culled = 0;
   for (uint i = lane; i < triangles; i += kLanes) {
     Setup it;
-    if (!setUp(job, i, it)) {
+    if (!setUp(from, i, it)) {
       culled += 1;
     } else if (it.area > 2 * kMostAlone * kStep * kStep) {
       shared_triangles[atomicAdd(shared_count, 1)] = i;
@@ -134,32 +136,18 @@ void draw(Job job) {
   for (uint i = 0; i < shared_count; ++i) {
     uint index = min(shared_triangles[i], triangles - 1);  // For lavapipe: see main().
     Setup it;
-    setUp(job, index, it);
+    setUp(from, index, it);
     scan(name + index, it, ivec2(lane % kSharedWidth, lane / kSharedWidth),
          ivec2(kSharedWidth, kLanes / kSharedWidth));
   }
   barrier();
 }
 
-Job jobOf(Cluster cluster) {
-  Fetcher from = fetcherOf(frame.world, POOL, cluster);
-  return Job(cluster, from.to_view, from.meshlet, from.positions, from.mesh.position_step,
-             from.instance.flags, unpackUint2x32(nameOf(cluster)), isDeformed(from));
-}
-
-// Neighbours in the queue go to different workgroups, so that a short queue keeps many busy.
 void main() {
-  uint lane = gl_LocalInvocationIndex;
-  uint count = countOf(current.index), stride = gl_NumWorkGroups.x;
-  uint next = gl_WorkGroupID.x, turn = 0;
+  uint next = gl_WorkGroupID.x, count = countOf(current.index);
   if (next >= count) return;
   // The test comes last, since lavapipe makes a loop's uniform loads once more after its exit.
   do {
-    if (turn % kJobs == 0) {
-      uint item = next + lane * stride;
-      if (lane < kJobs && item < count) jobs[lane] = jobOf(clusterAt(current.index, item));
-      barrier();
-    }
-    draw(jobs[turn++ % kJobs]);
-  } while ((next += stride) < count);
+    draw(clusterAt(current.index, next));
+  } while ((next += gl_NumWorkGroups.x) < count);
 }

@@ -1,7 +1,7 @@
 #version 460
 
-// Colours each pixel from the triangle that its sample names, under its veil. With coarse shading, a
-// lane takes 2 by 2 pixels.
+// Colours each pixel from the triangle that its sample names, under its veil. With coarse shading,
+// a lane takes 2 by 2 pixels.
 
 #include "bindings.glsl"
 #include "samples.glsl"
@@ -19,7 +19,7 @@ vec3 colorOf(uint64_t name, vec2 pixel) {
 }
 
 void main() {
-  uint side = frame.coarse_depth > 0 ? 2 : 1;
+  uint side = shadedSide(frame.coarse_depth);
   uint64_t coarse_name = ~0ul;  // The triangle whose colour is in `solid`, if that may be reused.
   vec3 solid;
   [[dont_unroll]] for (uint i = 0; i < side * side; ++i) {

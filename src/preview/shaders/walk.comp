@@ -1,8 +1,8 @@
 #version 460
 
-// One level of the walk down the hierarchies, with a lane for each node or group that is in view and
-// whose error shows. Level 0 takes the root of each placement, or in the late phase all that the
-// early one put off. Groups that are not occluded become runs of meshlets.
+// One level of the walk down the hierarchies, with a lane for each node or group that is in view
+// and whose error shows. Level 0 takes the root of each placement, or in the late phase all that
+// the early one put off. Groups that are not occluded become runs of meshlets.
 
 #include "bindings.glsl"
 #include "occlusion.glsl"

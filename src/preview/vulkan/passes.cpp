@@ -147,7 +147,7 @@ void pyramidPass(const Recording& with, uint32_t phase) {
 }
 
 void shadePass(const Recording& with) {
-  const size_t side = with.frame.coarse_depth > 0 ? 2 : 1;
+  const size_t side = shadedSide(with.frame.coarse_depth);
   with.pipelines.bind(with.commands, Program::kShade, with.scene.variant());
   dispatchTiles(with, divideUp(with.frame.width, side), divideUp(with.frame.height, side));
   barrier(with.commands);

@@ -106,8 +106,8 @@ shared::GpuFrame Renderer::frameFor(const Settings& settings, Counting counting)
   queues_->link(frame);
   if (scene_->sidesWith(shared::kVeiled, frame.world.look.view) != 0) {
     Buffer& veils = targets_->veils;
-    if (veils.size == 0)
-      veils = device_.makeBuffer(targets_->pixels() * sizeof(shading::Veil), Side::kGpu);
+    const uint64_t bytes = targets_->pixels() * sizeof(shading::Veil);
+    if (veils.size == 0) veils = device_.makeBuffer(bytes, Side::kGpu);
     frame.veils = veils.address;
   }
   frame.pool = pool_->buffer().address;
@@ -167,11 +167,9 @@ FrameStats Renderer::statistics() const {
 
   const Adapter& adapter = device_.adapter();
   if (adapter.timestamp_bits == 0) return stats;
-  const auto ticks =
-      timestamps_
-          .getResult<std::array<uint64_t, 2>>(
-              0, 2, sizeof(uint64_t), vk::QueryResultFlagBits::e64 | vk::QueryResultFlagBits::eWait)
-          .value;
+  using Ticks = std::array<uint64_t, 2>;
+  constexpr auto kFlags = vk::QueryResultFlagBits::e64 | vk::QueryResultFlagBits::eWait;
+  const Ticks ticks = timestamps_.getResult<Ticks>(0, 2, sizeof(uint64_t), kFlags).value;
   const uint64_t elapsed = (ticks[1] - ticks[0]) & (UINT64_MAX >> (64 - adapter.timestamp_bits));
   stats.gpu_milliseconds = static_cast<double>(elapsed) * adapter.limits.timestampPeriod / 1e6;
   return stats;
@@ -180,7 +178,7 @@ FrameStats Renderer::statistics() const {
 FrameStats Renderer::draw(const Settings& asked, Counting counting, Waiting waiting) try {
   const bool waits = waiting == Waiting::kForPages;
   checkSupport(device_.adapter(), asked);
-  Settings settings = heeded(asked);
+  const Settings settings = heeded(asked);
   prepare(settings);
   float least_threshold = 0;  // That the budget allows.
   while (true) {
