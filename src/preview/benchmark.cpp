@@ -68,6 +68,7 @@ void Benchmark::addStop(const TourStop& stop, const Settings& settings, TourTime
   moving.camera.yaw += kTurn;
   const FrameStats counted = renderer_.draw(moving, Counting::kOn);
   sum.triangles += counted.drawn.triangles / stops;
+  sum.pixel_error = std::max(sum.pixel_error, counted.pixel_error);
   sum.gpu_bytes = std::max(sum.gpu_bytes, counted.gpu_bytes);
   (stop.inside ? sum.inside_milliseconds : sum.outside_milliseconds) += gpu / (stops / 2);
   sum.worst_milliseconds = std::max(sum.worst_milliseconds, gpu);

@@ -19,8 +19,10 @@ struct TourTime {
   double worst_milliseconds = 0;                             ///< At the slowest stop.
   double jump_milliseconds = 0;  ///< For the frame that follows one of the stop before.
   double cpu_milliseconds = 0;
-  double triangles = 0;    ///< Of the meshlets that are drawn.
-  uint64_t gpu_bytes = 0;  ///< The most.
+  double triangles = 0;  ///< Of the meshlets that are drawn.
+  // The most of any stop.
+  uint64_t gpu_bytes = 0;
+  float pixel_error = 0;
 
   [[nodiscard]] double milliseconds() const {
     return (outside_milliseconds + inside_milliseconds) / 2;

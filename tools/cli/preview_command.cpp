@@ -100,6 +100,10 @@ void printBenchmark(const Arguments& arguments, const preview::Device& device, c
   const auto add = [&](Path path, const char* what, const preview::TourTime& time) {
     const auto ms = [](double value) { return fmt::format("{:.2f}", value); };
     if (first == 0) first = time.milliseconds();
+    if (time.pixel_error > base.pixel_error) {
+      printWarning(fmt::format("{}, {}: to fit the memory, the pixel error was raised to {:.1f}",
+                               nameOf(path), what, time.pixel_error));
+    }
     rows.push_back({nameOf(path), what, ms(time.outside_milliseconds), ms(time.inside_milliseconds),
                     ms(time.milliseconds()), ms(time.worst_milliseconds),
                     ms(time.jump_milliseconds), fmt::format("{:.2f}x", first / time.milliseconds()),
