@@ -33,42 +33,66 @@ using TreeEntries = std::map<std::string, LedgerEntry, std::less<>>;
 /// By the tree's path from there, so that a project may move as a whole.
 using Ledger = std::map<std::string, TreeEntries>;
 
-/// Whether a path stays under the folder that it starts from, as one from a scan does.
+/// Whether a path is one that a scan can give, and so stays under the folder that it starts from.
 bool leadsDown(std::string_view path) {
   return !path.empty() && path[0] != '/' && path[0] != '.' &&
-         path.find("/.") == std::string_view::npos;
+         path.find("/.") == std::string_view::npos && path.find('\0') == std::string_view::npos;
 }
 
-/// After the first line come `tree PATH` and its `HASH I/N MODEL`. Other lines are passed over.
-Ledger parseLedger(std::string_view text) {
-  Ledger ledger;
-  TreeEntries* tree = nullptr;
-  while (!text.empty()) {
+std::string ledgerName(Shard shard) {
+  if (shard.count == 1) return std::string(kLedgerName);
+  return fmt::format("{}-{}-of-{}", kLedgerName, shard.number, shard.count);
+}
+
+/// The shards that have a file of the ledger in the folder, by its name.
+std::map<std::string, Shard> ledgerFilesIn(const fs::path& folder) {
+  std::map<std::string, Shard> files;
+  for (const fs::directory_entry& entry :
+       fs::directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    const std::string name = entry.path().filename().string();
+    if (!name.starts_with(kLedgerName)) continue;
+    const std::vector<std::string_view> parts = split(name, '-');
+    Shard shard;
+    if (parts.size() == 5) {
+      shard = {parseInteger<uint64_t>(parts[2]).value_or(0),
+               parseInteger<uint64_t>(parts[4]).value_or(0)};
+    }
+    if (name == ledgerName(shard)) files.emplace(name, shard);
+  }
+  return files;
+}
+
+/// After the first line come `tree PATH` and its `HASH MODEL`. Other lines are passed over.
+void readLedger(const std::string& path, Shard shard, Ledger& ledger) {
+  const Array<uint8_t> bytes = readFile(path);
+  std::string_view text = asText(bytes);
+  if (!text.empty() && trim(takeLine(text)) != trim(kFirstLine)) {
+    throw Error(ErrorKind::kInputOutput, path + ": not a ledger of this version; delete it");
+  }
+  for (TreeEntries* tree = nullptr; !text.empty();) {
     std::string_view line = takeLine(text);
     const std::string_view first = takeWord(line);
-    const std::string_view second = takeWord(line);
-    if (first == "tree") tree = &ledger[unescapeWord(second)];
-    const std::string model = unescapeWord(takeWord(line));
-    const size_t slash = second.find('/');
-    const auto number = parseInteger<uint64_t>(second.substr(0, slash));
-    const auto count = parseInteger<uint64_t>(second.substr(slash + 1));
-    if (tree == nullptr || !number || !count || !leadsDown(model)) continue;
-    tree->try_emplace(tree->end(), packName(model),
-                      LedgerEntry{model, std::string(first), {*number, *count}});
-  }
-  return ledger;
-}
-
-std::string ledgerText(const Ledger& ledger) {
-  std::string text(kFirstLine);
-  for (const auto& [tree, entries] : ledger) {
-    if (!entries.empty()) text += fmt::format("tree {}\n", escapeWord(tree));
-    for (const auto& [pack, entry] : entries) {
-      fmt::format_to(std::back_inserter(text), "{} {}/{} {}\n", entry.hash, entry.shard.number,
-                     entry.shard.count, escapeWord(entry.model));
+    const std::string name = unescapeWord(takeWord(line));
+    if (first == "tree") {
+      tree = &ledger[name];
+    } else if (tree != nullptr && leadsDown(name)) {
+      tree->try_emplace(tree->end(), packName(name), LedgerEntry{name, std::string(first), shard});
     }
   }
-  return text;
+}
+
+/// By the name of the file.
+std::map<std::string, std::string> ledgerTexts(const Ledger& ledger) {
+  std::map<std::string, std::string> texts;
+  for (const auto& [tree, entries] : ledger) {
+    std::set<const std::string*> begun;
+    for (const auto& [pack, entry] : entries) {
+      std::string& text = texts.try_emplace(ledgerName(entry.shard), kFirstLine).first->second;
+      if (begun.insert(&text).second) text += fmt::format("tree {}\n", escapeWord(tree));
+      fmt::format_to(std::back_inserter(text), "{} {}\n", entry.hash, escapeWord(entry.model));
+    }
+  }
+  return texts;
 }
 
 /// Whether the file is known not to exist. Behind a folder that cannot be read, or a link to a
@@ -89,19 +113,14 @@ class LedgerUpdate {
       : plan_(plan), resolver_(resolver), folder_(plan.output_folder) {}
 
   void run(std::span<const Outcome> outcomes, LedgerResult& result) {
-    const std::string path = folder_ + std::string(kLedgerName);
-    const bool is_first = !stampOf(path.c_str()).exists();
-    const Array<uint8_t> old = is_first ? Array<uint8_t>() : readFile(path);
-    if (!old.empty() && !asText(old).starts_with(trim(kFirstLine))) {
-      throw Error(ErrorKind::kInputOutput, path + ": not a ledger of this version; delete it");
-    }
-    ledger_ = parseLedger(asText(old));
+    const std::map<std::string, Shard> files = ledgerFilesIn(folder_);
+    for (const auto& [name, shard] : files) readLedger(folder_ + name, shard, ledger_);
     for (const std::string& tree : plan_.trees) {
       trees_[tree] = &ledger_[fs::proximate(tree, folder_).generic_string()];
     }
     const size_t old_count = entryCount();
     const bool any_new = enter(outcomes);
-    forgetWhatMoved();
+    const bool any_moved = forgetWhatMoved();
     std::set<const TreeEntries*> settled;
     for (const auto& [tree, entries] : trees_) {
       if (!settled.insert(entries).second) continue;
@@ -110,8 +129,15 @@ class LedgerUpdate {
       });
     }
     const auto prunes = [](const Job& job) { return job.settings->batch.prune; };
-    if (is_first || std::ranges::any_of(plan_.jobs, prunes)) listUnknown(result.orphans.unknown);
-    if (any_new || entryCount() != old_count) writeFile(path, asBytes(ledgerText(ledger_)));
+    if (files.empty() || any_moved || std::ranges::any_of(plan_.jobs, prunes)) {
+      listUnknown(result.orphans.unknown);
+    }
+    if (!any_new && entryCount() == old_count) return;
+    const std::map<std::string, std::string> texts = ledgerTexts(ledger_);
+    for (const auto& [name, text] : texts) updateFile(folder_ + name, asBytes(text));
+    for (const auto& [name, shard] : files) {
+      if (!texts.contains(name)) fs::remove(folder_ + name);
+    }
   }
 
  private:
@@ -145,16 +171,19 @@ class LedgerUpdate {
     return any_new;
   }
 
-  /// A tree that has moved, or a checkout that is gone, has no claim on a pack that is now ours.
-  void forgetWhatMoved() {
-    for (auto& [tree, entries] : ledger_) {
-      if (!isGone(folder_ + tree)) continue;
-      std::erase_if(entries, [&](const auto& item) {
-        return std::ranges::any_of(trees_, [&](const auto& ours) {
-          return &entries != ours.second && ours.second->contains(item.first);
-        });
-      });
-    }
+  /// A tree that is gone, and some of whose packs are now ours, has moved or was another checkout.
+  /// That is too little to delete its other packs by, so they become unknown. Returns whether
+  /// there was one.
+  bool forgetWhatMoved() {
+    const auto is_ours = [&](const auto& item) {
+      return std::ranges::any_of(
+          trees_, [&](const auto& ours) { return ours.second->contains(item.first); });
+    };
+    return 0 < std::erase_if(ledger_, [&](const auto& tree) {
+             const auto is_it = [&](const auto& ours) { return ours.second == &tree.second; };
+             return std::ranges::none_of(trees_, is_it) && isGone(folder_ + tree.first) &&
+                    std::ranges::any_of(tree.second, is_ours);
+           });
   }
 
   /// Those of the plan's models, baked or not, from the ledger's folder.
@@ -178,7 +207,7 @@ class LedgerUpdate {
   /// through a link to a folder, or in other letter case.
   bool isNeeded(const std::string& pack) {
     const auto leaf = [](std::string_view path) { return foldCase(lastName(path)); };
-    if (namesakes_.empty()) {
+    if (!std::exchange(has_namesakes_, true)) {
       for (const std::string_view name : plannedPacks()) {
         namesakes_.emplace(leaf(name), Namesake{std::string(name), ""});
       }
@@ -190,13 +219,28 @@ class LedgerUpdate {
         }
       }
     }
-    const auto [first, last] = namesakes_.equal_range(leaf(pack));
-    return std::any_of(first, last, [&](const auto& item) {
-      const auto& [name, model] = item.second;
-      std::error_code absent;
-      return fs::equivalent(folder_ + name, folder_ + pack, absent) &&
-             (model.empty() || !isGone(model));
-    });
+    // Each is looked at once, since a library may hold thousands of models named scene.gltf.
+    const std::string key = leaf(pack);
+    const auto inode = [&](const std::string& name) {
+      return stampOf((folder_ + name).c_str()).inode;
+    };
+    while (const auto namesake = namesakes_.extract(key)) {
+      const auto& [name, model] = namesake.mapped();
+      if (model.empty() || !isGone(model)) needed_.emplace(key, inode(name));
+    }
+    return needed_.contains({key, inode(pack)});
+  }
+
+  /// Why not even `prune` deletes this orphan, or nothing.
+  [[nodiscard]] std::string_view reasonToKeep(const std::string& tree,
+                                              const std::string& path) const {
+    if (std::ranges::count(plan_.empty_trees, tree) > 0) {
+      return "its models' folder holds none at all, like a drive that is not mounted";
+    }
+    if (!encloses(fs::canonical(folder_), fs::canonical(fs::path(path).parent_path()))) {
+      return "it lies behind a link that leaves the output folder";
+    }
+    return "";
   }
 
   /// Deals with an entry that this run has not renewed, and returns whether it stays.
@@ -219,6 +263,11 @@ class LedgerUpdate {
       return true;
     }
     try {
+      if (const std::string_view reason = reasonToKeep(tree, path); !reason.empty()) {
+        result.warnings.push_back(fmt::format("{}: not deleted, since {}", path, reason));
+        result.orphans.left.push_back(path);
+        return true;
+      }
       if (!fs::is_regular_file(fs::symlink_status(path)) ||
           hexOf(digestOf(asText(readFile(path)))) != entry.hash) {
         return false;
@@ -244,8 +293,7 @@ class LedgerUpdate {
       const std::string_view name = std::string_view(path).substr(folder_.size());
       if (!name.ends_with(".mlpk")) {
         if (std::error_code absent;
-            !leadsDown(name) ||
-            (item->is_directory(absent) && fs::exists(item->path() / kLedgerName, absent))) {
+            !leadsDown(name) || (item->is_directory(absent) && !ledgerFilesIn(*item).empty())) {
           item.disable_recursion_pending();
         }
       } else if (!plannedPacks().contains(name) &&
@@ -268,7 +316,10 @@ class LedgerUpdate {
   Ledger ledger_;
   std::map<std::string, TreeEntries*, std::less<>> trees_;  ///< The plan's, as it spells them.
   std::set<std::string_view> planned_;
-  std::multimap<std::string, Namesake> namesakes_;  ///< By the last name of the pack, folded.
+  bool has_namesakes_ = false;
+  /// By the last name of the pack, folded. Those that have been looked at are taken out.
+  std::multimap<std::string, Namesake> namesakes_;
+  std::set<std::pair<std::string, uint64_t>> needed_;  ///< Such a name, and the file's inode.
 };
 
 }  // namespace

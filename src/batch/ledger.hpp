@@ -2,7 +2,8 @@
 
 // A pack records no path, so a folder of packs has a ledger: a file that says of each pack which
 // model of which tree it came from, in which shard, and its hash. Losing an entry is safe, since
-// only a pack that has one is ever deleted.
+// only a pack that has one is ever deleted. Each shard's entries are in a file of their own, so
+// that the shards' folders can be copied together.
 
 #include <span>
 #include <string>
@@ -14,6 +15,7 @@
 
 namespace meshbake {
 
+/// That of a shard goes on with `-I-of-N`.
 inline constexpr std::string_view kLedgerName = ".meshbake-ledger";
 
 struct LedgerResult {

@@ -31,10 +31,6 @@ std::string withSlash(const std::string& folder) {
   return folder.ends_with('/') ? folder : folder + '/';
 }
 
-bool encloses(const fs::path& outer, const fs::path& inner) {
-  return std::ranges::mismatch(outer, inner).in1 == outer.end();
-}
-
 /// For the models that were reached through `link` in a named folder: the outermost that holds them
 /// of the link's target, the named folder and the working folder. The last is spelled as nothing.
 std::string naturalRoot(const std::string& named, const std::string& link) {
@@ -48,6 +44,7 @@ void addFolder(const std::string& folder, Plan& plan) {
   const std::string& output = plan.output_folder;
   const FolderScan scan = scanFolder(folder);
   plan.trees.push_back(folder);
+  if (scan.items.empty()) plan.empty_trees.push_back(folder);
   for (const std::string& path : scan.folders) plan.scanned_folders.push_back(folder + path);
   std::map<std::string, std::string> roots;
   for (const auto& [path, link, error] : scan.items) {
@@ -194,6 +191,10 @@ bool excludes(std::string_view pattern, const std::string& model, std::string_vi
     path = path.lexically_relative(fs::current_path());
   }
   return matchesGlob(pattern, path.generic_string());
+}
+
+bool encloses(const fs::path& outer, const fs::path& inner) {
+  return std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
 
 FileKind packKind() {

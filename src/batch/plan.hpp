@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,7 +34,8 @@ struct Plan {
   Shard shard;
   /// Each of these folders ends in a slash.
   std::string output_folder;
-  std::vector<std::string> trees;  ///< The inputs that are folders.
+  std::vector<std::string> trees;        ///< The inputs that are folders.
+  std::vector<std::string> empty_trees;  ///< Those of them that hold no model.
   std::vector<std::string> scanned_folders;
   /// The packs of the models that are excluded or in another shard.
   std::vector<std::string> other_outputs;
@@ -56,6 +58,9 @@ std::string packName(std::string_view model);
 /// Whether one of BatchSettings::exclude matches a model. It may start at the folder that was
 /// named, where `name` does, or at the working folder.
 bool excludes(std::string_view pattern, const std::string& model, std::string_view name);
+
+/// Whether `inner` is `outer` or lies under it. Both are canonical.
+bool encloses(const std::filesystem::path& outer, const std::filesystem::path& inner);
 
 FileKind packKind();
 

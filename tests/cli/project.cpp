@@ -70,7 +70,7 @@ std::map<std::string, std::string> Project::tree(std::string_view folder) const 
   std::map<std::string, std::string> files;
   std::error_code absent;
   for (const auto& entry : fs::recursive_directory_iterator(*this / folder, absent)) {
-    if (entry.is_directory() || entry.path().filename() == kLedgerName) continue;
+    if (entry.is_directory() || entry.path().filename().string().starts_with(kLedgerName)) continue;
     files[entry.path().lexically_relative(*this / folder)] = readText(entry.path());
   }
   return files;

@@ -56,6 +56,28 @@ TEST_CASE_METHOD(BakedTree, "a project that moves as a whole is still pruned") {
   CHECK(stamp("packs/a.mlpk").exists());
 }
 
+TEST_CASE_METHOD(BakedTree, "the orphans of a tree that has moved alone are named, and kept") {
+  CHECK(deletedBy(0, "mv assets art; rm art/a.obj; meshbake bake art > said").empty());
+  CHECK_THAT(read("said"), ContainsSubstring("never pruned:\n    packs/a.mlpk\n"));
+  CHECK(deletedBy(0, "rm art/*/c.obj; meshbake bake art --prune") == Words{"set 1/c.mlpk"});
+}
+
+TEST_CASE_METHOD(BakedTree, "among packs of one name, only the orphans are pruned") {
+  shell(
+      0,
+      "for i in 1 2 3; do mkdir assets/$i; cp assets/a.obj assets/$i; done; meshbake bake assets");
+  CHECK(deletedBy(0, "mv assets/1 assets/4; rm -r assets/3; meshbake bake assets --prune") ==
+        Words{"1/a.mlpk", "3/a.mlpk"});
+}
+
+TEST_CASE_METHOD(BakedTree, "a folder of models that is missing or empty is not pruned") {
+  write("other/d.obj", gridObj(1));
+  CHECK(deletedBy(1, "rm -r assets; meshbake bake assets --prune").empty());
+  CHECK(deletedBy(1, "mkdir assets; meshbake bake assets --prune").empty());
+  CHECK(deletedBy(0, "meshbake bake assets other --prune 2> said").empty());
+  CHECK_THAT(read("said"), ContainsSubstring("packs/a.mlpk: not deleted"));
+}
+
 TEST_CASE_METHOD(BakedTree, "pruning leaves what another tree or anyone else wrote") {
   write("other/d.obj", gridObj(1));
   write("other/a.obj", gridObj(1));
@@ -107,12 +129,37 @@ TEST_CASE_METHOD(BakedTree, "pruning is not misled by links or by a damaged ledg
   CHECK(stamp("packs/new/c.mlpk").exists());
 
   const std::string ledger = "packs/" + std::string(kLedgerName);
-  shell(0, "cp packs/a.mlpk outside.mlpk; sed -i 's| a.obj| ../outside.obj|' " + ledger);
-  expect(0, {"bake", "assets", "--prune"});
-  CHECK(stamp("outside.mlpk").exists());
+  shell(0,
+        "for to in outside.mlpk packs/notes.txt; do cp packs/a.mlpk $to; done; ln -s .. packs/up");
+  const std::string sound = read(ledger);
+  for (const std::string& name :
+       {std::string("../outside.obj"), std::string("new/%2E./../outside.obj"),
+        (*this / "outside.obj").generic_string(), std::string("up/outside.obj"),
+        std::string("notes.txt%00.obj")}) {
+    CAPTURE(name);
+    write(ledger, std::string(sound).replace(sound.find(" a.obj") + 1, 5, name));
+    expect(0, {"bake", "assets", "--prune"});
+    CHECK(stamp("outside.mlpk").exists());
+    CHECK(stamp("packs/notes.txt").exists());
+  }
   write(ledger, "someone's notes");
   CHECK_THAT(expect(0, {"bake", "assets", "--prune"}).err, ContainsSubstring("not a ledger"));
   CHECK(read(ledger) == "someone's notes");
+}
+
+TEST_CASE_METHOD(Project, "shards that are copied together are pruned as if they shared a folder") {
+  writeAssets(9);
+  shell(0, R"(
+    for i in 1 2 3; do
+      meshbake bake assets --shard $i/3 -o shared
+      meshbake bake assets --shard $i/3 -o part$i
+      cp -r part$i/. packs
+    done)");
+  shell(0, "diff -r shared packs");
+  write("assets/new.obj", gridObj(1));
+  shell(0, "rm -r assets/set*; meshbake bake assets --prune");
+  CHECK(fileNames("packs") == Words{"new.mlpk"});
+  CHECK_FALSE(stamp("packs/.meshbake-ledger-1-of-3").exists());
 }
 
 TEST_CASE_METHOD(Project, "a shard prunes only what it wrote, and all shards prune all") {

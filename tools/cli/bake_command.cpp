@@ -209,7 +209,10 @@ int runBake(const Arguments& arguments) {
   Round round = {arguments, baseline};
   BatchOptions options = batchOptions(arguments);
   Plan plan = round.plan();
-  if (arguments.flag("prune") && plan.trees.empty()) {
+  // A name that does not exist may be a mistyped folder, and fails as such.
+  const auto exists = [](const std::string& input) { return stampOf(input.c_str()).exists(); };
+  if (arguments.flag("prune") && plan.trees.empty() &&
+      std::ranges::all_of(arguments.operands(), exists)) {
     failUsage("--prune needs a folder of models, to tell which are gone");
   }
   const std::vector<std::string> warnings = warningsOf(plan, round.resolver);
