@@ -1,10 +1,14 @@
 // Turns a pack back into a Scene.
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <utility>
 
 #include "base/gather.hpp"
+#include "base/geometry.hpp"
 #include "base/parallel.hpp"
+#include "import/vertices.hpp"
 #include "meshbake/export.hpp"
 #include "unpack/sizes.hpp"
 
@@ -51,6 +55,37 @@ Node toNode(const MbSceneNode& from) {
   return node;
 }
 
+/// Gives vertices that are equal in every bit one number.
+void mergeEqualVertices(Mesh& mesh) {
+  const size_t count = mesh.vertexCount();
+  std::vector<std::pair<const float*, size_t>> arrays = {{mesh.positions.data(), 3}};
+  for (const Attribute& attribute : mesh.attributes) {
+    arrays.emplace_back(attribute.values.data(), mbComponentCount(attribute.semantic));
+  }
+  const auto are_equal = [&](size_t a, size_t b) {
+    return std::ranges::all_of(arrays, [&](const auto& array) {
+      const auto [values, width] = array;
+      return std::memcmp(values + a * width, values + b * width, width * sizeof(float)) == 0;
+    });
+  };
+  Array<uint32_t> table(std::bit_ceil(2 * count), MB_NONE);
+  const size_t mask = table.size() - 1;
+  Array<uint32_t> numbers(count);
+  for (uint32_t vertex = 0; vertex < count; ++vertex) {
+    uint64_t hash = 0;
+    for (const auto& [values, width] : arrays) {
+      for (const float value : std::span(values + vertex * width, width)) {
+        hash = mixHash(hash, std::bit_cast<uint32_t>(value));
+      }
+    }
+    size_t slot = scatter(hash) & mask;
+    while (table[slot] != MB_NONE && !are_equal(table[slot], vertex)) slot = (slot + 1) & mask;
+    numbers[vertex] = table[slot] = std::min(table[slot], vertex);
+  }
+  import::gatherVertices(mesh, import::numberVertices(numbers), mesh);
+  for (uint32_t& index : mesh.indices) index = numbers[index];
+}
+
 /// Gives `mesh` the triangles of the meshlets and the vertices that they use.
 void fillMesh(const Pack& pack, const UnpackedPack& unpacked, uint32_t index,
               std::span<const uint32_t> meshlets, Mesh& mesh) {
@@ -93,6 +128,10 @@ void fillMesh(const Pack& pack, const UnpackedPack& unpacked, uint32_t index,
       mesh.attributes.push_back({semantic, attribute.index, std::move(values)});
     }
   }
+  // Pages repeat the vertices on their borders, which counts where they are small enough for slots,
+  // and a packed page repeats those of its meshlets too.
+  if (pack.info().page_bytes != 0 || (pack.info().flags & MB_PACK_PACKED) != 0)
+    mergeEqualVertices(mesh);
 }
 
 }  // namespace

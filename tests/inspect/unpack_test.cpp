@@ -173,6 +173,20 @@ TEST_CASE("unpack --error exports a cut, with the error in world units") {
   CHECK(triangles("0.16") == middle);
 }
 
+TEST_CASE("A mesh comes back with each vertex once, however its pages repeat them") {
+  const Scene scene = sceneOf({torus(128, 64)});
+  const auto unpacked = [&](bool lod, Compression compression) {
+    const BakeOptions options = {.attributes = {}, .lod = lod, .compression = compression};
+    return unpackScene(PackFile(bake(scene, options).pack)).meshes.at(0);
+  };
+  const Mesh plain = unpacked(false, Compression::kZstd);
+  for (const Mesh& mesh :
+       {unpacked(false, Compression::kPacked), unpacked(true, Compression::kZstd)}) {
+    CHECK(mesh.vertexCount() == size_t{128} * 64);
+    CHECK(sorted(trianglesOf(mesh)) == sorted(trianglesOf(plain)));
+  }
+}
+
 TEST_CASE("unpack refuses what it cannot do, and leaves the output as it was") {
   Workplace place(riggedScene());
   place.write("old.glb", "old");
