@@ -149,6 +149,15 @@ TEST_CASE("diff ranks models, follows renames and writes Markdown") {
   project.expect(2, {"bake", "assets", "--baseline", "old.json"});
 }
 
+TEST_CASE("names that look like addresses are no links in Markdown") {
+  Project project;
+  project.write("old/www.rock.obj", gridObj(1));
+  project.write("new/rock@2x.obj", gridObj(2));
+  project.shell(0, "for tree in old new; do meshbake bake $tree --report $tree.json; done");
+  CHECK_THAT(project.expect(0, {"diff", "old.json", "new.json", "--markdown"}).out,
+             ContainsSubstring("www&#46;rock.obj") && ContainsSubstring("rock&#64;<!---->2x.obj"));
+}
+
 TEST_CASE("diff shows what changed between packs and between reports") {
   Project project;
   project.writeAssets(3);

@@ -18,11 +18,16 @@ std::string markdownText(std::string_view text) {
     // Emphasis needs a word beside its mark, and an underscore within one is none.
     const bool is_plain = (line[i] == '_' && is_in_word(i - 1) && is_in_word(i + 1)) ||
                           (line[i] == '~' && i == 0 && line[1] == ' ');
-    if (is_plain || std::string_view("\\`*_~[]<>&|!$@#:").find(line[i]) == std::string_view::npos) {
-      result += line[i];
-    } else {
+    const bool is_mark =
+        std::string_view("\\`*_~[]<>&|!$@#:").find(line[i]) != std::string_view::npos;
+    const bool starts_link = line[i] == '.' && result.ends_with("www");
+    if ((is_mark && !is_plain) || starts_link) {
       result += fmt::format("&#{};", static_cast<int>(line[i]));
+    } else {
+      result += line[i];
     }
+    // Mail addresses, as which rock@2x.glb passes, are linked after entities are resolved.
+    if (line[i] == '@') result += "<!---->";
   }
   // GitHub finds mentions, references and emoji in the rendered text, unless that is code.
   return line.find_first_of("@#:") == std::string::npos ? result : "<code>" + result + "</code>";
