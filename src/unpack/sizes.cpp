@@ -124,6 +124,9 @@ std::vector<MeshSize> PackSizes::meshes() const {
     ++size.instances;
     if (size.name.empty()) size.name = instance.name;
   }
+  for (MeshSize& size : sizes) {
+    if (size.name.empty()) size.name = "unnamed";
+  }
   for (const Meshlet& meshlet : meshlets_) {
     if (meshlet.lod.source != MB_NONE) continue;
     MeshSize& size = sizes[meshlet.mesh];

@@ -110,6 +110,7 @@ TEST_CASE("a broken budget exits with 3 and writes no pack") {
     CHECK_THAT(err, ContainsSubstring(message));
   };
   broken("--budget-triangles", "199", "has 200 triangles, over budget-triangles = 199");
+  broken("--budget-triangles", "199", "worst: 'unnamed' (200)");
   broken("--budget-bytes", "0.1kB", "over budget-bytes = 100");
   broken("--budget-fill", "99", "under budget-fill = 99");
   broken("--budget-position-error", "1e-9", "over budget-position-error = 1e-09");

@@ -160,7 +160,7 @@ Command unpackCommand() {
         "Or the finest cut that places at most so many; several, with commas between, make a "
         "chain"},
        {"chain", "N",
-        "Write N files, NAME_LOD0.glb and so on, each with at most half the triangles of the last"},
+        "Write N files, NAME_LOD0.glb and so on, halving the triangles down to the coarsest cut"},
        {"distant", "",
         "With one of these: the cut seen from far outside, with merged objects and without "
         "enclosed "
