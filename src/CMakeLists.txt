@@ -33,7 +33,12 @@ endforeach()
 
 add_library(meshbake_baker STATIC)
 add_library(meshbake::baker ALIAS meshbake_baker)
-meshbake_sources(meshbake_baker
+if(WIN32)
+  set(system windows)
+else()
+  set(system posix)
+endif()
+meshbake_sources(meshbake_baker platform/${system}
   base settings import import/* mesh quantize order partition cull lod pack pipeline unpack verify export)
 # So that it can go into an editor's plug-in, and still have its functions inlined.
 set_target_properties(meshbake_baker PROPERTIES EXPORT_NAME baker POSITION_INDEPENDENT_CODE ON)

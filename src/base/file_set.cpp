@@ -1,10 +1,10 @@
 #include "base/file_set.hpp"
 
-#include <cstdio>
-#include <cstring>
 #include <ranges>
 #include <vector>
 
+#include <string>
+#include <tuple>
 #include "base/files.hpp"
 #include "meshbake/error.hpp"
 
@@ -21,13 +21,13 @@ void FileSet::write(const fs::path& path, std::span<const uint8_t> bytes) {
   std::error_code ignored;
   const fs::file_status old = fs::status(path, ignored);
   if (fs::exists(old) && !fs::is_regular_file(old)) {
-    throw Error(ErrorKind::kInputOutput, path.string() + ": cannot write: not a regular file");
+    throw Error(ErrorKind::kInputOutput, textOf(path) + ": cannot write: not a regular file");
   }
-  const char* fresh = add(fs::exists(old) ? fs::canonical(path) : path, true).fresh.get();
+  const fs::path& fresh = add(fs::exists(old) ? fs::canonical(path) : path, true).fresh.get();
   try {
     writeFile(fresh, bytes);
   } catch (const Error& error) {
-    throw Error(error.kind(), path.string() + (error.what() + std::strlen(fresh)));
+    throw Error(error.kind(), textOf(path) + (error.what() + textOf(fresh).size()));
   }
   if (fs::exists(old)) fs::permissions(fresh, old.permissions(), ignored);
 }
@@ -38,22 +38,24 @@ void FileSet::remove(const fs::path& path) {
 
 // All the old files go before the first new one comes, so even a kill leaves no mixture.
 void FileSet::commit() {
-  std::vector<std::pair<const char*, const char*>> done;
-  const auto move = [&](const Change& change, const char* from, const char* to) {
-    if (std::rename(from, to) == 0) {
-      done.emplace_back(from, to);
+  std::vector<std::pair<const fs::path*, const fs::path*>> done;
+  const auto move = [&](const Change& change, const fs::path& from, const fs::path& to) {
+    if (platform::moveFile(from, to)) {
+      done.emplace_back(&from, &to);
       return;
     }
-    if (errno == ENOENT && from == change.path.c_str()) return;
-    const std::string cause = std::strerror(errno);
-    for (const auto& [before, now] : std::views::reverse(done)) std::rename(now, before);
-    throw Error(ErrorKind::kInputOutput, change.path.string() + ": cannot write: " + cause);
+    const std::string cause = platform::lastError();
+    std::error_code absent;
+    if (&from == &change.path && !fs::exists(fs::symlink_status(from, absent))) return;
+    for (const auto& [before, now] : std::views::reverse(done)) {
+      std::ignore = platform::moveFile(*now, *before);
+    }
+    throw Error(ErrorKind::kInputOutput, textOf(change.path) + ": cannot write: " + cause);
   };
-  for (const Change& change : std::views::reverse(changes_)) {
-    move(change, change.path.c_str(), change.old.get());
-  }
+  for (const Change& change : std::views::reverse(changes_))
+    move(change, change.path, change.old.get());
   for (const Change& change : changes_) {
-    if (change.is_write) move(change, change.fresh.get(), change.path.c_str());
+    if (change.is_write) move(change, change.fresh.get(), change.path);
   }
   changes_.clear();
 }

@@ -6,33 +6,17 @@
 #include <string>
 #include <string_view>
 
-#include "base/descriptor.hpp"
 #include "base/text.hpp"
 #include "meshbake/array.hpp"
+#include "platform/files.hpp"
+#include "platform/paths.hpp"
 
 namespace meshbake {
 
-/// What changes whenever a file does. All zeros for a file that does not exist.
-struct FileStamp {
-  uint64_t inode = 0;
-  uint64_t size = 0;
-  int64_t modified = 0;  ///< Nanoseconds since 1970; programs can set it.
-  int64_t changed = 0;   ///< The same, but only the system sets it.
-
-  [[nodiscard]] bool exists() const { return inode != 0; }
-  bool operator==(const FileStamp&) const = default;
-};
-
 /// In lower case, with its dot.
 inline std::string extensionOf(const std::filesystem::path& path) {
-  return lowerCase(path.extension().native());
+  return lowerCase(textOf(path.extension()));
 }
-
-/// Follows links.
-FileStamp stampOf(const char* path);
-
-/// The clock that stamps files: a change from now on is stamped with at least this.
-int64_t fileClock();
 
 /// A regular file open for reading. Every failure is an Error that names the file and the cause.
 class InputFile {
@@ -47,7 +31,7 @@ class InputFile {
 
  private:
   std::filesystem::path path_;
-  Descriptor descriptor_;
+  platform::File file_;
   uint64_t size_ = 0;
 };
 
@@ -63,8 +47,7 @@ bool updateFile(const std::filesystem::path& path, std::span<const uint8_t> byte
 /// Makes a folder and those above it, if they are missing.
 void makeFolders(const std::filesystem::path& path);
 
-/// Makes SIGINT, SIGTERM and SIGHUP end the process only when no temporary file of writeFile() is
-/// left, and a file size limit an error rather than a signal.
+/// Makes Ctrl-C and its like end the process only when no temporary file of writeFile() is left.
 void guardWritesFromSignals();
 
 }  // namespace meshbake

@@ -1,12 +1,13 @@
 #include "base/names.hpp"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <array>
 #include <cstdint>
 #include <optional>
 
+#include <tuple>
+#include <utility>
 #include "base/text.hpp"
 
 namespace meshbake {
@@ -37,11 +38,56 @@ uint32_t smallLetter(uint32_t letter) {
   return letter;
 }
 
+/// Whether the `?`, `[set]` or letter that begins a pattern matches, and how long it is. A
+/// backslash makes a letter of what follows, and so is a `[` that is never closed.
+std::pair<bool, size_t> matchOne(std::string_view pattern, unsigned char letter) {
+  const auto takeLetter = [&](size_t& at) -> unsigned char {
+    if (pattern[at] == '\\' && at + 1 < pattern.size()) ++at;
+    return pattern[at++];
+  };
+  if (pattern[0] == '?') return {true, 1};
+  if (pattern[0] == '[') {
+    const bool negates = pattern.starts_with("[!") || pattern.starts_with("[^");
+    bool found = false;
+    for (size_t at = negates ? 2 : 1; at < pattern.size();) {
+      const unsigned char first = takeLetter(at);
+      const bool is_range = at + 1 < pattern.size() && pattern[at] == '-' && pattern[at + 1] != ']';
+      const unsigned char last = is_range ? takeLetter(++at) : first;
+      found |= letter >= first && letter <= last;
+      if (pattern.substr(at).starts_with(']')) return {found != negates, at + 1};
+    }
+  }
+  size_t length = 0;
+  const bool is_same = takeLetter(length) == letter;
+  return {is_same, length};
+}
+
+/// On a mismatch only the last `*` need take a letter more, so this takes no exponential time.
+bool matchesWildcards(std::string_view pattern, std::string_view name) {
+  std::optional<std::pair<std::string_view, std::string_view>> after_star;
+  while (!name.empty()) {
+    if (pattern.starts_with('*')) {
+      pattern.remove_prefix(1);
+      after_star = {pattern, name};
+    } else if (const auto [matches, length] =
+                   pattern.empty() ? std::pair<bool, size_t>() : matchOne(pattern, name[0]);
+               matches) {
+      pattern.remove_prefix(length);
+      name.remove_prefix(1);
+    } else if (after_star) {
+      after_star->second.remove_prefix(1);
+      std::tie(pattern, name) = *after_star;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*') == std::string_view::npos;
+}
+
 }  // namespace
 
 bool matchesName(std::string_view pattern, std::string_view name) {
-  return pattern == name ||
-         fnmatch(std::string(pattern).c_str(), std::string(name).c_str(), FNM_CASEFOLD) == 0;
+  return pattern == name || matchesWildcards(lowerCase(pattern), lowerCase(name));
 }
 
 std::string foldCase(std::string_view name) {

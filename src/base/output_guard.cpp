@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/names.hpp"
 #include "base/record.hpp"
 #include "meshbake/error.hpp"
 
@@ -19,7 +20,7 @@ namespace fs = std::filesystem;
 
 fs::path resolved(const fs::path& path) {
   std::error_code error;
-  fs::path real = fs::weakly_canonical(fs::absolute(path), error);
+  fs::path real = realPath(path, error);
   return error ? path : real;  // Writing there will say what is wrong.
 }
 
@@ -33,10 +34,11 @@ std::string headOf(const fs::path& path) {
 }
 
 std::string OutputGuard::placeOf(const fs::path& path) const {
-  if (std::error_code absent; fs::is_symlink(path, absent)) return resolved(path);
+  if (std::error_code absent; fs::is_symlink(path, absent)) return textOf(resolved(path));
   const auto [folder, is_new] = real_folders_.try_emplace(path.parent_path());
   if (is_new) folder->second = resolved(path.parent_path() / ".");
-  return folder->second / path.filename();
+  const std::string place = textOf(folder->second / path.filename());
+  return kIsWindows ? foldCase(place) : place;
 }
 
 void OutputGuard::addOutput(const std::string& path, const FileKind& kind) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <tuple>
 #include "base/files.hpp"
 
 namespace meshbake {
@@ -30,6 +31,9 @@ class OutputGuard {
   void addInput(const std::string& path);
   /// For an input that comes to light after all the outputs were added.
   void checkInput(const std::string& path, const FileStamp& stamp) const;
+
+  /// What checkInput() needs, for record().
+  static auto members(auto& self) { return std::tie(self.outputs_); }
 
  private:
   /// The same for all names of one place, whether or not a file is there.

@@ -3,8 +3,6 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
-#include <pthread.h>
-#include <sched.h>
 
 #include <atomic>
 #include <cfenv>
@@ -12,9 +10,11 @@
 #include <mutex>
 #include <utility>
 
+#include <thread>
 #include "base/bulk_pool.hpp"
 #include "base/hosted.hpp"
 #include "meshbake/threads.hpp"
+#include "platform/threads.hpp"
 
 #ifdef MESHBAKE_TSAN
 #include <sanitizer/tsan_interface.h>
@@ -32,17 +32,6 @@ constexpr auto happensAfter = __tsan_acquire;
 void happensBefore(void* /*event*/) {}
 void happensAfter(void* /*event*/) {}
 #endif
-
-/// Linux often starts a thread on its parent's core, and takes some 15 ms to move it to an idle
-/// one: half of a small bake. This moves it at once, and leaves it free to run anywhere after.
-void leaveCore(int core) {
-  cpu_set_t allowed;
-  if (sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-  cpu_set_t others = allowed;
-  CPU_CLR(core, &others);
-  if (sched_setaffinity(0, sizeof others, &others) == 0)
-    sched_setaffinity(0, sizeof allowed, &allowed);
-}
 
 /// A call of runHosted().
 struct Host {
@@ -140,12 +129,12 @@ void parallelFor(size_t count, const std::function<void(size_t)>& body) {
   };
   const size_t threads = std::min<size_t>(count, threadCount());
   std::atomic<size_t> next = 0;
-  const pthread_t caller = pthread_self();
-  const int caller_core = sched_getcpu();
+  const std::thread::id caller = std::this_thread::get_id();
+  const int caller_core = platform::currentCore();
   const auto run = [&](size_t /*thread*/) {
     happensAfter(&start);
     const HostScope scope(host);
-    if (host == nullptr && pthread_equal(pthread_self(), caller) == 0) leaveCore(caller_core);
+    if (host == nullptr && std::this_thread::get_id() != caller) platform::leaveCore(caller_core);
     for (size_t end_of_turn = 0; end_of_turn < count;) {
       // One at a time at first, and later more, so that threads seldom meet at the counter.
       const size_t turn = 1 + end_of_turn / (64 * threads);

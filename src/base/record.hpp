@@ -21,6 +21,9 @@ void put(std::string& out, const T& value) {
     out += value;
   } else if constexpr (std::is_trivially_copyable_v<T>) {
     out.append(reinterpret_cast<const char*>(&value), sizeof(T));
+  } else if constexpr (requires { value.second; }) {
+    put(out, value.first);
+    put(out, value.second);
   } else {
     put(out, value.size());
     for (const auto& item : value) put(out, item);
@@ -50,6 +53,12 @@ void take(std::string_view& in, T& value) {
     if constexpr (std::is_convertible_v<T, std::string_view>) {
       value = in.substr(0, count);
       in.remove_prefix(count);
+    } else if constexpr (requires { typename T::mapped_type; }) {
+      for (; count > 0; --count) {
+        typename T::key_type key;
+        take(in, key);
+        take(in, value.try_emplace(value.end(), std::move(key))->second);
+      }
     } else {
       value.resize(count);
       for (auto& item : value) take(in, item);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
 
 namespace meshbake {
 
@@ -14,10 +13,10 @@ class TemporaryName {
   TemporaryName(const TemporaryName&) = delete;
   TemporaryName& operator=(const TemporaryName&) = delete;
 
-  [[nodiscard]] const char* get() const { return path_.c_str(); }
+  [[nodiscard]] const std::filesystem::path& get() const { return path_; }
 
  private:
-  std::string path_;
+  std::filesystem::path path_;
 };
 
 }  // namespace meshbake

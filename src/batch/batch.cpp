@@ -1,16 +1,17 @@
 #include "batch/batch.hpp"
 
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include <algorithm>
-#include <future>
 #include <set>
 
+#include "base/parallel.hpp"
 #include "base/record.hpp"
 #include "base/values.hpp"
+#include "batch/bake_worker.hpp"
 #include "batch/demand.hpp"
 #include "cache/identity.hpp"
+#include "platform/paths.hpp"
 #include "processes/workers.hpp"
 
 namespace meshbake {
@@ -18,25 +19,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A model that needs less goes on without asking.
-constexpr uint64_t kSmallBytes = 4 << 20;
-/// After a model that needed more, a worker hands its heap back, since the budget counts it as
-/// free.
-constexpr uint64_t kTrimmedBytes = 64 << 20;
-
-/// Like parallelFor(), on threads that are gone afterwards, so that the process may fork.
-void forEachBeforeFork(size_t count, unsigned cores, const std::function<void(size_t)>& body) {
-  const size_t parts = std::clamp<size_t>(count / 500, 1, cores);
-  const auto runPart = [&](size_t part) {
-    for (size_t i = count * part / parts; i < count * (part + 1) / parts; ++i) body(i);
-  };
-  std::vector<std::future<void>> others;
-  for (size_t part = 1; part < parts; ++part) {
-    others.push_back(std::async(std::launch::async, runPart, part));
-  }
-  runPart(0);
-  for (std::future<void>& other : others) other.get();
-}
+/// Fewer are looked at sooner than a thread starts.
+constexpr size_t kJobsPerThread = 500;
 
 /// For Outcome::settings. A clash comes and goes with another model, and fails this one as it is.
 Digest termsOf(const Job& job) {
@@ -46,7 +30,7 @@ Digest termsOf(const Job& job) {
 }  // namespace
 
 Digest BatchRunner::outcomesKey() const {
-  return digestOf(record(toolIdentity(), fs::current_path().native(), options_.name,
+  return digestOf(record(toolIdentity(), textOf(fs::current_path()), options_.name,
                          static_cast<bool>(options_.context.draw_thumbnail),
                          options_.context.measures_remedies));
 }
@@ -104,8 +88,9 @@ std::optional<Digest> BatchRunner::findStale(Plan plan) {
   matchOutcomesToJobs();
 
   std::vector<uint8_t> current(plan_.jobs.size());
-  forEachBeforeFork(plan_.jobs.size(), options_.cores,
-                    [&](size_t i) { current[i] = isCurrent(i); });
+  parallelBlocks(plan_.jobs.size(), kJobsPerThread, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) current[i] = isCurrent(i);
+  });
   stale_.clear();
   std::string stamps;
   for (size_t i = 0; i < plan_.jobs.size(); ++i) {
@@ -155,20 +140,9 @@ void BatchRunner::bake(const OutputGuard& guard) {
   WorkerPool pool;
   pool.cores = options_.cores;
   pool.memory_bytes = options_.memory_bytes;
-  pool.work = [&](size_t task, const Reserve& reserve) {
-    before_fork_.reset();
-    const Job& job = plan_.jobs[stale_[task]];
-    BakeContext context = options_.context;
-    context.guard = &guard;
-    Demand demand = demands[task];
-    context.on_imported = [&](const Scene& scene) {
-      demand = bakeDemand(demand, scene, job.settings->bake, options_.timeout_seconds);
-      if (demand.bytes > kSmallBytes) reserve(demand);
-    };
-    const Outcome outcome = ModelBake(job, context).run();
-    if (demand.bytes > kTrimmedBytes) malloc_trim(0);
-    return record(outcome);
-  };
+  pool.briefing = briefingOf(options_, guard);
+  pool.describe = [&](size_t task) { return taskOf(plan_.jobs[stale_[task]], demands[task]); };
+  pool.on_progress = options_.context.progress;
   pool.on_result = [&](size_t task, std::string_view result) {
     Outcome outcome;
     take(result, outcome);
@@ -192,7 +166,7 @@ void BatchRunner::watchNeighboursOfFailures() {
     for (const StampedFile& file : std::span(outcome.files).subspan(1)) paths.insert(file.path);
     std::error_code unreadable;
     for (const fs::path& path : fs::directory_iterator(folder, unreadable)) {
-      if (path.extension() == ".bin" || path.extension() == ".mtl") paths.insert(path);
+      if (path.extension() == ".bin" || path.extension() == ".mtl") paths.insert(textOf(path));
     }
     outcome.files.resize(1);
     for (const std::string& path : paths) {

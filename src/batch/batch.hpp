@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "batch/model_bake.hpp"
-#include "meshbake/threads.hpp"
 
 namespace meshbake {
 
@@ -26,9 +25,6 @@ struct BatchOptions {
 
 /// The models of a plan and what is known of each. With a cache, that is kept from run to run, so
 /// that a model whose files keep their stamps is not even read.
-///
-/// While one lives, the library uses a single thread in this process: a worker that is forked after
-/// the library's threads have started can start none of its own.
 class BatchRunner {
  public:
   explicit BatchRunner(BatchOptions options) : options_(std::move(options)) {}
@@ -41,7 +37,7 @@ class BatchRunner {
   /// Adds the models that need work, and their packs.
   void guardStaleJobs(OutputGuard& guard) const;
 
-  /// Bakes what findStale() found, in worker processes.
+  /// Bakes what findStale() found, in worker processes: see serveBakes().
   void bake(const OutputGuard& guard);
 
   /// Makes a failed model need work again when a file beside it, or one that it used before,
@@ -60,7 +56,6 @@ class BatchRunner {
   [[nodiscard]] bool isCurrent(size_t job) const;
 
   BatchOptions options_;
-  std::optional<ThreadLimit> before_fork_{std::in_place, 1};
   Plan plan_;
   std::vector<Outcome> outcomes_;
   std::vector<size_t> stale_;

@@ -1,12 +1,10 @@
 #include "batch/depfile.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <glob.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <set>
+#include "platform/folders.hpp"
 
 namespace meshbake {
 namespace {
@@ -18,11 +16,8 @@ constexpr std::string_view kSeparator = " \\\n  ";
 /// Make reads a name as a pattern, and takes it as it stands only if nothing matches.
 bool makeMistakes(const std::string& path) {
   if (path.find_first_of(kWildcards) == std::string::npos) return false;
-  glob_t found = {};
-  const bool mistakes = glob(path.c_str(), 0, nullptr, &found) == 0 &&
-                        (found.gl_pathc > 1 || found.gl_pathv[0] != path);
-  globfree(&found);
-  return mistakes;
+  const std::vector<std::string> found = platform::pathsMatching(path);
+  return !found.empty() && found != std::vector{path};
 }
 
 std::string escaped(const std::string& path) {
@@ -51,7 +46,7 @@ std::vector<std::string> prerequisites(const Job& job, const Outcome& outcome) {
   for (const StampedFile& file : outcome.files) {
     std::filesystem::path path = file.path;
     while (path.has_relative_path() && !stampOf(path.c_str()).exists()) path = path.parent_path();
-    paths.push_back(path.empty() ? "." : path);
+    paths.push_back(path.empty() ? "." : textOf(path));
   }
   // A rule has one target. As prerequisites, the copies are written again once they are deleted.
   for (const StampedFile& image : outcome.images) paths.push_back(image.path);
@@ -109,7 +104,7 @@ void writeDepfile(const std::string& path, std::span<const Job> jobs,
     const char* output = jobs[i].output.c_str();
     for (const std::string& need : needs[i]) {
       if (stampOf(need.c_str()).modified > stampOf(output).modified) {
-        utimensat(AT_FDCWD, output, nullptr, 0);
+        platform::touchFile(output);
       }
     }
   }

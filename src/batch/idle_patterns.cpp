@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "batch/scan.hpp"
+#include "platform/paths.hpp"
 
 namespace meshbake {
 namespace {
@@ -20,7 +21,7 @@ bool startExists(const fs::path& folder, std::span<const std::string_view> parts
   if (parts[0].empty() || parts[0] == ".") return startExists(folder, parts.subspan(1));
   std::error_code no_folder;
   return std::ranges::any_of(fs::directory_iterator(folder, no_folder), [&](const fs::path& path) {
-    return matchesGlob(parts[0], path.filename().native()) && startExists(path, parts.subspan(1));
+    return matchesGlob(parts[0], textOf(path.filename())) && startExists(path, parts.subspan(1));
   });
 }
 
@@ -44,7 +45,7 @@ std::vector<std::string> idlePatternWarnings(const SettingsResolver& resolver,
     for (const Pattern& pattern : patterns) {
       if (mayMatch(pattern.text)) continue;
       warnings.push_back(fmt::format("{}:{}: {} matches no model",
-                                     file.lexically_proximate(fs::current_path()).native(),
+                                     textOf(file.lexically_proximate(fs::current_path())),
                                      pattern.line, pattern.text));
     }
   }

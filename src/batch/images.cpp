@@ -10,6 +10,7 @@
 #include "base/output_guard.hpp"
 #include "base/values.hpp"
 #include "import/root.hpp"
+#include "platform/paths.hpp"
 
 namespace meshbake {
 namespace {
@@ -45,7 +46,7 @@ std::string extensionFor(const SourceImage& image, std::string_view bytes) {
 
 std::string nameOfCopy(const SourceImage& image, std::string_view bytes) {
   const fs::path source = image.embedded ? fs::path(lastName(image.name)) : image.file;
-  const std::string stem = plainPart(source.stem().native());
+  const std::string stem = plainPart(textOf(source.stem()));
   return fmt::format("{}-{:016x}.{}", stem.empty() ? "image" : stem, digestOf(bytes)[0],
                      extensionFor(image, bytes));
 }

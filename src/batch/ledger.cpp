@@ -12,7 +12,7 @@
 
 #include "base/names.hpp"
 #include "base/values.hpp"
-#include "processes/folder_lock.hpp"
+#include "platform/folders.hpp"
 
 namespace meshbake {
 namespace {
@@ -36,7 +36,8 @@ using Ledger = std::map<std::string, TreeEntries>;
 /// Whether a path is one that a scan can give, and so stays under the folder that it starts from.
 bool leadsDown(std::string_view path) {
   return !path.empty() && path[0] != '/' && path[0] != '.' &&
-         path.find("/.") == std::string_view::npos && path.find('\0') == std::string_view::npos;
+         path.find("/.") == std::string_view::npos && path.find('\0') == std::string_view::npos &&
+         (!kIsWindows || path.find_first_of("\\:") == std::string_view::npos);
 }
 
 std::string ledgerName(Shard shard) {
@@ -328,7 +329,7 @@ LedgerResult updateLedger(const Plan& plan, std::span<const Outcome> outcomes,
                           SettingsResolver& resolver) {
   LedgerResult result;
   if (plan.trees.empty() || !stampOf(plan.output_folder.c_str()).exists()) return result;
-  const FolderLock lock(plan.output_folder);
+  const platform::FolderLock lock(plan.output_folder);
   try {
     LedgerUpdate(plan, resolver).run(outcomes, result);
   } catch (const std::runtime_error& error) {

@@ -14,6 +14,7 @@
 #include "cache/identity.hpp"
 #include "import/root.hpp"
 #include "meshbake/reader.hpp"
+#include "platform/paths.hpp"
 #include "settings/flags.hpp"
 
 namespace meshbake {
@@ -28,8 +29,9 @@ std::string naming(const std::string& model, std::string_view message) {
 
 /// A path that the importer gave, as seen from the model's folder.
 std::string fromFolderOf(const std::string& model, const fs::path& path) {
-  const std::string folder = fs::path(model).parent_path() / "";
-  return path.native().substr(path.native().starts_with(folder) ? folder.size() : 0);
+  const std::string folder = textOf(fs::path(model).parent_path() / "");
+  const std::string text = textOf(path);
+  return text.substr(text.starts_with(folder) ? folder.size() : 0);
 }
 
 /// A copy's name holds the hash of its bytes, so models share its entry.
@@ -155,9 +157,10 @@ void ModelBake::importSteadily() {
     model_ = {};
     model_ = importModel(job_.input, job_.settings->import);
     noteTextures();
-    if (std::ranges::equal(paths, model_.files, {}, {}, &fs::path::native)) return;
+    if (std::ranges::equal(paths, model_.files, {}, {}, textOf)) return;
     if (round == 1) refuseChangedFiles();
-    paths.assign(model_.files.begin(), model_.files.end());
+    paths.resize(model_.files.size());
+    std::ranges::transform(model_.files, paths.begin(), textOf);
     stampFiles(paths);
     if (!changedSince(start)) return;
   }
@@ -236,11 +239,11 @@ Digest ModelBake::referencesKey() const {
 std::string ModelBake::placeOf(std::span<const std::string> rooted_paths) const {
   const import::Root root(job_.input, job_.settings->import.root);
   const fs::path folder = fs::absolute(job_.input).parent_path();
-  std::string place = record(fs::relative(root.folder(), folder).native());
-  if (!rooted_paths.empty()) put(place, fs::relative(folder, root.folder()).native());
+  std::string place = record(textOf(fs::relative(root.folder(), folder)));
+  if (!rooted_paths.empty()) put(place, textOf(fs::relative(folder, root.folder())));
   for (const std::string& path : rooted_paths) {
     const bool is_inside = root.reaches(folder / path);
-    put(place, is_inside ? fs::relative(folder / path, folder).native() : std::string());
+    put(place, is_inside ? textOf(fs::relative(folder / path, folder)) : std::string());
   }
   return place;
 }
@@ -267,7 +270,7 @@ bool ModelBake::loadFromCache() {
   if (!load(model_key_)) return false;
   if (const std::vector<std::string> files = entry.files; files.size() > 1) {
     std::vector<std::string> paths = files;
-    for (std::string& path : paths) path = fs::path(job_.input).parent_path() / path;
+    for (std::string& path : paths) path = textOf(fs::path(job_.input).parent_path() / path);
     stampFiles(paths);
     if (!load(referencesKey()) || entry.files != files) return false;
   }
@@ -313,7 +316,7 @@ void ModelBake::storeInCache(const Digest& key) {
 void ModelBake::stampTextures() {
   for (const TextureFile& texture : textures_) {
     const fs::path path = fs::path(job_.input).parent_path() / texture.path;
-    outcome_.textures.push_back({path, stampOf(path.c_str())});
+    outcome_.textures.push_back({textOf(path), stampOf(path)});
     if (!outcome_.textures.back().stamp.exists()) outcome_.missing_textures.push_back(texture.uri);
   }
 }

@@ -1,7 +1,6 @@
 #include "batch/plan.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <functional>
@@ -16,16 +15,14 @@
 #include "format/format.hpp"
 #include "meshbake/error.hpp"
 #include "meshbake/import.hpp"
+#include "platform/folders.hpp"
+#include "platform/paths.hpp"
 
 namespace meshbake {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool isFolder(const std::string& path) {
-  struct stat status = {};
-  return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
-}
+using platform::isFolder;
 
 std::string withSlash(const std::string& folder) {
   return folder.ends_with('/') ? folder : folder + '/';
@@ -37,7 +34,7 @@ std::string naturalRoot(const std::string& named, const std::string& link) {
   std::error_code unreadable;
   fs::path root = fs::canonical(named + link, unreadable);
   if (const fs::path top = fs::canonical(named, unreadable); encloses(top, root)) root = top;
-  return encloses(fs::current_path(), root) ? "" : root.native();
+  return encloses(fs::current_path(), root) ? "" : textOf(root);
 }
 
 void addFolder(const std::string& folder, Plan& plan) {
@@ -104,7 +101,7 @@ void dropExcluded(Plan& plan, std::span<const std::string> flagged) {
   std::set<std::string_view> matched;
   plan.excluded = dropJobs(plan, [&](size_t i) {
     const Job& job = plan.jobs[i];
-    const bool lies_here = !job.input.starts_with('/') && !job.input.starts_with("..");
+    const bool lies_here = !fs::path(job.input).has_root_path() && !job.input.starts_with("..");
     const std::string_view name = job.is_in_tree || !lies_here ? job.name() : job.input;
     bool is_excluded = false;
     for (const std::string& pattern : job.settings->batch.exclude) {
@@ -187,6 +184,8 @@ bool excludes(std::string_view pattern, const std::string& model, std::string_vi
   fs::path path = fs::path(model).lexically_normal();
   if (pattern.starts_with('/')) {
     path = fs::absolute(path).lexically_normal().relative_path();
+  } else if (pathOf(pattern).has_root_name()) {
+    path = fs::absolute(path).lexically_normal();
   } else if (path.is_absolute()) {
     path = path.lexically_relative(fs::current_path());
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <tuple>
 #include "base/output_guard.hpp"
 #include "reports/shard.hpp"
 #include "settings/settings_file.hpp"
@@ -24,6 +25,12 @@ struct Job {
   /// See Outcome::name.
   [[nodiscard]] std::string_view name() const {
     return std::string_view(input).substr(name_offset);
+  }
+
+  /// All but the settings.
+  static auto members(auto& self) {
+    return std::tie(self.input, self.output, self.error, self.root, self.name_offset,
+                    self.is_in_tree);
   }
 };
 

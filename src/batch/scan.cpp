@@ -1,16 +1,14 @@
 #include "batch/scan.hpp"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <cstring>
 #include <map>
-#include <memory>
 #include <utility>
 
+#include <cstdint>
+#include <optional>
 #include "meshbake/import.hpp"
+#include "platform/files.hpp"
+#include "platform/folders.hpp"
 
 namespace meshbake {
 namespace {
@@ -40,34 +38,24 @@ class Scanner {
  private:
   /// Reads a folder and the real ones below it, each once.
   Listing& list(const std::string& path) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
-    struct stat status = {};
-    if (!folder || fstat(dirfd(folder.get()), &status) != 0) {
-      const char* cause = std::strerror(errno);
+    const std::optional<platform::FolderContent> content = platform::listFolder(path);
+    if (!content) {
+      std::string cause = platform::lastError();
       Listing& unreadable = unreadable_[path];
-      unreadable.error = cause;
+      unreadable.error = std::move(cause);
       return unreadable;
     }
-    const auto [place, is_new] = listings_.try_emplace({status.st_dev, status.st_ino});
+    const auto [place, is_new] = listings_.try_emplace(content->identity);
     Listing& listing = place->second;
     if (!is_new) return listing;
-    while (const dirent* entry = readdir(folder.get())) {
-      const std::string name = entry->d_name;
-      if (name[0] == '.') continue;
-      const auto isFolder = [&](int flags) {
-        return entry->d_type != DT_REG &&
-               fstatat(dirfd(folder.get()), name.c_str(), &status, flags) == 0 &&
-               S_ISDIR(status.st_mode);
-      };
-      if (entry->d_type == DT_DIR || isFolder(AT_SYMLINK_NOFOLLOW)) {
-        listing.folders.emplace_back(name + '/', &list(path + name + '/'));
-        listing.holds_links |= listing.folders.back().second->holds_links;
-      } else if (isFolder(0)) {
-        listing.links.push_back(name + '/');
-        listing.holds_links = true;
-      } else if (isModelFile(name)) {
-        listing.models.push_back(name);
-      }
+    for (const std::string& name : content->others) {
+      if (isModelFile(name)) listing.models.push_back(name);
+    }
+    for (const std::string& name : content->links_to_folders) listing.links.push_back(name + '/');
+    listing.holds_links = !listing.links.empty();
+    for (const std::string& name : content->folders) {
+      listing.folders.emplace_back(name + '/', &list(path + name + '/'));
+      listing.holds_links |= listing.folders.back().second->holds_links;
     }
     return listing;
   }
@@ -84,7 +72,7 @@ class Scanner {
   }
 
   std::string top_;
-  std::map<std::pair<dev_t, ino_t>, Listing> listings_;
+  std::map<std::pair<uint64_t, uint64_t>, Listing> listings_;
   std::map<std::string, Listing> unreadable_;
   std::vector<std::string> links_;  ///< Those to follow next.
   FolderScan scan_;

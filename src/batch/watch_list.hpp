@@ -3,7 +3,7 @@
 #include <span>
 
 #include "batch/plan.hpp"
-#include "processes/notifier.hpp"
+#include "platform/notifier.hpp"
 #include "reports/outcome.hpp"
 
 namespace meshbake {

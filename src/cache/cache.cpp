@@ -1,14 +1,12 @@
 #include "cache/cache.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <vector>
 
-#include "base/descriptor.hpp"
+#include <array>
+#include <span>
 #include "base/files.hpp"
 #include "base/parallel.hpp"
 #include "base/record.hpp"
@@ -52,7 +50,7 @@ std::optional<Array<uint8_t>> Cache::load(const Digest& key) const {
   const std::string_view content = asText(bytes).substr(0, bytes.size() - sizeof(Digest));
   if (asText(bytes).substr(content.size()) != checksum(key, content)) return std::nullopt;
   bytes.resize(content.size());
-  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);  // Marks it as used.
+  platform::touchFile(path);  // Marks it as used.
   return bytes;
 }
 
@@ -69,17 +67,17 @@ void Cache::store(const Digest& key, std::string content) const {
 // twice until then.
 void Cache::account(uint64_t added_bytes) const {
   const std::string path = folder_ + "/meshbake-cache-size";
-  const Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  platform::File file(path, platform::File::Mode::kUpdate);
   if (!file && added_bytes == 0) return;
-  flock(file.get(), LOCK_EX);
+  file.lock();
   std::array<uint64_t, 2> stored = {};  // The total and its complement, which shows damage.
-  const bool known =
-      pread(file.get(), &stored, sizeof(stored), 0) == sizeof(stored) && stored[0] == ~stored[1];
+  const std::span bytes(reinterpret_cast<uint8_t*>(stored.data()), sizeof(stored));
+  const bool known = file.read(0, bytes) == bytes.size() && stored[0] == ~stored[1];
   uint64_t total = stored[0] + added_bytes;
   if (!known || total > cap_) total = evict();
   if (known && total == stored[0]) return;
   stored = {total, ~total};
-  if (pwrite(file.get(), &stored, sizeof(stored), 0) < 0) unlink(path.c_str());
+  if (!file.writeAndClose(bytes)) platform::removeFile(path);
 }
 
 uint64_t Cache::evict() const {
@@ -88,7 +86,7 @@ uint64_t Cache::evict() const {
   for (int i = 0; i < kFolderCount; ++i) {
     std::error_code absent;
     for (const auto& entry : fs::directory_iterator(fmt::format("{}/{:x}", folder_, i), absent)) {
-      if (!entry.path().native().ends_with(kExtension)) continue;
+      if (entry.path().extension() != kExtension) continue;
       entries.emplace_back(stampOf(entry.path().c_str()), entry.path());
       total += bytesOnDisk(entries.back().first.size);
     }
@@ -96,7 +94,7 @@ uint64_t Cache::evict() const {
   std::ranges::sort(entries, {}, [](const auto& entry) { return entry.first.modified; });
   // Leaving a tenth free keeps listings rare.
   for (size_t i = 0; i < entries.size() && total > cap_ - cap_ / 10; ++i) {
-    unlink(entries[i].second.c_str());
+    platform::removeFile(entries[i].second);
     total -= bytesOnDisk(entries[i].first.size);
   }
   return total;

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include <tuple>
 #include "base/digest.hpp"
 #include "meshbake/array.hpp"
 
@@ -14,6 +15,7 @@ namespace meshbake {
 /// used longest ago are removed. It touches no file that it did not name.
 class Cache {
  public:
+  Cache() = default;
   Cache(std::string folder, uint64_t cap_bytes) : folder_(std::move(folder)), cap_(cap_bytes) {}
 
   /// Nothing if the entry is absent or damaged.
@@ -25,6 +27,8 @@ class Cache {
   /// Applies the cap, which may be lower than it was, to a cache that can be written.
   void trim() const { account(0); }
 
+  static auto members(auto& self) { return std::tie(self.folder_, self.cap_); }
+
  private:
   [[nodiscard]] std::string pathOf(const Digest& key) const;
   void account(uint64_t added_bytes) const;
@@ -32,7 +36,7 @@ class Cache {
   [[nodiscard]] uint64_t evict() const;
 
   std::string folder_;
-  uint64_t cap_;
+  uint64_t cap_ = 0;
 };
 
 }  // namespace meshbake

@@ -1,6 +1,5 @@
 // The folder that `unpack --raw` writes.
 
-#include <fnmatch.h>
 #include <simdjson.h>
 
 #include <algorithm>
@@ -20,10 +19,18 @@ namespace {
 static_assert(sizeof(MbBounds) == 11 * sizeof(float) && sizeof(LodRecord) == 11 * sizeof(float));
 
 constexpr const char* kIndexName = "scene.json";
-/// Every file that a pack may give. A loader takes each for a sign of what the pack has.
-constexpr const char* kArrayNames =
-    "@(meshlets|vertex_indices|primitive_indices|positions|cull|lod|morph|normals|tangents|"
-    "triangle_ids|@(uv|color|joints|weights|custom)+([0-9])).bin";
+
+/// Whether a pack may give such a file. A loader takes each for a sign of what the pack has.
+bool isArrayName(std::string_view name) {
+  if (!name.ends_with(".bin")) return false;
+  name.remove_suffix(4);
+  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  static const std::set<std::string_view> plain = {
+      "meshlets", "vertex_indices", "primitive_indices", "positions", "cull",
+      "lod",      "morph",          "normals",           "tangents",  "triangle_ids"};
+  static const std::set<std::string_view> numbered = {"uv", "color", "joints", "weights", "custom"};
+  return (stem == name ? plain : numbered).contains(stem);
+}
 
 /// For an attributeLabel(): positions.bin, normals.bin and tangents.bin; then uv0.bin and so on.
 std::string arrayName(std::string_view label) {
@@ -35,7 +42,7 @@ std::string arrayName(std::string_view label) {
 std::set<std::string> earlierFiles(const std::filesystem::path& folder) {
   simdjson::dom::parser parser;
   try {
-    const simdjson::dom::element scene = parser.load((folder / kIndexName).native());
+    const simdjson::dom::element scene = parser.load((folder / kIndexName).string());
     if (scene["storedTriangles"].error() != simdjson::SUCCESS) return {};
     std::set<std::string> names = {kIndexName, "meshlets.bin", "vertex_indices.bin",
                                    "primitive_indices.bin", "cull.bin"};
@@ -57,14 +64,14 @@ std::set<std::string> replaceableFiles(const PackFile& file, const std::filesyst
   std::set<std::string> names;
   std::error_code absent;
   for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder, absent)) {
-    const std::string name = path.filename();
-    if (name == kIndexName || fnmatch(kArrayNames, name.c_str(), FNM_EXTMATCH) == 0) {
+    const std::string name = textOf(path.filename());
+    if (name == kIndexName || isArrayName(name)) {
       if (std::filesystem::is_regular_file(path, absent)) names.insert(name);
     }
   }
   const auto earlier = names.contains(kIndexName) ? earlierFiles(folder) : std::set<std::string>();
   const FileKind kind = {"a file of an unpacked pack", [&](const std::filesystem::path& path) {
-                           return earlier.contains(path.filename());
+                           return earlier.contains(textOf(path.filename()));
                          }};
   OutputGuard guard;
   guard.addInput(file.name());

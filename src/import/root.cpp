@@ -1,16 +1,16 @@
 #include "import/root.hpp"
 
 #include "import/refusal.hpp"
+#include "platform/paths.hpp"
 
 namespace meshbake::import {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Absolute, with links resolved as far as the path exists.
-fs::path realPath(const fs::path& path) {
+fs::path resolvedPath(const fs::path& path) {
   std::error_code error;
-  fs::path real = fs::weakly_canonical(fs::absolute(path), error);
+  fs::path real = realPath(path, error);
   if (error) refuse("cannot resolve {}: {}", quote(path.string()), error.message());
   return real;
 }
@@ -21,18 +21,18 @@ bool isUnder(const fs::path& path, const fs::path& folder) {
 }
 
 fs::path defaultRoot(const fs::path& model) {
-  const fs::path folder = realPath(fs::absolute(model).parent_path());
-  const fs::path working = realPath(".");
+  const fs::path folder = resolvedPath(fs::absolute(model).parent_path());
+  const fs::path working = resolvedPath(".");
   return isUnder(folder, working) ? working : folder;
 }
 
 }  // namespace
 
 Root::Root(const fs::path& model, const fs::path& given)
-    : folder_(given.empty() ? defaultRoot(model) : realPath(given)) {}
+    : folder_(given.empty() ? defaultRoot(model) : resolvedPath(given)) {}
 
 bool Root::holds(const fs::path& path) const {
-  return isUnder(realPath(path), folder_);
+  return isUnder(resolvedPath(path), folder_);
 }
 
 bool Root::reaches(const fs::path& path) const {

@@ -17,8 +17,8 @@ namespace meshbake::preview {
 namespace {
 
 const Codecs& codecs() {
-  static const Codecs& loaded = *reinterpret_cast<decltype(&meshbakeCodecs)>(
-      findInModule("codecs", "meshbakeCodecs", ErrorKind::kInputOutput))();
+  static const Codecs& loaded =
+      *MESHBAKE_FROM_MODULE("codecs", meshbakeCodecs, ErrorKind::kInputOutput)();
   return loaded;
 }
 

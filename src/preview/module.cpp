@@ -1,20 +1,23 @@
 #include "preview/module.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <filesystem>
+#include "platform/library.hpp"
+#include "platform/program.hpp"
 
 namespace meshbake::preview {
 
+#ifdef MESHBAKE_MODULE_PATH
 void* findInModule(const char* module, const char* function, ErrorKind failure) {
-  const std::filesystem::path path = std::filesystem::read_symlink("/proc/self/exe").parent_path() /
-                                     fmt::format(MESHBAKE_MODULE_PATH, module);
-  void* const library = dlopen(path.c_str(), RTLD_NOW);
-  void* const entry = library == nullptr ? nullptr : dlsym(library, function);
+  const std::filesystem::path path =
+      platform::programPath().parent_path() / fmt::format(MESHBAKE_MODULE_PATH, module);
+  void* const entry = platform::Library(path).find(function);
   if (entry == nullptr)
-    throw Error(failure, fmt::format("cannot load the {}: {}", module, dlerror()));
+    throw Error(failure,
+                fmt::format("cannot load the {}: {}", module, platform::Library::lastError()));
   return entry;
 }
+#endif
 
 }  // namespace meshbake::preview

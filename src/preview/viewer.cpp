@@ -19,9 +19,9 @@ namespace meshbake::preview {
 namespace {
 
 std::unique_ptr<Window> openWindow(const ViewerOptions& options, bool needs_x11) {
-  void* const entry = findInModule("window", "meshbakeOpenWindow", ErrorKind::kNoDevice);
-  return std::unique_ptr<Window>(reinterpret_cast<decltype(&meshbakeOpenWindow)>(entry)(
-      printable(options.title).c_str(), options.size.width, options.size.height, needs_x11));
+  const auto open = MESHBAKE_FROM_MODULE("window", meshbakeOpenWindow, ErrorKind::kNoDevice);
+  return std::unique_ptr<Window>(
+      open(printable(options.title).c_str(), options.size.width, options.size.height, needs_x11));
 }
 
 DeviceRequest requestFor(Window& window, DeviceRequest request) {

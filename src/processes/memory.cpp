@@ -1,12 +1,11 @@
 #include "processes/memory.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <fstream>
 #include <string>
 
 #include "base/text.hpp"
+#include "platform/memory.hpp"
 
 namespace meshbake {
 namespace {
@@ -58,8 +57,7 @@ uint64_t controlGroupLimit(const fs::path& process) {
 }
 
 uint64_t availableMemory() {
-  const auto physical = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return std::min(physical, controlGroupLimit("/proc/self"));
+  return std::min(platform::physicalMemory(), controlGroupLimit("/proc/self"));
 }
 
 }  // namespace meshbake

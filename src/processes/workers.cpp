@@ -1,75 +1,46 @@
 #include "processes/workers.hpp"
 
 #include <fmt/format.h>
-#include <poll.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <csignal>
-#include <cstring>
 #include <numeric>
-#include <optional>
 #include <vector>
 
-#include "base/descriptor.hpp"
+#include <memory>
+#include <system_error>
+#include <utility>
 #include "base/record.hpp"
 #include "meshbake/error.hpp"
-#include "meshbake/threads.hpp"
-#include "processes/crash_guard.hpp"
+#include "platform/child.hpp"
+#include "platform/program.hpp"
 
 namespace meshbake {
 namespace {
 
-/// To a worker: start or resume a task.
+using platform::Child;
+
+/// To a worker: a briefing, or leave to start or resume a task. The description follows.
 struct Grant {
-  uint64_t task = 0;
+  uint64_t bytes = 0;
   uint64_t cores = 0;
 };
 
-/// From a worker: a new demand, or a result, whose bytes follow.
+/// From a worker. A result's bytes follow.
 struct Reply {
-  bool is_result = false;
-  uint64_t result_bytes = 0;
+  enum class Kind : uint8_t { kResult, kDemand, kProgress };
+
+  Kind kind = Kind::kResult;
+  uint64_t bytes = 0;
   Demand demand;
+  double share = 0;
 };
-
-bool sendAll(const Descriptor& socket, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (count < 0) return false;
-    bytes.remove_prefix(static_cast<size_t>(count));
-  }
-  return true;
-}
-
-[[noreturn]] void serve(const Descriptor& socket, const WorkerPool& pool) noexcept {
-  std::optional<ThreadLimit> limit;
-  Grant grant;
-  const auto awaitGrant = [&] {
-    const uint64_t cores = grant.cores;
-    if (TEMP_FAILURE_RETRY(recv(socket.get(), &grant, sizeof(grant), 0)) != sizeof(grant)) _exit(0);
-    if (grant.cores != cores) limit.emplace(static_cast<unsigned>(grant.cores));
-  };
-  const Reserve reserve = [&](const Demand& demand) {
-    sendAll(socket, record(Reply{false, 0, demand}));
-    awaitGrant();
-  };
-  for (;;) {
-    awaitGrant();
-    const std::string result = pool.work(grant.task, reserve);
-    sendAll(socket, record(Reply{true, result.size(), {}}) + result);
-  }
-}
 
 struct Worker {
   enum class State : uint8_t { kIdle, kRunning, kWaiting };
 
-  pid_t id = 0;
-  Descriptor socket;
+  std::unique_ptr<Child> process;
   State state = State::kIdle;
   size_t task = 0;
   Demand demand;
@@ -85,15 +56,6 @@ class Supervisor {
     std::iota(queue_.rbegin(), queue_.rend(), 0);
     std::ranges::stable_sort(queue_, {}, [&](size_t task) { return demands[task].bytes; });
     for (const Demand& demand : demands) queued_bytes_ += demand.bytes;
-  }
-
-  ~Supervisor() {
-    for (Worker& worker : workers_) {
-      if (worker.id != 0) kill(worker.id, SIGKILL);
-    }
-    for (Worker& worker : workers_) {
-      if (worker.id != 0) waitpid(worker.id, nullptr, 0);
-    }
   }
 
   void run() {
@@ -140,84 +102,82 @@ class Supervisor {
         busy_cores + wanted <= pool_.cores && running_bytes + demand.bytes <= pool_.memory_bytes;
     if (busy_cores > 0 && !fits) return false;
 
-    if (worker.id == 0) spawn(worker);
+    if (!worker.process) spawn(worker);
+    const std::string description = worker.state == kIdle ? pool_.describe(task) : "";
     worker.state = kRunning;
     worker.task = task;
     worker.demand = demand;
     worker.cores = wanted;
     worker.elapsed = 0;
-    sendAll(worker.socket, record(Grant{task, wanted}));  // listen() notices a dead worker.
+    worker.process->send(record(Grant{description.size(), wanted}) + description);
     return true;
   }
 
-  void spawn(Worker& worker) {
-    std::array<int, 2> ends = {-1, -1};
-    const bool connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0;
-    worker.socket = Descriptor(ends[0]);
-    const Descriptor far_end(ends[1]);
-    const pid_t id = connected ? fork() : -1;
-    if (id < 0) {
+  void spawn(Worker& worker) const {
+    try {
+      worker.process = std::make_unique<Child>(kWorkerArgument);
+    } catch (const std::system_error& error) {
       throw Error(ErrorKind::kInputOutput,
-                  fmt::format("cannot start a worker process: {}", std::strerror(errno)));
+                  fmt::format("cannot start a worker process: {}", error.code().message()));
     }
-    if (id == 0) {
-      prctl(PR_SET_PDEATHSIG, SIGTERM);
-      for (Worker& other : workers_) other.socket = Descriptor();
-      serve(far_end, pool_);
-    }
-    worker.id = id;
+    worker.process->send(record(Grant{pool_.briefing.size(), 0}));
+    worker.process->send(pool_.briefing);
   }
 
   void listen() {
-    constexpr int kTickMilliseconds = 100;
-    std::vector<pollfd> sockets;
-    sockets.reserve(workers_.size());
-    for (const Worker& worker : workers_) sockets.push_back({worker.socket.get(), POLLIN, 0});
+    constexpr auto kTick = std::chrono::milliseconds(100);
+    std::vector<Child*> children;
+    for (const Worker& worker : workers_) {
+      if (worker.process) children.push_back(worker.process.get());
+    }
     const auto start = std::chrono::steady_clock::now();
-    poll(sockets.data(), sockets.size(), kTickMilliseconds);
+    Child::awaitNews(children, kTick);
     // Time beyond a tick passed while we were suspended, and the workers with us.
     const double waited =
-        std::min(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
-                 kTickMilliseconds / 1000.0);
-    for (size_t i = 0; i < workers_.size(); ++i) {
-      Worker& worker = workers_[i];
+        std::min<std::chrono::duration<double>>(std::chrono::steady_clock::now() - start, kTick)
+            .count();
+    for (Worker& worker : workers_) {
+      if (!worker.process) continue;
       worker.elapsed += waited;
-      if (sockets[i].revents != 0) {
-        receive(worker);
+      const Child::News news = worker.process->receive(worker.inbox);
+      while (takeReply(worker)) {
+      }
+      if (news == Child::News::kEnded) {
+        stopWorker(worker, false);
       } else if (worker.state == kRunning && worker.elapsed > worker.demand.seconds) {
         stopWorker(worker, true);
       }
     }
   }
 
-  void receive(Worker& worker) {
-    std::array<char, 1 << 16> buffer;
-    const ssize_t count = recv(worker.socket.get(), buffer.data(), buffer.size(), 0);
-    if (count <= 0) return stopWorker(worker, false);
-    worker.inbox.append(buffer.data(), static_cast<size_t>(count));
+  /// Returns false if no whole one has come.
+  bool takeReply(Worker& worker) const {
     std::string_view rest = worker.inbox;
     Reply reply;
     take(rest, reply);
-    if (worker.inbox.size() < sizeof(Reply) + reply.result_bytes) return;
-    worker.state = reply.is_result ? kIdle : kWaiting;
-    worker.demand = reply.demand;
-    if (reply.is_result) pool_.on_result(worker.task, rest);
-    worker.inbox.clear();
+    if (worker.inbox.size() < sizeof(Reply) + reply.bytes) return false;
+    if (reply.kind == Reply::Kind::kProgress) {
+      pool_.on_progress(reply.share);
+    } else {
+      worker.state = reply.kind == Reply::Kind::kResult ? kIdle : kWaiting;
+      worker.demand = reply.demand;
+      if (worker.state == kIdle) pool_.on_result(worker.task, rest);
+    }
+    worker.inbox.erase(0, sizeof(Reply) + reply.bytes);
+    return true;
   }
 
-  void stopWorker(Worker& worker, bool hung) {
-    int status = 0;
-    kill(worker.id, SIGKILL);
-    waitpid(worker.id, &status, 0);
+  void stopWorker(Worker& worker, bool hung) const {
     const Worker dead = std::exchange(worker, {});
+    const platform::Ending ending = dead.process->stop();
     if (dead.state == kIdle) return;
-    std::string cause = fmt::format("ended with exit code {}", WEXITSTATUS(status));
+    std::string cause = fmt::format("ended with exit code {}", ending.exit_code);
     if (hung) {
       cause = timeoutCause(dead.demand.seconds).append(kBakeTimeoutAdvice);
-    } else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
+    } else if (ending.was_killed) {
       cause = "was killed, most likely for lack of memory; see BatchOptions::memory_bytes";
-    } else if (WIFSIGNALED(status)) {
-      cause = crashCause(WTERMSIG(status));
+    } else if (!ending.fault.empty()) {
+      cause = crashCause(ending.fault);
     }
     pool_.on_loss(dead.task, cause);
   }
@@ -230,6 +190,46 @@ class Supervisor {
 };
 
 }  // namespace
+
+std::string crashCause(std::string_view fault) {
+  return fmt::format("crashed ({}); the file may be damaged, so export it again", fault);
+}
+
+std::string timeoutCause(double seconds) {
+  return fmt::format("timed out after {:.3g} s", seconds);
+}
+
+Assignment::Assignment() {
+  platform::joinParent();
+  briefing_ = awaitGrant();
+}
+
+std::string Assignment::awaitGrant() {
+  Grant grant;
+  if (!platform::receiveFromParent({reinterpret_cast<char*>(&grant), sizeof grant}))
+    platform::exitNow(0);
+  std::string description(grant.bytes, '\0');
+  if (!platform::receiveFromParent(description)) platform::exitNow(0);
+  if (std::exchange(cores_, grant.cores) != grant.cores)
+    limit_.emplace(static_cast<unsigned>(cores_));
+  return description;
+}
+
+void Assignment::serve(const std::function<std::string(std::string_view)>& work) noexcept {
+  for (;;) {
+    const std::string result = work(awaitGrant());
+    platform::sendToParent(record(Reply{Reply::Kind::kResult, result.size(), {}, 0}) + result);
+  }
+}
+
+void Assignment::reserve(const Demand& demand) {
+  platform::sendToParent(record(Reply{Reply::Kind::kDemand, 0, demand, 0}));
+  awaitGrant();
+}
+
+void Assignment::tellProgress(double share) {
+  platform::sendToParent(record(Reply{Reply::Kind::kProgress, 0, {}, share}));
+}
 
 void WorkerPool::run(std::span<const Demand> demands) const {
   Supervisor(*this, demands).run();

@@ -4,6 +4,7 @@
 
 #include "base/values.hpp"
 #include "meshbake/bake.hpp"
+#include "platform/paths.hpp"
 #include "reports/report.hpp"
 
 namespace meshbake {
@@ -133,7 +134,7 @@ std::string jsonReport(const ReportContent& content) {
 Report readJsonReport(const std::filesystem::path& path) {
   const Array<uint8_t> bytes = readFile(path);
   const auto refuse = [&](std::string_view cause) {
-    throw Error(ErrorKind::kInputOutput, fmt::format("{}: {}", path.native(), cause));
+    throw Error(ErrorKind::kInputOutput, fmt::format("{}: {}", textOf(path), cause));
   };
   Report found;
   int found_version = 0;

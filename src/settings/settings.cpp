@@ -334,6 +334,11 @@ void SettingsLayer::applyTo(Settings& settings) const {
   for (const auto& [setting, text] : values_) setting->assign(settings, text);
 }
 
+void SettingsLayer::listIn(std::vector<std::string>& words) const {
+  for (const auto& [setting, text] : values_)
+    words.insert(words.end(), {std::string(setting->name), text});
+}
+
 std::string packSettingsText(const Settings& settings) {
   std::string text;
   for (const Setting& setting : kSettings) {

@@ -103,6 +103,8 @@ class SettingsLayer {
   /// Throws Error of kind kUsage for an unknown name, suggesting the nearest, or a bad value.
   void set(std::string_view name, std::string_view text);
   void applyTo(Settings& settings) const;
+  /// Appends the name and the text of each setting, in the order in which they apply.
+  void listIn(std::vector<std::string>& words) const;
 
  private:
   std::vector<std::pair<const Setting*, std::string>> values_;

@@ -203,6 +203,16 @@ std::vector<Pattern> SettingsFile::unmatchedPatterns() const {
   return patterns;
 }
 
+ModelSettings::ModelSettings(SettingsRecipe made_from) : recipe(std::move(made_from)) {
+  for (size_t i = 0; i < recipe.words.size(); i += 2) {
+    findSetting(recipe.words[i])->assign(*this, recipe.words[i + 1]);
+  }
+  this->import.root = recipe.root;
+  text = packSettingsText(*this);
+  bake.import_settings = describeImport(import);
+  digest = digestOf(record(text, recipe.root, budgets));
+}
+
 SettingsResolver::SettingsResolver(SettingsLayer flags, fs::path root,
                                    const std::optional<fs::path>& file)
     : flags_(std::move(flags)), root_(std::move(root)) {
@@ -210,13 +220,14 @@ SettingsResolver::SettingsResolver(SettingsLayer flags, fs::path root,
 }
 
 SettingsResolver::Source* SettingsResolver::load(const fs::path& path) {
-  if (const auto known = sources_.find(path); known != sources_.end()) return &known->second;
+  if (const auto known = sources_.find(textOf(path)); known != sources_.end())
+    return &known->second;
   const fs::path shown = path.lexically_proximate(working_folder_);
   if (stampOf(path.c_str()).size > kMaxFileBytes) {
-    refuse(shown.native(), 1, "a settings file may hold at most 1 MiB");
+    refuse(textOf(shown), 1, "a settings file may hold at most 1 MiB");
   }
-  SettingsFile content(asText(readFile(path)), shown.native());
-  return &sources_.emplace(path, Source{path, std::move(content)}).first->second;
+  SettingsFile content(asText(readFile(path)), textOf(shown));
+  return &sources_.emplace(textOf(path), Source{path, std::move(content)}).first->second;
 }
 
 SettingsResolver::Source* SettingsResolver::sourceFor(const fs::path& folder) {
@@ -237,7 +248,7 @@ const ModelSettings& SettingsResolver::resolve(std::string_view model, const std
     const fs::path folder = (working_folder_ / spelled).lexically_normal().parent_path();
     Folder found{sourceFor(folder), ""};
     if (found.source != nullptr && folder != found.source->path.parent_path()) {
-      found.prefix = folder.lexically_relative(found.source->path.parent_path()) / "";
+      found.prefix = textOf(folder.lexically_relative(found.source->path.parent_path()) / "");
     }
     known = folders_.emplace(spelled, found).first;
   }
@@ -246,18 +257,13 @@ const ModelSettings& SettingsResolver::resolve(std::string_view model, const std
   if (source != nullptr) {
     layers = source->content.layersFor(prefix + std::string(model.substr(spelled.size())));
   }
-  const auto [place, is_new] = resolved_.try_emplace({std::move(layers), root});
-  ModelSettings& settings = place->second;
-  if (is_new) {
-    for (const SettingsLayer* layer : place->first.first) layer->applyTo(settings);
-    flags_.applyTo(settings);
-    settings.import.root = root_.empty() ? fs::path(root) : root_;
-    settings.text = packSettingsText(settings);
-    settings.bake.import_settings = describeImport(settings.import);
-    settings.digest =
-        digestOf(record(settings.text, settings.import.root.native(), settings.budgets));
-    if (source != nullptr) settings.file = source->path;
-  }
+  const std::pair key(std::move(layers), root);
+  if (const auto place = resolved_.find(key); place != resolved_.end()) return place->second;
+  SettingsRecipe recipe = {{}, root_.empty() ? root : textOf(root_)};
+  for (const SettingsLayer* layer : key.first) layer->listIn(recipe.words);
+  flags_.listIn(recipe.words);
+  ModelSettings& settings = resolved_.try_emplace(key, std::move(recipe)).first->second;
+  if (source != nullptr) settings.file = textOf(source->path);
   return settings;
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <tuple>
 #include "base/digest.hpp"
 #include "settings/settings.hpp"
 
@@ -51,7 +52,19 @@ class SettingsFile {
   std::vector<Override> overrides_;
 };
 
+/// What a model's settings are made from, in a form that another process can be given.
+struct SettingsRecipe {
+  std::vector<std::string> words;  ///< See SettingsLayer::listIn().
+  std::string root;
+
+  static auto members(auto& self) { return std::tie(self.words, self.root); }
+  bool operator==(const SettingsRecipe&) const = default;
+};
+
 struct ModelSettings : Settings {
+  explicit ModelSettings(SettingsRecipe made_from = {});
+
+  SettingsRecipe recipe;
   std::string file;    ///< The meshbake.toml that they come from, if any.
   std::string text;    ///< See packSettingsText().
   Digest digest = {};  ///< Of all that bears on a bake's outcome, so the budgets and the root too.

@@ -6,6 +6,7 @@
 
 #include "bake_summary.hpp"
 #include "base/record.hpp"
+#include "batch/bake_worker.hpp"
 #include "batch/batch.hpp"
 #include "batch/demand.hpp"
 #include "batch/depfile.hpp"
@@ -51,6 +52,10 @@ std::vector<std::string> warningsOf(const Plan& plan, const SettingsResolver& re
   return warnings;
 }
 
+Array<uint8_t> thumbnailOf(std::span<const uint8_t> pack, const Scene& scene) {
+  return drawThumbnail(pack, preview::imagesOf(scene));
+}
+
 BatchOptions batchOptions(const Arguments& arguments) {
   BatchOptions options;
   options.name = record(arguments.operands(), arguments.text("output"), arguments.text("shard"));
@@ -58,9 +63,7 @@ BatchOptions batchOptions(const Arguments& arguments) {
   if (arguments.has("cache")) options.context.cache.emplace(arguments.text("cache"), cache_bytes);
   if (arguments.has("html")) {
     options.context.measures_remedies = true;
-    options.context.draw_thumbnail = [](std::span<const uint8_t> pack, const Scene& scene) {
-      return drawThumbnail(pack, preview::imagesOf(scene));
-    };
+    options.context.draw_thumbnail = thumbnailOf;
   }
   options.memory_bytes = arguments.bytes("memory", 0);
   if (arguments.has("timeout")) options.timeout_seconds = arguments.number("timeout", 0, 1e-3, 1e9);
@@ -153,7 +156,7 @@ class Lookout {
     const Notifier::Coverage coverage =
         notifier_.watch(watchListOf(batch.plan(), batch.outcomes(), arguments.text("config")));
     polls_ = coverage == Notifier::Coverage::kPartial;
-    if (polls_)
+    if (polls_ && !kIsWindows)
       printNote("the system cannot tell of all changes to these folders, so they are polled");
     return coverage == Notifier::Coverage::kAsBefore;
   }
@@ -253,6 +256,10 @@ int runBake(const Arguments& arguments) {
 }
 
 }  // namespace
+
+void runWorker() {
+  serveBakes(thumbnailOf);
+}
 
 Command bakeCommand() {
   using enum SettingGroup;

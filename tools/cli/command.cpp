@@ -7,6 +7,8 @@
 
 #include "base/values.hpp"
 #include "meshbake/error.hpp"
+#include "platform/folders.hpp"
+#include "platform/paths.hpp"
 
 namespace meshbake::cli {
 namespace {
@@ -47,6 +49,30 @@ cxxopts::ParseResult parseWords(const std::vector<Option>& options,
   }
 }
 
+/// A path from the command line, as all the rest of the program spells paths.
+std::string spelledPath(std::string path) {
+  if (!kIsWindows) return path;
+  path = textOf(path);
+  if (path.starts_with("//?/") && path.find(':') == 5) path.erase(0, 4);
+  if (path.starts_with("//")) {
+    failUsage(
+        fmt::format("{}: network paths need a drive letter; map one with net use or pushd", path));
+  }
+  // `C:a.obj` starts at that drive's working folder.
+  if (const std::filesystem::path parsed = path; parsed.has_root_name() && !parsed.is_absolute()) {
+    return textOf(std::filesystem::absolute(parsed));
+  }
+  return path;
+}
+
+/// The shells of Windows leave wildcards to the program. What matches nothing stays as it is.
+std::vector<std::string> expanded(const std::string& path) {
+  std::vector<std::string> paths;
+  if (kIsWindows && path.find_first_of("*?") != std::string::npos)
+    paths = platform::pathsMatching(path);
+  return paths.empty() ? std::vector{path} : paths;
+}
+
 }  // namespace
 
 std::vector<Option> commonOptions() {
@@ -61,7 +87,10 @@ Arguments::Arguments(const Command& command, std::span<const char* const> words,
   const cxxopts::ParseResult parsed = parseWords(options, words, is_lenient);
   for (const cxxopts::KeyValue& given : parsed.arguments()) {
     const Option& option = *std::ranges::find(options, given.key(), &Option::name);
-    const std::string& value = given.value();
+    const bool is_path = option.value == "FILE" || option.value == "DIR" ||
+                         option.value == "PATH" || option.value == "MODEL" ||
+                         option.name == "exclude";
+    const std::string value = is_path ? spelledPath(given.value()) : given.value();
     values_[given.key()].push_back(value);
     if (is_lenient) continue;
     if (value.empty()) failUsage(fmt::format("--{}: the value is empty", option.name));
@@ -71,7 +100,9 @@ Arguments::Arguments(const Command& command, std::span<const char* const> words,
           parseValue(option.name, [&] { return parseChoice(value, option.value); });
     }
   }
-  operands_ = parsed.unmatched();
+  for (const std::string& word : parsed.unmatched()) {
+    for (std::string& path : expanded(spelledPath(word))) operands_.push_back(std::move(path));
+  }
   const size_t wanted = command.operands.empty() ? 0 : split(command.operands, ' ').size();
   const bool repeats = command.operands.ends_with("...");
   if (!is_lenient && !flag("help") &&

@@ -80,6 +80,9 @@ class Arguments {
 /// Throws Error of kind kUsage.
 [[noreturn]] void failUsage(const std::string& message);
 
+/// What the program does as a worker of `bake`.
+[[noreturn]] void runWorker();
+
 /// In the order of the help.
 std::vector<Command> allCommands();
 

@@ -5,12 +5,12 @@
 #include <string>
 
 #include "meshbake/import.hpp"
-#include "processes/crash_guard.hpp"
+#include "platform/crash_guard.hpp"
 
 namespace meshbake::cli {
 
 /// A guard that reports a crash or a hang as a worker's would be.
-std::unique_ptr<CrashGuard> guardBake(const std::string& model, double seconds);
+std::unique_ptr<platform::CrashGuard> guardBake(const std::string& model, double seconds);
 
 /// importModel() under such a guard.
 ImportedModel importGuarded(const std::string& path, const ImportOptions& options);

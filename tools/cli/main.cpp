@@ -1,28 +1,23 @@
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include <algorithm>
 #include <optional>
 
+#include <array>
 #include "base/files.hpp"
 #include "command.hpp"
 #include "help.hpp"
 #include "meshbake/bake.hpp"
 #include "meshbake/error.hpp"
+#include "meshbake/import.hpp"
 #include "meshbake/threads.hpp"
+#include "platform/memory.hpp"
+#include "platform/program.hpp"
+#include "processes/workers.hpp"
 #include "terminal.hpp"
 
 namespace meshbake::cli {
 namespace {
-
-void prepareHeap() {
-  // Each chunk of a mesh allocates and frees a few megabytes, which should not go back to the
-  // system.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
-  // Page faults are a tenth of a small bake. Past its first megabytes, the heap gets huge pages.
-  freeBulk(allocateBulk(size_t{28} << 20));
-}
 
 [[noreturn]] void runCommand(const Command& command, const Arguments& arguments) {
   if (arguments.flag("help")) {
@@ -42,12 +37,19 @@ void tellOfError(const Command& command, std::span<const char* const> words, con
   }
 }
 
+/// Explorer starts a program with the path of what was dropped on it.
+bool isDroppedFile(const char* word) {
+  return kIsWindows && (isModelFile(word) || extensionOf(word) == ".mlpk");
+}
+
 int run(std::span<const char* const> words) {
   if (words.empty()) {
     std::fputs(programHelp().c_str(), stderr);
+    platform::holdOwnTerminal();
     return static_cast<int>(ErrorKind::kUsage);
   }
   std::string_view name = words[0];
+  if (name == kWorkerArgument) runWorker();
   if (name == "--version") {
     fmt::print("meshbake {}\n", version());
     return 0;
@@ -71,7 +73,6 @@ int run(std::span<const char* const> words) {
     fmt::print("{}", commandHelp(*command));
     return 0;
   }
-  guardWritesFromSignals();
   try {
     runCommand(*command, Arguments(*command, words));
   } catch (const std::exception& error) {
@@ -86,8 +87,13 @@ int run(std::span<const char* const> words) {
 int main(int argc, char** argv) {
   using namespace meshbake;
   auto kind = ErrorKind::kInputOutput;
+  bool is_drop = false;
   try {
-    cli::prepareHeap();
+    platform::keepFreedMemory();
+    platform::prepareStreams();
+    guardWritesFromSignals();
+    is_drop = argc == 2 && cli::isDroppedFile(argv[1]);
+    if (is_drop) cli::leave(cli::run(std::array<const char*, 3>{"preview", "--vk", argv[1]}));
     cli::leave(cli::run(std::span(argv, argc).subspan(1)));
   } catch (const Error& error) {
     kind = error.kind();
@@ -97,5 +103,6 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     cli::printError(error.what());
   }
+  if (is_drop) platform::holdOwnTerminal();
   cli::leave(static_cast<int>(kind));
 }

@@ -8,6 +8,7 @@
 #include "base/output_guard.hpp"
 #include "command.hpp"
 #include "meshbake/error.hpp"
+#include "platform/paths.hpp"
 #include "preview/benchmark.hpp"
 #include "preview/picture.hpp"
 #include "preview/rasterizer.hpp"
@@ -159,7 +160,7 @@ Subject loadSubject(const Arguments& arguments) {
   const fs::path& output = subject.output;
   const MbInfo& info = subject.model.info();
   for (const MbTexture& texture : std::span(info.textures, info.texture_count)) {
-    if (lastName(texture.uri) != output.filename().native() || !fs::exists(output)) continue;
+    if (lastName(texture.uri) != textOf(output.filename()) || !fs::exists(output)) continue;
     failUsage(output.string() + " is named like a texture of the model; name another output");
   }
   OutputGuard guard;

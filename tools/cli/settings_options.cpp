@@ -6,6 +6,7 @@
 #include <array>
 
 #include "meshbake/error.hpp"
+#include "platform/paths.hpp"
 
 namespace meshbake::cli {
 
@@ -52,7 +53,7 @@ SettingsResolver settingsResolver(const Arguments& arguments, SettingsLayer give
 
 ModelSettings settingsFor(const Arguments& arguments, const std::filesystem::path& model,
                           std::string_view recorded) {
-  return settingsResolver(arguments, recordedSettings(recorded)).resolve(model.native());
+  return settingsResolver(arguments, recordedSettings(recorded)).resolve(textOf(model));
 }
 
 }  // namespace meshbake::cli

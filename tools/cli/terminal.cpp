@@ -1,13 +1,13 @@
 #include "terminal.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
 
 #include "meshbake/error.hpp"
+#include "platform/program.hpp"
 #include "settings/flags.hpp"
 
 namespace meshbake::cli {
@@ -20,7 +20,7 @@ std::atomic<bool> bar_shown = false;
 
 bool isTerminal(FILE* stream) {
   const char* kind = std::getenv("TERM");
-  return isatty(fileno(stream)) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+  return platform::isTerminal(stream) && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
 void eraseBar() {
@@ -115,7 +115,7 @@ void leave(int exit_code) {
     printError("cannot write to standard output");
     exit_code = static_cast<int>(ErrorKind::kInputOutput);
   }
-  std::_Exit(exit_code);
+  platform::exitNow(exit_code);
 }
 
 }  // namespace meshbake::cli

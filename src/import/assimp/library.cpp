@@ -2,23 +2,23 @@
 
 #include <assimp/cimport.h>
 #include <assimp/config.h>
-#include <dlfcn.h>
 
 #include <mutex>
 
 #include "base/text.hpp"
 #include "import/refusal.hpp"
+#include "platform/library.hpp"
 
 namespace meshbake::import::assimp {
 namespace {
 
-void* findFunction(const char* name) {
+#ifdef MESHBAKE_ASSIMP_LIBRARY
+void* findFunction(const std::string& name) {
   // An installed tree's copy has names of its own: see tools/cmake/BundleLibraries.cmake.
-  static void* const bundled = dlopen("libmeshbake-assimp.so", RTLD_LAZY);
-  static void* const library =
-      bundled != nullptr ? bundled : dlopen(MESHBAKE_ASSIMP_LIBRARY, RTLD_LAZY);
-  const std::string symbol = std::string(bundled != nullptr ? "meshbake_" : "") + name;
-  void* const function = library != nullptr ? dlsym(library, symbol.c_str()) : nullptr;
+  static const platform::Library bundled("libmeshbake-assimp.so");
+  static const platform::Library library =
+      bundled ? bundled : platform::Library(MESHBAKE_ASSIMP_LIBRARY);
+  void* const function = library.find((bundled ? "meshbake_" + name : name).c_str());
   if (function == nullptr)
     refuse("this format needs " MESHBAKE_ASSIMP_LIBRARY
            ", which cannot be loaded; install meshbake again");
@@ -26,6 +26,9 @@ void* findFunction(const char* name) {
 }
 
 #define MESHBAKE_ASSIMP(function) reinterpret_cast<decltype(&(function))>(findFunction(#function))
+#else
+#define MESHBAKE_ASSIMP(function) (&(function))
+#endif
 
 /// A line of the log is like "Error, T0: OFF: Vertex index is out of range".
 void noteComplaint(const char* line, char* complaints) {

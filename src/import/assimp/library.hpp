@@ -1,6 +1,6 @@
 #pragma once
 
-// Assimp's C interface. The library is loaded when a file first needs it.
+// Assimp's C interface. On Linux the library is loaded when a file first needs it.
 
 #include <assimp/scene.h>
 

@@ -1,19 +1,21 @@
 #include "preview/vulkan/api.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <string>
 
 #include "meshbake/error.hpp"
+#include "platform/library.hpp"
+#include "platform/paths.hpp"
 
 namespace meshbake::preview {
 
 vk::raii::Context loadVulkan() {
-  void* const loader = dlopen("libvulkan.so.1", RTLD_NOW);
-  void* const entry = loader == nullptr ? nullptr : dlsym(loader, "vkGetInstanceProcAddr");
+  const platform::Library loader(kIsWindows ? "vulkan-1.dll" : "libvulkan.so.1");
+  void* const entry = loader.find("vkGetInstanceProcAddr");
   if (entry == nullptr) {
-    throw Error(ErrorKind::kNoDevice, fmt::format("cannot load the Vulkan loader: {}", dlerror()));
+    throw Error(ErrorKind::kNoDevice,
+                fmt::format("cannot load the Vulkan loader: {}", platform::Library::lastError()));
   }
   return {reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry)};
 }

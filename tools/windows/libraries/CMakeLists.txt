@@ -132,8 +132,8 @@ target_compile_options(imgui PRIVATE -O1)
 
 # It compiles its files in several ways, which only its own build knows.
 ExternalProject_Add(jpeg SOURCE_DIR "${SOURCES}/libjpeg-turbo" BINARY_DIR jpeg
-  CMAKE_ARGS --toolchain "${CMAKE_TOOLCHAIN_FILE}" -DCMAKE_POLICY_VERSION_MINIMUM=3.5 -Wno-dev
-             -DCMAKE_C_FLAGS_RELEASE=-O2 -DENABLE_SHARED=OFF -DWITH_SIMD=OFF
+  CMAKE_ARGS --toolchain "${CMAKE_TOOLCHAIN_FILE}" -DCMAKE_POLICY_VERSION_MINIMUM=3.5
+             -DCMAKE_C_FLAGS_RELEASE=-O2 -DCMAKE_INSTALL_PREFIX=/ -DENABLE_SHARED=OFF -DWITH_SIMD=OFF
   BUILD_COMMAND "${CMAKE_COMMAND}" --build . --target turbojpeg-static INSTALL_COMMAND ""
   LOG_CONFIGURE ON LOG_BUILD ON LOG_OUTPUT_ON_FAILURE ON)
 library(libjpeg-turbo libjpeg-turbo::turbojpeg 2.1.5 LINK "${PROJECT_BINARY_DIR}/jpeg/libturbojpeg.a")
@@ -150,6 +150,8 @@ endblock()
 library(Catch2 Catch2::Catch2WithMain 3.7.1 UNITY FROM catch2/src INCLUDE .
   FILES catch2/*.cpp catch2/*/*.cpp catch2/*/*/*.cpp DEFINE DO_NOT_USE_WMAIN)
 target_compile_options(Catch2WithMain PRIVATE -O0)
+set_source_files_properties("${SOURCES}/catch2/src/catch2/internal/catch_main.cpp"
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 file(CONFIGURE OUTPUT share/Catch2/Catch2Config.cmake CONTENT "include([[${PROJECT_BINARY_DIR}/targets.cmake]])
 list(APPEND CMAKE_MODULE_PATH [[${SOURCES}/catch2/extras]])\n")
 

@@ -1,7 +1,8 @@
-#include "processes/notifier.hpp"
+#include "platform/notifier.hpp"
 
 #include <sys/inotify.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>

@@ -8,7 +8,7 @@
 #include <set>
 #include <string>
 
-#include "base/descriptor.hpp"
+#include "platform/handle.hpp"
 
 namespace meshbake {
 
@@ -20,7 +20,7 @@ class Notifier {
   enum class Coverage : uint8_t {
     kAsBefore,  ///< Any change since the last watch() is heard of.
     kWider,     ///< Only those from now on are, so look once more.
-    kPartial,   ///< Some never are: a folder is on a network drive, or past the system's limit.
+    kPartial,   ///< Some never are: on Windows, on a network drive, or past the limit.
   };
 
   Notifier();
@@ -32,7 +32,7 @@ class Notifier {
   void wait();
 
  private:
-  Descriptor queue_;
+  platform::Handle queue_;
   std::map<int, std::set<std::string>> names_;  ///< By the system's number for a folder.
 };
 

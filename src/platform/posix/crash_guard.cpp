@@ -1,6 +1,5 @@
-#include "processes/crash_guard.hpp"
+#include "platform/crash_guard.hpp"
 
-#include <fmt/format.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -10,19 +9,9 @@
 #include <cmath>
 #include <csignal>
 #include <cstring>
+#include <utility>
 
-#include "meshbake/error.hpp"
-
-namespace meshbake {
-
-std::string crashCause(int signal) {
-  return fmt::format("crashed ({}); the file may be damaged, so export it again",
-                     strsignal(signal));
-}
-
-std::string timeoutCause(double seconds) {
-  return fmt::format("timed out after {:.3g} s", seconds);
-}
+namespace meshbake::platform {
 
 struct CrashGuard::State {
   static constexpr std::array kSignals = {SIGALRM, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
@@ -41,24 +30,24 @@ struct CrashGuard::State {
     if (state == nullptr || (number == SIGALRM && --state->ticks_left > 0)) return;
     const std::string& line = state->lines[std::ranges::find(kSignals, number) - kSignals.begin()];
     [[maybe_unused]] const ssize_t count = write(STDERR_FILENO, line.data(), line.size());
-    _exit(static_cast<int>(ErrorKind::kInputOutput));
+    _exit(1);
   }
 };
 
-CrashGuard::CrashGuard(double seconds, std::string_view timeout_advice, const LineFor& lineFor)
+CrashGuard::CrashGuard(double seconds, std::string timeout_line, const LineFor& lineFor)
     : state_(std::make_unique_for_overwrite<State>()) {
   // The ticks that fall while the process is suspended arrive as one.
   const double ticks = std::ceil(seconds);
   state_->ticks_left = static_cast<int64_t>(ticks);
   const stack_t stack = {state_->stack.data(), 0, state_->stack.size()};
   sigaltstack(&stack, &state_->old_stack);
+  state_->lines[0] = std::move(timeout_line);
   struct sigaction action = {};
   action.sa_handler = State::handle;
   action.sa_flags = SA_ONSTACK | SA_RESTART;
   for (size_t i = 0; i < State::kSignals.size(); ++i) {
     const int number = State::kSignals[i];
-    state_->lines[i] = lineFor(number == SIGALRM ? timeoutCause(seconds).append(timeout_advice)
-                                                 : crashCause(number));
+    if (number != SIGALRM) state_->lines[i] = lineFor(strsignal(number));
     sigaction(number, &action, &state_->old_actions[i]);
   }
   State::active = state_.get();
@@ -79,4 +68,4 @@ CrashGuard::~CrashGuard() {
   sigaltstack(&state_->old_stack, nullptr);
 }
 
-}  // namespace meshbake
+}  // namespace meshbake::platform
