@@ -31,14 +31,14 @@ foreach(package IN LISTS baker_packages)
   find_package(${package} CONFIG REQUIRED GLOBAL)
 endforeach()
 
+set(deflate libdeflate::libdeflate_shared)
+if(NOT TARGET ${deflate})
+  set(deflate libdeflate::libdeflate_static)
+endif()
+
 add_library(meshbake_baker STATIC)
 add_library(meshbake::baker ALIAS meshbake_baker)
-if(WIN32)
-  set(system windows)
-else()
-  set(system posix)
-endif()
-meshbake_sources(meshbake_baker platform/${system}
+meshbake_sources(meshbake_baker platform/${MESHBAKE_SYSTEM}
   base settings import import/* mesh quantize order partition cull lod pack pipeline unpack verify export)
 # So that it can go into an editor's plug-in, and still have its functions inlined.
 set_target_properties(meshbake_baker PROPERTIES EXPORT_NAME baker POSITION_INDEPENDENT_CODE ON)
@@ -56,7 +56,7 @@ target_link_libraries(meshbake_baker
   PUBLIC meshbake::reader
   PRIVATE draco::draco FastFloat::fast_float fmt::fmt glm::glm-header-only hwy::hwy
           meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json simdjson::simdjson
-          simdutf::simdutf TBB::tbb libdeflate::libdeflate_shared zstd::libzstd)
+          simdutf::simdutf TBB::tbb ${deflate} zstd::libzstd)
 if(MESHBAKE_SANITIZE STREQUAL "thread")
   set_source_files_properties(base/parallel.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
     COMPILE_DEFINITIONS MESHBAKE_TSAN COMPILE_OPTIONS "-fno-sanitize=thread;-O2")

@@ -1,9 +1,10 @@
 find_package(Catch2 3 REQUIRED)
+find_package(meshoptimizer CONFIG REQUIRED)
 find_package(zstd REQUIRED)
 include(Catch)
 
 add_library(meshbake_test_support STATIC)
-meshbake_sources(meshbake_test_support support)
+meshbake_sources(meshbake_test_support support support/${MESHBAKE_SYSTEM})
 target_include_directories(meshbake_test_support PUBLIC .)
 target_compile_definitions(meshbake_test_support PUBLIC
   MESHBAKE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MESHBAKE_BINARY_DIR="${PROJECT_BINARY_DIR}")
@@ -13,6 +14,14 @@ target_compile_options(meshbake_test_support PUBLIC "$<$<CONFIG:Release>:-O1>")
 
 add_custom_target(test_programs)
 
+if(WIN32)
+  # These drive Linux's signals, displays and compilers.
+  set_source_files_properties(cli/example_test.cpp cli/faults_test.cpp cli/install_test.cpp
+    cli/manual_test.cpp cli/window_test.cpp preview/viewer_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
+else()
+  set_source_files_properties(cli/windows_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
+endif()
+
 # Adds the Catch2 program test_NAME from the FOLDERS, linked with the LIBRARIES. RUNS_MESHBAKE says
 # that it needs the executable. TSan runs the tests tagged [threads], which must not need that, and
 # ASan all but those tagged [unsanitized].
@@ -20,6 +29,7 @@ function(meshbake_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "RUNS_MESHBAKE" "" "FOLDERS;LIBRARIES")
   set(target test_${name})
   add_executable(${target})
+  meshbake_program(${target})
   meshbake_sources(${target} ${arg_FOLDERS})
   target_link_libraries(${target} PRIVATE meshbake_test_support ${arg_LIBRARIES})
   if(MESHBAKE_SANITIZE STREQUAL "thread")
@@ -47,8 +57,11 @@ function(meshbake_test name)
     endif()
   endif()
   add_dependencies(test_programs ${target})
+  if(meshoptimizer_VERSION VERSION_LESS 1.0)
+    set(skipping SKIP_REGULAR_EXPRESSION "this.build.lacks|SKIPPED:")
+  endif()
   catch_discover_tests(${target} TEST_SPEC ${filter} DISCOVERY_MODE PRE_TEST
-    PROPERTIES LABELS ${name} ${environment})
+    PROPERTIES LABELS ${name} ${environment} ${skipping})
 endfunction()
 
 meshbake_test(stages FOLDERS base quantize partition lod pack pipeline
@@ -60,7 +73,9 @@ meshbake_test(import FOLDERS import
 meshbake_test(inspect RUNS_MESHBAKE FOLDERS inspect
   LIBRARIES glm::glm-header-only nlohmann_json::nlohmann_json zstd::libzstd)
 
-add_subdirectory(fuzz)
+if(NOT WIN32)
+  add_subdirectory(fuzz)
+endif()
 
 find_package(PNG REQUIRED)
 find_package(libjpeg-turbo CONFIG REQUIRED)

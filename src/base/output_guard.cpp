@@ -35,7 +35,7 @@ std::string headOf(const fs::path& path) {
 
 std::string OutputGuard::placeOf(const fs::path& path) const {
   if (std::error_code absent; fs::is_symlink(path, absent)) return textOf(resolved(path));
-  const auto [folder, is_new] = real_folders_.try_emplace(path.parent_path());
+  const auto [folder, is_new] = real_folders_.try_emplace(textOf(path.parent_path()));
   if (is_new) folder->second = resolved(path.parent_path() / ".");
   const std::string place = textOf(folder->second / path.filename());
   return kIsWindows ? foldCase(place) : place;

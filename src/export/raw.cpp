@@ -75,7 +75,7 @@ std::set<std::string> replaceableFiles(const PackFile& file, const std::filesyst
                          }};
   OutputGuard guard;
   guard.addInput(file.name());
-  for (const std::string& name : names) guard.addOutput(folder / name, kind);
+  for (const std::string& name : names) guard.addOutput(textOf(folder / name), kind);
   return names;
 }
 

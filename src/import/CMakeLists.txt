@@ -1,3 +1,8 @@
+if(WIN32)
+  target_link_libraries(meshbake_baker PRIVATE assimp::assimp)
+  return()
+endif()
+
 # Loading Assimp would take a quarter of a small bake, so it is not linked: assimp/library.cpp opens
 # it for the formats that need it.
 target_include_directories(meshbake_baker SYSTEM PRIVATE

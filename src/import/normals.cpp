@@ -1,6 +1,6 @@
-#include <meshoptimizer.h>
-
 #include "base/angles.hpp"
+
+#include "base/meshoptimizer.hpp"
 #include "import/fans.hpp"
 #include "import/shading.hpp"
 

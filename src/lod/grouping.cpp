@@ -1,10 +1,9 @@
 #include "lod/grouping.hpp"
 
-#include <meshoptimizer.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "base/meshoptimizer.hpp"
 #include "base/samples.hpp"
 
 namespace meshbake::lod {

@@ -1,10 +1,9 @@
 #include "partition/partition.hpp"
 
-#include <meshoptimizer.h>
-
 #include <algorithm>
 #include <array>
 
+#include "base/meshoptimizer.hpp"
 #include "partition/clusters.hpp"
 
 namespace meshbake {

@@ -67,17 +67,19 @@ TEST_CASE("dependencies run one way, as the architecture page says") {
   const Layers layers = readLayers();
   size_t includes = 0;
   for (const fs::path& header : fs::directory_iterator(MESHBAKE_SOURCE_DIR "/include/meshbake")) {
-    INFO(header.filename());
-    REQUIRE(layers.folder_of_header.contains(header.filename()));
-    includes += checkIncludes(layers, header, layers.folder_of_header.at(header.filename()));
+    INFO(textOf(header.filename()));
+    REQUIRE(layers.folder_of_header.contains(textOf(header.filename())));
+    includes +=
+        checkIncludes(layers, header, layers.folder_of_header.at(textOf(header.filename())));
   }
   CHECK(includes > 0);
   for (const fs::path& folder : fs::directory_iterator(MESHBAKE_SOURCE_DIR "/src")) {
     if (!fs::is_directory(folder)) continue;
-    INFO(folder.filename());
-    REQUIRE(layers.allowed.contains(folder.filename()));
+    INFO(textOf(folder.filename()));
+    REQUIRE(layers.allowed.contains(textOf(folder.filename())));
     for (const fs::path& file : fs::recursive_directory_iterator(folder)) {
-      if (file.native().ends_with("pp")) includes += checkIncludes(layers, file, folder.filename());
+      if (textOf(file).ends_with("pp"))
+        includes += checkIncludes(layers, file, textOf(folder.filename()));
     }
   }
   CHECK(includes > layers.allowed.size());

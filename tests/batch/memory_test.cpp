@@ -15,7 +15,7 @@ TEST_CASE("the memory limit is the lowest of a control group and those above it"
     folder.write("self/mountinfo", fmt::format("1 0 0:1 / / rw - ext4 /dev/a rw\n"
                                                "2 1 0:2 / {0}/cpu rw - cgroup cgroup rw,cpu\n"
                                                "3 1 0:3 {1} {0}/sys rw shared:4 - {2}\n",
-                                               folder.path().native(), root, type));
+                                               textOf(folder.path()), root, type));
     return controlGroupLimit(folder / "self");
   };
   const char* version_2 = "cgroup2 cgroup2 rw";

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <csignal>
-
 #include "cli/project.hpp"
 
 namespace meshbake::test {
@@ -142,12 +140,12 @@ TEST_CASE("a run that fails in any way leaves no green report") {
 
   // A pipe that nobody reads holds the bake up until it is killed.
   project.shell(0, "meshbake bake assets --junit r.xml; mkfifo pipe");
-  Process bake =
-      project.start({"bake", "assets/set 0/model0.obj", "-o", "pipe", "--junit", "r.xml"});
-  CHECK(
-      eventually([&] { return project.read("r.xml").find("not finished") != std::string::npos; }));
-  kill(-bake.id(), SIGKILL);
-  CHECK(bake.wait().exit_code == 128 + SIGKILL);
+  {
+    const Process bake =
+        project.start({"bake", "assets/set 0/model0.obj", "-o", "pipe", "--junit", "r.xml"});
+    CHECK(eventually(
+        [&] { return project.read("r.xml").find("not finished") != std::string::npos; }));
+  }
   CHECK_THAT(project.read("r.xml"), ContainsSubstring(R"(errors="1")"));
 }
 

@@ -32,16 +32,17 @@ RunResult Project::expect(int exit_code, const Words& arguments, const Words& en
 }
 
 RunResult Project::shell(int exit_code, const std::string& script) const {
-  RunResult result =
-      run({"bash", "-e", "-c", "PATH=$0:$PATH\n" + script, fs::path(meshbakePath()).parent_path()},
-          {path(), {"MAKEFLAGS"}});
+  requireLinux("bash");
+  RunResult result = run({"bash", "-e", "-c", "PATH=$0:$PATH\n" + script,
+                          textOf(fs::path(meshbakePath()).parent_path())},
+                         {path(), {"MAKEFLAGS"}});
   REQUIRE(result.exit_code == exit_code);
   return result;
 }
 
 Process Project::start(Words arguments) const {
   arguments.insert(arguments.begin(), meshbakePath());
-  return Process(arguments, {path()});
+  return Process(arguments, {path(), {}, true});
 }
 
 void Project::writeGltf(const std::string& name, const std::string& uri, float size) {
@@ -71,7 +72,7 @@ std::map<std::string, std::string> Project::tree(std::string_view folder) const 
   std::error_code absent;
   for (const auto& entry : fs::recursive_directory_iterator(*this / folder, absent)) {
     if (entry.is_directory() || entry.path().filename().string().starts_with(kLedgerName)) continue;
-    files[entry.path().lexically_relative(*this / folder)] = readText(entry.path());
+    files[textOf(entry.path().lexically_relative(*this / folder))] = readText(entry.path());
   }
   return files;
 }

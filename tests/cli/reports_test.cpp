@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
@@ -117,7 +116,7 @@ TEST_CASE("a browser shows and sorts the HTML report and parses the JUnit one", 
                    "--user-data-dir=" + (project / "profile").string(),
                    "--dump-dom",
                    "file://" + (project / "driven.html").string()};
-  if (geteuid() == 0) command.emplace_back("--no-sandbox");
+  if (run({"id", "-u"}).out == "0\n") command.emplace_back("--no-sandbox");
   CHECK_THAT(run(command).out,
              ContainsSubstring("meshbake report|192,192,192|bad,lar,sma,im|lar,im,sma,bad|"
                                "bad,sma,im,lar|im,bad,lar,sma|1|was 18|lar|1|0,4,1,1"));

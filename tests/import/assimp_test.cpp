@@ -180,6 +180,7 @@ TEST_CASE("Assimp's formats can be read on several threads at once", "[threads]"
   CHECK(counts == std::vector<size_t>(8, 2));
 }
 
+#ifndef _WIN32  // Its Assimp has no other formats than ours.
 TEST_CASE("PLY and STL that Assimp writes are the model that it read") {
   const auto source = sourcePath("tests/import/cases/fbx/array_comment.fbx");
   Assimp::Importer importer;
@@ -198,6 +199,7 @@ TEST_CASE("PLY and STL that Assimp writes are the model that it read") {
     checkNear(measures.high, expected.high);
   }
 }
+#endif
 
 }  // namespace
 }  // namespace meshbake::test

@@ -10,6 +10,7 @@
 #include "import/colors.hpp"
 #include "import/models.hpp"
 #include "support/folders.hpp"
+#include "support/missing.hpp"
 
 namespace meshbake::test {
 namespace {
@@ -158,6 +159,7 @@ TEST_CASE("The cases keep their materials, objects and references") {
 }
 
 TEST_CASE("Referenced files must lie under the root, links resolved") {
+  requireLinux("symbolic links");
   TempFolder folder;
   const auto library = folder.write("private/a.mtl", "newmtl a\nKd 1 0 0\n");
   const auto model_naming = [&](const std::string& reference) {

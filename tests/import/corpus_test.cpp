@@ -11,6 +11,7 @@
 #include "import/models.hpp"
 #include "import/shading.hpp"
 #include "support/folders.hpp"
+#include "support/missing.hpp"
 
 namespace meshbake::test {
 namespace {
@@ -129,6 +130,7 @@ TEST_CASE("The images inside a binary FBX file are whole") {
 }
 
 TEST_CASE("OBJ, glTF and FBX agree with Assimp on files that it reads rightly") {
+  requireLinux("an Assimp with all its readers");
   for (const std::string name :
        {"obj/blender_279_ball_0_obj.obj", "obj/spot/spot_control_mesh.obj",
         "gltf/OrientationTest.glb", "gltf/BoxInterleaved.glb", "gltf/SimpleSparseAccessor.gltf",

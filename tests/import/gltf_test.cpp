@@ -199,8 +199,7 @@ TEST_CASE("KHR_meshopt_compression is decoded, and its claims are checked") {
   std::array<float, 9> filtered = {};
   meshopt_encodeFilterExp(filtered.data(), 3, 12, 16, positions.data(), meshopt_EncodeExpSeparate);
   std::vector<uint8_t> data(meshopt_encodeVertexBufferBound(3, 12));
-  data.resize(
-      meshopt_encodeVertexBufferLevel(data.data(), data.size(), filtered.data(), 3, 12, 2, 1));
+  data.resize(meshopt_encodeVertexBuffer(data.data(), data.size(), filtered.data(), 3, 12));
   const auto file = [&](std::string_view from, std::string_view to) {
     const std::string view = fmt::format(
         "'byteLength':36,'extensions':{{'KHR_meshopt_compression':{{'buffer':0,'byteOffset':36,'"
@@ -251,9 +250,11 @@ TEST_CASE("meshoptimizer's filters of bytes give the nearest values") {
   std::vector<uint8_t> filtered(4 * kCount);
   meshopt_encodeFilterOct(filtered.data(), kCount, 4, 8, source.data());
   CHECK(worst(read(filtered, "OCTAHEDRAL", "TANGENT", 5120)) < 2.5 / 127);
+#if MESHOPTIMIZER_VERSION >= 1000
   for (float& value : source) value = std::abs(value);
   meshopt_encodeFilterColor(filtered.data(), kCount, 4, 8, source.data());
   CHECK(worst(read(filtered, "COLOR", "COLOR_0", 5121)) < 2.5 / 255);
+#endif
 }
 
 TEST_CASE("glTF meshes with the same accessors stay apart where their morph weights differ") {

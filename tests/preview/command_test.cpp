@@ -172,6 +172,7 @@ TEST_CASE_METHOD(Easel, "A pack finds its images beside it, in its model, or in 
 }
 
 TEST_CASE_METHOD(Easel, "Images obey the root") {
+  requireLinux("symbolic links");
   folder.write("green.png", asText(png));
   folder.write("art/none", "");
   std::filesystem::create_symlink("../green.png", folder / "art/link.png");

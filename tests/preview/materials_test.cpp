@@ -73,12 +73,17 @@ Array<uint8_t> encodeAs(std::string_view format, const Image& image) {
   if (format == "WebP") {
     size = WebPEncodeLosslessRGBA(rgba, width, height, 4 * width, &bytes);
   } else {
-    const std::unique_ptr<void, decltype(&tj3Destroy)> jpeg(tj3Init(TJINIT_COMPRESS), tj3Destroy);
-    tj3Set(jpeg.get(), TJPARAM_QUALITY, 100);
-    tj3Set(jpeg.get(), TJPARAM_SUBSAMP, TJSAMP_444);
-    tj3Compress8(jpeg.get(), rgba, width, 0, height, TJPF_RGBA, &bytes, &size);
+    // By the interface of version 2, which the Windows build has too.
+    const std::unique_ptr<void, decltype(&tjDestroy)> jpeg(tjInitCompress(), tjDestroy);
+    Array<uint8_t> file(tjBufSize(width, height, TJSAMP_444));
+    uint8_t* start = file.data();
+    unsigned long length = file.size();
+    tjCompress2(jpeg.get(), rgba, width, 0, height, TJPF_RGBA, &start, &length, TJSAMP_444, 100,
+                TJFLAG_NOREALLOC);
+    file.resize(length);
+    return file;
   }
-  const std::unique_ptr<void, void (*)(void*)> owner(bytes, format == "WebP" ? WebPFree : tj3Free);
+  const std::unique_ptr<void, void (*)(void*)> owner(bytes, WebPFree);
   return {bytes, bytes + size};
 }
 

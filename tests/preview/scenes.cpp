@@ -79,9 +79,11 @@ double coverage(const preview::Image& image) {
 }
 
 Validation::Validation() {
+#ifndef _WIN32
   // Lets a test that is run by hand find lavapipe and the layers that were installed with Vulkan.
   setenv("VK_ADD_DRIVER_FILES", MESHBAKE_VULKAN_DATA "/icd.d", 0);
   setenv("VK_ADD_LAYER_PATH", MESHBAKE_VULKAN_DATA "/explicit_layer.d", 0);
+#endif
 }
 
 Validation::~Validation() {
@@ -89,6 +91,7 @@ Validation::~Validation() {
 }
 
 preview::DeviceRequest Validation::request() {
+  if (kIsWindows) return {};  // Wine offers no layers.
   return {.on_validation_message = [this](std::string_view text) { (messages_ += text) += '\n'; }};
 }
 

@@ -57,6 +57,7 @@ void main() { items[0].result = decide(items[0].record, items[0].desc, items[0].
 }  // namespace
 
 TEST_CASE("The shader include compiles as GLSL and as HLSL") {
+  requireLinux("glslc");
   const std::string language = GENERATE("glsl", "hlsl");
   const bool is_glsl = language == "glsl";
   TempFolder folder;

@@ -1,15 +1,28 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
+#include "platform/paths.hpp"
 
 namespace meshbake::test {
 
+#ifdef _WIN32
+/// A path that passes for a string, as any does on Linux.
+struct Path : std::filesystem::path {
+  using path::path;
+  Path(const path& other) : path(other) {}
+  operator std::string() const { return textOf(*this); }
+};
+#else
+using Path = std::filesystem::path;
+#endif
+
 /// A path in the checkout.
-std::filesystem::path sourcePath(std::string_view relative);
+Path sourcePath(std::string_view relative);
 
 /// A path in ../shared/corpus. See reportMissing() for when it is absent.
-std::filesystem::path corpusPath(std::string_view relative);
+Path corpusPath(std::string_view relative);
 
 /// A new folder, removed with all its content when this goes out of scope.
 class TempFolder {
@@ -19,14 +32,14 @@ class TempFolder {
   TempFolder(const TempFolder&) = delete;
   TempFolder& operator=(const TempFolder&) = delete;
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
+  [[nodiscard]] const Path& path() const { return path_; }
+  Path operator/(std::string_view name) const { return path_ / name; }
 
   /// Makes a file, and the folders above it, and returns its path.
-  std::filesystem::path write(std::string_view name, std::string_view content);
+  Path write(std::string_view name, std::string_view content);
 
  private:
-  std::filesystem::path path_;
+  Path path_;
 };
 
 }  // namespace meshbake::test

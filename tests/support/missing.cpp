@@ -2,6 +2,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 #include <cstdlib>
+#include "platform/paths.hpp"
 
 namespace meshbake::test {
 
@@ -10,6 +11,10 @@ void reportMissing(std::string_view what) {
     FAIL(what << " is missing, and MESHBAKE_TEST_ALL is set");
   }
   SKIP(what << " is missing");
+}
+
+void requireLinux(std::string_view what) {
+  if (kIsWindows) SKIP("it needs Linux, for " << what);
 }
 
 }  // namespace meshbake::test

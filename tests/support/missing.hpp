@@ -9,4 +9,7 @@ namespace meshbake::test {
 /// is only for what the kernel or the kind of build rules out.
 void reportMissing(std::string_view what);
 
+/// On Windows, skips a test that uses this thing of Linux.
+void requireLinux(std::string_view what);
+
 }  // namespace meshbake::test

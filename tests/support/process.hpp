@@ -1,12 +1,11 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <filesystem>
 #include <functional>
 #include <string>
 #include <vector>
 
+#include "platform/handle.hpp"
 #include "support/folders.hpp"
 #include "support/missing.hpp"
 
@@ -15,7 +14,11 @@ namespace meshbake::test {
 struct RunOptions {
   std::filesystem::path folder = {};          ///< The working folder; empty keeps ours.
   std::vector<std::string> environment = {};  ///< `NAME=value` sets, and `NAME` alone unsets.
+  bool has_console = false;  ///< One of its own, which Process::interrupt() needs on Windows.
 };
+
+/// The exit code after Ctrl-C.
+inline constexpr int kInterrupted = kIsWindows ? static_cast<int>(0xC000013A) : 130;
 
 struct RunResult {
   int exit_code = 0;  ///< 128 plus the signal, if one ended the process.
@@ -31,14 +34,19 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
-  [[nodiscard]] pid_t id() const { return id_; }
+  [[nodiscard]] int id() const { return id_; }
   /// What it has printed so far.
   [[nodiscard]] RunResult output() const;
   RunResult wait();
+  /// As Ctrl-C does.
+  void interrupt() const;
 
  private:
+  int awaitExit();
+
+  platform::Handle handle_;  ///< On Windows.
   TempFolder streams_;
-  pid_t id_ = 0;
+  int id_ = 0;
 };
 
 /// Runs a program to its end. A check that fails next shows the command and what it printed.

@@ -1,11 +1,12 @@
 find_package(cxxopts CONFIG REQUIRED)
 
 add_executable(meshbake)
+meshbake_program(meshbake)
 meshbake_sources(meshbake .)
 target_compile_definitions(meshbake PRIVATE CXXOPTS_NO_REGEX)
 meshbake_quick_build(meshbake)
-target_compile_options(meshbake PRIVATE -ffunction-sections)
-target_link_options(meshbake PRIVATE LINKER:--gc-sections LINKER:--as-needed)
+target_compile_options(meshbake PRIVATE $<$<PLATFORM_ID:Linux>:-ffunction-sections>)
+target_link_options(meshbake PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:--gc-sections,--as-needed>")
 target_link_libraries(meshbake PRIVATE
   meshbake_batch
   meshbake::preview
@@ -19,5 +20,7 @@ target_link_libraries(meshbake PRIVATE
 add_dependencies(meshbake meshbake_window)
 
 # The start-up file of conda-forge's sysroot asks the loader for x86-64-v2, which nothing here needs.
-add_custom_command(TARGET meshbake POST_BUILD
-  COMMAND "${CMAKE_OBJCOPY}" --remove-section=.note.gnu.property "$<TARGET_FILE:meshbake>")
+if(NOT WIN32)
+  add_custom_command(TARGET meshbake POST_BUILD
+    COMMAND "${CMAKE_OBJCOPY}" --remove-section=.note.gnu.property "$<TARGET_FILE:meshbake>")
+endif()

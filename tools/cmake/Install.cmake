@@ -17,8 +17,14 @@ install(FILES LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 if(MESHBAKE_BAKER)
-  set(modules meshbake_window meshbake_codecs)
   get_directory_property(baker_packages DIRECTORY src DEFINITION baker_packages)
+  install(TARGETS meshbake meshbake_baker meshbake_shared EXPORT meshbakeTargets)
+  install(FILES tools/cmake/meshbakeAddPacks.cmake DESTINATION "${package_folder}")
+  install(FILES data/sample.glb DESTINATION "${CMAKE_INSTALL_DATADIR}/meshbake")
+endif()
+
+if(MESHBAKE_BAKER AND NOT WIN32)
+  set(modules meshbake_window meshbake_codecs)
   set_target_properties(meshbake PROPERTIES INSTALL_RPATH "$ORIGIN/../${private_libraries}")
   set_target_properties(meshbake_shared PROPERTIES INSTALL_RPATH "$ORIGIN/meshbake")
   set_target_properties(${modules} PROPERTIES INSTALL_RPATH "$ORIGIN")
@@ -29,10 +35,7 @@ if(MESHBAKE_BAKER)
   # An RPATH, unlike a RUNPATH, would also be searched for the libraries of the GPU's driver.
   set_property(TARGET meshbake meshbake_shared ${modules}
     APPEND PROPERTY LINK_OPTIONS LINKER:--enable-new-dtags)
-  install(TARGETS meshbake meshbake_baker meshbake_shared EXPORT meshbakeTargets)
   install(TARGETS ${modules} DESTINATION "${private_libraries}")
-  install(FILES tools/cmake/meshbakeAddPacks.cmake DESTINATION "${package_folder}")
-  install(FILES data/sample.glb DESTINATION "${CMAKE_INSTALL_DATADIR}/meshbake")
 endif()
 
 if(bundled)

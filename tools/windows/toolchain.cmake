@@ -14,3 +14,5 @@ foreach(kind EXE SHARED MODULE)
 endforeach()
 
 set(CMAKE_FIND_PACKAGE_PREFER_CONFIG ON)
+# One file defines the targets of all the libraries, wherever the first is looked for.
+set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)

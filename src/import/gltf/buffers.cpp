@@ -1,9 +1,8 @@
 #include "import/gltf/buffers.hpp"
 
-#include <meshoptimizer.h>
-
 #include <algorithm>
 
+#include "base/meshoptimizer.hpp"
 #include "base/parallel.hpp"
 #include "import/gltf/uri.hpp"
 

@@ -147,7 +147,10 @@ JsonDocument::JsonDocument(Array<uint8_t> text) : tape_(std::make_unique<Tape>()
   const size_t begin = text.size() - size;
   text.resize(text.size() + kPadding, ' ');
   dom::parser parser;
-  parser.number_as_string(true);  // For integers past 64 bits, which only extras can hold.
+  // For integers past 64 bits, which only extras can hold. simdjson 3 refuses them.
+  [](auto& recent) {
+    if constexpr (requires { recent.number_as_string(true); }) recent.number_as_string(true);
+  }(parser);
   const auto error = parser.parse_into_document(*tape_, text.data() + begin, size, false).error();
   if (error == simdjson::MEMALLOC) throw std::bad_alloc();
   if (error == simdjson::UTF8_ERROR)

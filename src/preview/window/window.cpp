@@ -9,6 +9,8 @@
 #include <algorithm>
 
 #include "meshbake/error.hpp"
+#include "platform/paths.hpp"
+#include "preview/window/imgui_session.hpp"
 #include "preview/window/widgets.hpp"
 
 namespace meshbake::preview {
@@ -24,39 +26,7 @@ namespace {
 class ImGuiPanel final : public Panel {
  public:
   ImGuiPanel(GLFWwindow* window, const PanelTarget& target)
-      : window_(window), format_(target.format) {
-    ImGui::CreateContext();
-    ImGui::GetIO().IniFilename = nullptr;
-    ImGui::GetIO().Fonts->AddFontDefaultVector();
-    ImGui_ImplGlfw_InitForVulkan(window, true);
-    ImGuiStyle& style = ImGui::GetStyle();
-    style.FontSizeBase = 14;
-    style.WindowRounding = style.FrameRounding = 4;
-    style.FontScaleDpi = ImGui_ImplGlfw_GetContentScaleForWindow(window);
-    style.ScaleAllSizes(style.FontScaleDpi);
-
-    ImGui_ImplVulkan_InitInfo info = {.ApiVersion = VK_API_VERSION_1_3,
-                                      .Instance = target.instance,
-                                      .PhysicalDevice = target.adapter,
-                                      .Device = target.device,
-                                      .QueueFamily = target.queue_family,
-                                      .Queue = target.queue,
-                                      .DescriptorPoolSize = 16,
-                                      .MinImageCount = 2,
-                                      .ImageCount = 2,
-                                      .UseDynamicRendering = true};
-    info.PipelineInfoMain.PipelineRenderingCreateInfo = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
-        .colorAttachmentCount = 1,
-        .pColorAttachmentFormats = &format_};
-    ImGui_ImplVulkan_Init(&info);
-  }
-
-  ~ImGuiPanel() override {
-    ImGui_ImplVulkan_Shutdown();
-    ImGui_ImplGlfw_Shutdown();
-    ImGui::DestroyContext();
-  }
+      : window_(window), session_(window, target) {}
 
   Input update(PanelState& state) override {
     awaitEvents(state.is_unfinished);
@@ -142,13 +112,13 @@ class ImGuiPanel final : public Panel {
   }
 
   GLFWwindow* window_;
-  VkFormat format_;
+  ImGuiSession session_;
   int busy_frames_ = kSettlingFrames;
 };
 
 struct GlfwLibrary {
   explicit GlfwLibrary(bool needs_x11) {
-    glfwInitHint(GLFW_PLATFORM, needs_x11 ? GLFW_PLATFORM_X11 : GLFW_ANY_PLATFORM);
+    glfwInitHint(GLFW_PLATFORM, needs_x11 && !kIsWindows ? GLFW_PLATFORM_X11 : GLFW_ANY_PLATFORM);
     if (glfwInit() == GLFW_FALSE) failGlfw("reach a display");
   }
   ~GlfwLibrary() { glfwTerminate(); }  // Closes the window as well.

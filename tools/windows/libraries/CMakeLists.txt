@@ -77,7 +77,7 @@ target_compile_definitions(hwy PUBLIC HWY_STATIC_DEFINE)
 library(simdjson simdjson::simdjson 3.12.3 FROM simdjson FILES src/simdjson.cpp INCLUDE include
   DEFINE SIMDJSON_IMPLEMENTATION_ICELAKE=0)
 target_include_directories(simdjson PRIVATE "${SOURCES}/simdjson/src")
-library(TBB TBB::tbb 2022.1.0 UNITY FROM onetbb FILES src/tbb/*.cpp INCLUDE include
+library(TBB TBB::tbb 2022.1.0 UNITY FROM onetbb FILES src/tbb/*.cpp INCLUDE include EXCEPT pipeline
   DEFINE __TBB_BUILD __TBB_DYNAMIC_LOAD_ENABLED=0 __TBB_SOURCE_DIRECTLY_INCLUDED=1)
 target_compile_options(tbb PRIVATE -flifetime-dse=1 -mrtm -mwaitpkg)
 
@@ -97,7 +97,7 @@ library(ZLIB ZLIB::ZLIB 1.3.1 FROM zlib FILES *.c contrib/minizip/ioapi.c contri
 file(STRINGS "${SOURCES}/assimp/code/Common/ImporterRegistry.cpp" readers REGEX "^#if")
 file(STRINGS "${SOURCES}/assimp/code/Common/PostStepRegistry.cpp" steps REGEX "^#if")
 string(REGEX MATCHALL "ASSIMP_BUILD_NO_[A-Za-z0-9_]+" unwanted "${readers} ${steps}")
-list(FILTER unwanted EXCLUDE REGEX "_(3DS|3MF|COLLADA|OFF)_")
+list(FILTER unwanted EXCLUDE REGEX "_(3DS|3MF|COLLADA|OFF|VALIDATEDS)_")
 block()
   set(GIT_COMMIT_HASH 0)
   set(ASSIMP_VERSION_MAJOR 5)
@@ -109,13 +109,18 @@ block()
   endforeach()
 endblock()
 library(assimp assimp::assimp 5.4.3 UNITY FROM assimp/code INCLUDE ../include LINK ZLIB
-  FILES Common/*.cpp CApi/*.cpp Material/*.cpp PostProcessing/ProcessHelper.cpp AssetLib/3DS/*.cpp
+  FILES Common/*.cpp CApi/*.cpp Material/*.cpp PostProcessing/ProcessHelper.cpp
+        PostProcessing/ValidateDataStructure.cpp AssetLib/3DS/*.cpp
         AssetLib/3MF/*.cpp AssetLib/Collada/*.cpp AssetLib/OFF/*.cpp ../../pugixml/src/pugixml.cpp
   EXCEPT "Export|Subdivision"
-  DEFINE ${unwanted} ASSIMP_BUILD_NO_EXPORT ASSIMP_BUILD_NO_VALIDATEDS_PROCESS ASSIMP_BUILD_NO_OWN_ZLIB)
+  DEFINE ${unwanted} ASSIMP_BUILD_NO_EXPORT ASSIMP_BUILD_NO_OWN_ZLIB)
 target_include_directories(assimp PRIVATE
   "${SOURCES}/assimp/code" "${SOURCES}/pugixml/src" "${SOURCES}/utfcpp/source")
 target_compile_options(assimp PRIVATE -O1)
+# Their private names clash, or they include windows.h, whose macros rename methods.
+file(GLOB apart "${SOURCES}/assimp/code/AssetLib/*/*Loader.cpp" "${SOURCES}/assimp/code/AssetLib/Collada/*Parser.cpp"
+  "${SOURCES}/assimp/code/Common/Default*.cpp")
+set_source_files_properties(${apart} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The preview
 
@@ -127,7 +132,8 @@ library(glfw3 glfw 3.4 FROM glfw3 FILES src/*.c EXCEPT "/(cocoa|glx|linux|posix|
   INCLUDE include DEFINE _GLFW_WIN32 UNICODE _UNICODE LINK gdi32)
 library(imgui imgui::imgui 1.90.1 UNITY FROM imgui INCLUDE . backends LINK glfw
   FILES *.cpp backends/imgui_impl_glfw.cpp backends/imgui_impl_vulkan.cpp EXCEPT demo)
-target_compile_definitions(imgui PUBLIC IMGUI_IMPL_VULKAN_NO_PROTOTYPES PRIVATE GLFW_INCLUDE_NONE)
+target_compile_definitions(imgui PUBLIC IMGUI_IMPL_VULKAN_NO_PROTOTYPES
+  PRIVATE GLFW_INCLUDE_NONE IMGUI_DEFINE_MATH_OPERATORS)
 target_compile_options(imgui PRIVATE -O1)
 
 # It compiles its files in several ways, which only its own build knows.
@@ -137,7 +143,8 @@ ExternalProject_Add(jpeg SOURCE_DIR "${SOURCES}/libjpeg-turbo" BINARY_DIR jpeg
   BUILD_COMMAND "${CMAKE_COMMAND}" --build . --target turbojpeg-static INSTALL_COMMAND ""
   LOG_CONFIGURE ON LOG_BUILD ON LOG_OUTPUT_ON_FAILURE ON)
 library(libjpeg-turbo libjpeg-turbo::turbojpeg 2.1.5 LINK "${PROJECT_BINARY_DIR}/jpeg/libturbojpeg.a")
-file(COPY "${SOURCES}/libjpeg-turbo/turbojpeg.h" DESTINATION "${headers}")
+configure_file("${SOURCES}/libjpeg-turbo/turbojpeg.h" "${headers}/turbojpeg2.h" COPYONLY)
+configure_file(turbojpeg.h "${headers}" COPYONLY)
 
 # The tests
 
@@ -147,6 +154,10 @@ block()
   configure_file("${SOURCES}/catch2/src/catch2/catch_user_config.hpp.in"
     "${headers}/catch2/catch_user_config.hpp")
 endblock()
+library(WebP WebP::webp 1.5.0 FROM libwebp INCLUDE src . LINK webpdecoder EXCEPT "mips|msa|neon"
+  FILES sharpyuv/*.c src/enc/*.c src/dsp/*enc*.c src/dsp/cost*.c src/dsp/ssim*.c src/utils/*enc*.c
+        src/utils/*writer*.c src/utils/quant_levels_utils.c)
+target_compile_options(webp PRIVATE -O0)
 library(Catch2 Catch2::Catch2WithMain 3.7.1 UNITY FROM catch2/src INCLUDE .
   FILES catch2/*.cpp catch2/*/*.cpp catch2/*/*/*.cpp DEFINE DO_NOT_USE_WMAIN)
 target_compile_options(Catch2WithMain PRIVATE -O0)
