@@ -37,7 +37,7 @@ std::vector<std::string> idlePatternWarnings(const SettingsResolver& resolver,
       if (pattern.starts_with("../")) return true;
       if (isAnchored(pattern) && !startExists(folder, split(pattern, '/'))) return false;
       if (!searches_trees) return true;
-      if (!scan) scan = scanFolder(folder / "");
+      if (!scan) scan = scanFolder(textOf(folder / ""));
       return std::ranges::any_of(scan->items, [&](const FolderScan::Item& item) {
         return matchesGlob(pattern, item.path);
       });

@@ -116,15 +116,15 @@ std::vector<StampedFile> writeCopies(std::span<const ImageCopy> copies, const st
   for (const StampedFile& input : inputs) guard.addInput(input.path);
   for (const ImageCopy& copy : copies) {
     const std::string_view signature = asText(copy.bytes).substr(0, kSignatureLength);
-    guard.addOutput(folder / copy.name, {"such an image", [&](const fs::path& path) {
-                                           return headOf(path).starts_with(signature);
-                                         }});
+    guard.addOutput(textOf(folder / copy.name), {"such an image", [&](const fs::path& path) {
+                                                   return headOf(path).starts_with(signature);
+                                                 }});
   }
   std::vector<StampedFile> written;
   for (const ImageCopy& copy : copies) {
     const fs::path path = folder / copy.name;
     updateFile(path, copy.bytes);
-    written.push_back({path, stampOf(path.c_str())});
+    written.push_back({textOf(path), stampOf(path)});
   }
   return written;
 }
@@ -138,10 +138,10 @@ std::vector<std::string> findImagesBeside(const fs::path& pack, Scene& scene) {
     for (Texture& texture : material.textures) {
       const auto [image, is_new] = images.try_emplace(texture.uri, MB_NONE);
       if (is_new) {
-        const fs::path file = folder / texture.uri;
+        const fs::path file = folder / pathOf(texture.uri);
         if (std::error_code absent; fs::is_regular_file(file, absent) && root.holds(file)) {
           image->second = static_cast<uint32_t>(scene.images.size());
-          scene.images.push_back({.name = file.stem(), .file = file});
+          scene.images.push_back({.name = textOf(file.stem()), .file = file});
         } else {
           not_found.push_back(texture.uri);
         }

@@ -242,8 +242,8 @@ std::string ModelBake::placeOf(std::span<const std::string> rooted_paths) const 
   std::string place = record(textOf(fs::relative(root.folder(), folder)));
   if (!rooted_paths.empty()) put(place, textOf(fs::relative(folder, root.folder())));
   for (const std::string& path : rooted_paths) {
-    const bool is_inside = root.reaches(folder / path);
-    put(place, is_inside ? textOf(fs::relative(folder / path, folder)) : std::string());
+    const bool is_inside = root.reaches(folder / pathOf(path));
+    put(place, is_inside ? textOf(fs::relative(folder / pathOf(path), folder)) : std::string());
   }
   return place;
 }

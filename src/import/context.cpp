@@ -37,13 +37,13 @@ fs::path Context::locate(std::string_view reference) {
   std::string spelling(reference);
   if (spelling.find('\0') != std::string::npos) refuse("{} is not a file name", quote(reference));
   std::ranges::replace(spelling, '\\', '/');
-  fs::path path = file.path().parent_path() / spelling;
-  if (spelling.starts_with('/')) model.rooted_paths.push_back(spelling);
+  fs::path path = file.path().parent_path() / pathOf(spelling);
+  if (pathOf(spelling).has_root_path()) model.rooted_paths.push_back(spelling);
   if (!root().holds(path)) {
     refuse(
         "{} lies outside the root folder {}; move it inside, or set ImportOptions::root to a "
         "folder that holds it",
-        quote(reference), root().folder().string());
+        quote(reference), textOf(root().folder()));
   }
   dependOn(path);
   return path;

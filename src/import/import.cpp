@@ -50,7 +50,7 @@ ImportedModel importModel(const std::filesystem::path& path, const ImportOptions
     import::finishScene(context);
     return std::move(context.model);
   } catch (const import::Refusal& refusal) {
-    throw Error(ErrorKind::kInputOutput, fmt::format("{}: {}", path.string(), refusal.what()));
+    throw Error(ErrorKind::kInputOutput, fmt::format("{}: {}", textOf(path), refusal.what()));
   }
 }
 

@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 fs::path resolvedPath(const fs::path& path) {
   std::error_code error;
   fs::path real = realPath(path, error);
-  if (error) refuse("cannot resolve {}: {}", quote(path.string()), error.message());
+  if (error) refuse("cannot resolve {}: {}", quote(textOf(path)), error.message());
   return real;
 }
 

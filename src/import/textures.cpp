@@ -24,6 +24,25 @@ bool isDrive(std::string_view name) {
   return name.size() == 2 && name[1] == ':';
 }
 
+/// What lexically_normal() gives on Linux, so that a pack names its images alike on every system.
+std::string withoutNeedlessDots(std::string_view path) {
+  if (path.empty()) return "";
+  const bool is_rooted = path.starts_with('/');
+  std::vector<std::string_view> names;
+  for (const std::string_view name : split(path, '/')) {
+    if (name.empty() || name == ".") continue;
+    if (name == ".." && !names.empty() && names.back() != "..") {
+      names.pop_back();
+    } else if (name != ".." || !is_rooted) {
+      names.push_back(name);
+    }
+  }
+  if (names.empty()) return is_rooted ? "/" : ".";
+  const std::string_view last = lastName(path);
+  if ((last.empty() || last == "." || last == "..") && names.back() != "..") names.emplace_back();
+  return fmt::format("{}{}", is_rooted ? "/" : "", fmt::join(names, "/"));
+}
+
 /// A path as any system spells it.
 struct Reference {
   std::string path;  ///< With `/`, and no needless `.` or `..`.
@@ -36,7 +55,7 @@ struct Reference {
       spelling = gltf::decodePercents(spelling.substr(5));
     spelling.resize(std::min(spelling.find('\0'), spelling.size()));
     std::ranges::replace(spelling, '\\', '/');
-    path = fs::path(spelling).lexically_normal().generic_string();
+    path = withoutNeedlessDots(spelling);
     is_rooted = path.starts_with('/') || path.starts_with("~/");
     bool at_top = is_rooted;
     size_t to_skip = 0;
@@ -121,7 +140,7 @@ class Resolver {
 
   /// The file that a resolved reference names, or nothing if that is outside the root.
   fs::path fileOf(const std::string& uri) {
-    fs::path file = context_.file.path().parent_path() / uri;
+    fs::path file = context_.file.path().parent_path() / pathOf(uri);
     return context_.root().reaches(file) ? file : fs::path();
   }
 
@@ -142,8 +161,9 @@ class Resolver {
     if (!reference.is_rooted) return reference.path;
     context_.model.rooted_paths.push_back(reference.path);
     const bool is_native =
-        reference.path.find(':') == std::string::npos && !reference.path.starts_with('~');
-    const fs::path path = folder_ / reference.path;
+        (kIsWindows && pathOf(reference.path).is_absolute()) ||
+        (reference.path.find(':') == std::string::npos && !reference.path.starts_with('~'));
+    const fs::path path = folder_ / pathOf(reference.path);
     if (!is_native || !context_.root().reaches(path)) return std::nullopt;
     return fs::weakly_canonical(path).lexically_relative(folder_).generic_string();
   }
@@ -169,7 +189,7 @@ class Resolver {
       for (size_t step = 0; step < most_steps && base.has_relative_path();
            ++step, base = base.parent_path()) {
         std::string uri =
-            (base / reference.tail(count)).lexically_relative(folder_).generic_string();
+            (base / pathOf(reference.tail(count))).lexically_relative(folder_).generic_string();
         if (lookFor(uri)) return uri;
       }
     }

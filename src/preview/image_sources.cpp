@@ -3,6 +3,7 @@
 #include <set>
 
 #include "import/root.hpp"
+#include "platform/paths.hpp"
 
 namespace meshbake::preview {
 
@@ -28,7 +29,7 @@ ImageSources imagesBeside(const std::filesystem::path& path, const Pack& pack,
     const std::string uri = texture.uri;
     if (uri.starts_with('#')) lacking.insert(uri);
     if (uri.empty() || uri.starts_with('#') || sources.contains(uri)) continue;
-    const std::filesystem::path file = real.parent_path() / uri;
+    const std::filesystem::path file = real.parent_path() / pathOf(uri);
     const bool is_url = uri.find("://") != std::string::npos;
     sources[uri].file = !is_url && limit.reaches(file) ? file : "";
     if (std::error_code absent; !is_regular_file(sources[uri].file, absent)) lacking.insert(uri);

@@ -115,7 +115,7 @@ std::vector<Change> compareModels(std::span<const Outcome> before, std::span<con
   Matcher matcher(before, after);
   matcher.pairBy(kSameName, [](const Outcome& outcome) { return reportedText(outcome.name); });
   matcher.pairBy(kSameName, [](const Outcome& outcome) {
-    return fs::path(outcome.input).lexically_normal().string();
+    return fs::path(outcome.input).lexically_normal().generic_string();
   });
   const auto stem = [](const Outcome& outcome) { return fs::path(outcome.name).stem().string(); };
   matcher.pairBy(kSamePack, [&](const Outcome& outcome) {

@@ -38,7 +38,7 @@ class Lease {
   [[nodiscard]] bool isWanted() const { return fcntl(file_.get(), F_GETLEASE) != F_WRLCK; }
 
  private:
-  Descriptor file_;
+  platform::Handle file_;
 };
 
 }  // namespace

@@ -164,10 +164,10 @@ Subject loadSubject(const Arguments& arguments) {
     failUsage(output.string() + " is named like a texture of the model; name another output");
   }
   OutputGuard guard;
-  for (const fs::path& file : files) guard.addInput(file);
-  guard.addOutput(output, {"a PNG picture", [](const fs::path& path) {
-                             return headOf(path).starts_with("\x89PNG");
-                           }});
+  for (const fs::path& file : files) guard.addInput(textOf(file));
+  guard.addOutput(textOf(output), {"a PNG picture", [](const fs::path& path) {
+                                     return headOf(path).starts_with("\x89PNG");
+                                   }});
   return subject;
 }
 

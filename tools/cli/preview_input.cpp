@@ -18,7 +18,7 @@ using preview::Model;
 
 ImportedModel importFor(const ModelSettings& settings, const fs::path& path,
                         std::vector<fs::path>& files) {
-  ImportedModel model = importGuarded(path, settings.import);
+  ImportedModel model = importGuarded(textOf(path), settings.import);
   files.insert(files.end(), model.files.begin(), model.files.end());
   if (!settings.file.empty()) files.emplace_back(settings.file);
   return model;

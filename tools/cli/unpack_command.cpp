@@ -103,7 +103,7 @@ void writeGlbs(const PackFile& file, const Arguments& arguments) {
     Scene scene = details[i] && arguments.flag("distant") ? unpackDistant(file, *details[i])
                                                           : unpackScene(file, details[i]);
     not_found = findImagesBeside(file.name(), scene);
-    for (const SourceImage& image : scene.images) guard.addInput(image.file);
+    for (const SourceImage& image : scene.images) guard.addInput(textOf(image.file));
     writeFile(paths[i], encodeGlb(scene));
     if (!isQuiet()) fmt::print("{}: {}\n", printable(paths[i]), cutText(scene, details[i]));
   }
