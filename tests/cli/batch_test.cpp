@@ -45,6 +45,9 @@ TEST_CASE("a model that takes too long fails alone") {
   if (!fs::exists(children)) SKIP("this kernel does not list children");
   std::string worker;
   while (worker.empty() && bake.output().out.empty()) worker = readText(children);
+  // Until it has become a worker, its parent waits for it.
+  const std::string words = fmt::format("/proc/{}/cmdline", std::stoi(worker));
+  while (readText(words).find("--timeout") != std::string::npos) continue;
   REQUIRE(kill(std::stoi(worker), SIGSTOP) == 0);
   const RunResult result = bake.wait();
   CHECK(result.exit_code == 1);
