@@ -191,6 +191,8 @@ TEST_CASE_METHOD(Gpu,
     CHECK(coverage(image) == 1);
     CHECK(std::set(image.pixels.begin(), image.pixels.end()).size() == 1);
   }
+  // The cluster path came last, and there only the compute rasterizer culls single triangles.
+  CHECK(stats.single_triangles > 0);
 }
 
 TEST_CASE_METHOD(Gpu, "Each view agrees with the CPU, and coarse shading nearly does") {

@@ -102,7 +102,7 @@ void printBenchmark(const Arguments& arguments, const preview::Device& device, c
     const auto ms = [](double value) { return fmt::format("{:.2f}", value); };
     if (first == 0) first = time.milliseconds();
     if (time.pixel_error > base.pixel_error) {
-      printWarning(fmt::format("{}, {}: to fit the memory, the pixel error was raised to {:.1f}",
+      printWarning(fmt::format("{}, {}: to fit the memory, the pixel error was raised to {:.2f}",
                                nameOf(path), what, time.pixel_error));
     }
     rows.push_back({nameOf(path), what, ms(time.outside_milliseconds), ms(time.inside_milliseconds),
@@ -219,7 +219,7 @@ void savePictureOnGpu(const Arguments& arguments, const preview::DeviceRequest& 
     renderer.setModel(model);
     const preview::FrameStats stats = renderer.draw(settings);
     if (stats.pixel_error > settings.pixel_error) {
-      printWarning(fmt::format("to fit the memory, the pixel error was raised to {:.1f}",
+      printWarning(fmt::format("to fit the memory, the pixel error was raised to {:.2f}",
                                stats.pixel_error / static_cast<float>(settings.oversampling)));
     }
     *drawn = stats.drawn;
