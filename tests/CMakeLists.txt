@@ -10,7 +10,8 @@ target_compile_definitions(meshbake_test_support PUBLIC
   MESHBAKE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MESHBAKE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(meshbake_test_support PUBLIC meshbake_shapes fmt::fmt Catch2::Catch2WithMain)
 # Tests spend their time in the product, so they are compiled for a quick build.
-target_compile_options(meshbake_test_support PUBLIC "$<$<CONFIG:Release>:-O1>")
+target_compile_options(meshbake_test_support PUBLIC
+  "$<$<CONFIG:Release>:$<IF:$<PLATFORM_ID:Windows>,-O0,-O1>>")
 
 add_custom_target(test_programs)
 

@@ -60,7 +60,7 @@ TEST_CASE("overrides apply in order and flags win") {
   SettingsLayer flags;
   flags.set("normal-bits", "12");
   SettingsResolver resolver(flags, "", std::nullopt);
-  const auto resolve = [&](const char* name) { return resolver.resolve((folder / name).native()); };
+  const auto resolve = [&](const char* name) { return resolver.resolve(textOf(folder / name)); };
 
   CHECK(resolve("a.obj").bake.max_vertices == 128);
   CHECK(resolve("a.obj").bake.max_triangles == 100);

@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 struct Textured : Project {
   /// NAME.obj, whose material uses these files for its colour and its glow.
   void writeModel(const std::string& name, const std::string& color, const std::string& glow) {
-    const std::string base = fs::path(name).filename();
+    const std::string base = textOf(fs::path(name).filename());
     write(name + ".obj", "mtllib " + base + ".mtl\nusemtl m\n" + gridObj(2));
     write(name + ".mtl", "newmtl m\nKe 1 1 1\nmap_Kd " + color + "\nmap_Ke " + glow + "\n");
   }

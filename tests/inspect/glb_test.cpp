@@ -176,7 +176,7 @@ TEST_CASE("The validator passes the GLBs of public models", "[unsanitized]") {
     } catch (const Error&) {
       continue;  // The importers' tests say which are refused.
     }
-    validator.add(entry.path().filename(), throughPack(*source));
+    validator.add(textOf(entry.path().filename()), throughPack(*source));
     ++count;
   }
   CHECK(count > 50);

@@ -8,11 +8,11 @@
 
 namespace meshbake::test {
 
-Path sourcePath(std::string_view relative) {
+FilePath sourcePath(std::string_view relative) {
   return std::filesystem::absolute(MESHBAKE_SOURCE_DIR) / relative;
 }
 
-Path corpusPath(std::string_view relative) {
+FilePath corpusPath(std::string_view relative) {
   std::filesystem::path path = (sourcePath("../shared/corpus") / relative).lexically_normal();
   if (!std::filesystem::exists(path)) reportMissing("the public model " + path.string());
   return path;
@@ -30,7 +30,7 @@ TempFolder::~TempFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-Path TempFolder::write(std::string_view name, std::string_view content) {
+FilePath TempFolder::write(std::string_view name, std::string_view content) {
   std::filesystem::path path = path_ / name;
   std::filesystem::create_directories(path.parent_path());
   std::ofstream(path, std::ios::binary) << content;

@@ -9,20 +9,20 @@ namespace meshbake::test {
 
 #ifdef _WIN32
 /// A path that passes for a string, as any does on Linux.
-struct Path : std::filesystem::path {
+struct FilePath : std::filesystem::path {
   using path::path;
-  Path(const path& other) : path(other) {}
+  FilePath(const path& other) : path(other) {}
   operator std::string() const { return textOf(*this); }
 };
 #else
-using Path = std::filesystem::path;
+using FilePath = std::filesystem::path;
 #endif
 
 /// A path in the checkout.
-Path sourcePath(std::string_view relative);
+FilePath sourcePath(std::string_view relative);
 
 /// A path in ../shared/corpus. See reportMissing() for when it is absent.
-Path corpusPath(std::string_view relative);
+FilePath corpusPath(std::string_view relative);
 
 /// A new folder, removed with all its content when this goes out of scope.
 class TempFolder {
@@ -32,14 +32,14 @@ class TempFolder {
   TempFolder(const TempFolder&) = delete;
   TempFolder& operator=(const TempFolder&) = delete;
 
-  [[nodiscard]] const Path& path() const { return path_; }
-  Path operator/(std::string_view name) const { return path_ / name; }
+  [[nodiscard]] const FilePath& path() const { return path_; }
+  FilePath operator/(std::string_view name) const { return path_ / name; }
 
   /// Makes a file, and the folders above it, and returns its path.
-  Path write(std::string_view name, std::string_view content);
+  FilePath write(std::string_view name, std::string_view content);
 
  private:
-  Path path_;
+  FilePath path_;
 };
 
 }  // namespace meshbake::test
