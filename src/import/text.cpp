@@ -71,7 +71,7 @@ std::optional<double> takeNumber(std::string_view& text, std::string_view enders
   const char* end = readNumber(text, '.', value);
   if (end == nullptr || (end != endOf(text) && !ends(*end))) {
     end = std::find_if(text.data(), endOf(text), ends);
-    const std::optional<double> odd = parseNumber({text.data(), end});
+    const std::optional<double> odd = parseNumber(text.substr(0, end - text.data()));
     if (!odd) return std::nullopt;
     value = *odd;
   }

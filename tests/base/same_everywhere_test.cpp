@@ -43,8 +43,8 @@ TEST_CASE("a split of samples has the lowest in front, and loses none") {
   const uint32_t size = GENERATE(1, 9, 10, 1000);
   const uint32_t places = GENERATE(1, 3, 100000);
   std::mt19937 random(size);
-  std::vector<Sample> samples;
-  for (uint32_t id = 0; id < size; ++id) samples.push_back({glm::vec3(random() % places), id});
+  std::vector<Sample> samples(size);
+  for (uint32_t id = 0; id < size; ++id) samples[id] = {glm::vec3(random() % places), id};
   const auto less = [](const Sample& a, const Sample& b) { return before(a, b, 1); };
   std::vector<Sample> sorted = samples;
   std::ranges::sort(sorted, less);

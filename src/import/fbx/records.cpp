@@ -175,7 +175,8 @@ class TextParser {
     const auto* end = std::find_if(rest_.data() + 1, endOf(rest_), [](char c) {
       return static_cast<uint8_t>(c) <= ' ' || c == ',' || c == ':' || c == '{' || c == '}';
     });
-    return {std::exchange(rest_, {end, endOf(rest_)}).data(), end};
+    const char* begin = std::exchange(rest_, {end, endOf(rest_)}).data();
+    return {begin, end};
   }
 
   /// The numbers of `{ a: 1,2,3 }`, with any comments among them.

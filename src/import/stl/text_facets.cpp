@@ -59,14 +59,14 @@ std::array<double, 3> takeVector(std::string_view& text) {
 
 /// The rest of the line, unless the whole file is on it.
 std::string_view takeName(std::string_view& text) {
-  const char* begin = text.data();
+  const std::string_view whole = text;
   for (std::string_view rest = text;; text = rest) {
     const std::string_view word = takeWord(rest);
-    const std::string_view gap(text.data(), word.data());
+    const std::string_view gap = text.substr(0, text.size() - rest.size() - word.size());
     std::string_view ahead = rest;
     if (word.empty() || gap.find_first_of("\r\n") != std::string_view::npos ||
         (spells(word, "facet") && spells(takeWord(ahead), "normal")))
-      return trim({begin, text.data()});
+      return trim(whole.substr(0, whole.size() - text.size()));
   }
 }
 
