@@ -108,3 +108,15 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_compile_definitions(test_capi PRIVATE MESHBAKE_NM="${CMAKE_NM}"
     MESHBAKE_LIBRARY="$<TARGET_FILE:meshbake_shared>" MESHBAKE_PLUGIN_HOST="$<TARGET_FILE:plugin_host>")
 endif()
+
+# What the reader's builds for other systems are compared with; see portable/run.
+add_executable(check_reader)
+meshbake_sources(check_reader portable)
+meshbake_quick_build(check_reader)
+target_link_libraries(check_reader PRIVATE meshbake::reader)
+
+# The npm package's C++, compiled here so that the lint sees it.
+add_library(meshbake_wasm_bindings OBJECT)
+meshbake_sources(meshbake_wasm_bindings ../tools/wasm/src)
+meshbake_quick_build(meshbake_wasm_bindings)
+target_link_libraries(meshbake_wasm_bindings PRIVATE meshbake::reader)

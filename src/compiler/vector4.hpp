@@ -37,7 +37,6 @@ template <class T>
 class alignas(16) Vector4 {
  public:
   using Component = T;
-
   Vector4() = default;
   constexpr Vector4(T x, T y, T z, T w) : parts_{x, y, z, w} {}
 
@@ -51,6 +50,7 @@ class alignas(16) Vector4 {
     constexpr Operand(T number) : all(number, number, number, number) {}
   };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines functions.
 #define MESHBAKE_OPERATOR(op)                                                 \
   friend constexpr Vector4 operator op(Operand a, Operand b) {                \
     return {a.all[0] op b.all[0], a.all[1] op b.all[1], a.all[2] op b.all[2], \
@@ -68,7 +68,7 @@ class alignas(16) Vector4 {
   MESHBAKE_OPERATOR(^)
   MESHBAKE_OPERATOR(<<)
   MESHBAKE_OPERATOR(>>)
-#undef MESHBAKE_OPERATOR
+#undef MESHBAKE_OPERATOR  // NOLINTEND(bugprone-macro-parentheses)
 
   constexpr Vector4 operator-() const { return {-parts_[0], -parts_[1], -parts_[2], -parts_[3]}; }
   constexpr Vector4 operator~() const { return *this ^ ~T{}; }
