@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "compiler/hints.hpp"
 #include "format/cpu.hpp"
 
 namespace meshbake::format {
@@ -67,7 +68,7 @@ struct SegmentPacker::Fields {
   }
 
   /// Writes those of `count` vertices whose flag is `wanted`, or all if `flags` is null.
-  [[gnu::always_inline]] void put(const Column* columns, const uint32_t* flags, uint32_t wanted,
+  MESHBAKE_ALWAYS_INLINE void put(const Column* columns, const uint32_t* flags, uint32_t wanted,
                                   size_t count, BitWriter& out) const {
     if (stride() == 0) return;
     if (stride() > BitWriter::kWidest) {
@@ -113,7 +114,7 @@ inline void SegmentPacker::BitWriter::put(uint64_t value, uint32_t width) {
   filled %= 8;
 }
 
-[[gnu::always_inline]] inline void SegmentPacker::BitWriter::putAll(uint64_t* fields, size_t count,
+MESHBAKE_ALWAYS_INLINE inline void SegmentPacker::BitWriter::putAll(uint64_t* fields, size_t count,
                                                                     uint32_t width) {
   const auto put_by = [&](size_t together) {
     std::fill_n(fields + count, together, 0);
@@ -135,7 +136,7 @@ inline void SegmentPacker::BitWriter::put(uint64_t value, uint32_t width) {
   }
 }
 
-[[gnu::always_inline]] inline void SegmentPacker::BitWriter::putMask(const Column& flags,
+MESHBAKE_ALWAYS_INLINE inline void SegmentPacker::BitWriter::putMask(const Column& flags,
                                                                      size_t count) {
   for (size_t first = 0; first < count; first += kGroup) {
     uint32_t mask = 0;
@@ -152,7 +153,7 @@ inline void SegmentPacker::pad(uint32_t word_count, uint32_t vertex_count) {
   }
 }
 
-[[gnu::always_inline]] inline void SegmentPacker::measure(Block& block) {
+MESHBAKE_ALWAYS_INLINE inline void SegmentPacker::measure(Block& block) {
   Fields& fields = block.values;
   const size_t padded = block.padded();
   uint32_t changed = 0;
@@ -184,7 +185,7 @@ inline void SegmentPacker::pad(uint32_t word_count, uint32_t vertex_count) {
                block.stored * fields.stride();
 }
 
-[[gnu::always_inline]] inline void SegmentPacker::measureExact(Block& block) {
+MESHBAKE_ALWAYS_INLINE inline void SegmentPacker::measureExact(Block& block) {
   const uint32_t vertex_count = block.vertex_count;
   const uint32_t all_stored = block.repeats() ? 0 : 1;
   std::array<uint32_t, 3> all = {};
@@ -212,7 +213,7 @@ inline bool SegmentPacker::claim(size_t meshlet, uint32_t bits) {
 }
 
 // Vertices are numbered as they are first used, so the early triangles need fewer bits.
-[[gnu::always_inline]] inline void SegmentPacker::putTriangles(size_t meshlet) {
+MESHBAKE_ALWAYS_INLINE inline void SegmentPacker::putTriangles(size_t meshlet) {
   const MbMeshletDesc& desc = meshlets_.descs[meshlet];
   const std::span corners(meshlets_.corners + desc.primBegin, size_t{3} * desc.primCount);
   const uint32_t bits = cornerBits(desc.vertexCount);
@@ -249,7 +250,7 @@ inline bool SegmentPacker::claim(size_t meshlet, uint32_t bits) {
   out_ = out;
 }
 
-[[gnu::always_inline]] inline void SegmentPacker::putExact(const Block& block, BitWriter& out) {
+MESHBAKE_ALWAYS_INLINE inline void SegmentPacker::putExact(const Block& block, BitWriter& out) {
   out.put(packWidths(block.exact.widths), kExactHeadBits);
   Column& of_stored = backs_;  // Those are written by now.
   of_stored = is_exact_;
@@ -258,7 +259,7 @@ inline bool SegmentPacker::claim(size_t meshlet, uint32_t bits) {
   block.exact.put(exact_.data(), is_exact_.data(), 1, block.vertex_count, out);
 }
 
-[[gnu::always_inline]] inline void SegmentPacker::put(size_t meshlet, const Block& block) {
+MESHBAKE_ALWAYS_INLINE inline void SegmentPacker::put(size_t meshlet, const Block& block) {
   const Fields& fields = block.values;
   uint32_t* record = target_.records + meshlet * target_.record_words + 1 + size_t{2} * slot_;
   record[0] = static_cast<uint32_t>(bit_);

@@ -16,6 +16,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "compiler/hints.hpp"
 #include "format/cpu.hpp"
 #include "format/lane.hpp"
 
@@ -40,7 +41,7 @@ struct Block {
   }
 
   /// From `modes`, sets the births, and the terms of the values in modes below kEarlierValue.
-  [[gnu::always_inline]] void setNearTerms(const Links* links, const auto& predictor) {
+  MESHBAKE_ALWAYS_INLINE void setNearTerms(const Links* links, const auto& predictor) {
     const auto begin = static_cast<uint32_t>(first);
     links += first;
     for (size_t k = 0, n = count; k < n; ++k) {
@@ -71,7 +72,7 @@ void writeWords(Lane& to, const auto& word) {
 
 /// addBases() for bases that are plain sums. Without `sums`, no value has terms y and z.
 template <size_t kComponents>
-[[gnu::always_inline]] inline void addTerms(const Block& block, bool sums, const Lane* values,
+MESHBAKE_ALWAYS_INLINE inline void addTerms(const Block& block, bool sums, const Lane* values,
                                             Lane* to) {
   const size_t count = block.count;
   if (sums) {
@@ -102,7 +103,7 @@ struct LinkPredictor {
     return {own.a, own.b & maskOf(parallelogram), own.o & maskOf(parallelogram)};
   }
 
-  [[gnu::always_inline]] void addBases(const Block& block, const Lane* values, Lane* to) const {
+  MESHBAKE_ALWAYS_INLINE void addBases(const Block& block, const Lane* values, Lane* to) const {
     if (components == 3) {
       addTerms<3>(block, parallelogram || block.has_steps, values, to);
     } else {
@@ -148,7 +149,7 @@ inline Vector cross(Vector a, Vector b) {
 
 /// Adds each triangle's normal, weighted by its area, to its vertices' sums: floats, in the order
 /// z, x, y, which a cross product gives with the fewest shuffles.
-[[gnu::always_inline]] inline void sumNormals(const Connectivity& c, const Lane* cells,
+MESHBAKE_ALWAYS_INLINE inline void sumNormals(const Connectivity& c, const Lane* cells,
                                               Lane* sums) {
   using Floats = std::array<float, 4>;  // Here one triangle fills a vector.
   std::fill_n(sums, c.vertex_count + 1, Lane{});
@@ -196,7 +197,7 @@ struct NormalPredictor {
 
   static Terms terms(const WideLinks& /*own*/, uint32_t /*i*/) { return {}; }
 
-  [[gnu::always_inline]] void addBases(Block& block, const Lane* values, Lane* to) const {
+  MESHBAKE_ALWAYS_INLINE void addBases(Block& block, const Lane* values, Lane* to) const {
     const Lane* const own = sums + block.first;
     for (size_t k = 0, count = block.count; k < count; ++k) {
       const auto sum = [&](size_t axis) { return std::bit_cast<float>(wordOf(own + k, axis)); };
@@ -234,7 +235,7 @@ inline uint32_t unfoldMask(const Block& block, size_t k) {
 struct Unfoldings {
   PerBlock<int32_t> along, across;
 
-  [[gnu::always_inline]] Unfoldings(const Block& block, const Lane* cells) {
+  MESHBAKE_ALWAYS_INLINE Unfoldings(const Block& block, const Lane* cells) {
     const size_t count = block.count;
     PerBlock<Lane> gates, fronts, backs;
     for (size_t k = 0; k < count; ++k) {
@@ -301,7 +302,7 @@ struct UvPredictor {
     return {(own.a & ~start) | ((i - 1) & start), own.b & ~start, own.o & ~start};
   }
 
-  [[gnu::always_inline]] void addBases(const Block& block, const Lane* values, Lane* to) const {
+  MESHBAKE_ALWAYS_INLINE void addBases(const Block& block, const Lane* values, Lane* to) const {
     uint32_t any = 0;
     for (size_t k = 0, count = block.count; k < count; ++k) any |= unfoldMask(block, k);
     if (any == 0) return addTerms<2>(block, true, values, to);

@@ -12,7 +12,7 @@ namespace {
 /// meshopt_partitionClusters takes time in the cube of a group's size and the square of a
 /// meshlet's neighbours: minutes for large groups, around a fan's hub, or in a tangle.
 bool suitsMeshoptimizer(const LevelPatch& level, size_t size) {
-  constexpr size_t kMostSize = 100;
+  constexpr size_t kMostGroupSize = 100;
   constexpr uint32_t kMostAtPoint = 128;
   constexpr size_t kMostPairsPerMeshlet = 128;
   // On a surface a meshlet meets under one other at each of its points, on average.
@@ -34,7 +34,7 @@ bool suitsMeshoptimizer(const LevelPatch& level, size_t size) {
       meetings += at.meshlets++;
     }
   }
-  return size <= kMostSize && pairs <= kMostPairsPerMeshlet * level.meshlets.size() &&
+  return size <= kMostGroupSize && pairs <= kMostPairsPerMeshlet * level.meshlets.size() &&
          meetings <= kMostMetAtPoint * visits;
 }
 

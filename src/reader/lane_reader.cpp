@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include "compiler/hints.hpp"
 #include "format/predict.hpp"
 
 namespace meshbake::reader {
@@ -30,7 +31,7 @@ uint64_t topBits(const uint8_t* bytes, size_t count) {
 }
 
 /// As `count` calls of varint(), each of which would wait for the bytes of the one before.
-[[gnu::always_inline]] inline void readVarints(ByteReader& stream, uint32_t* out, size_t count) {
+MESHBAKE_ALWAYS_INLINE inline void readVarints(ByteReader& stream, uint32_t* out, size_t count) {
   for (const uint32_t* const last = out + count; out != last;) {
     const uint8_t* bytes = stream.data + std::min(stream.position, stream.size);
     const uint64_t go_on = topBits(bytes, kMaskBits);
@@ -48,7 +49,7 @@ uint64_t topBits(const uint8_t* bytes, size_t count) {
 }
 
 /// Sets the terms of the values that look a distance back, and returns the last distance.
-[[gnu::always_inline]] inline uint32_t setFarTerms(const uint8_t* symbols, const Links* links,
+MESHBAKE_ALWAYS_INLINE inline uint32_t setFarTerms(const uint8_t* symbols, const Links* links,
                                                    ByteReader& stream, uint32_t distance,
                                                    Block& block) {
   const size_t count = block.count;

@@ -3,6 +3,7 @@
 
 #include "reader/streams.hpp"
 
+#include "compiler/hints.hpp"
 #include "format/cpu.hpp"
 
 namespace meshbake::reader {
@@ -16,7 +17,7 @@ static_assert(kLaneBlock * sizeof(uint32_t) * 3 + sizeof(uint64_t) <= kStreamPad
 constexpr size_t kVectorBytes = 64;
 
 /// For a body so short that the loop itself would count.
-[[gnu::always_inline]] inline void forEachUnrolled(size_t count, const auto& body) {
+MESHBAKE_ALWAYS_INLINE inline void forEachUnrolled(size_t count, const auto& body) {
   size_t i = 0;
   for (; i + 4 <= count; i += 4) body(i), body(i + 1), body(i + 2), body(i + 3);
   for (; i < count; ++i) body(i);
@@ -28,7 +29,7 @@ struct Fields {
   std::array<PerBlock<uint8_t>, kComponents> counts, leads;
   PerBlock<uint8_t> totals;
 
-  [[gnu::always_inline]] Fields(const uint8_t* codes, const uint8_t* shapes, size_t padded) {
+  MESHBAKE_ALWAYS_INLINE Fields(const uint8_t* codes, const uint8_t* shapes, size_t padded) {
     for (size_t i = 0; i < padded; ++i) {
       uint8_t rest = shapes[i];
       uint8_t total = 0;
@@ -59,7 +60,7 @@ struct BitReader {
 
 /// Puts each component's bits at the bottom of its word, with one load for a whole residual.
 template <size_t kComponents>
-[[gnu::always_inline]] inline void takeNarrow(const Fields<kComponents>& fields, size_t count,
+MESHBAKE_ALWAYS_INLINE inline void takeNarrow(const Fields<kComponents>& fields, size_t count,
                                               size_t padded, BitReader& bits, BlockWords& out) {
   PerBlock<uint64_t> words;
   std::fill_n(&words[padded - kVectorBytes], kVectorBytes, 0);
@@ -77,7 +78,7 @@ template <size_t kComponents>
 
 /// Returns the position in `bits` after the block.
 template <size_t kComponents>
-[[gnu::always_inline]] inline size_t readBlock(const uint8_t* symbols, size_t count,
+MESHBAKE_ALWAYS_INLINE inline size_t readBlock(const uint8_t* symbols, size_t count,
                                                ByteReader& shape_stream, BitReader bits,
                                                BlockWords& out) {
   const size_t padded = std::min(count + kVectorBytes - 1, kLaneBlock) & ~(kVectorBytes - 1);
