@@ -5,6 +5,7 @@
 #include "guarded_import.hpp"
 #include "import/root.hpp"
 #include "meshbake/error.hpp"
+#include "platform/paths.hpp"
 #include "settings_options.hpp"
 #include "terminal.hpp"
 
