@@ -96,7 +96,9 @@ target_compile_definitions(test_cli PRIVATE
 
 add_dependencies(test_cli meshbake_shared)  # To install it.
 
-meshbake_test(capi RUNS_MESHBAKE FOLDERS capi LIBRARIES meshbake::shared)
+# The helpers link the reader too, and on Windows the DLL may not define a function before it does.
+meshbake_test(capi RUNS_MESHBAKE FOLDERS capi
+  LIBRARIES $<$<PLATFORM_ID:Windows>:meshbake::reader> meshbake::shared)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_executable(plugin_host capi/plugin_host.c)
   target_include_directories(plugin_host PRIVATE "${PROJECT_SOURCE_DIR}/include")

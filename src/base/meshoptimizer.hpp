@@ -6,6 +6,10 @@
 
 #include <meshoptimizer.h>
 
+namespace meshbake {
+inline constexpr bool kHasSpatialStrategy = MESHOPTIMIZER_VERSION >= 1000;
+}
+
 #if MESHOPTIMIZER_VERSION < 1000
 
 #include <cstdint>

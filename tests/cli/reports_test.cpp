@@ -12,6 +12,7 @@ const std::string kAwkwardName = "<img src=x onerror=\"document.title=1\">&\x01\
 /// One model of each status, and one with an awkward name and a warning.
 struct Reported : Project {
   Reported() {
+    requireLinux("a name that is not Unicode");
     write("assets/small.obj", gridObj(3));
     write("assets/large.obj", gridObj(30));
     write("assets/bad.obj", "");

@@ -65,6 +65,7 @@ TEST_CASE_METHOD(Project, "excluded models are left out, and a pattern for none 
 
 TEST_CASE_METHOD(Project,
                  "models that would share a pack fail alone, unless a format is preferred") {
+  requireLinux("names that differ only in letter case");
   write("assets/fine.obj", gridObj(1));
   write("assets/Rock.obj", gridObj(2));
   writeGltf("assets/Rock", "Rock.bin");

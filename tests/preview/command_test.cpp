@@ -40,6 +40,7 @@ struct Desk {
 }  // namespace
 
 TEST_CASE_METHOD(Desk, "preview draws a model with no driver, and --vk then says what is missing") {
+  requireLinux("hiding the driver");
   environment.emplace_back("VK_DRIVER_FILES=none.json");
   CHECK(preview({sourcePath("data/sample.glb"), "--size", "64x48"}).exit_code == 0);
   const std::string picture = readText(folder / "sample.preview.png");
@@ -49,6 +50,7 @@ TEST_CASE_METHOD(Desk, "preview draws a model with no driver, and --vk then says
 }
 
 TEST_CASE_METHOD(Desk, "preview --vk writes a picture and times the paths with no display") {
+  requireLinux("the validation layers");
   const RunResult shot = preview({"--vk", "--validate", "square.mlpk", "-o", "shot.png"});
   CHECK(shot.exit_code == 0);
   CHECK_THAT(shot.err, ContainsSubstring(" path"));
@@ -66,6 +68,7 @@ TEST_CASE_METHOD(Desk, "preview --vk writes a picture and times the paths with n
 }
 
 TEST_CASE_METHOD(Desk, "Culling keeps the picture with subgroups of another size") {
+  requireLinux("setting up lavapipe");
   environment.emplace_back("LP_NATIVE_VECTOR_WIDTH=128");  // Lavapipe's then have 4 lanes, not 8.
   std::vector<std::string> words = {"--vk", sourcePath("data/sample.glb"), "--size", "160x120"};
   words.insert(words.end(), {"-o", "shot.png"});

@@ -11,6 +11,7 @@ target_link_libraries(meshbake PRIVATE
   meshbake_batch
   meshbake::preview
   cxxopts::cxxopts
+  meshoptimizer::meshoptimizer
   nlohmann_json::nlohmann_json)
 
 # Each shared library adds to the start of every bake.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/meshoptimizer.hpp"
 #include "command.hpp"
 #include "guarded_import.hpp"
 #include "meshbake/figures.hpp"
@@ -46,7 +47,9 @@ std::vector<Trial> makeGrid(const Arguments& arguments, const Settings& base) {
     grid = vary(grid, "preset", choicesOf("preset"));
   }
   const std::vector<std::string_view> strategies = choicesOf("strategy");
-  grid = vary(vary(grid, "strategy", strategies), "cone-weight", {"0", "0.25", "0.5", "1"});
+  std::vector<std::string_view> offered = strategies;
+  if (!kHasSpatialStrategy) std::erase(offered, "spatial");
+  grid = vary(vary(grid, "strategy", offered), "cone-weight", {"0", "0.25", "0.5", "1"});
   std::vector<Trial> trials(grid.size());
   for (size_t i = 0; i < grid.size(); ++i) {
     trials[i].options = grid[i].bake;

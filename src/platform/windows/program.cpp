@@ -27,6 +27,7 @@ std::filesystem::path programPath() {
 void prepareStreams() {
   _setmode(_fileno(stdout), _O_BINARY);
   _setmode(_fileno(stderr), _O_BINARY);
+  std::setvbuf(stderr, nullptr, _IONBF, 0);  // In a file or pipe it would be buffered.
   if (const UINT page = GetConsoleOutputCP(); page != CP_UTF8) old_code_page = page;
   SetConsoleOutputCP(CP_UTF8);
 }

@@ -78,7 +78,8 @@ library(simdjson simdjson::simdjson 3.12.3 FROM simdjson FILES src/simdjson.cpp 
   DEFINE SIMDJSON_IMPLEMENTATION_ICELAKE=0)
 target_include_directories(simdjson PRIVATE "${SOURCES}/simdjson/src")
 library(TBB TBB::tbb 2022.1.0 UNITY FROM onetbb FILES src/tbb/*.cpp INCLUDE include EXCEPT pipeline
-  DEFINE __TBB_BUILD __TBB_DYNAMIC_LOAD_ENABLED=0 __TBB_SOURCE_DIRECTLY_INCLUDED=1)
+  DEFINE __TBB_BUILD __TBB_DYNAMIC_LOAD_ENABLED=0 __TBB_SOURCE_DIRECTLY_INCLUDED=1
+         dllexport=) # Or meshbake.dll would export its functions.
 target_compile_options(tbb PRIVATE -flifetime-dse=1 -mrtm -mwaitpkg)
 
 set(features BACKWARDS_COMPATIBILITY MESH_COMPRESSION NORMAL_ENCODING POINT_CLOUD_COMPRESSION
@@ -87,17 +88,19 @@ list(TRANSFORM features REPLACE ".+" "#define DRACO_\\0_SUPPORTED\n")
 string(JOIN "" features ${features})
 file(CONFIGURE OUTPUT "${headers}/draco/draco_features.h" CONTENT "${features}")
 library(draco draco::draco 1.5.6 UNITY FROM draco/src/draco INCLUDE ..
-  FILES attributes/*.cc compression/*.cc compression/*/*.cc core/*.cc mesh/*.cc metadata/*.cc point_cloud/*.cc
+  FILES attributes/*.cc compression/*.cc compression/*/*.cc compression/point_cloud/*/*decoder.cc
+        core/*.cc mesh/*.cc metadata/*.cc point_cloud/*.cc
   EXCEPT "_test|_encod(er|ing)\\.|_encoders|encoder_impl|encode\\.|traversal_enc|cleanup|mesh_splitter")
 
 library(ZLIB ZLIB::ZLIB 1.3.1 FROM zlib FILES *.c contrib/minizip/ioapi.c contrib/minizip/unzip.c
   EXCEPT /gz INCLUDE . contrib/minizip)
 
-# Assimp with four readers, and none of its steps after reading.
+# Assimp with four readers, and two of its steps after reading: it does not compile without the one,
+# and without the other its structures differ from those of its headers.
 file(STRINGS "${SOURCES}/assimp/code/Common/ImporterRegistry.cpp" readers REGEX "^#if")
 file(STRINGS "${SOURCES}/assimp/code/Common/PostStepRegistry.cpp" steps REGEX "^#if")
 string(REGEX MATCHALL "ASSIMP_BUILD_NO_[A-Za-z0-9_]+" unwanted "${readers} ${steps}")
-list(FILTER unwanted EXCLUDE REGEX "_(3DS|3MF|COLLADA|OFF|VALIDATEDS)_")
+list(FILTER unwanted EXCLUDE REGEX "_(3DS|3MF|COLLADA|OFF|ARMATUREPOPULATE|VALIDATEDS)_")
 block()
   set(GIT_COMMIT_HASH 0)
   set(ASSIMP_VERSION_MAJOR 5)
@@ -110,7 +113,7 @@ block()
 endblock()
 library(assimp assimp::assimp 5.4.3 UNITY FROM assimp/code INCLUDE ../include LINK ZLIB
   FILES Common/*.cpp CApi/*.cpp Material/*.cpp PostProcessing/ProcessHelper.cpp
-        PostProcessing/ValidateDataStructure.cpp AssetLib/3DS/*.cpp
+        PostProcessing/ArmaturePopulate.cpp PostProcessing/ValidateDataStructure.cpp AssetLib/3DS/*.cpp
         AssetLib/3MF/*.cpp AssetLib/Collada/*.cpp AssetLib/OFF/*.cpp ../../pugixml/src/pugixml.cpp
   EXCEPT "Export|Subdivision"
   DEFINE ${unwanted} ASSIMP_BUILD_NO_EXPORT ASSIMP_BUILD_NO_OWN_ZLIB)

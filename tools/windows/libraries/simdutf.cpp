@@ -2,7 +2,13 @@
 
 #include <simdutf.h>
 
+#include <algorithm>
+
 namespace simdutf {
+
+const char* detail::find(const char* begin, const char* end, char letter) noexcept {
+  return std::find(begin, end, letter);
+}
 
 bool validate_utf8(const char* text, size_t size) noexcept {
   return scalar::utf8::validate(text, size);
