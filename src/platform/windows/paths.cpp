@@ -20,8 +20,8 @@ std::string textOf(const fs::path& path) {
 fs::path pathOf(std::string_view bytes) {
   std::wstring wide(bytes.size(), L'\0');
   const auto decode = [&](UINT page, DWORD flags) {
-    const int size = static_cast<int>(bytes.size());
-    return MultiByteToWideChar(page, flags, bytes.data(), size, wide.data(), size);
+    return MultiByteToWideChar(page, flags, bytes.data(), static_cast<int>(bytes.size()),
+                               wide.data(), static_cast<int>(wide.size()));
   };
   int count = decode(CP_UTF8, MB_ERR_INVALID_CHARS);
   if (count == 0 && !bytes.empty()) {
@@ -36,7 +36,7 @@ fs::path pathOf(std::string_view bytes) {
 
 // MinGW's std::filesystem knows no links or junctions, and keeps the letter case that it is given.
 fs::path realPath(const fs::path& path, std::error_code& error) {
-  const fs::path full = fs::absolute(path, error);
+  fs::path full = fs::absolute(path, error);
   for (fs::path existing = full; !error; existing = existing.parent_path()) {
     const platform::Handle file = platform::openAttributes(existing);
     const DWORD room = file ? GetFinalPathNameByHandleW(file.get(), nullptr, 0, 0) : 0;
