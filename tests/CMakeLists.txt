@@ -58,8 +58,8 @@ function(meshbake_test name)
     endif()
   endif()
   add_dependencies(test_programs ${target})
-  if(meshoptimizer_VERSION VERSION_LESS 1.0)
-    set(skipping SKIP_REGULAR_EXPRESSION "this.build.lacks|SKIPPED:")
+  if(meshoptimizer_VERSION VERSION_LESS 1.0) # A test that meets what the build refuses is skipped.
+    set(skipping SKIP_REGULAR_EXPRESSION "needs.meshoptimizer|this.build.lacks|SKIPPED:")
   endif()
   catch_discover_tests(${target} TEST_SPEC ${filter} DISCOVERY_MODE PRE_TEST
     PROPERTIES LABELS ${name} ${environment} ${skipping})
@@ -87,7 +87,7 @@ target_compile_definitions(test_preview PRIVATE
   MESHBAKE_GLSLC="${MESHBAKE_GLSLC}" MESHBAKE_VULKAN_DATA="${Vulkan_INCLUDE_DIR}/../share/vulkan")
 
 meshbake_test(cli RUNS_MESHBAKE FOLDERS batch cli
-  LIBRARIES meshbake_batch nlohmann_json::nlohmann_json)
+  LIBRARIES meshbake_batch meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json)
 target_compile_definitions(test_cli PRIVATE
   MESHBAKE_C_COMPILER="${CMAKE_C_COMPILER}" MESHBAKE_CXX_COMPILER="${CMAKE_CXX_COMPILER}"
   MESHBAKE_VULKAN_DATA="${Vulkan_INCLUDE_DIR}/../share/vulkan"

@@ -80,7 +80,9 @@ void writeFile(const std::filesystem::path& path, std::span<const uint8_t> bytes
   namespace fs = std::filesystem;
   std::error_code absent;
   const fs::file_status status = fs::status(path, absent);
-  if (!fs::exists(status)) {
+  // NUL and its like have no status.
+  const bool is_device = kIsWindows && textOf(fs::absolute(path, absent)).starts_with("//./");
+  if (!fs::exists(status) && !is_device) {
     replaceFile(path, bytes, status);
   } else if (fs::is_regular_file(status)) {
     replaceFile(fs::is_symlink(path, absent) ? fs::canonical(path) : path, bytes, status);

@@ -160,10 +160,14 @@ class Resolver {
   std::optional<std::string> fromModel(const Reference& reference) {
     if (!reference.is_rooted) return reference.path;
     context_.model.rooted_paths.push_back(reference.path);
+    // A file URL has a slash before the drive.
+    const bool skips_slash =
+        kIsWindows && reference.path.starts_with('/') && isDrive(reference.path.substr(1, 2));
+    const fs::path given = pathOf(reference.path.substr(skips_slash ? 1 : 0));
     const bool is_native =
-        (kIsWindows && pathOf(reference.path).is_absolute()) ||
+        (kIsWindows && given.is_absolute()) ||
         (reference.path.find(':') == std::string::npos && !reference.path.starts_with('~'));
-    const fs::path path = folder_ / pathOf(reference.path);
+    const fs::path path = folder_ / given;
     if (!is_native || !context_.root().reaches(path)) return std::nullopt;
     return fs::weakly_canonical(path).lexically_relative(folder_).generic_string();
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/meshoptimizer.hpp"
 #include "cli/project.hpp"
 #include "meshbake/bake.hpp"
 #include "meshbake/import.hpp"
@@ -129,16 +130,18 @@ TEST_CASE("colour appears only on a terminal without NO_COLOR") {
 }
 
 TEST_CASE("tune prints a grid that flags narrow") {
+  const int others = kHasSpatialStrategy ? 2 : 1;  // The strategies without a cone weight.
   Project project;
   project.write("a.obj", gridObj(12));
   const std::string all = project.expect(0, {"tune", "a.obj"}).out;
-  CHECK(std::ranges::count(all, '\n') == 1 + 5 * (4 + 2));
+  CHECK(std::ranges::count(all, '\n') == 1 + 5 * (4 + others));
   CHECK_THAT(all, ContainsSubstring("cone-culled") && ContainsSubstring("128/128"));
   const std::string few = project.expect(0, {"tune", "a.obj", "--preset", "amd"}).out;
-  CHECK(std::ranges::count(few, '\n') == 1 + 4 + 2);
+  CHECK(std::ranges::count(few, '\n') == 1 + 4 + others);
 }
 
 TEST_CASE("tune names the fastest as settings that bake takes", "[unsanitized]") {
+  requireLinux("quotes in a name");
   Project project;
   project.write("a \"[1]\".obj", gridObj(8));
   const RunResult result =

@@ -66,7 +66,7 @@ TEST_CASE_METHOD(Project, "a pack that is held open is waited for, and else left
 TEST_CASE_METHOD(Project, "Ctrl-C leaves only whole packs") {
   writeAssets(300);
   Process bake = start({"bake", "assets", "--watch"});
-  REQUIRE(eventually([&] { return stamp("packs").exists(); }));
+  REQUIRE(eventually([&] { return stamp("packs/set 0/model6.mlpk").exists(); }));
   bake.interrupt();
   CHECK(bake.wait().exit_code == kInterrupted);
   expect(0, {"bake", "assets", "-o", "all"});

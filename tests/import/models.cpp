@@ -35,8 +35,8 @@ std::string refusalOf(const std::filesystem::path& path, const ImportOptions& op
   } catch (const Error& error) {
     const std::string_view message = error.what();
     CHECK(error.kind() == ErrorKind::kInputOutput);
-    REQUIRE(message.starts_with(path.string() + ": "));
-    return std::string(message.substr(path.string().size() + 2));
+    REQUIRE(message.starts_with(textOf(path) + ": "));
+    return std::string(message.substr(textOf(path).size() + 2));
   }
   FAIL(path << " was not refused");
   return "";

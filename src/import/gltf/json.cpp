@@ -162,6 +162,10 @@ JsonDocument::JsonDocument(Array<uint8_t> text) : tape_(std::make_unique<Tape>()
         "a name or other text in the JSON has a broken escape, such as half an emoji; rename it "
         "and export again");
   }
+  if (error == simdjson::BIGINT_ERROR)
+    refuse(
+        "an integer past 64 bits needs simdjson 4, which this build lacks; make it text, or bake "
+        "on Linux");
   if (error != simdjson::SUCCESS) {
     refuse("the JSON is damaged or truncated; export or copy the file again ({})",
            simdjson::error_message(error));
