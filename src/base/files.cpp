@@ -21,10 +21,10 @@ using platform::lastError;
 
 void replaceFile(const std::filesystem::path& path, std::span<const uint8_t> bytes,
                  std::filesystem::file_status old) {
-  const TemporaryName name(path.parent_path());
+  TemporaryName name(path.parent_path());
   File file(name.get(), File::Mode::kCreate);
   if (file && std::filesystem::exists(old)) file.setPermissions(old.permissions());
-  if (!file || !file.writeAndClose(bytes) || !platform::moveFile(name.get(), path)) {
+  if (!file || !file.writeAndClose(bytes) || !name.moveTo(path)) {
     fail(path, "cannot write: " + lastError());
   }
 }

@@ -32,9 +32,14 @@ TemporaryName::TemporaryName(const std::filesystem::path& folder) {
 }
 
 TemporaryName::~TemporaryName() {
-  platform::removeFile(path_);
+  if (!has_moved_) platform::removeFile(path_);
   --temporary_count;
   endIfSignalled();
+}
+
+bool TemporaryName::moveTo(const std::filesystem::path& path) {
+  has_moved_ = platform::moveFile(path_, path);
+  return has_moved_;
 }
 
 void guardWritesFromSignals() {

@@ -15,8 +15,12 @@ class TemporaryName {
 
   [[nodiscard]] const std::filesystem::path& get() const { return path_; }
 
+  /// As platform::moveFile().
+  [[nodiscard]] bool moveTo(const std::filesystem::path& path);
+
  private:
   std::filesystem::path path_;
+  bool has_moved_ = false;
 };
 
 }  // namespace meshbake

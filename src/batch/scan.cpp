@@ -18,6 +18,7 @@ struct Listing {
   std::vector<std::pair<std::string, Listing*>> folders;
   bool holds_links = false;  ///< At any depth.
   bool is_visited = false;
+  bool is_being_read = false;
   std::string error;
 };
 
@@ -53,10 +54,18 @@ class Scanner {
     }
     for (const std::string& name : content->links_to_folders) listing.links.push_back(name + '/');
     listing.holds_links = !listing.links.empty();
+    listing.is_being_read = true;
     for (const std::string& name : content->folders) {
-      listing.folders.emplace_back(name + '/', &list(path + name + '/'));
-      listing.holds_links |= listing.folders.back().second->holds_links;
+      Listing& below = list(path + name + '/');
+      // A file server shows its links as folders, and one may lead back up.
+      if (below.is_being_read) {
+        listing.links.push_back(name + '/');
+      } else {
+        listing.folders.emplace_back(name + '/', &below);
+      }
+      listing.holds_links |= below.is_being_read || below.holds_links;
     }
+    listing.is_being_read = false;
     return listing;
   }
 
