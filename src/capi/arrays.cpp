@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kCopyBlock = size_t{1} << 16;  ///< Vertices or indices per task.
 
 void require(bool holds, const char* name, std::string_view fault) {
-  if (!holds) throw Error(ErrorKind::kUsage, fmt::format("'{}': {}", textOf(name), fault));
+  if (!holds) throw Error(ErrorKind::kUsage, fmt::format("'{}': {}", textOrEmpty(name), fault));
 }
 
 Array<float> copyValues(const MbMeshArrays& mesh, const MbVertexArray& from) {
@@ -52,11 +52,6 @@ Array<uint32_t> copyIndices(const MbMeshArrays& mesh) {
   return indices;
 }
 
-/// Zero, as in a record that was cleared, stands for the usual mode.
-MbWrap wrapOf(uint32_t mode) {
-  return mode == 0 ? MB_WRAP_REPEAT : static_cast<MbWrap>(mode);
-}
-
 }  // namespace
 
 void requireGiven(const void* pointer, const char* name) {
@@ -78,7 +73,7 @@ Mesh copyMesh(const MbMeshArrays& from) {
   require(std::ranges::count(arrays, uint32_t{MB_POSITION}, &MbVertexArray::semantic) == 1,
           from.name, "exactly one array must be MB_POSITION");
   Mesh mesh;
-  mesh.name = textOf(from.name);
+  mesh.name = textOrEmpty(from.name);
   for (const MbVertexArray& array : arrays) {
     Array<float> values = copyValues(from, array);
     if (array.semantic == MB_POSITION) {
@@ -91,54 +86,36 @@ Mesh copyMesh(const MbMeshArrays& from) {
   mesh.indices = copyIndices(from);
   if (from.morph_target_count > 0) requireGiven(from.morph_targets, "MbMeshArrays::morph_targets");
   for (const MbMorphTarget& target : std::span(from.morph_targets, from.morph_target_count))
-    mesh.morph_targets.push_back({textOf(target.name), target.weight});
+    mesh.morph_targets.push_back({textOrEmpty(target.name), target.weight});
   return mesh;
 }
 
 Material copyMaterial(const MbMaterial& from, const MbTexture* textures) {
   require(from.alpha_mode <= MB_ALPHA_BLEND, from.name, "its alpha mode is no MbAlphaMode");
-  Material material = {textOf(from.name),
-                       std::to_array(from.base_color),
-                       std::to_array(from.emissive),
-                       from.metallic,
-                       from.roughness,
-                       from.alpha_cutoff,
-                       static_cast<MbAlphaMode>(from.alpha_mode),
-                       from.double_sided != 0,
-                       {},
-                       from.source,
-                       from.unlit != 0,
-                       textOf(from.extensions),
-                       textOf(from.extras)};
   if (from.texture_count > 0) requireGiven(textures, "textures");
   for (size_t i = 0; i < from.texture_count; ++i) {
     const MbTexture& t = textures[from.first_texture + i];
     require(std::max({t.wrap_u, t.wrap_v}) <= MB_WRAP_MIRROR &&
                 std::max(t.mag_filter, t.min_filter) <= MB_FILTER_LINEAR_MIPMAP_LINEAR,
             from.name, "a sampler has a mode that it cannot have");
-    material.textures.push_back(
-        {textOf(t.slot),
-         textOf(t.uri),
-         t.uv_set,
-         std::to_array(t.offset),
-         std::to_array(t.scale),
-         t.rotation,
-         {wrapOf(t.wrap_u), wrapOf(t.wrap_v), static_cast<MbFilter>(t.mag_filter),
-          static_cast<MbFilter>(t.min_filter)},
-         t.strength,
-         MB_NONE,
-         t.source});
+  }
+  Material material = toMaterial(from, textures);
+  // Zero, as in a record that was cleared, stands for the usual mode.
+  for (Texture& texture : material.textures) {
+    for (MbWrap* wrap : {&texture.sampler.wrap_u, &texture.sampler.wrap_v}) {
+      if (*wrap == 0) *wrap = MB_WRAP_REPEAT;
+    }
   }
   return material;
 }
 
 Skin copySkin(const MbSkin& from, const MbJoint* joints) {
-  Skin skin = {textOf(from.name), {}, from.dual_quaternion != 0};
+  Skin skin = {textOrEmpty(from.name), {}, from.dual_quaternion != 0};
   if (from.joint_count > 0) requireGiven(joints, "joints");
   for (size_t i = 0; i < from.joint_count; ++i) {
     const MbJoint& joint = joints[from.first_joint + i];
-    skin.joints.push_back(
-        {textOf(joint.name), joint.parent, copyMatrix(joint.inverse_bind), copyMatrix(joint.rest)});
+    skin.joints.push_back({textOrEmpty(joint.name), joint.parent, copyMatrix(joint.inverse_bind),
+                           copyMatrix(joint.rest)});
   }
   return skin;
 }

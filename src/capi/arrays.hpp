@@ -3,17 +3,13 @@
 // Copies of what a caller lends. Each throws Error if it cannot read that; bake() judges the
 // values.
 
+#include "base/material.hpp"
 #include "meshbake/baker.h"
-#include "meshbake/scene.hpp"
 
 namespace meshbake::capi {
 
 /// Throws Error of kind kUsage if the pointer is null.
 void requireGiven(const void* pointer, const char* name);
-
-inline std::string textOf(const char* text) {
-  return text != nullptr ? text : "";
-}
 
 Matrix copyMatrix(const double* matrix);
 Mesh copyMesh(const MbMeshArrays& from);

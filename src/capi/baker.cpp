@@ -233,7 +233,7 @@ MbBakeStatus mbAddSkin(MbBaker* baker, const MbSkin* skin, const MbJoint* joints
 MbBakeStatus mbAddInstance(MbBaker* baker, const char* name, uint32_t mesh, uint32_t material,
                            uint32_t skin, const double matrix[16]) {
   return attempt(*baker, [&] {
-    baker->scene.instances.push_back({textOf(name), mesh, material, skin, copyMatrix(matrix)});
+    baker->scene.instances.push_back({textOrEmpty(name), mesh, material, skin, copyMatrix(matrix)});
   });
 }
 

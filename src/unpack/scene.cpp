@@ -7,6 +7,7 @@
 
 #include "base/gather.hpp"
 #include "base/geometry.hpp"
+#include "base/material.hpp"
 #include "base/parallel.hpp"
 #include "import/vertices.hpp"
 #include "meshbake/export.hpp"
@@ -14,31 +15,6 @@
 
 namespace meshbake {
 namespace {
-
-Material toMaterial(const MbInfo& info, const MbMaterial& from) {
-  Material material = {from.name,
-                       std::to_array(from.base_color),
-                       std::to_array(from.emissive),
-                       from.metallic,
-                       from.roughness,
-                       from.alpha_cutoff,
-                       static_cast<MbAlphaMode>(from.alpha_mode),
-                       from.double_sided != 0,
-                       {},
-                       from.source,
-                       from.unlit != 0,
-                       from.extensions,
-                       from.extras};
-  for (const MbTexture& t : std::span(info.textures + from.first_texture, from.texture_count)) {
-    const Sampler sampler = {static_cast<MbWrap>(t.wrap_u), static_cast<MbWrap>(t.wrap_v),
-                             static_cast<MbFilter>(t.mag_filter),
-                             static_cast<MbFilter>(t.min_filter)};
-    material.textures.push_back({t.slot, t.uri, t.uv_set, std::to_array(t.offset),
-                                 std::to_array(t.scale), t.rotation, sampler, t.strength, MB_NONE,
-                                 t.source});
-  }
-  return material;
-}
 
 Node toNode(const MbSceneNode& from) {
   Node node = {from.name,
@@ -163,7 +139,8 @@ Scene describeScene(const Pack& pack) {
       mesh.morph_targets.push_back({target.name, target.weight});
     }
   }
-  for (const MbMaterial& from : pack.materials()) scene.materials.push_back(toMaterial(info, from));
+  for (const MbMaterial& from : pack.materials())
+    scene.materials.push_back(toMaterial(from, info.textures));
   for (const MbSkin& from : pack.skins()) {
     Skin& skin = scene.skins.emplace_back(Skin{from.name, {}, from.dual_quaternion != 0});
     for (const MbJoint& j : pack.joints(from)) {
