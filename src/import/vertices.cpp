@@ -51,45 +51,6 @@ Array<uint32_t> countingIndices(size_t count) {
   return indices;
 }
 
-void gatherVertices(const Mesh& source, std::span<const uint32_t> picked, Mesh& mesh) {
-  mesh.positions = gather(source.positions, 3, picked);
-  mesh.attributes.resize(source.attributes.size());
-  for (size_t i = 0; i < mesh.attributes.size(); ++i) {
-    const Attribute& from = source.attributes[i];
-    mesh.attributes[i] = {from.semantic, from.index,
-                          gather(from.values, mbComponentCount(from.semantic), picked)};
-  }
-}
-
-Array<uint32_t> numberVertices(std::span<uint32_t> indices) {
-  std::vector<uint32_t> starts(divideUp(indices.size(), kBlockItems) + 1);
-  parallelBlocks(indices.size(), kBlockItems, [&](size_t begin, size_t end) {
-    uint32_t fresh = 0;
-    for (size_t corner = begin; corner < end; ++corner)
-      fresh += indices[corner] == static_cast<uint32_t>(corner) ? 1 : 0;
-    starts[begin / kBlockItems + 1] = fresh;
-  });
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-
-  Array<uint32_t> first_corners(starts.back());
-  Array<uint32_t> numbers(indices.size());
-  parallelBlocks(indices.size(), kBlockItems, [&](size_t begin, size_t /*end*/) {
-    // Each corner takes the next number, and only a first corner keeps it: there is no branch.
-    const uint32_t last = starts[begin / kBlockItems + 1];
-    for (auto [corner, vertex] =
-             std::pair(static_cast<uint32_t>(begin), starts[begin / kBlockItems]);
-         vertex < last; ++corner) {
-      first_corners[vertex] = corner;
-      numbers[corner] = vertex;
-      vertex += indices[corner] == corner ? 1 : 0;
-    }
-  });
-  parallelBlocks(indices.size(), kBlockItems, [&](size_t begin, size_t end) {
-    for (size_t corner = begin; corner < end; ++corner) indices[corner] = numbers[indices[corner]];
-  });
-  return first_corners;
-}
-
 Array<uint32_t> compactIndices(std::span<uint32_t> indices) {
   const IndexRange range = rangeOf(indices);
   const size_t mask = std::bit_ceil(indices.size()) - 1;

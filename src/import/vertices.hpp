@@ -41,13 +41,6 @@ void checkIndices(std::span<const uint32_t> indices, size_t vertex_count);
 /// 0, 1, 2 and so on.
 Array<uint32_t> countingIndices(size_t count);
 
-/// Gives `mesh` the `picked` vertices of `source`, which may be the same mesh.
-void gatherVertices(const Mesh& source, std::span<const uint32_t> picked, Mesh& mesh);
-
-/// Takes, for each corner, the first corner of its vertex, and leaves the vertex's number instead.
-/// Returns each vertex's first corner.
-Array<uint32_t> numberVertices(std::span<uint32_t> indices);
-
 /// Gives corners that are the `same` one vertex, in order of first use: fills `indices` with each
 /// corner's vertex and returns each vertex's first corner.
 ///

@@ -9,7 +9,6 @@
 #include "base/geometry.hpp"
 #include "base/material.hpp"
 #include "base/parallel.hpp"
-#include "import/vertices.hpp"
 #include "meshbake/export.hpp"
 #include "unpack/sizes.hpp"
 
@@ -58,7 +57,7 @@ void mergeEqualVertices(Mesh& mesh) {
     while (table[slot] != MB_NONE && !are_equal(table[slot], vertex)) slot = (slot + 1) & mask;
     numbers[vertex] = table[slot] = std::min(table[slot], vertex);
   }
-  import::gatherVertices(mesh, import::numberVertices(numbers), mesh);
+  gatherVertices(mesh, numberVertices(numbers), mesh);
   for (uint32_t& index : mesh.indices) index = numbers[index];
 }
 
