@@ -44,6 +44,7 @@ struct CBaker : std::unique_ptr<MbBaker, void (*)(MbBaker*)> {
     }
     const std::vector<uint16_t> indices(mesh.indices.begin(), mesh.indices.end());
     std::vector<MbMorphTarget> targets;
+    targets.reserve(mesh.morph_targets.size());
     for (const MorphTarget& t : mesh.morph_targets) targets.push_back({t.name.c_str(), t.weight});
     const MbMeshArrays lent = {mesh.name.c_str(),
                                mesh.vertexCount(),

@@ -160,8 +160,8 @@ TEST_CASE("A page comes after all that is coarser in its objects, whatever their
 }
 
 TEST_CASE("Large groups fill pages without tying many of them together") {
-  std::vector<PageItem> items;
-  for (uint32_t i = 0; i < 36 * 100; ++i) items.push_back({{10, 1, 1}, 0, 0, 0, true, i % 36 != 0});
+  std::vector<PageItem> items(3600, {{10, 1, 1}, 0, 0, 0, true, true});
+  for (size_t i = 0; i < items.size(); i += 36) items[i].joined = false;
   const PageCut cut = cutPages(items, {1000, 1000, 1000}, true);
   CHECK(cut.pages.size() <= 40);
   int tied = 0;
