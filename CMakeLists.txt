@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(meshbake VERSION 0.1.0 DESCRIPTION "Meshlet baker" LANGUAGES C CXX)
+project(meshbake VERSION 0.2.0 DESCRIPTION "Meshlet baker" LANGUAGES C CXX)
 
 # A project that fetches meshbake gets the reader alone, which needs only zstd.
 option(MESHBAKE_BAKER "Build the baker and the command line" ${PROJECT_IS_TOP_LEVEL})

@@ -47,8 +47,10 @@ target_compile_options(meshbake_baker PRIVATE
 target_compile_features(meshbake_baker PUBLIC cxx_std_20)
 # The kernels take eight floats at a time, which instruction sets past AVX2 do no faster, and hold
 # vectors in structs, which SVE does not allow.
-target_compile_definitions(meshbake_baker PRIVATE MESHBAKE_VERSION="${PROJECT_VERSION}"
+target_compile_definitions(meshbake_baker PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|(HWY_AVX2-1)|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+set_source_files_properties(settings/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS MESHBAKE_VERSION="${PROJECT_VERSION}")
 # Highway includes these once for each instruction set.
 set_source_files_properties(cull/ball.cpp partition/scores.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)

@@ -12,18 +12,18 @@ TEST_CASE_METHOD(Project, "baked packs keep their bytes") {
     std::string_view hash;
   };
   const std::vector<Pinned> packs = {
-      {"data/sample.glb", {}, "b0a79dd72cda7e87302a29e511ab4b10"},
-      {"data/sample.glb", {"--lod"}, "6722661fef87f988d76b029af9e98e75"},
+      {"data/sample.glb", {}, "b4c93dde468c73fc588fad1eb603d79e"},
+      {"data/sample.glb", {"--lod"}, "42df99a866dc654909339162391b2b6f"},
       {"tests/pack/frozen/source.glb",
        {"--triangle-ids", "--compression", "none"},
-       "9db6f6ed669855a8e32e6fec7943774c"},
+       "ff1fe9e6d23023e3d2cf6aeb219185bc"},
       {"tests/pack/frozen/tangled.glb",
        {"--lossless", "--strategy", "scan"},
-       "72bc4c56607aa86ae10a015495a75d11"},
+       "95e5af0df8743ced279f0600d59899af"},
       {"tests/import/cases/fbx/dual_quaternion.fbx",
        {"--normals", "smooth"},
-       "caa71b5e50df7c572d9cac022e23f281"},
-      {"tests/import/cases/ply/face_colours.ply", {}, "651c77a08b9bc23d2d4faea4ed7f680f"}};
+       "be150400549e1211f53987793ad07de6"},
+      {"tests/import/cases/ply/face_colours.ply", {}, "7dbdbe4b0398f3dd9daeffc88a880c75"}};
   for (const auto& [model, options, hash] : packs) {
     CAPTURE(model, options);
     if (kIsWindows && options == Words{"--lod"}) continue;  // Its meshoptimizer may be too old.
