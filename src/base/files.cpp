@@ -1,16 +1,20 @@
 #include "base/files.hpp"
 
+#include <algorithm>
 #include <atomic>
+#include <functional>
+#include <optional>
 #include <string>
 #include <system_error>
 
-#include <optional>
 #include "base/parallel.hpp"
 #include "base/temporary_name.hpp"
 #include "meshbake/error.hpp"
 
 namespace meshbake {
 namespace {
+
+namespace fs = std::filesystem;
 
 using platform::File;
 using platform::lastError;
@@ -19,27 +23,78 @@ using platform::lastError;
   throw Error(ErrorKind::kInputOutput, textOf(path) + ": " + cause);
 }
 
-void replaceFile(const std::filesystem::path& path, std::span<const uint8_t> bytes,
-                 std::filesystem::file_status old) {
-  TemporaryName name(path.parent_path());
-  File file(name.get(), File::Mode::kCreate);
-  if (file && std::filesystem::exists(old)) file.setPermissions(old.permissions());
-  if (!file || !file.writeAndClose(bytes) || !name.moveTo(path)) {
-    fail(path, "cannot write: " + lastError());
+void readWhole(const File& file, const fs::path& path, uint64_t offset, std::span<uint8_t> out) {
+  while (!out.empty()) {
+    const std::optional<size_t> count = file.read(offset, out);
+    if (!count) fail(path, "cannot read: " + lastError());
+    if (*count == 0) fail(path, "changed while it was being read; try again");
+    offset += *count;
+    out = out.subspan(*count);
   }
 }
 
-bool holds(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
-  if (bytes.empty() || stampOf(path).size != bytes.size()) return false;
-  constexpr size_t kBlock = 1 << 18;
+/// What a write to a path reaches.
+struct Target {
+  explicit Target(const fs::path& given) : path(given) {
+    std::error_code absent;
+    status = fs::status(given, absent);
+    // NUL and its like have no status.
+    is_device = fs::exists(status)
+                    ? !fs::is_regular_file(status)
+                    : kIsWindows && textOf(fs::absolute(given, absent)).starts_with("//./");
+    if (fs::is_regular_file(status) && fs::is_symlink(given, absent)) path = fs::canonical(given);
+  }
+
+  void lendPermissions(const File& file) const {
+    if (file && fs::exists(status)) file.setPermissions(status.permissions());
+  }
+
+  void check(bool has_worked) const {
+    if (!has_worked) fail(path, "cannot write: " + lastError());
+  }
+
+  fs::path path;
+  fs::file_status status;
+  bool is_device = false;
+};
+
+/// No call of the system puts a file without a name over another, so it has a hidden one for an
+/// instant. Returns false, with the file as it was, if it cannot be given one.
+bool moveFleeting(File& file, const Target& target) {
+  TemporaryName name(target.path.parent_path());
+  target.lendPermissions(file);
+  if (!file.keepAs(name.get())) return false;
+  target.check(file.close() && name.moveTo(target.path));
+  return true;
+}
+
+/// For a device, and for a file system without fleeting files, such as NFS.
+void writeNamed(const Target& target, const std::function<bool(const File&)>& fill) {
+  if (target.is_device) {
+    File file(target.path, File::Mode::kWrite);
+    target.check(file && fill(file) && file.close());
+    return;
+  }
+  TemporaryName name(target.path.parent_path());
+  File file(name.get(), File::Mode::kCreate);
+  target.lendPermissions(file);
+  target.check(file && fill(file) && file.close() && name.moveTo(target.path));
+}
+
+constexpr size_t kBlock = 1 << 18;
+
+/// Whether the file has this size, and `matches(offset, block)` is true of all its blocks.
+bool holds(const fs::path& path, uint64_t size,
+           const std::function<bool(uint64_t, std::string_view)>& matches) {
+  if (size == 0 || stampOf(path).size != size) return false;
   std::atomic<bool> same = true;
   try {
     const InputFile file(path);
-    parallelBlocks(bytes.size(), kBlock, [&](size_t begin, size_t end) {
+    parallelBlocks(size, kBlock, [&](size_t begin, size_t end) {
       if (!same) return;
       Array<uint8_t> block(end - begin);
       file.read(begin, block);
-      if (asText(block) != asText(bytes.subspan(begin, end - begin))) same = false;
+      if (!matches(begin, asText(block))) same = false;
     });
   } catch (const Error&) {
     return false;
@@ -58,13 +113,7 @@ InputFile::InputFile(std::filesystem::path path)
 }
 
 void InputFile::read(uint64_t offset, std::span<uint8_t> out) const {
-  while (!out.empty()) {
-    const std::optional<size_t> count = file_.read(offset, out);
-    if (!count) fail(path_, "cannot read: " + lastError());
-    if (*count == 0) fail(path_, "changed while it was being read; try again");
-    offset += *count;
-    out = out.subspan(*count);
-  }
+  readWhole(file_, path_, offset, out);
 }
 
 Array<uint8_t> readFile(const std::filesystem::path& path) {
@@ -76,23 +125,86 @@ Array<uint8_t> readFile(const std::filesystem::path& path) {
   return bytes;
 }
 
-void writeFile(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
-  namespace fs = std::filesystem;
-  std::error_code absent;
-  const fs::file_status status = fs::status(path, absent);
-  // NUL and its like have no status.
-  const bool is_device = kIsWindows && textOf(fs::absolute(path, absent)).starts_with("//./");
-  if (!fs::exists(status) && !is_device) {
-    replaceFile(path, bytes, status);
-  } else if (fs::is_regular_file(status)) {
-    replaceFile(fs::is_symlink(path, absent) ? fs::canonical(path) : path, bytes, status);
-  } else if (File file(path, File::Mode::kWrite); !file || !file.writeAndClose(bytes)) {
-    fail(path, "cannot write: " + lastError());
+ScratchFile::ScratchFile(const fs::path& folder, const fs::path& subject)
+    : subject_(subject.empty() ? folder / "." : subject),
+      file_(freeNameIn(folder), File::Mode::kFleeting) {
+  if (file_) return;
+  const TemporaryName name(folder);  // An open file outlives its name.
+  file_ = File(name.get(), File::Mode::kCreate);
+  if (!file_) fail(subject_, "cannot write: " + lastError());
+}
+
+uint64_t ScratchFile::append(std::span<const uint8_t> bytes) {
+  const uint64_t offset = size_.fetch_add(bytes.size());
+  write(offset, bytes);
+  return offset;
+}
+
+void ScratchFile::write(uint64_t offset, std::span<const uint8_t> bytes) {
+  if (bytes.empty()) return;
+  if (!file_.write(offset, bytes)) fail(subject_, "cannot write: " + lastError());
+  const uint64_t end = offset + bytes.size();
+  for (uint64_t size = size_; size < end && !size_.compare_exchange_weak(size, end);) {
   }
 }
 
+void ScratchFile::read(uint64_t offset, std::span<uint8_t> out) const {
+  readWhole(file_, subject_, offset, out);
+}
+
+fs::path scratchFolderFor(const fs::path& output) {
+  const Target target(output);
+  std::error_code absent;
+  if (target.is_device) return fs::temp_directory_path(absent);
+  fs::path folder = target.path.parent_path();
+  while (folder.has_relative_path() && !fs::is_directory(folder, absent)) {
+    folder = folder.parent_path();
+  }
+  return folder;
+}
+
+void OutputFile::commit() {
+  const Target target(subject_);
+  if (!target.is_device && moveFleeting(file_, target)) return;
+  writeNamed(target, [&](const File& file) {
+    Array<uint8_t> block;
+    for (uint64_t offset = 0; offset < size(); offset += block.size()) {
+      block.resize(std::min<uint64_t>(kBlock, size() - offset));
+      read(offset, block);
+      if (!file.write(offset, block)) return false;
+    }
+    return true;
+  });
+  file_ = File();
+}
+
+bool OutputFile::commitIfChanged() {
+  const auto matches = [&](uint64_t offset, std::string_view old) {
+    Array<uint8_t> block(old.size());
+    read(offset, block);
+    return asText(block) == old;
+  };
+  if (holds(subject_, size(), matches)) return false;
+  commit();
+  return true;
+}
+
+void writeFile(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
+  const Target target(path);
+  if (!target.is_device) {
+    if (File file(freeNameIn(target.path.parent_path()), File::Mode::kFleeting); file) {
+      target.check(file.write(0, bytes));
+      if (moveFleeting(file, target)) return;
+    }
+  }
+  writeNamed(target, [&](const File& file) { return file.write(0, bytes); });
+}
+
 bool updateFile(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
-  if (holds(path, bytes)) return false;
+  const auto matches = [&](uint64_t offset, std::string_view old) {
+    return asText(bytes.subspan(offset, old.size())) == old;
+  };
+  if (holds(path, bytes.size(), matches)) return false;
   writeFile(path, bytes);
   return true;
 }

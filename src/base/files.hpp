@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <span>
@@ -37,8 +38,50 @@ class InputFile {
 
 Array<uint8_t> readFile(const std::filesystem::path& path);
 
-/// Writes a temporary file beside `path` and renames it, so that `path` is always whole and keeps
-/// its permissions. A link is followed, and a device or pipe is written in place.
+/// Room on disk that has no name, so that nothing is left of it however the process ends. Any
+/// number of threads may use it at once. Every failure is an Error that gives the cause.
+class ScratchFile {
+ public:
+  /// Errors name `subject`, or else the folder.
+  explicit ScratchFile(const std::filesystem::path& folder,
+                       const std::filesystem::path& subject = {});
+
+  [[nodiscard]] uint64_t size() const { return size_; }
+
+  /// Returns the offset of the bytes.
+  uint64_t append(std::span<const uint8_t> bytes);
+  /// May go past the end. A gap reads as zeros.
+  void write(uint64_t offset, std::span<const uint8_t> bytes);
+  /// Fills `out` from `offset`.
+  void read(uint64_t offset, std::span<uint8_t> out) const;
+
+ private:
+  friend class OutputFile;
+
+  std::filesystem::path subject_;
+  platform::File file_;
+  std::atomic<uint64_t> size_ = 0;
+};
+
+/// Where to make scratch files on the way to an output: its folder, or the nearest above that
+/// exists; for a device or pipe, the system's temporary folder.
+std::filesystem::path scratchFolderFor(const std::filesystem::path& output);
+
+/// A file that is written piece by piece, and that nobody sees before commit().
+class OutputFile : public ScratchFile {
+ public:
+  /// The folder of `path` need not exist before commit().
+  explicit OutputFile(const std::filesystem::path& path)
+      : ScratchFile(scratchFolderFor(path), path) {}
+
+  /// Puts it in place as writeFile() does. It can then be neither read nor written.
+  void commit();
+  /// The same, unless the file holds these bytes already. Returns whether it wrote.
+  bool commitIfChanged();
+};
+
+/// Writes a new file beside `path` and renames it, so that `path` is always whole and keeps its
+/// permissions. A link is followed, and a device or pipe is written in place.
 void writeFile(const std::filesystem::path& path, std::span<const uint8_t> bytes);
 
 /// The same, unless the file holds these bytes already. Returns whether it wrote.

@@ -1,9 +1,9 @@
 #include "base/temporary_name.hpp"
 
 #include <atomic>
-
 #include <random>
 #include <string>
+
 #include "base/files.hpp"
 #include "platform/program.hpp"
 
@@ -21,13 +21,16 @@ void endIfSignalled() {
 
 }  // namespace
 
-TemporaryName::TemporaryName(const std::filesystem::path& folder) {
+std::filesystem::path freeNameIn(const std::filesystem::path& folder) {
   // Process IDs repeat among the machines that share a folder.
   static std::atomic<uint64_t> next = [] {
     std::random_device device;
     return std::uniform_int_distribution<uint64_t>()(device);
   }();
-  path_ = folder / (".meshbake-" + std::to_string(next++) + ".tmp");
+  return folder / (".meshbake-" + std::to_string(next++) + ".tmp");
+}
+
+TemporaryName::TemporaryName(const std::filesystem::path& folder) : path_(freeNameIn(folder)) {
   ++temporary_count;
 }
 

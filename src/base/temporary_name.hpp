@@ -4,7 +4,10 @@
 
 namespace meshbake {
 
-/// A free, hidden name in a folder. While it lives, the signals of guardWritesFromSignals() wait;
+/// A hidden name that no file of the folder has.
+std::filesystem::path freeNameIn(const std::filesystem::path& folder);
+
+/// Holds such a name. While it lives, the signals of guardWritesFromSignals() wait;
 /// afterwards, a file of that name is removed.
 class TemporaryName {
  public:

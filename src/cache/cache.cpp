@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <vector>
-
 #include <array>
 #include <span>
+#include <vector>
+
 #include "base/files.hpp"
 #include "base/parallel.hpp"
 #include "base/record.hpp"
@@ -77,7 +77,7 @@ void Cache::account(uint64_t added_bytes) const {
   if (!known || total > cap_) total = evict();
   if (known && total == stored[0]) return;
   stored = {total, ~total};
-  if (!file.writeAndClose(bytes)) platform::removeFile(path);
+  if (!file.write(0, bytes) || !file.close()) platform::removeFile(path);
 }
 
 uint64_t Cache::evict() const {

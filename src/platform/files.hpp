@@ -39,11 +39,15 @@ class File {
  public:
   enum class Mode : uint8_t {
     kRead,    ///< Never waits for a pipe's writer, and keeps no other program from writing.
-    kCreate,  ///< Fails if the name is taken.
+    kCreate,  ///< Reads and writes, and fails if the name is taken.
     kWrite,   ///< For a device or pipe.
     kUpdate,  ///< Reads and writes, and makes the file if it is missing.
+    /// As kCreate, for a file that vanishes when it is closed, however the process ends. On Linux
+    /// it has no name meanwhile. Fails where the file system has no such files.
+    kFleeting,
   };
 
+  File() = default;
   File(const std::filesystem::path& path, Mode mode);
   explicit operator bool() const { return static_cast<bool>(handle_); }
 
@@ -51,8 +55,12 @@ class File {
   [[nodiscard]] std::optional<uint64_t> size() const;
   /// Returns how many bytes it read, which may be fewer. Threads may call it at once.
   [[nodiscard]] std::optional<size_t> read(uint64_t offset, std::span<uint8_t> out) const;
-  /// Writes all the bytes from the file's start, and closes it.
-  [[nodiscard]] bool writeAndClose(std::span<const uint8_t> bytes);
+  /// Writes all the bytes. Threads may call it at once. A pipe takes no notice of the offset.
+  [[nodiscard]] bool write(uint64_t offset, std::span<const uint8_t> bytes) const;
+  /// Some file systems report a failed write only now.
+  [[nodiscard]] bool close();
+  /// Makes a kFleeting file stay, under a free name on its file system.
+  [[nodiscard]] bool keepAs(const std::filesystem::path& path) const;
   /// Where the file system has such permissions.
   void setPermissions(std::filesystem::perms permissions) const;
   /// Until it is closed, other processes wait for their locks on this file.

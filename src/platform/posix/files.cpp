@@ -49,7 +49,12 @@ std::string lastError() {
 }
 
 File::File(const std::filesystem::path& path, Mode mode) {
-  constexpr std::array kFlags = {O_RDONLY | O_NONBLOCK, O_WRONLY | O_CREAT | O_EXCL, O_WRONLY,
+  if (mode == Mode::kFleeting) {
+    handle_ =
+        Handle(open((path.parent_path() / ".").c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, 0666));
+    return;
+  }
+  constexpr std::array kFlags = {O_RDONLY | O_NONBLOCK, O_RDWR | O_CREAT | O_EXCL, O_WRONLY,
                                  O_RDWR | O_CREAT};
   const int flags = kFlags.at(static_cast<size_t>(mode)) | O_CLOEXEC;
   int number = open(path.c_str(), flags, 0666);
@@ -70,14 +75,26 @@ std::optional<size_t> File::read(uint64_t offset, std::span<uint8_t> out) const 
   return count;
 }
 
-bool File::writeAndClose(std::span<const uint8_t> bytes) {
-  const Handle file = std::move(handle_);
+bool File::write(uint64_t offset, std::span<const uint8_t> bytes) const {
   while (!bytes.empty()) {
-    const ssize_t count = write(file.get(), bytes.data(), bytes.size());
+    ssize_t count = pwrite(handle_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == ESPIPE) count = ::write(handle_.get(), bytes.data(), bytes.size());
     if (count < 0) return false;
+    offset += static_cast<size_t>(count);
     bytes = bytes.subspan(static_cast<size_t>(count));
   }
-  return close(dup(file.get())) == 0;  // NFS reports a full disk at the first close.
+  return true;
+}
+
+bool File::close() {
+  const Handle file = std::move(handle_);
+  return ::close(dup(file.get())) == 0;  // NFS reports a full disk at the first close.
+}
+
+bool File::keepAs(const std::filesystem::path& path) const {
+  // AT_EMPTY_PATH would do without /proc, but takes a privilege.
+  const std::string self = "/proc/self/fd/" + std::to_string(handle_.get());
+  return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
 void File::setPermissions(std::filesystem::perms permissions) const {

@@ -28,6 +28,12 @@ DWORD oneTransfer(size_t bytes) {
   return static_cast<DWORD>(std::min<size_t>(bytes, 16 << 20));
 }
 
+/// Unlike FILE_FLAG_DELETE_ON_CLOSE, this can be taken back.
+bool setDeleteOnClose(const platform::Handle& file, bool deletes) {
+  FILE_DISPOSITION_INFO fate = {static_cast<BOOLEAN>(deletes)};
+  return SetFileInformationByHandle(file.get(), FileDispositionInfo, &fate, sizeof fate) != 0;
+}
+
 }  // namespace
 
 FileStamp stampOf(const char* path) {
@@ -74,13 +80,18 @@ std::string lastError() {
 File::File(const std::filesystem::path& path, Mode mode) {
   constexpr auto kWays =
       std::to_array<std::pair<DWORD, DWORD>>({{GENERIC_READ, OPEN_EXISTING},
-                                              {GENERIC_WRITE, CREATE_NEW},
+                                              {GENERIC_READ | GENERIC_WRITE, CREATE_NEW},
                                               {GENERIC_WRITE, OPEN_EXISTING},
-                                              {GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS}});
+                                              {GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS},
+                                              {GENERIC_READ | GENERIC_WRITE | DELETE, CREATE_NEW}});
   const auto [access, creation] = kWays.at(static_cast<size_t>(mode));
   // A folder opens too, so that size() can tell what is wrong with it.
   const DWORD flags = mode == Mode::kRead ? FILE_FLAG_BACKUP_SEMANTICS : FILE_ATTRIBUTE_NORMAL;
   handle_ = Handle(CreateFileW(path.c_str(), access, kShareAll, nullptr, creation, flags, nullptr));
+  if (mode == Mode::kFleeting && handle_ && !setDeleteOnClose(handle_, true)) {
+    handle_ = Handle();
+    removeFile(path);
+  }
 }
 
 std::optional<uint64_t> File::size() const {
@@ -103,17 +114,29 @@ std::optional<size_t> File::read(uint64_t offset, std::span<uint8_t> out) const 
   return count;
 }
 
-bool File::writeAndClose(std::span<const uint8_t> bytes) {
-  const Handle file = std::move(handle_);
+bool File::write(uint64_t offset, std::span<const uint8_t> bytes) const {
   DWORD count = 0;
   for (size_t done = 0; done < bytes.size(); done += count) {
-    OVERLAPPED place = placeAt(done);
-    if (WriteFile(file.get(), &bytes[done], oneTransfer(bytes.size() - done), &count, &place) ==
-        0) {
-      return false;
-    }
+    OVERLAPPED place = placeAt(offset + done);
+    const DWORD size = oneTransfer(bytes.size() - done);
+    if (WriteFile(handle_.get(), &bytes[done], size, &count, &place) == 0) return false;
   }
   return true;
+}
+
+bool File::close() {
+  handle_ = Handle();
+  return true;
+}
+
+bool File::keepAs(const std::filesystem::path& path) const {
+  std::wstring now(32768, L'\0');  // The longest path there is.
+  now.resize(GetFinalPathNameByHandleW(handle_.get(), now.data(), static_cast<DWORD>(now.size()),
+                                       FILE_NAME_OPENED));
+  if (now.empty() || !setDeleteOnClose(handle_, false)) return false;
+  if (MoveFileExW(now.c_str(), path.c_str(), 0) != 0) return true;
+  setDeleteOnClose(handle_, true);
+  return false;
 }
 
 // A file takes the access rights of its folder.
