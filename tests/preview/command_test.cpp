@@ -67,6 +67,15 @@ TEST_CASE_METHOD(Desk, "preview --vk writes a picture and times the paths with n
   CHECK(preview::FrameTimer().milliseconds(readFile(folder / "square.mlpk")) > 0);
 }
 
+TEST_CASE_METHOD(Desk, "preview --vk states the error that a memory budget has raised") {
+  const RunResult result =
+      preview({"--vk", sourcePath("data/sample.glb"), "--lod", "--page-size", "16KiB", "--size",
+               "64x48", "--pixel-error", "0", "--memory-budget", "200kB", "-o", "shot.png"});
+  REQUIRE_THAT(result.err, ContainsSubstring("raised to "));
+  std::string_view rest = std::string_view(result.err).substr(result.err.find("raised to ") + 10);
+  CHECK_THAT(result.out, ContainsSubstring(fmt::format("pixel error of {};", takeLine(rest))));
+}
+
 TEST_CASE_METHOD(Desk, "Culling keeps the picture with subgroups of another size") {
   requireLinux("setting up lavapipe");
   environment.emplace_back("LP_NATIVE_VECTOR_WIDTH=128");  // Lavapipe's then have 4 lanes, not 8.

@@ -171,13 +171,22 @@ Subject loadSubject(const Arguments& arguments) {
   return subject;
 }
 
-std::string drawnText(const Model& model, const preview::Settings& settings, preview::Tally drawn) {
-  std::string text = fmt::format("Drew {} in {}", formatCount(drawn.triangles, "triangle"),
-                                 formatCount(drawn.meshlets, "meshlet"));
+struct Drawing {
+  preview::Image image;
+  preview::Tally drawn;
+  std::optional<float> raised_error;  ///< In the picture's pixels, if the memory demanded it.
+};
+
+std::string drawnText(const Model& model, const preview::Settings& settings,
+                      const Drawing& drawing) {
+  std::string text = fmt::format("Drew {} in {}", formatCount(drawing.drawn.triangles, "triangle"),
+                                 formatCount(drawing.drawn.meshlets, "meshlet"));
   if (const size_t images = model.materials().images().size(); images > 0) {
     text += ", with " + formatCount(images, "texture");
   }
-  if (model.hasLod()) {
+  if (drawing.raised_error) {
+    text += fmt::format(", at a pixel error of {:.2f}", *drawing.raised_error);
+  } else if (model.hasLod()) {
     text += settings.forced_error ? fmt::format(", at an error of {}", *settings.forced_error)
                                   : fmt::format(", at a pixel error of {}", settings.pixel_error);
   }
@@ -186,15 +195,21 @@ std::string drawnText(const Model& model, const preview::Settings& settings, pre
 }
 
 /// Takes oversampled settings, and gives the finished picture.
-using Draw = std::function<preview::Image(const Model&, const preview::Settings&, preview::Tally*)>;
+using Draw = std::function<Drawing(const Model&, const preview::Settings&)>;
+
+Drawing drawOnCpu(const Model& model, const preview::Settings& settings) {
+  preview::Tally drawn;
+  preview::Image image = preview::rasterize(model, settings, &drawn);
+  return {std::move(image), drawn, std::nullopt};
+}
 
 void savePicture(const Subject& subject, const preview::Settings& settings, const Draw& draw) {
-  preview::Tally drawn;
-  preview::Image image = draw(subject.model, oversampled(settings), &drawn);
-  std::string summary = drawnText(subject.model, settings, drawn);
+  Drawing drawing = draw(subject.model, oversampled(settings));
+  std::string summary = drawnText(subject.model, settings, drawing);
+  preview::Image& image = drawing.image;
   if (settings.view == preview::View::kDifference) {
-    const preview::Image source = draw(subject.source ? *subject.source : subject.model,
-                                       oversampled(forSource(settings)), &drawn);
+    const Model& reference = subject.source ? *subject.source : subject.model;
+    const preview::Image source = draw(reference, oversampled(forSource(settings))).image;
     const preview::ImageDifference difference = compare(image, source);
     summary += fmt::format(
         "Colours differ from {} by {:.2f} of 255 levels on average, and by more than {} in "
@@ -214,16 +229,17 @@ void savePictureOnGpu(const Arguments& arguments, const preview::DeviceRequest& 
   const Subject subject = loadSubject(arguments);
   const preview::Device device(request);
   preview::Renderer renderer(device);
-  const auto draw = [&](const Model& model, const preview::Settings& settings,
-                        preview::Tally* drawn) {
+  const auto draw = [&](const Model& model, const preview::Settings& settings) {
     renderer.setModel(model);
     const preview::FrameStats stats = renderer.draw(settings);
+    Drawing drawing = {settings.oversampling > 1 ? halve(renderer.read()) : renderer.read(),
+                       stats.drawn, std::nullopt};
     if (stats.pixel_error > settings.pixel_error) {
+      drawing.raised_error = stats.pixel_error / static_cast<float>(settings.oversampling);
       printWarning(fmt::format("to fit the memory, the pixel error was raised to {:.2f}",
-                               stats.pixel_error / static_cast<float>(settings.oversampling)));
+                               *drawing.raised_error));
     }
-    *drawn = stats.drawn;
-    return settings.oversampling > 1 ? halve(renderer.read()) : renderer.read();
+    return drawing;
   };
   savePicture(subject, framedFor(arguments, device.adapter(), subject.model), draw);
 }
@@ -258,12 +274,12 @@ int runPreview(const Arguments& arguments) {
     failUsage("--error takes the place of --pixel-error; give one of them");
   }
   if (!arguments.flag("vk")) {
-    for (const char* name : {"path", "no-compute-raster", "barycentric", "coarse-shading",
-                             "memory-budget", "device", "validate", "bench"}) {
+    for (const char* name : {"path", "no-compute-raster", "coarse-shading", "memory-budget",
+                             "device", "validate", "bench"}) {
       if (arguments.has(name)) failUsage(fmt::format("--{} needs --vk", name));
     }
     const Subject subject = loadSubject(arguments);
-    savePicture(subject, framed(arguments, subject.model), preview::rasterize);
+    savePicture(subject, framed(arguments, subject.model), drawOnCpu);
     return 0;
   }
 
@@ -306,7 +322,6 @@ Command previewCommand() {
           {"path", choicesOf(preview::kPathNames), "How to draw (default: the device's best)", 0,
            kVulkan},
           {"no-compute-raster", "", "Leave small meshlets to the hardware too", 0, kVulkan},
-          {"barycentric", "", "Fetch attributes per pixel, as every path does anyway", 0, kVulkan},
           {"coarse-shading", "", "Beyond the target, shade 2x2 pixels at once", 0, kVulkan},
           {"memory-budget", "SIZE", "The most GPU memory for pages, such as 64MB", 0, kVulkan},
           {"device", "NAME", "A part of the name of the device to use", 0, kVulkan},
