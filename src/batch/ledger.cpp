@@ -129,6 +129,7 @@ class LedgerUpdate {
         return !item.second.is_current && !settle(tree, item.first, item.second, result);
       });
     }
+    if (plan_.shard.count > 1 && files.size() == 1) warnOfPacksHandedOver(result.warnings);
     const auto prunes = [](const Job& job) { return job.settings->batch.prune; };
     if (files.empty() || any_moved || std::ranges::any_of(plan_.jobs, prunes)) {
       listUnknown(result.orphans.unknown);
@@ -193,6 +194,7 @@ class LedgerUpdate {
       const auto add = [&](std::string_view pack) { planned_.insert(pack.substr(folder_.size())); };
       for (const Job& job : plan_.jobs) add(job.output);
       std::ranges::for_each(plan_.other_outputs, add);
+      std::ranges::for_each(plan_.outputs_of_other_shards, add);
     }
     return planned_;
   }
@@ -281,6 +283,23 @@ class LedgerUpdate {
     }
     result.orphans.deleted.push_back(path);
     return false;
+  }
+
+  /// For a folder that no other shard writes to. Such a pack will not be renewed here, and could
+  /// replace the new one when the shards' folders are copied together.
+  void warnOfPacksHandedOver(std::vector<std::string>& warnings) const {
+    std::vector<std::string_view> paths;
+    for (const std::string_view path : plan_.outputs_of_other_shards) {
+      const auto wrote_it = [&](const auto& tree) {
+        const auto entry = tree.second->find(path.substr(folder_.size()));
+        return entry != tree.second->end() && entry->second.shard == plan_.shard;
+      };
+      if (std::ranges::any_of(trees_, wrote_it)) paths.push_back(path);
+    }
+    if (paths.empty()) return;
+    warnings.push_back(fmt::format(
+        "{}{}: now baked by another shard; if that has a folder of its own, delete the old here",
+        paths[0], paths.size() > 1 ? " and " + formatCount(paths.size() - 1, "other pack") : ""));
   }
 
   void listUnknown(std::vector<std::string>& paths) {

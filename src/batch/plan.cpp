@@ -10,9 +10,13 @@
 
 #include "base/digest.hpp"
 #include "base/names.hpp"
+#include "base/parallel.hpp"
+#include "base/record.hpp"
 #include "base/values.hpp"
 #include "batch/scan.hpp"
+#include "batch/sharding.hpp"
 #include "format/format.hpp"
+#include "import/estimate.hpp"
 #include "meshbake/error.hpp"
 #include "meshbake/import.hpp"
 #include "platform/folders.hpp"
@@ -86,20 +90,20 @@ void sortJobs(std::vector<Job>& jobs) {
   jobs = std::move(kept);
 }
 
-/// Takes the jobs that `is_dropped` picks, by their places, out of the plan. Returns their count.
-size_t dropJobs(Plan& plan, const std::function<bool(size_t)>& is_dropped) {
-  const size_t before = plan.other_outputs.size();
-  for (size_t i = 0; i < plan.jobs.size(); ++i) {
-    if (is_dropped(i)) plan.other_outputs.push_back(std::exchange(plan.jobs[i].output, ""));
+/// Takes out the jobs that `is_dropped` picks, by their places, and adds their packs to `outputs`.
+/// Returns their count.
+size_t dropJobs(std::vector<Job>& jobs, std::vector<std::string>& outputs,
+                const std::function<bool(size_t)>& is_dropped) {
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    if (is_dropped(i)) outputs.push_back(std::exchange(jobs[i].output, ""));
   }
-  std::erase_if(plan.jobs, [](const Job& job) { return job.output.empty(); });
-  return plan.other_outputs.size() - before;
+  return std::erase_if(jobs, [](const Job& job) { return job.output.empty(); });
 }
 
 /// `flagged` are the patterns of the command line. Those of a file have warnings of their own.
 void dropExcluded(Plan& plan, std::span<const std::string> flagged) {
   std::set<std::string_view> matched;
-  plan.excluded = dropJobs(plan, [&](size_t i) {
+  plan.excluded = dropJobs(plan.jobs, plan.other_outputs, [&](size_t i) {
     const Job& job = plan.jobs[i];
     const bool lies_here = !fs::path(job.input).has_root_path() && !job.input.starts_with("..");
     const std::string_view name = job.is_in_tree || !lies_here ? job.name() : job.input;
@@ -151,24 +155,34 @@ void settleClashes(Plan& plan) {
     for (size_t k = begin; k < end; ++k) rivals.push_back(keys[k].second);
     for (const size_t i : settleClash(plan.jobs, std::move(rivals))) has_lost[i] = true;
   }
-  plan.passed_over = dropJobs(plan, [&](size_t i) { return has_lost[i]; });
+  plan.passed_over = dropJobs(plan.jobs, plan.other_outputs, [&](size_t i) { return has_lost[i]; });
 }
 
-// Equal runs of the models in the order of a hash: large models, which often share a folder, are
-// spread out, and a new model moves at most one other across each boundary.
+/// In triangles without LOD.
+uint64_t weightOf(const Job& job) {
+  constexpr uint64_t kCostOfAnyModel = 1000;
+  constexpr uint64_t kCostOfLod = 8;
+  if (!job.error.empty()) return kCostOfAnyModel;
+  return kCostOfAnyModel +
+         import::estimateTriangles(job.input) * (job.settings->bake.lod ? kCostOfLod : 1);
+}
+
 void keepShard(Plan& plan) {
-  std::vector<std::pair<Digest, size_t>> order;
-  order.reserve(plan.jobs.size());
-  for (const Job& job : plan.jobs) {
-    order.emplace_back(digestOf(std::string_view(job.output).substr(plan.output_folder.size())),
-                       order.size());
-  }
-  std::ranges::sort(order);
-  std::vector<uint64_t> numbers(order.size());
-  for (size_t rank = 0; rank < order.size(); ++rank) {
-    numbers[order[rank].second] = rank * plan.shard.count / order.size() + 1;
-  }
-  dropJobs(plan, [&](size_t i) { return numbers[i] != plan.shard.number; });
+  constexpr size_t kJobsPerThread = 500;
+  std::vector<WeightedModel> models(plan.jobs.size());
+  parallelBlocks(models.size(), kJobsPerThread, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) {
+      const std::string_view pack = plan.jobs[i].output;
+      models[i] = {digestOf(pack.substr(plan.output_folder.size())), weightOf(plan.jobs[i])};
+    }
+  });
+  const std::vector<uint32_t> shards =
+      assignShards(models, static_cast<uint32_t>(plan.shard.count));
+  std::string division = record(plan.shard.count);
+  for (size_t i = 0; i < models.size(); ++i) division += record(models[i].name, shards[i]);
+  plan.division = hexOf(digestOf(division));
+  dropJobs(plan.jobs, plan.outputs_of_other_shards,
+           [&](size_t i) { return shards[i] + 1 != plan.shard.number; });
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
-#include <tuple>
 #include "base/output_guard.hpp"
 #include "reports/shard.hpp"
 #include "settings/settings_file.hpp"
@@ -39,13 +39,15 @@ struct Plan {
   /// Whether the output is one named file, rather than a folder of packs.
   bool is_single = false;
   Shard shard;
+  std::string division;  ///< See Report::division.
   /// Each of these folders ends in a slash.
   std::string output_folder;
   std::vector<std::string> trees;        ///< The inputs that are folders.
   std::vector<std::string> empty_trees;  ///< Those of them that hold no model.
   std::vector<std::string> scanned_folders;
-  /// The packs of the models that are excluded or in another shard.
+  /// The packs of the models that are excluded or passed over.
   std::vector<std::string> other_outputs;
+  std::vector<std::string> outputs_of_other_shards;
   size_t excluded = 0;
   size_t passed_over = 0;  ///< Models that gave way to one in a preferred format.
   std::vector<std::string> warnings;
@@ -54,8 +56,8 @@ struct Plan {
 /// Finds the models and names their packs, and writes nothing. Throws Error if a pack would replace
 /// a model.
 ///
-/// What scanFolder() finds in a folder is mirrored in `output`. Shards depend only
-/// on the packs' names within `output`, and their sizes differ by at most one.
+/// What scanFolder() finds in a folder is mirrored in `output`. Shards depend only on the packs'
+/// names within `output`, the models' files and which of them get LOD.
 Plan planBake(std::span<const std::string> inputs, const std::string& output, Shard shard,
               SettingsResolver& resolver);
 

@@ -18,6 +18,9 @@ struct Report {
   Shard shard;
   std::vector<Outcome> outcomes;  ///< Without files or thumbnails.
   Orphans orphans;
+  /// A hash of which shard has which model, by which to tell that shards agree. It is empty for a
+  /// whole batch, and for a run that failed before it knew.
+  std::string division;
 };
 
 /// What the reports of one run tell.
@@ -26,6 +29,7 @@ struct ReportContent {
   std::span<const Outcome> outcomes;
   Orphans orphans = {};
   const Report* baseline = nullptr;  ///< What the HTML report shows changes from.
+  std::string_view division = {};
 };
 
 /// Version 1 of the report; docs/pipelines.md lists its fields.

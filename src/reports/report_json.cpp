@@ -105,7 +105,7 @@ std::string adviceJson(std::span<const Advice> advice) {
 }
 
 std::string jsonReport(const ReportContent& content) {
-  const auto& [shard, outcomes, orphans, baseline] = content;
+  const auto& [shard, outcomes, orphans, baseline, division] = content;
   Json models = Json::array();
   for (const Outcome& outcome : outcomes) {
     Json& model = models.emplace_back(Json{{"status", statusName(outcome.status)}});
@@ -127,6 +127,7 @@ std::string jsonReport(const ReportContent& content) {
                    {"placed_triangles", totals.placed_triangles},
                    {"gpu_bytes", totals.gpu_bytes}}},
                  {"orphans", orphans}};
+  if (!division.empty()) report["division"] = division;
   report["models"] = std::move(models);
   return textOf(report, 2) + '\n';
 }
@@ -154,6 +155,7 @@ Report readJsonReport(const std::filesystem::path& path) {
         });
       }
       supplyNames(found.outcomes);
+      found.division = report.value("division", "");
       if (report.contains("orphans")) report["orphans"].get_to(found.orphans);
     }
   } catch (const nlohmann::json::exception& error) {

@@ -158,14 +158,6 @@ TEST_CASE("shards under GNU parallel equal one run") {
   project.expect(2, {"merge", "1.json", "1.json"});
   CHECK_THAT(project.expect(1, {"merge", "1.json", "2.json", "4.json"}).err,
              ContainsSubstring("shard 3/4: no report"));
-
-  project.shell(0, "meshbake bake assets -o before --shard 2/4");
-  project.write("assets/a.obj", gridObj(2));
-  project.shell(0, "meshbake bake $PWD/assets -o after --shard 2/4");
-  auto moved = project.tree("before");
-  CHECK((moved.size() == 5 || moved.size() == 6));
-  for (const auto& [name, pack] : project.tree("after")) moved.erase(name);
-  CHECK(moved.size() <= 1);
 }
 
 TEST_CASE("Make and Ninja follow the depfile") {

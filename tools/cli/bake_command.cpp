@@ -97,7 +97,8 @@ int Round::conclude(const Plan& plan, std::span<const Outcome> outcomes) {
   const LedgerResult ledger = updateLedger(plan, outcomes, resolver);
   std::ranges::for_each(ledger.warnings, printWarning);
   std::ranges::for_each(ledger.errors, printError);
-  writeReports(arguments, {plan.shard, outcomes, ledger.orphans, baseline ? &*baseline : nullptr});
+  writeReports(arguments, {plan.shard, outcomes, ledger.orphans, baseline ? &*baseline : nullptr,
+                           plan.division});
   if (arguments.has("depfile")) writeDepfile(arguments.text("depfile"), plan.jobs, outcomes);
   if (outcomes.size() == 1 && arguments.operands().size() == 1 && plan.trees.empty()) {
     if (!outcomes[0].succeeded()) return static_cast<int>(outcomes[0].error_kind);

@@ -59,6 +59,29 @@ void addMissingShards(const std::map<uint64_t, std::set<uint64_t>>& numbers_by_c
   }
 }
 
+/// The reports that divide one batch in one way.
+struct Division {
+  std::string first_report;
+  uint64_t shard_count = 0;
+  std::set<uint64_t> numbers;
+};
+
+/// Several batches may be merged at once, so divisions may differ, but not if both lack shards:
+/// then some models may be in none.
+void refuseDisagreement(const std::map<std::string, Division>& divisions) {
+  std::map<uint64_t, const Division*> partial_by_count;
+  for (const auto& [hash, division] : divisions) {
+    if (hash.empty() || division.numbers.size() == division.shard_count) continue;
+    const auto [other, is_new] = partial_by_count.try_emplace(division.shard_count, &division);
+    if (is_new) continue;
+    const auto [a, b] = std::minmax(other->second->first_report, division.first_report);
+    throw Error(ErrorKind::kInputOutput,
+                fmt::format("{} and {}: these shards divided the models differently, so some may "
+                            "not be baked; run all shards on the same files with the same settings",
+                            a, b));
+  }
+}
+
 void failOldMerge(const Arguments& arguments, std::string_view message) {
   failOldReports(arguments, wholeJsonReportKind(), message);
 }
@@ -72,15 +95,19 @@ int runMerge(const Arguments& arguments) {
   std::vector<Outcome> outcomes;
   Orphans orphans;
   std::map<uint64_t, std::set<uint64_t>> shards;
+  std::map<std::string, Division> divisions;
   for (const std::string& path : arguments.operands()) {
     Report report = readJsonReport(path);
     shards[report.shard.count].insert(report.shard.number);
+    divisions.try_emplace(report.division, Division{path, report.shard.count, {}})
+        .first->second.numbers.insert(report.shard.number);
     std::ranges::move(report.outcomes, std::back_inserter(outcomes));
     for (const auto list :
          {&Orphans::left, &Orphans::deleted, &Orphans::excluded, &Orphans::unknown}) {
       std::ranges::move(report.orphans.*list, std::back_inserter(orphans.*list));
     }
   }
+  refuseDisagreement(divisions);
   addMissingShards(shards, outcomes);
   std::ranges::stable_sort(
       outcomes, {}, [](const Outcome& outcome) { return std::tie(outcome.output, outcome.input); });
