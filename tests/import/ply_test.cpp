@@ -151,6 +151,24 @@ TEST_CASE("A PLY vertex that no face uses may be NaN") {
              ContainsSubstring("vertex 3 has a non-finite"));
 }
 
+TEST_CASE("A PLY header may be of any length") {
+  const std::string body =
+      bytesOf<float>({0, 0, 0, 1, 0, 0, 0, 1, 0}) + '\3' + bytesOf<int32_t>({0, 1, 2});
+  const std::string head = replaced(kPlyHead, "ascii", "binary_little_endian");
+  const auto padded = [](const std::string& file, size_t length) {
+    return replaced(file, "element", "comment " + std::string(length, 'x') + "\nelement");
+  };
+  // The end of the first read falls on each byte of the header's last lines.
+  for (size_t length = 16384 - head.size() - 12; length < 16384 - head.size() + 50; ++length) {
+    CAPTURE(length);
+    CHECK(measure(loadText("a.ply", padded(head, length) + body).scene).area == 0.5);
+  }
+  CHECK(measure(loadText("a.ply", padded(kPlyTriangle, 300000)).scene).area == 0.5);
+  CHECK_THAT(refusalOfText(
+                 "a.ply", replaced(head, "list uchar", "list char") + replaced(body, "\3", "\xFD")),
+             ContainsSubstring("this is not a count"));
+}
+
 TEST_CASE("A large PLY is the same in every encoding, on any number of threads", "[threads]") {
   constexpr int kSide = 150;
   const auto file = [](std::string_view format) {

@@ -88,6 +88,41 @@ TEST_CASE("A Magics facet with no colour of its own takes the header's") {
   checkNear(valueAt(mesh, 6, MB_COLOR), {0, 0, 0, 1});
 }
 
+TEST_CASE("STL's facet normals are left out with a note, and come back as flat ones") {
+  const std::string text =
+      "solid\nfacet normal 0 0 1\nvertex 0 0 0\nvertex 2 0 0\nvertex 0 3 0\nendfacet\n"
+      "facet normal 0 1 0\nvertex 0 0 0\nvertex 0 0 1\nvertex 2 0 0\nendfacet\nendsolid\n";
+  const ImportedModel model = loadText("a.stl", text);
+  CHECK(model.scene.meshes.at(0).vertexCount() == 4);
+  CHECK(model.scene.meshes[0].attributes.empty());
+  CHECK(model.left_out == std::vector<std::string>{"facet normals"});
+  const ImportedModel flat = loadText("a.stl", text, {.root = {}, .normals = NormalMode::kFlat});
+  checkNear(valueAt(flat.scene.meshes.at(0), 0, MB_NORMAL), {0, 0, 1});
+  checkNear(valueAt(flat.scene.meshes[0], 3, MB_NORMAL), {0, 1, 0});
+  CHECK(flat.left_out.empty());
+}
+
+TEST_CASE("STL's corners are welded however far apart and however many they are", "[threads]") {
+  constexpr int kLoose = 60000;
+  std::string binary = std::string(80, ' ') + bytesOf<int32_t>({2 * kLoose});
+  for (int i = 0; i < 2 * kLoose; ++i) {
+    const auto x = static_cast<float>(i % kLoose);
+    binary += bytesOf<float>({0, 0, 0, x, 0, 0, x, 1, 0, x, 0, 1}) + std::string(2, '\0');
+  }
+  for (const unsigned threads : {1, 3}) {
+    const ThreadLimit limit(threads);
+    const ImportedModel model = loadText("a.stl", binary);
+    const Mesh& mesh = model.scene.meshes.at(0);
+    CHECK(mesh.vertexCount() == size_t{3} * kLoose);
+    size_t wrong = 0;
+    for (size_t i = 0; i < mesh.indices.size(); ++i)
+      wrong += mesh.indices[i] != i % (size_t{3} * kLoose) ? 1 : 0;
+    CHECK(wrong == 0);
+    checkNear(measure(model.scene).facing, {kLoose, 0, 0});
+    CHECK(model.left_out.empty());
+  }
+}
+
 TEST_CASE("A large STL is the same as text and as binary, on any number of threads", "[threads]") {
   constexpr int kCount = 20000;
   std::string text = "solid\n";
@@ -106,7 +141,7 @@ TEST_CASE("A large STL is the same as text and as binary, on any number of threa
   };
   const Scene scene = read(binary, 1);
   checkNear(measure(scene).facing, {0, 0, kCount * 0.5});
-  CHECK(scene.meshes.at(0).vertexCount() < 2.1 * kCount);
+  CHECK(scene.meshes.at(0).vertexCount() == 2 * kCount + 1);
   CHECK(isSame(scene, read(binary, 8)));
   CHECK(isSame(scene, read(text + "endsolid", 8)));
   CHECK_THAT(refusalOfText("a.stl", replaced(text, "vertex 19999 1", "vertex x 1")),

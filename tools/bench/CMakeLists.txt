@@ -1,4 +1,5 @@
 find_package(cxxopts CONFIG REQUIRED)
+find_package(libdeflate CONFIG REQUIRED)
 find_package(zstd REQUIRED)
 
 add_library(meshbake_baseline STATIC)
@@ -17,5 +18,5 @@ target_compile_definitions(meshbake-bench PRIVATE CXXOPTS_NO_REGEX)
 target_compile_options(meshbake-bench PRIVATE -O1)
 target_link_libraries(meshbake-bench PRIVATE
   meshbake_shapes meshbake_baseline cxxopts::cxxopts draco::draco fmt::fmt glm::glm-header-only
-  zstd::libzstd)
+  libdeflate::libdeflate_shared zstd::libzstd)
 add_dependencies(meshbake-bench meshbake meshbake-baseline)

@@ -89,12 +89,18 @@ const std::vector<Model>& Bench::models() {
   models_.emplace();
   for (const fs::path& file : files) {
     const std::string name = file.filename();
-    if (!isModelFile(file) || name.find(filter) == std::string::npos) continue;
+    if (!isModelFile(file) || !wants(name)) continue;
     models_->push_back({file, name, formatOf(file)});
   }
   if (models_->empty()) throw Error(ErrorKind::kUsage, folder.string() + ": no models found");
   std::ranges::sort(*models_, {}, [](const Model& m) { return std::tie(m.format, m.name); });
   return *models_;
+}
+
+bool Bench::wants(std::string_view name) const {
+  return filters.empty() || std::ranges::any_of(filters, [&](const std::string& filter) {
+           return name.find(filter) != std::string_view::npos;
+         });
 }
 
 size_t Bench::scaled(size_t count) const {

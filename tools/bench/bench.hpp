@@ -26,7 +26,7 @@ using Words = std::vector<std::string>;
 class Bench {
  public:
   std::filesystem::path folder;
-  std::string filter;  ///< Only models and generated inputs whose name holds this.
+  Words filters;  ///< If any, only models and generated inputs whose name holds one.
   int runs = 3;
   bool cpu_time = false;  ///< Take processor time for runs on one thread.
   double scale = 1;       ///< Multiplies the size of every generated input.
@@ -42,6 +42,7 @@ class Bench {
   /// The models under `folder`, by name. Those in a folder with .zst files are unpacked copies.
   const std::vector<Model>& models();
 
+  [[nodiscard]] bool wants(std::string_view name) const;
   [[nodiscard]] std::string scratch(std::string_view name) const { return scratch_ / name; }
   [[nodiscard]] size_t scaled(size_t count) const;
 
@@ -84,6 +85,7 @@ void paceSection(Bench& bench);
 
 // On generated inputs.
 void awkwardSection(Bench& bench);
+void formatsSection(Bench& bench);
 void objectsSection(Bench& bench);
 void scaleSection(Bench& bench);
 void threadsSection(Bench& bench);

@@ -1,7 +1,6 @@
 #include "generate.hpp"
 
 #include <fmt/format.h>
-#include <fmt/os.h>
 
 #include <algorithm>
 #include <array>
@@ -12,9 +11,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "base/files.hpp"
 #include "base/parallel.hpp"
-#include "meshbake/export.hpp"
 #include "shapes/shapes.hpp"
 
 namespace meshbake::bench {
@@ -159,22 +156,6 @@ Mesh repeatedTriangle(size_t triangles) {
   return mesh;
 }
 
-void writeObj(const Scene& scene, const std::filesystem::path& path) {
-  fmt::ostream out = fmt::output_file(path.string(), fmt::buffer_size = 1 << 20);
-  size_t base = 1;
-  for (const Mesh& mesh : scene.meshes) {
-    out.print("o {}\n", mesh.name);
-    for (size_t i = 0; i < mesh.positions.size(); i += 3) {
-      out.print("v {} {} {}\n", mesh.positions[i], mesh.positions[i + 1], mesh.positions[i + 2]);
-    }
-    for (size_t i = 0; i < mesh.indices.size(); i += 3) {
-      out.print("f {} {} {}\n", base + mesh.indices[i], base + mesh.indices[i + 1],
-                base + mesh.indices[i + 2]);
-    }
-    base += mesh.vertexCount();
-  }
-}
-
 }  // namespace
 
 Mesh scanLike(size_t triangles) {
@@ -220,18 +201,6 @@ Scene manyObjects(size_t count) {
     scene.instances.push_back({mesh.name, i});
   }
   return scene;
-}
-
-void writeModel(const Scene& scene, const std::filesystem::path& path) {
-  if (path.extension() == ".obj") return writeObj(scene, path);
-  writeFile(path, encodeGlb(scene));
-}
-
-void writeModel(Mesh mesh, const std::filesystem::path& path) {
-  std::vector<Mesh> meshes;
-  meshes.push_back(std::move(mesh));
-  meshes[0].name = "mesh";
-  writeModel(sceneOf(std::move(meshes)), path);
 }
 
 }  // namespace meshbake::bench

@@ -2,7 +2,6 @@
 
 // Inputs made on the spot. The same count always gives the same mesh.
 
-#include <filesystem>
 #include <span>
 #include <string_view>
 
@@ -23,9 +22,5 @@ std::span<const Generator> awkwardInputs();
 
 /// Small meshes of their own on a grid.
 Scene manyObjects(size_t count);
-
-/// As OBJ or GLB, by the extension. An OBJ gets positions only, in mesh space.
-void writeModel(const Scene& scene, const std::filesystem::path& path);
-void writeModel(Mesh mesh, const std::filesystem::path& path);
 
 }  // namespace meshbake::bench

@@ -2,12 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/parallel.hpp"
 #include "bench.hpp"
 #include "generate.hpp"
+#include "import/colors.hpp"
 #include "meshbake/threads.hpp"
+#include "model_files.hpp"
+#include "shapes/shapes.hpp"
 
 namespace meshbake::bench {
 namespace {
@@ -35,7 +39,59 @@ struct Input {
   std::string path, pack;
 };
 
+/// A torus with those of its normals, UVs and colours that are `wanted`.
+Mesh torusWith(size_t triangles, std::span<const MbSemantic> wanted) {
+  const auto side = std::max<uint32_t>(3, std::lround(std::sqrt(triangles / 2.0)));
+  Mesh mesh = torus(side, side, true);
+  Array<float> colors(4 * mesh.vertexCount(), 1);
+  for (size_t i = 0; i < mesh.positions.size(); ++i)
+    colors[i / 3 * 4 + i % 3] = std::round(128 + 127 * std::sin(40 * mesh.positions[i])) / 255;
+  mesh.attributes.push_back({MB_COLOR, 0, std::move(colors)});
+  std::erase_if(mesh.attributes, [&](const Attribute& attribute) {
+    return std::ranges::count(wanted, attribute.semantic) == 0;
+  });
+  return mesh;
+}
+
 }  // namespace
+
+void formatsSection(Bench& bench) {
+  struct Kind {
+    std::string name, format;
+    std::vector<MbSemantic> attributes;
+  };
+  const size_t triangles = bench.scaled(10 * kMillion);
+  const unsigned threads = threadCount();
+  Table table = {"Formats",
+                 fmt::format("One mesh of {} triangles in a binary file, beside a GLB of the same "
+                             "mesh, with no options, on {} threads. Processor time in ns and peak "
+                             "memory in bytes, per triangle.",
+                             triangles, threads),
+                 {{"Time", 0}, {"GLB's", 0}, {"Ratio", 2}, {"Memory", 0}, {"GLB's", 0}}};
+  table.first_column = "Input";
+  for (const Kind& kind : {Kind{"PLY", "ply", {}},
+                           {"PLY with normals and colours", "ply", {MB_NORMAL, MB_COLOR}},
+                           {"STL with facet normals", "stl", {}},
+                           {"FBX", "fbx", {}},
+                           {"FBX with normals and UVs", "fbx", {MB_NORMAL, MB_UV}}}) {
+    if (!bench.wants(kind.name)) continue;
+    Mesh mesh =
+        kind.attributes.empty() ? scanLike(triangles) : torusWith(triangles, kind.attributes);
+    const auto measure = [&](const std::string& format) {
+      const Input input(bench, mesh, format);
+      const Cost cost = bench.meshbake(input.bake(false), threads);
+      std::filesystem::remove(input.path);
+      return std::pair(1e9 * cost.cpu_seconds / input.triangles, cost.peak_bytes / input.triangles);
+    };
+    const auto [time, memory] = measure(kind.format);
+    for (Attribute& attribute : mesh.attributes) {
+      if (attribute.semantic == MB_COLOR) import::srgbToLinear(attribute.values);
+    }
+    const auto [glb_time, glb_memory] = measure("glb");
+    table.rows.push_back({kind.name, {time, glb_time, time / glb_time, memory, glb_memory}});
+  }
+  table.print();
+}
 
 void awkwardSection(Bench& bench) {
   const size_t triangles = bench.scaled(kMillion);
@@ -49,7 +105,7 @@ void awkwardSection(Bench& bench) {
   table.first_column = "Input";
   for (const Generator& generator : awkwardInputs()) {
     const bool first = table.rows.empty();
-    if (!first && generator.name.find(bench.filter) == std::string::npos) continue;
+    if (!first && !bench.wants(generator.name)) continue;
     const Input input(bench, generator.make(triangles), "glb");
     const auto cost = [&](bool lod) {
       return 1e9 * bench.serial(bench.meshbake(input.bake(lod), 1)) / input.triangles;

@@ -20,7 +20,7 @@ struct Section {
   std::string_view summary;
 };
 
-constexpr std::array<Section, 13> kSections = {{
+constexpr std::array<Section, 14> kSections = {{
     {"time", timeSection, "the whole bake and its memory, against the baseline"},
     {"quality", qualitySection, "meshlets, radii and cones"},
     {"size", sizeSection, "bits per triangle, beside the baseline and Draco"},
@@ -30,6 +30,7 @@ constexpr std::array<Section, 13> kSections = {{
     {"lod", lodSection, "time, size, reduction and error of the hierarchy"},
     {"pace", paceSection, "verify, unpack, info and preview against the bake"},
     {"awkward", awkwardSection, "generated: soup, a fan, leaf cards, an outlier and more"},
+    {"formats", formatsSection, "generated: 10 million triangles as PLY, STL and FBX, against GLB"},
     {"objects", objectsSection, "generated: up to 200,000 small objects"},
     {"batch", batchSection, "generated: 10,000 small models, cold and unchanged"},
     {"threads", threadsSection, "generated: 20 million triangles on 1 to all cores"},
@@ -68,7 +69,7 @@ void run(int argc, char** argv) {
       "",
       {{"folder", "", cxxopts::value(folder)->default_value("../shared/corpus/bench")},
        {"s,sections", "The sections to run (default: all)", cxxopts::value(names), "A,B"},
-       {"only", "Only inputs whose name holds this", cxxopts::value(bench.filter), "TEXT"},
+       {"only", "Only inputs whose name holds one of these", cxxopts::value(bench.filters), "A,B"},
        {"runs", "Take the best of so many", cxxopts::value(bench.runs)->default_value("3"), "N"},
        {"scale", "Multiply the size of generated inputs", cxxopts::value(bench.scale), "F"},
        {"cpu-time", "On a busy machine: time single threads by the processor's clock",

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <array>
+
+#include "base/printable.hpp"
 #include "bench.hpp"
 #include "meshbake/import.hpp"
 #include "meshbake/threads.hpp"
@@ -27,7 +30,14 @@ void timeSection(Bench& bench) {
                   {"Speed-up of defaults, `-j1`", 2, kHigher}}};
   const std::string pack = bench.scratch("out.mlpk");
   for (const Model& model : bench.models()) {
-    const BakeOptions options = optionsLike(baseline::load(model.path, false));
+    BakeOptions options;
+    try {
+      options = optionsLike(baseline::load(model.path, false));
+      importModel(model.path);
+    } catch (const std::runtime_error& error) {
+      fmt::print(stderr, "left out: {}\n", printable(error.what()));
+      continue;
+    }
     const Words words = {"bake",
                          model.path,
                          "-o",
@@ -36,11 +46,24 @@ void timeSection(Bench& bench) {
                          fmt::format("{}", fmt::join(options.attributes, ",")),
                          "--position-step",
                          fmt::format("{}", options.position_step)};
-    const Cost base = costOfProgram(bench.runs, Bench::baselineCommand(model.path, pack));
+    // The programs take turns, so that a drift of the machine is the same for all. Each finds no
+    // pack, since meshbake would not write one that is there already.
+    std::array<Cost, 4> costs;
+    for (int run = 0; run < bench.runs; ++run) {
+      const auto note = [&](size_t program, const Cost& cost) {
+        costs[program] = run == 0 ? cost : leastOf(costs[program], cost);
+        std::filesystem::remove(pack);
+      };
+      note(0, costOfProgram(1, Bench::baselineCommand(model.path, pack)));
+      note(1, bench.meshbake(words, 1, 1));
+      note(2, bench.meshbake(words, threads, 1));
+      note(3, bench.meshbake({"bake", model.path, "-o", pack}, 1, 1));
+    }
+    const Cost& base = costs[0];
+    const Cost& many = costs[2];
     const double theirs = bench.serial(base);
-    const double one = bench.serial(bench.meshbake(words, 1));
-    const Cost many = bench.meshbake(words, threads);
-    const double defaults = bench.serial(bench.meshbake({"bake", model.path, "-o", pack}, 1));
+    const double one = bench.serial(costs[1]);
+    const double defaults = bench.serial(costs[3]);
     table.rows.push_back(
         {model.name,
          {1e3 * theirs, 1e3 * one, theirs / one, 1e3 * many.seconds, theirs / many.seconds,

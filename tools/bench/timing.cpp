@@ -23,11 +23,7 @@ double now() {
 
 Cost leastOf(int runs, const std::function<Cost()>& run) {
   Cost least = run();
-  for (int i = 1; i < runs; ++i) {
-    const Cost cost = run();
-    least = {std::min(least.seconds, cost.seconds), std::min(least.cpu_seconds, cost.cpu_seconds),
-             std::min(least.peak_bytes, cost.peak_bytes)};
-  }
+  for (int i = 1; i < runs; ++i) least = bench::leastOf(least, run());
   return least;
 }
 
@@ -55,6 +51,11 @@ Cost spawn(const std::vector<std::string>& words, rusage& usage) {
 }
 
 }  // namespace
+
+Cost leastOf(const Cost& a, const Cost& b) {
+  return {std::min(a.seconds, b.seconds), std::min(a.cpu_seconds, b.cpu_seconds),
+          std::min(a.peak_bytes, b.peak_bytes)};
+}
 
 Cost costOf(int runs, const std::function<void()>& body, const std::function<void()>& prepare) {
   return leastOf(runs, [&] {

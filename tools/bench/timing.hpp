@@ -15,6 +15,9 @@ struct Cost {
   double peak_bytes = 0;  ///< Of a process only.
 };
 
+/// The lesser of each figure.
+Cost leastOf(const Cost& a, const Cost& b);
+
 /// The least of each figure over `runs` calls of `body`. `prepare` runs before each, untimed.
 Cost costOf(int runs, const std::function<void()>& body, const std::function<void()>& prepare = {});
 

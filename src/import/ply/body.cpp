@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "base/parallel.hpp"
 #include "import/refusal.hpp"
@@ -13,7 +14,9 @@ namespace meshbake::import::ply {
 namespace {
 
 /// The items of one parallel task: a few hundred kilobytes.
-constexpr size_t kRunItems = size_t{1} << 14;
+constexpr size_t kRunItems = size_t{1} << 13;
+constexpr size_t kNoCount = SIZE_MAX;
+constexpr size_t kWindowBytes = size_t{1} << 18;
 
 size_t countWords(std::string_view text) {
   size_t count = isBlank(text[0]) ? 0 : 1;
@@ -23,41 +26,90 @@ size_t countWords(std::string_view text) {
 }
 
 template <class T>
-double load(const char* bytes, bool reversed) {
+T load(const char* bytes, bool reversed) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  if (!reversed) [[likely]]
+    return value;
   std::array<char, sizeof(T)> copy;
-  std::memcpy(copy.data(), bytes, sizeof(T));
-  if (reversed) [[unlikely]]
-    std::ranges::reverse(copy);
-  return static_cast<double>(std::bit_cast<T>(copy));
+  std::reverse_copy(bytes, bytes + sizeof(T), copy.begin());
+  return std::bit_cast<T>(copy);
 }
 
-template <class T>
-T convert(double value) {
-  if constexpr (std::is_integral_v<T>) {
+bool isWholeNumber(double value) {
+  return std::abs(value) < 0x1p32 && value == static_cast<double>(static_cast<int64_t>(value));
+}
+
+template <class T, class Stored>
+T convert(Stored value) {
+  if constexpr (std::is_integral_v<T> && !std::is_integral_v<Stored>) {
     // A fraction or a NaN becomes a number that is in no list's range.
-    const auto whole = std::abs(value) < 0x1p32 ? static_cast<int64_t>(value) : INT32_MAX;
-    return static_cast<T>(static_cast<double>(whole) == value ? whole : INT32_MAX);
+    return static_cast<T>(isWholeNumber(value) ? static_cast<int64_t>(value) : INT32_MAX);
   } else {
-    return static_cast<T>(value);
+    return static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): it is a number.
   }
+}
+
+/// A binary file is read more than once.
+[[noreturn]] void refuseChanged() {
+  refuse("changed while it was being read; try again");
 }
 
 }  // namespace
 
-Body::Body(std::string_view file, const Header& header)
-    : file_(file),
-      header_(header),
-      is_text_(header.encoding == Encoding::kText),
-      data_(header.body) {
+/// A stretch of the body.
+class Body::Window {
+ public:
+  explicit Window(const Body& body) : body_(body) {}
+
+  /// The `count` bytes at `offset`, which the body must have. If they have to be read, so are
+  /// those up to `ahead` from there.
+  const char* at(size_t offset, size_t count, size_t ahead = 0) {
+    if (body_.is_text_) return reinterpret_cast<const char*>(body_.numbers_.data()) + offset;
+    if (offset < begin_ || offset + count > begin_ + bytes_.size()) [[unlikely]] {
+      begin_ = offset;
+      bytes_.resize(std::clamp(ahead, count, body_.size_ - offset));
+      body_.file_.read(body_.header_.size + offset, bytes_);
+    }
+    return asText(bytes_).data() + (offset - begin_);
+  }
+
+ private:
+  const Body& body_;
+  size_t begin_ = 0;
+  Array<uint8_t> bytes_;
+};
+
+Body::Body(const InputFile& file) : file_(file) {
+  loadHeader();
+  size_ = file.size() - header_.size;
   if (is_text_) parseText();
   size_t offset = 0;
-  for (const Element& element : header.elements) runs_.push_back(findRuns(element, offset));
-  checkEnd(offset);
+  Window window(*this);
+  for (const Element& element : header_.elements)
+    runs_.push_back(findRuns(element, window, offset));
+  checkEnd(window, offset);
+}
+
+void Body::loadHeader() {
+  constexpr size_t kGrowth = 16;
+  for (size_t size = kWindowBytes / kGrowth;; size *= kGrowth) {
+    const bool is_whole = is_text_ || size >= file_.size();
+    start_ = Array<uint8_t>(is_whole ? file_.size() : size);
+    parallelBlocks(start_.size(), kGrowth * kWindowBytes, [&](size_t begin, size_t end) {
+      file_.read(begin, std::span(start_).subspan(begin, end - begin));
+    });
+    std::optional<Header> header = readHeader(asText(start_), is_whole);
+    if (!header) continue;
+    header_ = std::move(*header);
+    is_text_ = header_.encoding == Encoding::kText;
+    if (is_whole || !is_text_) return;
+  }
 }
 
 void Body::parseText() {
   const std::vector<std::string_view> pieces =
-      cutIntoPieces(header_.body, [](std::string_view rest) {
+      cutIntoPieces(asText(start_).substr(header_.size), [](std::string_view rest) {
         return static_cast<size_t>(std::ranges::find_if(rest, isBlank) - rest.begin());
       });
   std::vector<size_t> starts(pieces.size() + 1);
@@ -76,60 +128,66 @@ void Body::parseText() {
       numbers_[at] = *number;
     }
   });
-  data_ = {reinterpret_cast<const char*>(numbers_.data()),
-           std::ranges::min(stops) * sizeof(double)};
+  size_ = std::ranges::min(stops) * sizeof(double);
 }
 
-inline double Body::valueAt(size_t offset, Type type) const {
-  const char* bytes = data_.data() + offset;
+template <class T, class Use>
+void Body::withLoader(Type type, const Use& use) const {
   if (is_text_) {
-    const double value = load<double>(bytes, false);
-    if (isWhole(type) &&
-        !(std::abs(value) < 0x1p32 && value == static_cast<double>(static_cast<int64_t>(value))))
-      refuseValue(offset, "whole number");
-    return value;
+    return use([this, is_whole = isWhole(type)](const char* place) {
+      const auto value = load<double>(place, false);
+      if (is_whole && !isWholeNumber(value))
+        refuseValue(place - reinterpret_cast<const char*>(numbers_.data()), "whole number");
+      return convert<T>(value);
+    });
   }
-  const bool reversed = header_.encoding == Encoding::kBigEndian;
+  const auto as = [&]<class Stored>(Stored /*kind*/) {
+    use([reversed = header_.encoding == Encoding::kBigEndian](const char* place) {
+      return convert<T>(load<Stored>(place, reversed));
+    });
+  };
   switch (type) {
     case Type::kInt8:
-      return load<int8_t>(bytes, reversed);
+      return as(int8_t{});
     case Type::kUint8:
-      return load<uint8_t>(bytes, reversed);
+      return as(uint8_t{});
     case Type::kInt16:
-      return load<int16_t>(bytes, reversed);
+      return as(int16_t{});
     case Type::kUint16:
-      return load<uint16_t>(bytes, reversed);
+      return as(uint16_t{});
     case Type::kInt32:
-      return load<int32_t>(bytes, reversed);
+      return as(int32_t{});
     case Type::kUint32:
-      return load<uint32_t>(bytes, reversed);
+      return as(uint32_t{});
     case Type::kFloat:
-      return load<float>(bytes, reversed);
+      return as(float{});
     default:
-      return load<double>(bytes, reversed);
+      return as(double{});
   }
 }
 
-inline size_t Body::countAt(size_t offset, Type type) const {
+inline size_t Body::countAt(const char* place, Type type) const {
   // The next item's place waits for this, so the usual count goes without conversions.
-  if (!is_text_ && type == Type::kUint8) return static_cast<uint8_t>(data_[offset]);
-  const double count = valueAt(offset, type);
-  if (!(count >= 0 && count < 0x1p32)) refuseValue(offset, "count");
-  return static_cast<uint32_t>(count);
+  if (!is_text_ && type == Type::kUint8) return static_cast<uint8_t>(*place);
+  double count = 0;
+  withLoader<double>(type, [&](const auto& read) { count = read(place); });
+  return count >= 0 && count < 0x1p32 ? static_cast<size_t>(count) : kNoCount;
 }
 
-std::vector<Body::Run> Body::findRuns(const Element& element, size_t& offset) const {
+std::vector<Body::Run> Body::findRuns(const Element& element, Window& window,
+                                      size_t& next_offset) const {
   const std::vector<Property>& properties = element.properties;
+  size_t offset = next_offset;
   const auto advance = [&](size_t bytes) {
-    if (bytes > data_.size() - offset) refuseValue(data_.size(), "number");
+    if (bytes > size_ - offset) refuseValue(size_, "number");
     offset += bytes;
   };
+  std::vector<Run> runs;
+  std::vector<uint64_t> listed(properties.size());
   const bool has_lists = std::ranges::any_of(properties, &Property::is_list);
   size_t item_bytes = 0;
   for (const Property& property : properties) item_bytes += storedSize(property.type);
 
-  std::vector<Run> runs;
-  std::vector<uint64_t> listed(properties.size());
   for (size_t first = 0; first < element.count && item_bytes > 0; first += kRunItems) {
     runs.push_back({offset, listed});
     const size_t count = std::min<size_t>(kRunItems, element.count - first);
@@ -137,10 +195,11 @@ std::vector<Body::Run> Body::findRuns(const Element& element, size_t& offset) co
     for (size_t item = 0; item < count && has_lists; ++item) {
       for (size_t i = 0; i < properties.size(); ++i) {
         size_t values = 1;
-        if (properties[i].is_list) {
+        if (const Type type = properties[i].count_type; properties[i].is_list) {
           const size_t start = offset;
-          advance(storedSize(properties[i].count_type));
-          values = countAt(start, properties[i].count_type);
+          advance(storedSize(type));
+          values = countAt(window.at(start, storedSize(type), kWindowBytes), type);
+          if (values == kNoCount) refuseValue(start, "count");
           listed[i] += values;
         }
         advance(values * storedSize(properties[i].type));
@@ -148,14 +207,15 @@ std::vector<Body::Run> Body::findRuns(const Element& element, size_t& offset) co
     }
   }
   runs.push_back({offset, listed});
+  next_offset = offset;
   return runs;
 }
 
-void Body::checkEnd(size_t offset) const {
+void Body::checkEnd(Window& window, size_t offset) const {
   // Some tools pad the file, but further values mean that a count is wrong.
   constexpr std::string_view kPadding(" \t\r\n\x1A\0", 6);
   constexpr size_t kLeastFaceBytes = 4;
-  const std::string_view rest = data_.substr(offset);
+  const std::string_view rest(window.at(offset, size_ - offset), size_ - offset);
   if (is_text_ ? !rest.empty() : rest.find_last_not_of(kPadding) + 1 >= kLeastFaceBytes)
     refuseAt(offset, "it holds more than its header counts; export it again");
 }
@@ -164,38 +224,65 @@ const std::vector<Body::Run>& Body::runsOf(const Element& element) const {
   return runs_[static_cast<size_t>(&element - header_.elements.data())];
 }
 
+void Body::findPlaces(const Element& element, const Property& wanted, std::string_view bytes,
+                      std::span<const char*> places) const {
+  const char* const first = bytes.data();
+  if (std::ranges::none_of(element.properties, &Property::is_list)) {
+    size_t offset = 0;
+    for (const Property* before = element.properties.data(); before != &wanted; ++before)
+      offset += storedSize(before->type);
+    const size_t stride = bytes.size() / places.size();
+    for (size_t i = 0; i < places.size(); ++i) places[i] = first + offset + i * stride;
+    return;
+  }
+  size_t offset = 0;
+  for (const char*& place : places) {
+    for (const Property& property : element.properties) {
+      if (&property == &wanted) place = first + offset;
+      size_t values = 1;
+      if (property.is_list) {
+        const size_t start = std::exchange(offset, offset + storedSize(property.count_type));
+        if (offset > bytes.size()) refuseChanged();
+        values = std::min(countAt(first + start, property.count_type), bytes.size());
+      }
+      offset += values * storedSize(property.type);
+    }
+  }
+  if (offset != bytes.size()) refuseChanged();
+}
+
 template <class Visit>
-void Body::forEachItem(const Element& element, const Visit& visit) const {
+void Body::forEachRun(const Element& element, const Visit& visit) const {
   const std::vector<Run>& runs = runsOf(element);
   parallelFor(runs.size() - 1, [&](size_t run) {
-    std::vector<size_t> offsets(element.properties.size());
-    Run place = runs[run];
-    const size_t end = std::min<size_t>((run + 1) * kRunItems, element.count);
-    for (size_t item = run * kRunItems, offset = place.offset; item < end; ++item) {
-      for (size_t i = 0; i < offsets.size(); ++i) {
-        const Property& property = element.properties[i];
-        offsets[i] = offset;
-        offset += property.is_list
-                      ? storedSize(property.count_type) +
-                            countAt(offset, property.count_type) * storedSize(property.type)
-                      : storedSize(property.type);
-      }
-      visit(place, item, offsets.data());
-    }
+    Window window(*this);
+    const size_t size = runs[run + 1].offset - runs[run].offset;
+    const std::string_view bytes(window.at(runs[run].offset, size), size);
+    Array<const char*> places(std::min<size_t>(kRunItems, element.count - run * kRunItems));
+    visit(run, [&](const Property& property) -> std::span<const char* const> {
+      findPlaces(element, property, bytes, places);
+      return places;
+    });
   });
 }
 
 template <class T>
 Array<T> Body::scalars(const Element& element, std::span<const Property* const> properties,
                        T missing) const {
-  Array<T> values(element.count * properties.size());
-  forEachItem(element, [&](Run& /*run*/, size_t item, const size_t* offsets) {
-    T* out = &values[item * properties.size()];
-    for (const Property* property : properties) {
-      *out++ =
-          property == nullptr
-              ? missing
-              : convert<T>(valueAt(offsets[property - element.properties.data()], property->type));
+  const size_t width = properties.size();
+  Array<T> values(element.count * width);
+  forEachRun(element, [&](size_t run, const auto& places_of) {
+    const size_t count = std::min<size_t>(kRunItems, element.count - run * kRunItems);
+    for (size_t k = 0; k < width; ++k) {
+      T* const out = &values[run * kRunItems * width + k];
+      if (properties[k] == nullptr) {
+        for (size_t i = 0; i < count; ++i) out[i * width] = missing;
+        continue;
+      }
+      const char* const* const places = places_of(*properties[k]).data();
+      withLoader<T>(properties[k]->type, [=](const auto read) {
+        for (size_t i = 0; i < count; ++i) out[i * width] = read(places[i]);
+      });
     }
   });
   return values;
@@ -204,18 +291,29 @@ Array<T> Body::scalars(const Element& element, std::span<const Property* const> 
 template <class T>
 Lists<T> Body::lists(const Element& element, const Property& property) const {
   const auto column = static_cast<size_t>(&property - element.properties.data());
-  const uint64_t total = runsOf(element).back().listed[column];
+  const std::vector<Run>& runs = runsOf(element);
+  const uint64_t total = runs.back().listed[column];
   if (total > UINT32_MAX) refuse("more than the limit of {} corners; split the model", UINT32_MAX);
   Lists<T> lists = {Array<T>(total), Array<uint32_t>(element.count + 1)};
   lists.starts.back() = static_cast<uint32_t>(total);
-  forEachItem(element, [&](Run& run, size_t item, const size_t* offsets) {
-    const size_t count = countAt(offsets[column], property.count_type);
-    const size_t first = offsets[column] + storedSize(property.count_type);
-    T* out = lists.values.data() + run.listed[column];
-    lists.starts[item] = static_cast<uint32_t>(run.listed[column]);
-    run.listed[column] += count;
-    for (size_t i = 0; i < count; ++i)
-      out[i] = convert<T>(valueAt(first + i * storedSize(property.type), property.type));
+  const size_t count_size = storedSize(property.count_type);
+  const size_t value_size = storedSize(property.type);
+  forEachRun(element, [&](size_t run, const auto& places_of) {
+    const std::span places = places_of(property);
+    withLoader<T>(property.type, [&](const auto read) {
+      T* const values = lists.values.data();
+      uint32_t* start = &lists.starts[run * kRunItems];
+      size_t next = runs[run].listed[column];
+      const size_t end = runs[run + 1].listed[column];
+      for (const char* place : places) {
+        const size_t count = countAt(place, property.count_type);
+        if (count > end - next) refuseChanged();
+        *start++ = static_cast<uint32_t>(next);
+        for (size_t i = 0; i < count; ++i)
+          values[next++] = read(place + count_size + i * value_size);
+      }
+      if (next != end) refuseChanged();
+    });
   });
   return lists;
 }
@@ -230,19 +328,20 @@ template Lists<uint32_t> Body::lists(const Element&, const Property&) const;
 
 /// The text from the word that gave the number at `offset`.
 std::string_view Body::textFrom(size_t offset) const {
-  std::string_view rest = header_.body;
+  std::string_view rest = asText(start_).substr(header_.size);
   for (size_t i = 0; i < offset / sizeof(double); ++i) takeWord(rest);
   return trim(rest);
 }
 
 void Body::refuseAt(size_t offset, std::string_view cause) const {
-  if (is_text_) refuse("{}: {}", lineLabel(file_, textFrom(offset)), cause);
-  refuse("byte {}: {}", file_.size() - data_.size() + offset, cause);
+  if (is_text_) refuse("{}: {}", lineLabel(asText(start_), textFrom(offset)), cause);
+  refuse("byte {}: {}", header_.size + offset, cause);
 }
 
 void Body::refuseValue(size_t offset, std::string_view wanted) const {
-  std::string_view rest = is_text_ ? textFrom(offset) : data_.substr(offset);
-  if (rest.empty()) refuseAt(offset, "the file is truncated; export or copy it again");
+  std::string_view rest = is_text_ ? textFrom(offset) : "";
+  if (is_text_ ? rest.empty() : offset == size_)
+    refuseAt(offset, "the file is truncated; export or copy it again");
   refuseAt(offset, fmt::format("{} is not a {}; export the model again",
                                is_text_ ? quote(takeWord(rest)) : "this", wanted));
 }

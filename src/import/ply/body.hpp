@@ -1,10 +1,12 @@
 #pragma once
 
-// The values of a PLY file, text or binary, read by property and in parallel.
+// The values of a PLY file, text or binary, read by property and in parallel. A binary file is
+// never held whole.
 
 #include <span>
 #include <string>
 
+#include "base/files.hpp"
 #include "import/ply/header.hpp"
 #include "meshbake/array.hpp"
 
@@ -18,8 +20,10 @@ struct Lists {
 
 class Body {
  public:
-  /// Refuses a file that holds less or more than its header counts. Both must outlive this.
-  Body(std::string_view file, const Header& header);
+  /// Refuses a file that holds less or more than its header counts. It must outlive this.
+  explicit Body(const InputFile& file);
+
+  [[nodiscard]] const Header& header() const { return header_; }
 
   /// Each item's values of these `properties`, which are no lists, side by side. A null property
   /// gives `missing`. T is float, double or int32_t.
@@ -38,26 +42,37 @@ class Body {
     std::vector<uint64_t> listed;  ///< Per property, how many values its lists have before.
   };
 
+  class Window;
+
+  void loadHeader();
   void parseText();
-  std::vector<Run> findRuns(const Element& element, size_t& offset) const;
-  void checkEnd(size_t offset) const;
-  /// Calls visit(run, item, offset of each property) for every item.
+  std::vector<Run> findRuns(const Element& element, Window& window, size_t& next_offset) const;
+  void checkEnd(Window& window, size_t offset) const;
+  /// Finds where `wanted` begins in each of the items that `bytes` holds.
+  void findPlaces(const Element& element, const Property& wanted, std::string_view bytes,
+                  std::span<const char*> places) const;
+  /// Calls visit(run's number, places_of) for every run. places_of(property) gives where that
+  /// begins in each of its items.
   template <class Visit>
-  void forEachItem(const Element& element, const Visit& visit) const;
+  void forEachRun(const Element& element, const Visit& visit) const;
+  /// Calls use(read), where read(place) gives a value of this type as a T.
+  template <class T, class Use>
+  void withLoader(Type type, const Use& use) const;
 
   [[nodiscard]] const std::vector<Run>& runsOf(const Element& element) const;
   [[nodiscard]] size_t storedSize(Type type) const { return is_text_ ? 8 : sizeOf(type); }
-  [[nodiscard]] double valueAt(size_t offset, Type type) const;
-  [[nodiscard]] size_t countAt(size_t offset, Type type) const;
+  /// SIZE_MAX if the number there is no count.
+  [[nodiscard]] size_t countAt(const char* place, Type type) const;
   [[nodiscard]] std::string_view textFrom(size_t offset) const;
   [[noreturn]] void refuseAt(size_t offset, std::string_view cause) const;
   [[noreturn]] void refuseValue(size_t offset, std::string_view wanted) const;
 
-  std::string_view file_;
-  const Header& header_;
-  bool is_text_;
-  Array<double> numbers_;               ///< Text, up to the first word that is no number.
-  std::string_view data_;               ///< The bytes of those, or the binary body.
+  const InputFile& file_;
+  Array<uint8_t> start_;  ///< Of the file: its header, and all of a text.
+  Header header_;
+  bool is_text_ = false;
+  Array<double> numbers_;  ///< Text, up to the first word that is no number.
+  size_t size_ = 0;        ///< The bytes of those, or of the binary body. Offsets count in them.
   std::vector<std::vector<Run>> runs_;  ///< Per element; the last run is its end.
 };
 

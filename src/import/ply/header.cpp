@@ -52,17 +52,19 @@ Property readProperty(std::string_view line) {
 
 }  // namespace
 
-Header readHeader(std::string_view file) {
-  refuseWideText(file);
-  std::string_view text = withoutUtf8Mark(file);
+std::optional<Header> readHeader(std::string_view start, bool is_whole_file) {
+  refuseWideText(start);
+  std::string_view text = withoutUtf8Mark(start);
   if (lowerCase(takeWord(text)) != "ply") refuse("not a PLY file; export or download it again");
   // A binary body may begin with a line feed, which is then no part of a lone carriage return.
   takeLine(text);
   const bool ends_in_pairs = text.starts_with('\n');
   Header header;
   for (;;) {
-    if (text.empty()) refuse("there is no end_header; the file is truncated or not a PLY file");
+    if (text.empty() && is_whole_file)
+      refuse("there is no end_header; the file is truncated or not a PLY file");
     std::string_view line = takeLine(text);
+    if (text.empty() && !is_whole_file) return std::nullopt;
     const std::string_view keyword = takeWord(line);
     if (keyword == "end_header") break;
     if (keyword == "format") header.encoding = encodingNamed(takeWord(line));
@@ -75,7 +77,7 @@ Header readHeader(std::string_view file) {
     }
   }
   if (ends_in_pairs && text.data()[-1] == '\r' && text.starts_with('\n')) text.remove_prefix(1);
-  header.body = text;
+  header.size = start.size() - text.size();
   return header;
 }
 

@@ -3,6 +3,7 @@
 // What a PLY file declares: elements, which are tables, and their properties, which are columns.
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -37,10 +38,10 @@ struct Header {
   Encoding encoding = Encoding::kText;
   std::vector<std::string_view> textures;  ///< From `comment TextureFile`, in order.
   std::vector<Element> elements;
-  std::string_view body;
+  size_t size = 0;  ///< In bytes. The body follows.
 };
 
-/// The result points into `file`.
-Header readHeader(std::string_view file);
+/// From the `start` of a file, into which the result points. Empty if it takes more of the file.
+std::optional<Header> readHeader(std::string_view start, bool is_whole_file);
 
 }  // namespace meshbake::import::ply

@@ -81,8 +81,10 @@ class Table {
       full[i] = type == Type::kUint16 ? UINT16_MAX : isWhole(type) ? UINT8_MAX : 1;
       is_known = is_known && isWhole(type);
     }
-    parallelBlocks(colors.size(), 4 * kBlockItems, [&](size_t begin, size_t end) {
-      for (size_t i = begin; i < end; ++i) colors[i] /= full[i % 4];
+    parallelBlocks(colors.size(), 4 * kBlockItems, [&, full](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; i += 4) {
+        for (size_t k = 0; k < 4; ++k) colors[i + k] /= full[k];
+      }
     });
     // A signed byte wraps at the middle grey.
     for (size_t channel = 0; channel < channels.size(); ++channel) {
@@ -142,10 +144,9 @@ class ModelReader {
  public:
   explicit ModelReader(Context& context) : context_(context), scene_(context.model.scene) {}
 
-  /// Takes all that is needed from the file, which can then go.
-  void readFrom(std::string_view file) {
-    const Header header = readHeader(file);
-    const Body body(file, header);
+  /// Takes all that is needed from the body, which can then go.
+  void readFrom(const Body& body) {
+    const Header& header = body.header();
     textures_.assign(header.textures.begin(), header.textures.end());
     std::map<std::string_view, const Element*> elements;
     for (const Element& element : header.elements) {
@@ -175,7 +176,7 @@ class ModelReader {
       leaveOutRest(table);
     }
     checkIndices(polygons_.corners, vertices->count);
-    readVertices(Table(body, *vertices));
+    readVertices(Table(body, *vertices), header.encoding != Encoding::kText);
     if (face_table) readFaceLayers(body, *face_table);
   }
 
@@ -202,10 +203,14 @@ class ModelReader {
     return body.lists<uint32_t>(table.element(), *corners);
   }
 
-  void readVertices(Table table) {
+  void readVertices(Table table, bool is_binary) {
     const std::vector<const Property*> axes = table.claimAll({"x", "y", "z"}, 2);
     if (axes.empty()) refuse("its vertices have no x and y; export the model again");
-    mesh_.positions = narrowPositions(table.read<double>(axes), origin_);
+    const bool are_floats = std::ranges::all_of(axes, [&](const Property* axis) {
+      return is_binary && (axis == nullptr || axis->type == Type::kFloat);
+    });
+    mesh_.positions =
+        are_floats ? table.read(axes) : narrowPositions(table.read<double>(axes), origin_);
     const auto add = [&](MbSemantic semantic, Array<float> values) {
       if (!values.empty()) mesh_.attributes.push_back({semantic, 0, std::move(values)});
     };
@@ -283,7 +288,7 @@ class ModelReader {
 
 void readPly(Context& context) {
   ply::ModelReader reader(context);
-  reader.readFrom(asText(readFile(context.file.path())));
+  reader.readFrom(ply::Body(context.file));
   reader.addToScene();
 }
 

@@ -1,19 +1,22 @@
-// A file is three times the size of its mesh, so it is never held: blocks of it are read once to
-// find their vertices, and once more to copy those.
+// A file is three times the size of its mesh, so it is never held. Blocks of it are read and welded
+// in parallel, and their vertices are then numbered in order.
 
 #include "import/stl/facets.hpp"
 
 #include <bit>
 #include <cstring>
-#include <numeric>
+#include <utility>
 
+#include "base/choose.hpp"
 #include "base/geometry.hpp"
 #include "base/parallel.hpp"
+#include "compiler/hints.hpp"
+#include "meshbake/threads.hpp"
 
 namespace meshbake::import::stl {
 namespace {
 
-/// A block and its table stay in a core's cache. Blocks share no vertices; bake() welds those.
+/// A block and its table stay in a core's cache.
 constexpr size_t kBlockFacets = size_t{1} << 13;
 
 /// The top bit of a facet's spare bytes. Three channels of five bits lie below it.
@@ -70,92 +73,170 @@ class Palette {
   std::array<float, 4> shared_ = {1, 1, 1, 1};
 };
 
-struct BlockSurvey {
-  uint32_t vertex_count = 0;
+/// The bits of a position, and the spare bytes of its facet.
+using Corner = std::array<uint32_t, 4>;
+
+uint64_t hashCorner(const Corner& corner) {
+  const auto halves = std::bit_cast<std::array<uint64_t, 2>>(corner);
+  return mixHash(mixHash(1, halves[0]), halves[1]);
+}
+
+bool isSame(const Corner& a, const Corner& b) {
+  return std::memcmp(&a, &b, sizeof a) == 0;
+}
+
+struct Block {
+  Array<Corner> vertices;   ///< In order of first use. A few are there twice.
+  Array<uint32_t> numbers;  ///< Of those in the mesh.
   bool has_normals = false;
   uint8_t spares = 0;  ///< Palette::Seen.
 };
 
-uint64_t hashVector(uint64_t hash, const Facet::Vector& vector) {
-  const auto words = std::bit_cast<std::array<uint32_t, 3>>(vector);
-  return mixHash(mixHash(hash, uint64_t{words[0]} << 32 | words[1]), words[2]);
-}
-
-/// Numbers the block's vertices from 0, in order of first use.
-BlockSurvey weldBlock(std::span<const Facet> facets, uint32_t* indices) {
+/// Fills `indices` with places in the block's vertices.
+void weldBlock(std::span<const Facet> facets, uint32_t* indices, Block& block) {
   static_assert(3 * kBlockFacets <= UINT16_MAX);
-  const int bits = static_cast<int>(std::bit_width(2 * facets.size()));
-  std::vector<uint16_t> latest(size_t{1} << bits);  // The last corner with each hash.
-  const auto equal = [](const auto& a, const auto& b) {
-    return std::memcmp(&a, &b, sizeof a) == 0;
-  };
-  BlockSurvey survey;
-  uint16_t corner = 0;
+  const int shift = 64 - static_cast<int>(std::bit_width(2 * facets.size()));
+  Array<uint16_t> latest(size_t{1} << (64 - shift), 0);  // The last vertex with each hash.
+  block.vertices.resize(3 * facets.size());
+  Corner* const vertices = block.vertices.data();
+  uint32_t count = 0;
+  uint32_t spares = 0;
+  uint32_t normal_bits = 0;
   for (const Facet& facet : facets) {
-    const auto normal = std::bit_cast<std::array<float, 3>>(facet.normal);
-    survey.has_normals |= std::abs(normal[0]) + std::abs(normal[1]) + std::abs(normal[2]) > 0;
-    survey.spares |= Palette::kindOf(spareOf(facet));
-    const uint64_t facet_hash = hashVector(spareOf(facet), facet.normal);
+    for (const uint32_t word : std::bit_cast<std::array<uint32_t, 3>>(facet.normal))
+      normal_bits |= word << 1;
+    spares |= Palette::kindOf(spareOf(facet));
     for (const Facet::Vector& position : facet.corners) {
-      const uint16_t other =
-          std::exchange(latest[hashVector(facet_hash, position) >> (64 - bits)], corner);
-      const Facet& owner = facets[other / 3];
-      const bool same = other != corner && equal(owner.corners[other % 3], position) &&
-                        equal(owner.normal, facet.normal) && equal(owner.spare, facet.spare);
-      indices[corner++] = same ? indices[other] : survey.vertex_count++;
+      const auto words = std::bit_cast<std::array<uint32_t, 3>>(position);
+      const Corner corner = vertices[count] = {words[0], words[1], words[2], spareOf(facet)};
+      uint16_t& entry = latest[hashCorner(corner) >> shift];
+      const uint32_t own = choose(isSame(vertices[entry], corner), entry, count);
+      *indices++ = entry = static_cast<uint16_t>(own);
+      count += own == count ? 1 : 0;
     }
   }
-  return survey;
+  block.vertices.resize(count);
+  block.spares |= spares;
+  block.has_normals |= normal_bits != 0;
 }
+
+/// Gives equal corners one number.
+class VertexTable {
+ public:
+  explicit VertexTable(size_t expected) : slots_(expected * 3 / 2 + kMostProbes, 0) {
+    positions.reserve(3 * expected);
+    spares.reserve(expected);
+  }
+
+  void number(Block& block) {
+    const std::span<const Corner> vertices = block.vertices;
+    size_t count = spares.size();
+    if (5 * (count + vertices.size()) > 4 * slots_.size()) grow(2 * (count + vertices.size()));
+    positions.resize(3 * (count + vertices.size()));
+    spares.resize(count + vertices.size());
+    block.numbers.resize(vertices.size());
+    for (size_t i = 0; i < vertices.size(); ++i) {
+      const Corner& ahead = vertices[std::min(i + kLookAhead, vertices.size() - 1)];
+      MESHBAKE_PREFETCH(&slots_[homeOf(hashCorner(ahead))]);
+      const uint64_t hash = hashCorner(vertices[i]);
+      uint64_t* const slot = find(hash, [&](size_t v) {
+        return std::memcmp(&positions[3 * v], &vertices[i], sizeof(Facet::Vector)) == 0 &&
+               spares[v] == vertices[i][3];
+      });
+      if (*slot == 0) {
+        std::memcpy(&positions[3 * count], &vertices[i], sizeof(Facet::Vector));
+        spares[count] = static_cast<uint16_t>(vertices[i][3]);
+        *slot = (hash & ~uint64_t{UINT32_MAX}) | ++count;
+      }
+      block.numbers[i] = static_cast<uint32_t>(*slot) - 1;
+    }
+    positions.resize(3 * count);
+    spares.resize(count);
+  }
+
+  // Per vertex.
+  Array<float> positions;
+  Array<uint16_t> spares;
+
+ private:
+  static constexpr size_t kLookAhead = 24;
+  /// A search that goes further makes a second vertex, which bake() welds. So none is slow.
+  static constexpr size_t kMostProbes = 256;
+
+  [[nodiscard]] size_t homeOf(uint64_t hash) const {
+    return (hash >> 32) * std::min<uint64_t>(slots_.size() - kMostProbes, UINT32_MAX) >> 32;
+  }
+
+  /// The slot of the vertex that matches, or an empty one.
+  uint64_t* find(uint64_t hash, const auto& matches) {
+    uint64_t* slot = &slots_[homeOf(hash)];
+    for (const uint64_t* last = slot + kMostProbes - 1; slot != last; ++slot) {
+      if (*slot == 0 || ((*slot ^ hash) >> 32 == 0 && matches(static_cast<uint32_t>(*slot) - 1)))
+        return slot;
+    }
+    *slot = 0;
+    return slot;
+  }
+
+  void grow(size_t size) {
+    for (const uint64_t slot : std::exchange(slots_, Array<uint64_t>(size + kMostProbes, 0))) {
+      if (slot != 0) *find(slot, [](size_t /*vertex*/) { return false; }) = slot;
+    }
+  }
+
+  Array<uint64_t> slots_;  ///< The upper half of a hash, above a vertex's number from 1; or 0.
+};
 
 }  // namespace
 
-Mesh makeMesh(size_t count, const FacetSource& source, std::string_view header) {
-  const auto for_each_block = [&](const auto& body) {
-    parallelBlocks(count, kBlockFacets, [&](size_t begin, size_t end) {
-      Array<Facet> facets(end - begin);
-      source(begin, facets);
-      body(begin / kBlockFacets, facets, 3 * begin);
-    });
-  };
-  Mesh mesh;
+FacetMesh makeMesh(size_t count, const FacetSource& source, std::string_view header) {
+  FacetMesh made;
+  Mesh& mesh = made.mesh;
   mesh.indices.resize(3 * count);
-  std::vector<BlockSurvey> surveys(divideUp(count, kBlockFacets));
-  for_each_block([&](size_t block, std::span<const Facet> facets, size_t corner) {
-    surveys[block] = weldBlock(facets, &mesh.indices[corner]);
-  });
-
-  BlockSurvey whole;
-  std::vector<uint32_t> starts;
-  for (const BlockSurvey& survey : surveys) {
-    starts.push_back(whole.vertex_count);
-    whole.vertex_count += survey.vertex_count;
-    whole.has_normals |= survey.has_normals;
-    whole.spares |= survey.spares;
-  }
-  const Palette palette(header, whole.spares);
-  const auto add = [&](MbSemantic semantic) {
-    Array<float> values(size_t{whole.vertex_count} * mbComponentCount(semantic));
-    return mesh.attributes.emplace_back(semantic, 0, std::move(values)).values.data();
+  // A closed surface has half as many vertices as triangles.
+  VertexTable table(count / 2 + count / 16 + std::min(count, 3 * kBlockFacets));
+  const size_t block_count = divideUp(count, kBlockFacets);
+  const size_t wave = std::min<size_t>(block_count, size_t{4} * threadCount());
+  std::vector<Block> blocks(2 * wave);
+  const auto indices_of = [&](size_t b) {
+    const size_t first = b * kBlockFacets;
+    return std::span(mesh.indices).subspan(3 * first, 3 * std::min(kBlockFacets, count - first));
   };
-  mesh.positions.resize(size_t{whole.vertex_count} * 3);
-  float* normals = whole.has_normals ? add(MB_NORMAL) : nullptr;  // Many tools write only zeros.
-  float* colors = palette.isUsed() ? add(MB_COLOR) : nullptr;
-
-  for_each_block([&](size_t block, std::span<const Facet> facets, size_t corner) {
-    for (const Facet& facet : facets) {
-      const std::array<float, 4> color =
-          colors != nullptr ? palette.colorOf(spareOf(facet)) : std::array<float, 4>();
-      for (const Facet::Vector& position : facet.corners) {
-        const size_t vertex = mesh.indices[corner++] += starts[block];
-        std::memcpy(&mesh.positions[3 * vertex], &position, sizeof position);
-        if (normals != nullptr)
-          std::memcpy(normals + 3 * vertex, &facet.normal, sizeof facet.normal);
-        if (colors != nullptr) std::memcpy(colors + 4 * vertex, &color, sizeof color);
+  // While one thread numbers a wave of blocks, the others finish the wave before and read the next.
+  for (size_t first = 0; first < block_count + 2 * wave; first += wave) {
+    parallelFor(1 + wave, [&](size_t task) {
+      if (task == 0) {
+        for (size_t b = first - std::min(first, wave); b < std::min(first, block_count); ++b)
+          table.number(blocks[b % blocks.size()]);
+        return;
       }
-    }
-  });
-  return mesh;
+      const size_t b = first + task - 1;
+      Block& block = blocks[b % blocks.size()];
+      if (b >= blocks.size() && b - blocks.size() < block_count) {
+        for (uint32_t& index : indices_of(b - blocks.size())) index = block.numbers[index];
+      }
+      if (b >= block_count) return;
+      Array<Facet> facets(indices_of(b).size() / 3);
+      source(b * kBlockFacets, facets);
+      weldBlock(facets, indices_of(b).data(), block);
+    });
+  }
+  mesh.positions = std::move(table.positions);
+
+  uint8_t spares = 0;
+  for (const Block& block : blocks) {
+    spares |= block.spares;
+    made.had_normals |= block.has_normals;
+  }
+  if (const Palette palette(header, spares); palette.isUsed()) {
+    Array<float> colors(4 * table.spares.size());
+    parallelBlocks(table.spares.size(), kBlockFacets, [&](size_t begin, size_t end) {
+      for (size_t v = begin; v < end; ++v)
+        std::ranges::copy(palette.colorOf(table.spares[v]), &colors[4 * v]);
+    });
+    mesh.attributes.push_back({MB_COLOR, 0, std::move(colors)});
+  }
+  return made;
 }
 
 }  // namespace meshbake::import::stl

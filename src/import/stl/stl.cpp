@@ -1,5 +1,6 @@
 // Tells binary STL from text, and makes a mesh of each solid.
 
+#include <atomic>
 #include <cstring>
 
 #include "base/parallel.hpp"
@@ -16,19 +17,27 @@ namespace {
 constexpr size_t kLabelBytes = 80;
 constexpr size_t kHeaderBytes = kLabelBytes + sizeof(uint32_t);
 
+void noteNormals(Context& context) {
+  if (context.options.normals == NormalMode::kKeep) context.leaveOut("facet normals");
+}
+
 void readText(Context& context) {
   const Solids text = parseText(asText(readFile(context.file.path())));
   Scene& scene = context.model.scene;
   checkInstanceCount(text.solids.size());
   scene.meshes.resize(text.solids.size());
+  std::atomic<bool> had_normals = false;
   parallelFor(text.solids.size(), [&](size_t i) {
     const size_t begin = text.solids[i].first;
     const size_t end = i + 1 < text.solids.size() ? text.solids[i + 1].first : text.facets.size();
-    scene.meshes[i] = makeMesh(end - begin, [&](size_t first, std::span<Facet> out) {
+    FacetMesh made = makeMesh(end - begin, [&](size_t first, std::span<Facet> out) {
       std::copy_n(&text.facets[begin + first], out.size(), out.begin());
     });
+    if (made.had_normals) had_normals = true;
+    scene.meshes[i] = std::move(made.mesh);
     scene.meshes[i].name = text.solids[i].name;
   });
+  if (had_normals) noteNormals(context);
   for (uint32_t i = 0; i < text.solids.size(); ++i)
     placeInObject(scene, addObject(scene, text.solids[i].name, text.origin), 0, i, 0);
 }
@@ -46,7 +55,9 @@ void readBinary(Context& context, std::string_view label, size_t count) {
               {reinterpret_cast<uint8_t*>(out.data()), out.size_bytes()});
   };
   Scene& scene = context.model.scene;
-  scene.meshes.push_back(makeMesh(count, read, label));
+  FacetMesh made = makeMesh(count, read, label);
+  if (made.had_normals) noteNormals(context);
+  scene.meshes.push_back(std::move(made.mesh));
   placeInObject(scene, addObject(scene, "", {}), 0, 0, 0);
 }
 
