@@ -163,11 +163,14 @@ class CellFilter {
 
 /// In cells, where the blocks' vertices could meet another: two in one cell are under two apart.
 WideBox regionOf(const Scene& scene, const Survey& survey, std::span<const Block> blocks,
-                 double cell_size) {
+                 double cell_size, const Rounding& round) {
   WideBox around;
   for (const Block& block : blocks) {
     const Instance& instance = scene.instances[block.instance];
-    around.add(placedBox(survey.meshes[instance.mesh].box, instance.matrix));
+    Box box = survey.meshes[instance.mesh].box;
+    // A step that the user gives may move a vertex by many cells.
+    if (round) box.add(Box{round(instance.mesh, box.low), round(instance.mesh, box.high)});
+    around.add(placedBox(box, instance.matrix));
   }
   return {around.low / cell_size - 2.0, around.high / cell_size + 2.0};
 }
@@ -274,7 +277,7 @@ std::vector<std::vector<uint64_t>> findContacts(const Scene& scene, const Survey
 
   const auto used = findUsedVertices(scene, survey);
   const std::vector<Mesh> rounded = round ? roundPositions(scene, round) : std::vector<Mesh>();
-  const WideBox region = regionOf(scene, survey, others, reach);
+  const WideBox region = regionOf(scene, survey, others, reach, round);
   const auto list_cells = [&](Block& block) {
     const Instance& instance = scene.instances[block.instance];
     WorldGrid(instance.matrix, reach)

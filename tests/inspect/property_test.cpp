@@ -2,7 +2,6 @@
 
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
-#include <cstdlib>
 #include <map>
 #include <numbers>
 
@@ -10,17 +9,12 @@
 #include "meshbake/threads.hpp"
 #include "meshbake/verify.hpp"
 #include "shapes/shapes.hpp"
+#include "support/seeds.hpp"
 #include "support/triangles.hpp"
 #include "unpack/geometry.hpp"
 
 namespace meshbake::test {
 namespace {
-
-/// MESHBAKE_SEEDS multiplies the number of seeds, for a longer hunt or a slower build.
-uint32_t seedCount(uint32_t usual) {
-  const char* factor = std::getenv("MESHBAKE_SEEDS");
-  return static_cast<uint32_t>(std::ceil(usual * (factor != nullptr ? std::stod(factor) : 1)));
-}
 
 void checkBake(const Scene& scene, const BakeOptions& options) {
   const PackFile file(bake(scene, options).pack);
