@@ -74,10 +74,6 @@ meshbake_test(import FOLDERS import
 meshbake_test(inspect RUNS_MESHBAKE FOLDERS inspect
   LIBRARIES glm::glm-header-only nlohmann_json::nlohmann_json zstd::libzstd)
 
-if(NOT WIN32)
-  add_subdirectory(fuzz)
-endif()
-
 find_package(PNG REQUIRED)
 find_package(libjpeg-turbo CONFIG REQUIRED)
 find_package(WebP CONFIG REQUIRED)
@@ -85,6 +81,10 @@ meshbake_test(preview RUNS_MESHBAKE FOLDERS preview
   LIBRARIES meshbake::preview PNG::PNG libjpeg-turbo::turbojpeg WebP::webp)
 target_compile_definitions(test_preview PRIVATE
   MESHBAKE_GLSLC="${MESHBAKE_GLSLC}" MESHBAKE_VULKAN_DATA="${Vulkan_INCLUDE_DIR}/../share/vulkan")
+
+if(NOT WIN32)
+  add_subdirectory(fuzz)
+endif()
 
 meshbake_test(cli RUNS_MESHBAKE FOLDERS batch cli
   LIBRARIES meshbake_batch meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json)

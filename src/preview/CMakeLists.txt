@@ -38,7 +38,9 @@ function(add_preview_module name)
     add_library(meshbake_${name} MODULE)
     set_target_properties(meshbake_${name} PROPERTIES
       PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${module_folder}")
-    target_link_options(meshbake_${name} PRIVATE LINKER:--no-undefined)
+    if(NOT MESHBAKE_SANITIZE) # Clang leaves a sanitizer's functions to the program.
+      target_link_options(meshbake_${name} PRIVATE LINKER:--no-undefined)
+    endif()
   endif()
   meshbake_sources(meshbake_${name} ${name})
   target_include_directories(meshbake_${name} PRIVATE "${PROJECT_SOURCE_DIR}/include")

@@ -1,26 +1,13 @@
-# The libFuzzer programs, which `run` builds and runs. Other builds only compile their sources, so
-# that they keep up with the code.
-function(meshbake_fuzzer name source)
-  set(target fuzz_${name})
-  if(MESHBAKE_SANITIZE MATCHES "fuzzer")
-    add_executable(${target} ${source})
-    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
-  else()
-    add_library(${target} OBJECT ${source})
-  endif()
-  meshbake_quick_build(${target})
-  target_compile_definitions(${target} PRIVATE MESHBAKE_EXTENSION="${name}")
-  target_include_directories(${target} PRIVATE .. "${PROJECT_SOURCE_DIR}/src")
-  target_link_libraries(${target} PRIVATE meshbake::baker fmt::fmt zstd::libzstd ${ARGN})
-endfunction()
-
-meshbake_fuzzer(pack pack_fuzzer.cpp)
-meshbake_fuzzer(settings settings_fuzzer.cpp meshbake_batch)
-meshbake_fuzzer(obj model_fuzzer.cpp)
-meshbake_fuzzer(zip package_fuzzer.cpp)
+# The libFuzzer program, which `run` builds and runs. Other builds only compile its sources, so that
+# they keep up with the code.
 if(MESHBAKE_SANITIZE MATCHES "fuzzer")
-  meshbake_fuzzer(xml package_fuzzer.cpp)
-  foreach(name mtl gltf fbx ply stl)
-    meshbake_fuzzer(${name} model_fuzzer.cpp)
-  endforeach()
+  add_executable(fuzz "${PROJECT_SOURCE_DIR}/src/preview/codecs/codecs.cpp")
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzz OBJECT)
 endif()
+meshbake_sources(fuzz targets)
+meshbake_quick_build(fuzz)
+target_include_directories(fuzz PRIVATE ..)
+target_link_libraries(fuzz PRIVATE
+  meshbake_batch meshbake::preview zstd::libzstd PNG::PNG libjpeg-turbo::turbojpeg WebP::webpdecoder)

@@ -8,6 +8,8 @@
 
 #include "meshbake/error.hpp"
 #include "meshbake/export.hpp"
+#include "meshbake/figures.hpp"
+#include "meshbake/ray_tracing.h"
 #include "meshbake/verify.hpp"
 
 namespace meshbake::test {
@@ -62,13 +64,13 @@ inline MbResult readPage(const Pack& pack, Decoder& decoder, uint32_t index,
 }
 
 /// Fetches all of a page as a shader does, from a block of the exact size. A page that the classic
-/// layout accepts may still state too small a size for this one.
-inline void fetchPackedPage(const Pack& pack, Decoder& decoder, uint32_t index,
-                            std::span<const uint8_t> bytes) {
+/// layout accepts may still state too small a size for this one. Returns the block, or none.
+inline std::vector<uint32_t> fetchPackedPage(const Pack& pack, Decoder& decoder, uint32_t index,
+                                             std::span<const uint8_t> bytes) {
   const MbPage& page = pack.pages()[index];
-  if (page.packed_bytes > 1U << 24) return;
+  if (page.packed_bytes > 1U << 24) return {};
   std::vector<uint32_t> block(page.packed_bytes / 4);
-  if (decoder.decodePacked(index, bytes, block.data()) != MB_OK) return;
+  if (decoder.decodePacked(index, bytes, block.data()) != MB_OK) return {};
   const uint32_t* words = block.data();
   const uint64_t end = 8 * uint64_t{page.packed_bytes - 4};
   promise(mbPackedMeshletCount(words, 0) == page.counts.meshlets, "the meshlets are miscounted");
@@ -85,6 +87,28 @@ inline void fetchPackedPage(const Pack& pack, Decoder& decoder, uint32_t index,
                 "a packed value is out of range");
       }
     }
+  }
+  return block;
+}
+
+/// Makes input for ray tracing from the blocks that there are, into buffers of the exact size.
+inline void traceCuts(const Pack& pack, const std::vector<std::vector<uint32_t>>& blocks) {
+  std::vector<const uint32_t*> pages;
+  pages.reserve(blocks.size());
+  for (const auto& block : blocks) pages.push_back(block.empty() ? nullptr : block.data());
+  const MbView coarse = mbOrthographicView(0.01F, nullptr, 0);
+  for (uint32_t mesh = 0; mesh < pack.meshes().size(); ++mesh) {
+    const MbView* view = mesh % 2 == 0 ? &coarse : nullptr;
+    MbRayCounts counts = {};
+    if (mbListCut(pack.get(), mesh, view, pages.data(), nullptr, 0, &counts) != MB_OK) continue;
+    std::vector<MbRayMeshlet> list(counts.meshlets);
+    mbListCut(pack.get(), mesh, view, pages.data(), list.data(), counts.meshlets, &counts);
+    std::vector<float> positions(size_t{3} * counts.vertices);
+    std::vector<uint32_t> indices(size_t{3} * counts.triangles);
+    const MbRayBuffers buffers = {positions.data(), indices.data(), nullptr, nullptr};
+    mbWriteRayInput(pack.get(), pages.data(), list.data(), counts.meshlets, &buffers);
+    promise(indices.empty() || std::ranges::max(indices) < counts.vertices,
+            "an index for rays is out of range");
   }
 }
 
@@ -114,6 +138,9 @@ inline void selectDetail(const Pack& pack) {
                                      pack.instances()[i].cell < pack.cells().size()),
             "a cell is out of range");
   }
+  std::vector<MbGroupRecord> records(pack.groups().size());
+  std::vector<MbNode> nodes(pack.info().node_count);
+  mbGpuHierarchy(pack.get(), records.data(), nodes.data());
   for (const MbInstance& part : pack.assemblyInstances()) {
     promise(part.mesh < pack.meshes().size() && part.material < pack.materials().size(),
             "the assembly is out of range");
@@ -131,6 +158,9 @@ inline void poseScene(const Pack& pack) {
   }
   for (const MbInstance& instance : pack.instances()) {
     promise(is_node(instance.node), "an instance's node is out of range");
+    Matrix posed = kIdentity;
+    mbPosedMatrix(pack.get(), static_cast<uint32_t>(&instance - pack.instances().data()),
+                  kIdentity.data(), posed.data());
     for (const MbCustomValue& custom : pack.customValues(instance)) {
       promise(custom.attribute < pack.customAttributes().size(), "an attribute is out of range");
     }
@@ -159,18 +189,24 @@ inline MbResult readPack(std::span<const uint8_t> bytes, bool against_source = t
   selectDetail(pack);
   poseScene(pack);
   Decoder decoder(pack);
+  std::vector<std::vector<uint32_t>> blocks;
   for (uint32_t index = 0; index < pack.pages().size(); ++index) {
     const MbPage& page = pack.pages()[index];
     const MbResult result = readPage(pack, decoder, index, bytes.subspan(page.offset, page.size));
-    fetchPackedPage(pack, decoder, index, bytes.subspan(page.offset, page.size));
+    blocks.push_back(fetchPackedPage(pack, decoder, index, bytes.subspan(page.offset, page.size)));
     if (result != MB_OK) return result;
   }
+  traceCuts(pack, blocks);
 
   const PackFile file(Array<uint8_t>(bytes.begin(), bytes.end()));
   verify(file);
   describeJson(pack);
   const Scene scene = unpackScene(file, 0.01);
-  if (against_source) verify(file, &scene);
+  if (against_source) {
+    verify(file, &scene);
+    measure(file);
+    unpackDistant(file, 1);
+  }
   try {
     encodeGlb(scene);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): joints in a cycle make no glTF.
