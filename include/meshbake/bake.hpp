@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "meshbake/memory_budget.hpp"
 #include "meshbake/scene.hpp"
 
 namespace meshbake {
@@ -50,6 +52,8 @@ struct BakeOptions {
   uint32_t page_size = 0;
   /// How the scene was made from its model, as `key=value` pairs that the pack records with these.
   std::string import_settings = {};
+  /// With the scene's own arrays, and without BakeResult::pack: see bakeTo().
+  MemoryBudget memory = {};
 };
 
 struct BakeResult {
@@ -70,6 +74,14 @@ void checkOptions(const BakeOptions& options);
 /// options alone. Meshes keep their order; one that has no instance or no triangle is left out.
 /// Throws Error if the scene breaks a rule of scene.hpp or has no triangles.
 BakeResult bake(const Scene& scene, const BakeOptions& options = {}, const Progress& progress = {});
+
+/// Takes the pieces of a pack in their order, one at a time, and with each the size of the whole.
+/// The first is the header with the directory, and each further one is a page.
+using PackOutput = std::function<void(std::span<const uint8_t> piece, uint64_t pack_bytes)>;
+
+/// The same, but the pack goes to `output`, and need not fit in memory.
+BakeResult bakeTo(const PackOutput& output, const Scene& scene, const BakeOptions& options = {},
+                  const Progress& progress = {});
 
 /// The version of meshbake, as packs record it.
 std::string_view version();

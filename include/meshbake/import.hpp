@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "meshbake/memory_budget.hpp"
 #include "meshbake/scene.hpp"
 
 namespace meshbake {
@@ -31,6 +32,9 @@ struct ImportOptions {
   std::vector<std::string> skip_nodes = {};
   bool skip_hidden = false;                ///< Likewise the nodes that are hidden.
   Sidedness sidedness = Sidedness::kKeep;  ///< Of every material.
+  /// Meshes that would take more than a quarter of it are left in their file, or put in a scratch
+  /// file: see Mesh::stored.
+  MemoryBudget memory = {};
 };
 
 struct ImportedModel {

@@ -8,6 +8,8 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,7 +21,8 @@
 namespace meshbake {
 
 /// Limits on a model. Anything larger is refused.
-inline constexpr uint64_t kMaxTriangles = 1'000'000'000;  ///< Stored, over all meshes.
+inline constexpr uint64_t kMaxTriangles = 16'000'000'000;  ///< Stored, over all meshes.
+inline constexpr uint64_t kMaxMeshTriangles = 1'000'000'000;
 inline constexpr uint64_t kMaxInstances = 10'000'000;
 inline constexpr uint64_t kMaxNodes = 20'000'000;
 inline constexpr uint32_t kMaxAttributes = MB_MAX_ATTRIBUTES;  ///< Per mesh, with its position.
@@ -60,6 +63,20 @@ struct MorphTarget {
   auto operator<=>(const MorphTarget&) const = default;
 };
 
+struct SourceSize {
+  uint64_t vertices = 0, triangles = 0;
+  uint64_t bytes = 0;  ///< Of its arrays, in memory.
+};
+
+struct Mesh;
+
+/// The arrays of a mesh that are not in memory.
+struct StoredMesh {
+  SourceSize size;
+  /// Fills in a copy of the mesh, alike each time. Called from any thread; may throw Error.
+  std::function<void(Mesh&)> read;
+};
+
 /// Triangles that are drawn with one material: a glTF primitive, or the faces of an OBJ object or
 /// FBX mesh that share a material. Vertices need not be welded or all be used.
 struct Mesh {
@@ -70,9 +87,28 @@ struct Mesh {
   std::vector<MorphTarget> morph_targets;
   /// Per triangle, its index in the source's primitive. Empty means 0, 1, 2, and so on.
   Array<uint32_t> triangle_ids = {};
+  /// If it is set, the arrays above, the attributes' too, are empty: see sizeOf() and LoadedMesh.
+  /// An import does that only to keep to ImportOptions::memory.
+  std::shared_ptr<const StoredMesh> stored = {};
 
   [[nodiscard]] size_t vertexCount() const { return positions.size() / 3; }
   [[nodiscard]] size_t triangleCount() const { return indices.size() / 3; }
+};
+
+SourceSize sizeOf(const Mesh& mesh);
+
+/// A mesh with its arrays: the given one, which must outlive this, or a copy if it is stored.
+class LoadedMesh {
+ public:
+  LoadedMesh() = default;
+  explicit LoadedMesh(const Mesh& mesh);
+
+  const Mesh& operator*() const { return *mesh_; }
+  const Mesh* operator->() const { return mesh_; }
+
+ private:
+  std::unique_ptr<Mesh> copy_;
+  const Mesh* mesh_ = nullptr;
 };
 
 /// Where the bytes of an image are. A pack does not carry them. See readImage().

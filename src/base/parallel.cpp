@@ -5,15 +5,18 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <atomic>
+#include <bit>
 #include <cfenv>
 #include <exception>
 #include <mutex>
+#include <numeric>
+#include <thread>
 #include <utility>
 
-#include <thread>
 #include "base/bulk_pool.hpp"
 #include "base/hosted.hpp"
 #include "meshbake/threads.hpp"
+#include "platform/memory.hpp"
 #include "platform/threads.hpp"
 
 #ifdef MESHBAKE_TSAN
@@ -101,9 +104,10 @@ unsigned threadCount() {
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
 }
 
-void parallelFor(size_t count, const std::function<void(size_t)>& body) {
+void parallelFor(size_t count, const std::function<void(size_t)>& body, size_t most_at_once) {
   const Host* const host = HostScope::current;
-  if (count <= 1 || threadCount() == 1) {
+  const size_t threads = count <= 1 ? 1 : std::min({count, most_at_once, size_t{threadCount()}});
+  if (threads <= 1) {
     for (size_t i = 0; i < count; ++i) {
       stopIfCancelled(host);
       body(i);
@@ -127,7 +131,6 @@ void parallelFor(size_t count, const std::function<void(size_t)>& body) {
       failure = std::current_exception();
     }
   };
-  const size_t threads = std::min<size_t>(count, threadCount());
   std::atomic<size_t> next = 0;
   const std::thread::id caller = std::this_thread::get_id();
   const int caller_core = platform::currentCore();
@@ -150,6 +153,32 @@ void parallelFor(size_t count, const std::function<void(size_t)>& body) {
       [&] { tbb::parallel_for(size_t{0}, threads, run, tbb::simple_partitioner()); });
   happensAfter(&end);
   if (failure) std::rethrow_exception(failure);
+}
+
+void parallelWithin(std::span<const uint64_t> needs, uint64_t room,
+                    const std::function<void(size_t)>& body) {
+  const auto size_class = [&](size_t i) { return std::bit_width(needs[i]); };
+  std::vector<size_t> order(needs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), size_class);
+  // Each thread's heap keeps what it has freed, which would add up to more than the room.
+  const uint64_t release_every = room / 4 + 1;
+  std::atomic<uint64_t> freed = 0;
+  for (std::span rest(order); !rest.empty();) {
+    std::span some =
+        std::ranges::equal_range(rest, size_class(rest[0]), std::greater(), size_class);
+    const uint64_t largest = needs[std::ranges::max(some, {}, [&](size_t i) { return needs[i]; })];
+    const uint64_t at_once = room / std::max<uint64_t>(largest, 1);
+    if (at_once >= threadCount()) some = rest;
+    const auto run = [&](size_t i) {
+      body(some[i]);
+      const uint64_t before = freed.fetch_add(needs[some[i]]);
+      if (before / release_every != (before + needs[some[i]]) / release_every)
+        platform::releaseFreedMemory();
+    };
+    parallelFor(some.size(), run, at_once);
+    rest = rest.subspan(some.size());
+  }
 }
 
 }  // namespace meshbake

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <iterator>
+#include <span>
 #include <vector>
 
 namespace meshbake {
@@ -11,7 +13,13 @@ namespace meshbake {
 /// Calls body(i) for each i below count, on any thread; calls may nest. They begin about in order,
 /// so put the longest first. If bodies throw, the exception of the lowest i is rethrown, so that
 /// errors do not depend on the threads.
-void parallelFor(size_t count, const std::function<void(size_t)>& body);
+void parallelFor(size_t count, const std::function<void(size_t)>& body,
+                 size_t most_at_once = SIZE_MAX);
+
+/// Calls body(i) for each of `needs`, the largest first, and at once only for as many as fit in
+/// `room` together; both are bytes. Loops within a body still use every thread.
+void parallelWithin(std::span<const uint64_t> needs, uint64_t room,
+                    const std::function<void(size_t)>& body);
 
 /// Runs tasks of different kinds beside each other, as parallelFor() does.
 inline void runTogether(std::initializer_list<std::function<void()>> tasks) {

@@ -4,6 +4,21 @@
 
 namespace meshbake {
 
+SourceSize sizeOf(const Mesh& mesh) {
+  if (mesh.stored) return mesh.stored->size;
+  uint64_t words = mesh.positions.size() + mesh.indices.size() + mesh.triangle_ids.size();
+  for (const Attribute& attribute : mesh.attributes) words += attribute.values.size();
+  return {mesh.vertexCount(), mesh.triangleCount(), words * sizeof(float)};
+}
+
+LoadedMesh::LoadedMesh(const Mesh& mesh) : mesh_(&mesh) {
+  if (!mesh.stored) return;
+  copy_ = std::make_unique<Mesh>(mesh);
+  copy_->stored = {};
+  mesh.stored->read(*copy_);
+  mesh_ = copy_.get();
+}
+
 Matrix compose(const Trs& trs) {
   Matrix matrix;
   mbComposeMatrix(trs.translation.data(), trs.rotation.data(), trs.scale.data(), matrix.data());

@@ -65,7 +65,7 @@ Matrix copyMatrix(const double* matrix) {
 }
 
 Mesh copyMesh(const MbMeshArrays& from) {
-  require(from.triangle_count <= kMaxTriangles && from.vertex_count <= UINT32_MAX &&
+  require(from.triangle_count <= kMaxMeshTriangles && from.vertex_count <= UINT32_MAX &&
               from.array_count <= kMaxAttributes && from.morph_target_count <= kMaxAttributes,
           from.name, "it has more triangles, vertices, arrays or morph targets than the limit");
   requireGiven(from.arrays, "MbMeshArrays::arrays");

@@ -59,6 +59,13 @@ void Context::charge(uint64_t bytes) {
   }
 }
 
+void Context::setAside(Mesh& mesh, Faces& mesh_faces) {
+  if (mayKeep(mesh_bytes_ += sizeOf(mesh).bytes)) return;
+  shelveMesh(mesh, shelf);
+  mesh_faces.shelved_groups = shelf->put(mesh_faces.smoothing_groups);
+  mesh_faces.shelved_quads = shelf->put(mesh_faces.quad_starts);
+}
+
 bool isPresent(const fs::path& path) {
   std::error_code ignored;
   return fs::status(path, ignored).type() != fs::file_type::not_found;
@@ -82,6 +89,11 @@ void refuseWideText(std::string_view head) {
 }
 
 void checkTriangleCount(uint64_t count) {
+  if (count > kMaxMeshTriangles)
+    refuse("more than the limit of {} triangles in a mesh; split it", kMaxMeshTriangles);
+}
+
+void checkSceneTriangles(uint64_t count) {
   if (count > kMaxTriangles)
     refuse("more than the limit of {} triangles; split the model", kMaxTriangles);
 }

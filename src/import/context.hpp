@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "base/shelf.hpp"
 #include "import/refusal.hpp"
 #include "import/root.hpp"
 #include "meshbake/import.hpp"
@@ -19,10 +20,11 @@ namespace meshbake::import {
 struct Faces {
   Array<uint32_t> smoothing_groups;  ///< Group 0 is flat-shaded.
   Array<uint8_t> quad_starts;        ///< 1 if it and the next are the halves of a quad.
+  Shelf::Place shelved_groups = {}, shelved_quads = {};  ///< After Context::setAside().
 };
 
 /// One import in progress: what every format's reader fills in, and the rules that they share.
-/// Only charge() may be called from several threads.
+/// Only charge() and setAside() may be called from several threads.
 class Context {
  public:
   Context(const std::filesystem::path& path, const ImportOptions& import_options);
@@ -64,7 +66,17 @@ class Context {
   /// Raises that limit for a further file of `bytes`.
   void allowFor(uint64_t bytes) { file_bytes_ += bytes; }
 
+  /// Whether meshes of so many bytes in all may stay in memory.
+  [[nodiscard]] bool mayKeep(uint64_t bytes) const { return bytes <= options.memory.bytes / 4; }
+  /// What reading meshes may take at once, beside those that stay.
+  [[nodiscard]] uint64_t workingRoom() const { return options.memory.bytes / 2; }
+  /// Call with each mesh once it is read. Past those that may stay, its arrays go to the shelf.
+  void setAside(Mesh& mesh, Faces& mesh_faces);
+
+  const std::shared_ptr<Shelf> shelf = std::make_shared<Shelf>(options.memory);
+
  private:
+  std::atomic<uint64_t> mesh_bytes_ = 0;
   std::optional<Root> root_;
   std::set<std::filesystem::path> located_;
   uint64_t file_bytes_;
@@ -83,7 +95,9 @@ void refusePlaceholder(std::string_view head);
 /// Refuses UTF-16 and UTF-32, with or without a byte order mark.
 void refuseWideText(std::string_view head);
 
-/// Refuse counts past kMaxTriangles, kMaxInstances, kMaxAttributes and kMaxNodeDepth.
+/// Refuse counts past kMaxTriangles, kMaxMeshTriangles, kMaxInstances, kMaxAttributes and
+/// kMaxNodeDepth.
+void checkSceneTriangles(uint64_t count);
 void checkTriangleCount(uint64_t count);
 void checkInstanceCount(uint64_t count);
 void checkAttributeCount(uint64_t count);

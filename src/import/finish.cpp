@@ -18,8 +18,17 @@
 namespace meshbake::import {
 namespace {
 
-/// What happened to a mesh that the user should hear of, as bits.
-enum Finding : uint8_t { kBadNormals = 1, kBadTangents = 2, kBadValues = 4, kNoUvs = 8 };
+/// What happened to a mesh, as bits. The user hears of all but the last.
+enum Finding : uint8_t {
+  kBadNormals = 1,
+  kBadTangents = 2,
+  kBadValues = 4,
+  kNoUvs = 8,
+  kChanged = 16,
+};
+
+/// What finishing a mesh may take, in times its size, if normals or tangents are generated.
+constexpr uint64_t kGeneratingSizes = 6;
 
 /// Whether is_bad(record) holds for any record of kWidth floats. It has no early exit, so that it
 /// runs in vectors.
@@ -45,20 +54,21 @@ constexpr auto kHasNoDirection = [](const float* vector) {
 
 /// A depth camera's mesh keeps a vertex of NaNs, which no face uses, for each pixel that saw
 /// nothing.
-void checkPositions(Mesh& mesh) {
-  if (!anyRecord<1>(mesh.positions, kIsNotFinite)) return;
+uint8_t checkPositions(Mesh& mesh) {
+  if (!anyRecord<1>(mesh.positions, kIsNotFinite)) return 0;
   for (const uint32_t vertex : mesh.indices) {
     if (std::ranges::any_of(std::span(&mesh.positions[size_t{vertex} * 3], 3),
                             [](float value) { return !std::isfinite(value); }))
       refuse("vertex {} has a non-finite position; delete or move it and export again", vertex);
   }
   gatherVertices(mesh, compactIndices(mesh.indices), mesh);
+  return kChanged;
 }
 
-/// Regenerates the normals that have no direction. Returns whether a triangle used any.
-bool repairNormals(Mesh& mesh, Smoothing smoothing) {
+/// Regenerates the normals that have no direction. Only those that a triangle uses are bad.
+uint8_t repairNormals(Mesh& mesh, Smoothing smoothing) {
   Attribute* normals = findAttribute(mesh, MB_NORMAL);
-  if (normals == nullptr || !anyRecord<3>(normals->values, kHasNoDirection)) return false;
+  if (normals == nullptr || !anyRecord<3>(normals->values, kHasNoDirection)) return 0;
   std::vector<bool> broken(mesh.vertexCount());
   for (size_t vertex = 0; vertex < broken.size(); ++vertex) {
     if (kHasNoDirection(&normals->values[vertex * 3]) == 0) continue;
@@ -94,16 +104,15 @@ bool repairNormals(Mesh& mesh, Smoothing smoothing) {
   for (size_t vertex = 0; vertex < broken.size(); ++vertex) {
     if (broken[vertex]) normals->values[vertex * 3 + 1] = 1;
   }
-  return !triangles.empty();
+  return triangles.empty() ? kChanged : kChanged | kBadNormals;
 }
 
-/// Returns whether any needed it.
-bool repairTangents(Mesh& mesh) {
+uint8_t repairTangents(Mesh& mesh) {
   Attribute* tangents = findAttribute(mesh, MB_TANGENT);
   const auto is_bad = [](const float* tangent) {
     return kHasNoDirection(tangent) | static_cast<int>(std::abs(tangent[3]) != 1);
   };
-  if (tangents == nullptr || !anyRecord<4>(tangents->values, is_bad)) return false;
+  if (tangents == nullptr || !anyRecord<4>(tangents->values, is_bad)) return 0;
   const Attribute* normals = findAttribute(mesh, MB_NORMAL);
   bool replaced = false;
   for (size_t vertex = 0; vertex < mesh.vertexCount(); ++vertex) {
@@ -115,7 +124,7 @@ bool repairTangents(Mesh& mesh) {
                 tangent);
     replaced = true;
   }
-  return replaced;
+  return replaced ? kChanged | kBadTangents : kChanged;
 }
 
 /// Zeroes the non-finite values of attributes that are not directions. Returns whether any were.
@@ -138,11 +147,13 @@ uint8_t finishMesh(Mesh& mesh, const Context& context, const Faces& faces,
   const auto smoothing = [&](float degrees) {
     return Smoothing{degrees, groups, context.smoothing_groups_are_masks};
   };
-  checkPositions(mesh);
+  uint8_t findings = checkPositions(mesh);
   for (Attribute& attribute : mesh.attributes) {
-    if (attribute.semantic == MB_COLOR && context.colors_are_srgb) srgbToLinear(attribute.values);
+    if (attribute.semantic != MB_COLOR || !context.colors_are_srgb) continue;
+    srgbToLinear(attribute.values);
+    findings |= kChanged;
   }
-  uint8_t findings = repairValues(mesh) ? kBadValues : 0;
+  if (repairValues(mesh)) findings |= kChanged | kBadValues;
   const bool has_uvs = findAttribute(mesh, MB_UV, tangent_uv_set) != nullptr;
   bool wants_tangents = options.tangents;
 
@@ -152,14 +163,34 @@ uint8_t finishMesh(Mesh& mesh, const Context& context, const Faces& faces,
     std::erase_if(mesh.attributes,
                   [](const Attribute& old) { return dependsOnNormals(old.semantic); });
     fillNormals(mesh, smoothing(options.normals == NormalMode::kFlat ? 0 : options.crease_degrees));
-  } else if (repairNormals(mesh, smoothing(groups.empty() ? options.crease_degrees : 180))) {
-    findings |= kBadNormals;
+    findings |= kChanged;
+  } else {
+    findings |= repairNormals(mesh, smoothing(groups.empty() ? options.crease_degrees : 180));
   }
-  if (repairTangents(mesh)) findings |= kBadTangents;
+  findings |= repairTangents(mesh);
 
   if (wants_tangents && findAttribute(mesh, MB_TANGENT) == nullptr) {
     if (!has_uvs) return findings | kNoUvs;
     generateTangents(mesh, tangent_uv_set, faces.quad_starts);
+    findings |= kChanged;
+  }
+  return findings;
+}
+
+/// Calls finish(), which returns findings, while the mesh and its faces are in memory.
+template <class Finish>
+uint8_t whileLoaded(Mesh& mesh, Faces& faces, const Context& context, const Finish& finish) {
+  const std::shared_ptr<const StoredMesh> stored = std::exchange(mesh.stored, {});
+  if (!stored) return finish();
+  stored->read(mesh);
+  context.shelf->get(faces.shelved_groups, faces.smoothing_groups);
+  context.shelf->get(faces.shelved_quads, faces.quad_starts);
+  const uint8_t findings = finish();
+  faces = {};
+  if ((findings & kChanged) != 0) {
+    shelveMesh(mesh, context.shelf);
+  } else {
+    dropArrays(mesh, stored->read);
   }
   return findings;
 }
@@ -221,15 +252,22 @@ void finishScene(Context& context) {
   }
   checkInstanceCount(scene.instances.size());
   checkTransforms(scene);
-  checkJoints(scene);
   resolveTextures(context);
 
   const std::vector<uint32_t> uv_sets = tangentUvSets(scene);
+  const std::vector<uint32_t> joint_limits = findJointLimits(scene);
+  std::vector<uint64_t> needs;
+  for (const Mesh& mesh : scene.meshes)
+    needs.push_back(sizeOf(mesh).bytes * (context.needsQuads() ? kGeneratingSizes : 1));
   std::vector<uint8_t> findings(scene.meshes.size());
-  parallelFor(scene.meshes.size(), [&](size_t i) {
+  parallelWithin(needs, context.workingRoom(), [&](size_t i) {
     Mesh& mesh = scene.meshes[i];
+    const auto finish = [&] {
+      checkJoints(mesh, joint_limits[i]);
+      return finishMesh(mesh, context, context.faces[i], uv_sets[i]);
+    };
     within([&] { return label("mesh", mesh.name, i); },
-           [&] { findings[i] = finishMesh(mesh, context, context.faces[i], uv_sets[i]); });
+           [&] { findings[i] = whileLoaded(mesh, context.faces[i], context, finish); });
   });
   report(context, findings, kBadNormals, "missing, zero or non-finite normals were regenerated");
   report(context, findings, kBadTangents, "zero or non-finite tangents were replaced");

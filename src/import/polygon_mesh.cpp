@@ -162,7 +162,8 @@ std::vector<Part> makeParts(Context& context, Mesh whole, Polygons polygons,
       const size_t count = trianglesOf(polygons, i);
       if (count == 0) continue;
       if (!one_slot && (part == nullptr || part->slot != slots[i])) part = part_of(i);
-      auto& [groups, quad_starts] = part->faces;
+      Array<uint32_t>& groups = part->faces.smoothing_groups;
+      Array<uint8_t>& quad_starts = part->faces.quad_starts;
       for (size_t k = 0; k < count; ++k, next += 3) {
         if (!smoothing_groups.empty()) groups.push_back(static_cast<uint32_t>(smoothing_groups[i]));
         if (marks_quads) quad_starts.push_back(count == 2 && k == 0 ? 1 : 0);

@@ -89,20 +89,22 @@ void tidyInfluences(Mesh& mesh) {
   });
 }
 
-void checkJoints(const Scene& scene) {
-  std::unordered_map<uint32_t, float> last_joints;
+std::vector<uint32_t> findJointLimits(const Scene& scene) {
+  std::vector<uint32_t> limits(scene.meshes.size(), UINT32_MAX);
   for (const Instance& instance : scene.instances) {
     if (instance.skin == MB_NONE) continue;
-    const Mesh& mesh = scene.meshes[instance.mesh];
-    const auto [entry, added] = last_joints.try_emplace(instance.mesh, 0);
-    for (const Attribute& attribute : mesh.attributes) {
-      if (added && attribute.semantic == MB_JOINTS)
-        entry->second = std::max(entry->second, std::ranges::max(attribute.values));
-    }
-    const size_t count = scene.skins[instance.skin].joints.size();
-    if (entry->second >= static_cast<float>(count)) {
-      refuse("{}: joint index out of range: {}, where the skin has {}; export the model again",
-             label("mesh", mesh.name, instance.mesh), entry->second, count);
+    const auto count = static_cast<uint32_t>(scene.skins[instance.skin].joints.size());
+    limits[instance.mesh] = std::min(limits[instance.mesh], count);
+  }
+  return limits;
+}
+
+void checkJoints(const Mesh& mesh, uint32_t limit) {
+  for (const Attribute& attribute : mesh.attributes) {
+    if (limit == UINT32_MAX || attribute.semantic != MB_JOINTS) continue;
+    if (const float last = std::ranges::max(attribute.values); last >= static_cast<float>(limit)) {
+      refuse("joint index out of range: {}, where the skin has {}; export the model again", last,
+             limit);
     }
   }
 }

@@ -33,8 +33,11 @@ class Influences {
 /// which no weight is negative, each vertex has some, and a joint with no weight is 0.
 void tidyInfluences(Mesh& mesh);
 
-/// Refuses a mesh that uses a joint which the skin of one of its instances lacks.
-void checkJoints(const Scene& scene);
+/// Per mesh, the joint count of the smallest skin that an instance gives it, or UINT32_MAX.
+std::vector<uint32_t> findJointLimits(const Scene& scene);
+
+/// Refuses a mesh that uses a joint past the limit.
+void checkJoints(const Mesh& mesh, uint32_t limit);
 
 /// Joint::parent for each of the nodes `joints`, given each node's parent or MB_NONE.
 std::vector<uint32_t> jointParents(std::span<const uint32_t> joints,

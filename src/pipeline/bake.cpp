@@ -95,7 +95,8 @@ class Baker {
     // The default grid suits the scene; a mesh that is small beside it keeps its morphs exact.
     const bool coarse =
         options_.position_step == 0 && survey.box.longestSide() < kLeastMorphSteps * step;
-    quantizer = VertexQuantizer(mesh, survey, options_, coarse ? 0 : step);
+    quantizer = VertexQuantizer(mesh, survey, options_,
+                                chooseLayout(mesh, survey, options_, coarse ? 0 : step));
     plan.layout = quantizer.layout();
     // Rounding keeps order, so this holds every position.
     Box box = {snapToGrid(survey.box.low, step), snapToGrid(survey.box.high, step)};
@@ -233,6 +234,14 @@ BakeResult bakeWith(Partitioner partitioner, const Scene& scene, const BakeOptio
                     const Progress& progress) {
   checkOptions(options);
   return Baker(partitioner, scene, options, progress).run();
+}
+
+BakeResult bakeTo(const PackOutput& output, const Scene& scene, const BakeOptions& options,
+                  const Progress& progress) {
+  BakeResult result = bake(scene, options, progress);
+  const Array<uint8_t> pack = std::exchange(result.pack, {});
+  output(pack, pack.size());
+  return result;
 }
 
 BakeResult bake(const Scene& scene, const BakeOptions& options, const Progress& progress) {

@@ -74,7 +74,7 @@ class ChunkTree {
 }  // namespace
 
 Chunks cutIntoChunks(const Mesh& mesh, bool consecutive) {
-  static_assert(kMaxTriangles / kChunkTriangles < UINT16_MAX);
+  static_assert(kMaxMeshTriangles / kChunkTriangles < UINT16_MAX);
   const size_t triangles = mesh.triangleCount();
   size_t count = divideUp(triangles, kChunkTriangles);
   if (count > 1) count += count % 2;  // An even number keeps two cores busy to the end.

@@ -119,32 +119,44 @@ bool convertField(const Field& field, const float* source, std::span<const uint3
   });
 }
 
-}  // namespace
-
-VertexQuantizer::VertexQuantizer(const Mesh& mesh, const MeshSurvey& survey,
-                                 const BakeOptions& options, float position_step)
-    : mesh_(&mesh), joint_limit_(std::min(survey.joint_limit, 1U << 24)) {
+std::vector<const Attribute*> keptAttributes(const Mesh& mesh, const BakeOptions& options) {
+  std::vector<const Attribute*> kept;
   for (const Attribute& a : mesh.attributes) {
-    if (keepsAttribute(options.attributes, a.semantic, a.index)) sources_.push_back(&a);
+    if (keepsAttribute(options.attributes, a.semantic, a.index)) kept.push_back(&a);
   }
   const auto key = [](const Attribute* a) { return std::pair(a->semantic, a->index); };
-  std::ranges::sort(sources_, {}, key);
-  if (std::ranges::adjacent_find(sources_, {}, key) != sources_.end()) {
+  std::ranges::sort(kept, {}, key);
+  if (std::ranges::adjacent_find(kept, {}, key) != kept.end()) {
     rejectMesh(mesh, "it has an attribute twice");
   }
-  for (const Attribute* source : sources_) {
-    Field& field = layout_.fields.emplace_back(describe(*source, options, position_step));
-    field.offset = layout_.stride;
+  return kept;
+}
+
+}  // namespace
+
+VertexLayout chooseLayout(const Mesh& mesh, const MeshSurvey& survey, const BakeOptions& options,
+                          float position_step) {
+  VertexLayout layout;
+  for (const Attribute* source : keptAttributes(mesh, options)) {
+    Field& field = layout.fields.emplace_back(describe(*source, options, position_step));
+    field.offset = layout.stride;
     if (mbIsMorph(source->semantic) != 0) {
       field.most_weight = std::max(1.0F, std::abs(mesh.morph_targets[source->index].weight));
     }
-    layout_.stride += format::wordCount(field.stored);
+    layout.stride += format::wordCount(field.stored);
   }
-  if (survey.opens) {
-    motion_.emplace(mesh, options.attributes);
-    layout_.tagged = true;
-    ++layout_.stride;
-  }
+  layout.tagged = survey.opens;
+  layout.stride += survey.opens ? 1 : 0;
+  return layout;
+}
+
+VertexQuantizer::VertexQuantizer(const Mesh& mesh, const MeshSurvey& survey,
+                                 const BakeOptions& options, VertexLayout layout)
+    : mesh_(&mesh),
+      layout_(std::move(layout)),
+      sources_(keptAttributes(mesh, options)),
+      joint_limit_(std::min(survey.joint_limit, 1U << 24)) {
+  if (survey.opens) motion_.emplace(mesh, options.attributes);
 }
 
 void VertexQuantizer::quantize(std::span<const uint32_t> vertices, int32_t* words) const {

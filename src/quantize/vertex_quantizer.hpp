@@ -12,13 +12,17 @@
 
 namespace meshbake {
 
-/// Which attributes of a mesh are kept, and how each becomes integers.
+/// Which attributes of a mesh are kept, and how each becomes integers. With a `position_step` of 0,
+/// morph positions stay floats.
+VertexLayout chooseLayout(const Mesh& mesh, const MeshSurvey& survey, const BakeOptions& options,
+                          float position_step);
+
 class VertexQuantizer {
  public:
   VertexQuantizer() = default;
-  /// The mesh must outlive this. With a `position_step` of 0, morph positions stay floats.
+  /// The mesh must outlive this.
   VertexQuantizer(const Mesh& mesh, const MeshSurvey& survey, const BakeOptions& options,
-                  float position_step);
+                  VertexLayout layout);
 
   [[nodiscard]] const VertexLayout& layout() const { return layout_; }
   /// Only if some triangle needs it to stay open. The words are then as Patch::tagged says.

@@ -171,7 +171,7 @@ Accessor Accessors::open(uint32_t index, uint32_t least, uint32_t most, bool in_
           refuse("type {} does not suit its use; export the model again",
                  quote(json["type"].text()));
         }
-        if (accessor.count > (most == 1 ? 3 * kMaxTriangles : kMaxVertices)) {
+        if (accessor.count > (most == 1 ? 3 * kMaxMeshTriangles : kMaxVertices)) {
           refuse("its {} elements are past the limit on vertices and triangles; split the model",
                  accessor.count);
         }

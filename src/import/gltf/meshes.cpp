@@ -140,7 +140,8 @@ std::optional<Meshes::Plan> Meshes::makePlan(const Recipe& recipe, Json draco) {
   const uint64_t triangles = triangleCount(recipe.mode, corners);
   if (triangles == 0) return std::nullopt;
   plan.partial = !draco && corners < vertices;
-  checkTriangleCount(triangle_count_ += triangles);
+  checkTriangleCount(triangles);
+  checkSceneTriangles(triangle_count_ += triangles);
   context_.charge(triangles * 3 * sizeof(uint32_t) +
                   (plan.partial ? corners : vertices) * vertex_bytes);
   return plan;
