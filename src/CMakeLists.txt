@@ -30,6 +30,7 @@ set(baker_packages
 foreach(package IN LISTS baker_packages)
   find_package(${package} CONFIG REQUIRED GLOBAL)
 endforeach()
+find_package(ZLIB REQUIRED GLOBAL)
 
 set(deflate libdeflate::libdeflate_shared)
 if(NOT TARGET ${deflate})
@@ -58,7 +59,7 @@ target_link_libraries(meshbake_baker
   PUBLIC meshbake::reader
   PRIVATE draco::draco FastFloat::fast_float fmt::fmt glm::glm-header-only hwy::hwy
           meshoptimizer::meshoptimizer nlohmann_json::nlohmann_json simdjson::simdjson
-          simdutf::simdutf TBB::tbb ${deflate} zstd::libzstd)
+          simdutf::simdutf TBB::tbb ${deflate} ZLIB::ZLIB zstd::libzstd)
 if(MESHBAKE_SANITIZE STREQUAL "thread")
   set_source_files_properties(base/parallel.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
     COMPILE_DEFINITIONS MESHBAKE_TSAN COMPILE_OPTIONS "-fno-sanitize=thread;-O2")

@@ -26,6 +26,7 @@ dependencies:
   - tbb-devel=2023.1.0
   - tomlplusplus=3.3.0
   - xxhash=0.8.3
+  - zlib=1.3.2
   - zstd=1.5.7
   # Preview
   - glfw=3.5.1

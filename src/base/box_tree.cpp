@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/curve_keys.hpp"
 #include "base/parallel.hpp"
 
 namespace meshbake {
@@ -18,30 +19,6 @@ constexpr auto kSpreadBits = [] {
   for (uint32_t i = 1; i < table.size(); ++i) table[i] = table[i / 2] << 3 | (i & 1);
   return table;
 }();
-
-/// A box's place on Morton's curve in the upper half, and its index in the lower.
-using CurveKey = uint64_t;
-
-void sortByPlace(std::span<CurveKey> keys) {
-  constexpr size_t kFewKeys = 128;  // Too few to pay for a radix sort's counters.
-  if (keys.size() <= kFewKeys) {
-    std::ranges::sort(keys);
-    return;
-  }
-  const auto digit = [](CurveKey key, int pass) {
-    return key >> (32 + pass * kCurveBits) & (kSpreadBits.size() - 1);
-  };
-  std::array<std::array<uint32_t, kSpreadBits.size()>, 3> places = {};
-  for (const CurveKey key : keys) {
-    for (int pass = 0; pass < 3; ++pass) ++places[pass][digit(key, pass)];
-  }
-  Array<CurveKey> copy(keys.begin(), keys.end());
-  std::span<CurveKey> from = copy;
-  for (int pass = 0; pass < 3; ++pass, std::swap(from, keys)) {
-    std::exclusive_scan(places[pass].begin(), places[pass].end(), places[pass].begin(), 0U);
-    for (const CurveKey key : from) keys[places[pass][digit(key, pass)]++] = key;
-  }
-}
 
 }  // namespace
 

@@ -2,6 +2,8 @@
 
 // From polygons whose corners have values of their own, as in FBX and PLY, to the scene's meshes.
 
+#include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -27,6 +29,8 @@ struct Layer {
   size_t width = 0;              ///< Floats per value: 2, 3 or 4.
   Array<uint32_t> indices = {};  ///< The value of each corner. Empty if corner i has value i.
   bool by_point = false;         ///< The values go with the mesh's vertices, not with corners.
+  /// If set, it takes the place of the values: each call gives those of the next corners.
+  std::function<void(std::span<float>)> read = {};
 };
 
 /// Gives the mesh the layers as attributes, splitting a vertex where its corners differ, and
@@ -39,6 +43,9 @@ struct Part {
   Mesh mesh;
   Faces faces;
 };
+
+/// How many triangles each slot gets, if any. `slots` is per polygon, or empty.
+std::map<int32_t, size_t> countTriangles(const Polygons& polygons, std::span<const int32_t> slots);
 
 /// Triangulates the polygons over the vertices of `whole`, and divides them by slot, in rising
 /// order. `slots` and `smoothing_groups` are per polygon, or empty. Thread-safe.

@@ -3,10 +3,11 @@
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
+
+#include "import/numbers.hpp"
 
 namespace meshbake::import {
 namespace {
@@ -17,9 +18,7 @@ const char* readNumber(std::string_view text, char point, double& value) {
       fast_float::chars_format::general | fast_float::chars_format::allow_leading_plus, point);
   const auto result = fast_float::from_chars_advanced(text.data(), endOf(text), value, options);
   if (result.ec == std::errc::invalid_argument) return nullptr;
-  // A double halfway between two floats has forgotten on which side the text lay.
-  constexpr uint64_t kHalfFloatUnit = uint64_t{1} << 28;
-  if (std::bit_cast<uint64_t>(value) % (2 * kHalfFloatUnit) == kHalfFloatUnit) [[unlikely]] {
+  if (isBetweenFloats(value)) [[unlikely]] {
     float nearest = 0;
     fast_float::from_chars_advanced(text.data(), endOf(text), nearest, options);
     if (nearest != static_cast<float>(value)) value = std::nextafter(value, double{nearest});

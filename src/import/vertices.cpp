@@ -35,12 +35,22 @@ IndexRange rangeOf(std::span<const uint32_t> indices) {
   return serialRange(ends);
 }
 
+bool areBelow(std::span<const uint32_t> indices, size_t limit) {
+  if (limit > UINT32_MAX) return true;
+  std::atomic<bool> all = true;
+  parallelBlocks(indices.size(), 8 * kBlockItems, [&](size_t begin, size_t end) {
+    uint32_t reaches = 0;
+    for (const uint32_t index : indices.subspan(begin, end - begin))
+      reaches |= index >= static_cast<uint32_t>(limit) ? UINT32_MAX : 0;
+    if (reaches != 0) all = false;
+  });
+  return all;
+}
+
 void checkIndices(std::span<const uint32_t> indices, size_t vertex_count) {
-  const uint32_t greatest = rangeOf(indices).greatest;
-  if (!indices.empty() && greatest >= vertex_count) {
-    refuse("index out of range: {}, where there are {} vertices; export the model again", greatest,
-           vertex_count);
-  }
+  if (areBelow(indices, vertex_count)) return;
+  refuse("index out of range: {}, where there are {} vertices; export the model again",
+         rangeOf(indices).greatest, vertex_count);
 }
 
 Array<uint32_t> countingIndices(size_t count) {

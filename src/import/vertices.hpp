@@ -35,6 +35,8 @@ struct IndexRange {
 };
 IndexRange rangeOf(std::span<const uint32_t> indices);
 
+bool areBelow(std::span<const uint32_t> indices, size_t limit);
+
 /// Refuses an index that is not below `vertex_count`.
 void checkIndices(std::span<const uint32_t> indices, size_t vertex_count);
 

@@ -7,8 +7,8 @@
 
 #include "import/limits.hpp"
 #include "import/models.hpp"
+#include "import/numbers.hpp"
 #include "import/obj/mtl.hpp"
-#include "import/obj/numbers.hpp"
 #include "import/polygon.hpp"
 #include "meshbake/threads.hpp"
 #include "support/folders.hpp"
@@ -88,10 +88,10 @@ TEST_CASE("Plain decimals are rounded as strtod rounds them") {
     text += '.';
     for (size_t n = random() % 18; n > 0; --n) text += static_cast<char>('0' + random() % 10);
     const size_t size = text.size();
-    text.resize(size + import::obj::kTextPadding, '\n');
+    text.resize(size + import::kTextPadding, '\n');
     double value = 0;
-    const char* end = import::obj::readPlainDecimal(text.data(), value);
-    if (end == nullptr) continue;
+    const char* end = import::readPlainDecimal(text.data(), value);
+    if (end == nullptr || import::isDigit(*end)) continue;
     ++read;
     if (end != text.data() + size || value != std::strtod(text.c_str(), nullptr)) FAIL(text);
   }

@@ -2,10 +2,9 @@
 
 #include "import/assimp/zip.hpp"
 
-#include <libdeflate.h>
-
 #include <cstring>
-#include <memory>
+
+#include "import/inflate.hpp"
 
 namespace meshbake::import::assimp {
 namespace {
@@ -54,11 +53,8 @@ std::string extract(Context& context, std::string_view archive, std::string_view
 
   context.charge(size);
   std::string bytes(size, '\0');
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
-      decompressor(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (!decompressor) throw std::bad_alloc();
-  if (libdeflate_deflate_decompress(decompressor.get(), stored.data(), stored.size(), bytes.data(),
-                                    size, nullptr) != LIBDEFLATE_SUCCESS)
+  if (!inflateWhole(asBytes(stored), Wrapper::kNone,
+                    {reinterpret_cast<uint8_t*>(bytes.data()), size}))
     refuse("the file is damaged (it does not decompress); export or copy it again");
   return bytes;
 }

@@ -1,16 +1,26 @@
-// Decodes the arrays that records hold.
-
-#include <libdeflate.h>
+#include "import/fbx/arrays.hpp"
 
 #include <algorithm>
 #include <cstring>
-#include <memory>
+#include <deque>
+#include <optional>
 
-#include "import/fbx/records.hpp"
+#include "base/parallel.hpp"
+#include "import/inflate.hpp"
+#include "import/numbers.hpp"
 #include "import/text.hpp"
 
 namespace meshbake::import::fbx {
 namespace {
+
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+constexpr size_t kHugeLength = 32;  // So that small inputs take every path.
+constexpr size_t kTextReadBytes = 64;
+#else
+/// 128 MB of doubles. Shorter arrays are inflated whole, which takes half the time.
+constexpr size_t kHugeLength = size_t{16} << 20;
+constexpr size_t kTextReadBytes = 16 * kTextPieceBytes;
+#endif
 
 template <class T, class In>
 T narrow(In value) {
@@ -23,89 +33,239 @@ T narrow(In value) {
   }
 }
 
-void inflate(std::string_view in, void* out, size_t size) {
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
-      decompressor(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (!decompressor) throw std::bad_alloc();
-  if (libdeflate_zlib_decompress(decompressor.get(), in.data(), in.size(), out, size, nullptr) !=
-      LIBDEFLATE_SUCCESS) {
-    refuseDamaged("an array does not decompress");
-  }
-}
-
+/// `out` may begin where the bytes do, unless its elements are the wider.
 template <class In, class T>
-void decodeBinary(const Value& array, Array<T>& out) {
-  constexpr bool kSameBits =
-      sizeof(In) == sizeof(T) && std::is_integral_v<In> == std::is_integral_v<T>;
-  if (kSameBits && array.deflated) return inflate(array.bytes, out.data(), out.size() * sizeof(T));
-  Array<char> inflated(array.deflated ? out.size() * sizeof(In) : 0);
-  if (array.deflated) inflate(array.bytes, inflated.data(), inflated.size());
-  const char* bytes = array.deflated ? inflated.data() : array.bytes.data();
-  for (size_t i = 0; i < out.size(); ++i) {
-    In value;
-    std::memcpy(&value, bytes + i * sizeof(In), sizeof(In));
-    out[i] = narrow<T>(value);
-  }
-}
-
-void skipComments(std::string_view& text) {
-  while (!text.empty() && (text[0] == ';' || isBlank(text[0]))) {
-    if (text[0] == ';') {
-      takeLine(text);
-    } else {
-      text.remove_prefix(1);
+void convertFrom(const uint8_t* bytes, std::span<T> out) {
+  if constexpr (sizeof(In) == sizeof(T) && std::is_integral_v<In> == std::is_integral_v<T>) {
+    if (static_cast<const void*>(bytes) != out.data())
+      std::memcpy(out.data(), bytes, out.size_bytes());
+  } else {
+    std::array<In, 256> block;  // NOLINT(*-member-init): only what is copied is read.
+    for (size_t done = 0; done < out.size(); done += block.size()) {
+      const size_t count = std::min(block.size(), out.size() - done);
+      std::memcpy(block.data(), bytes + done * sizeof(In), count * sizeof(In));
+      for (size_t i = 0; i < count; ++i) out[done + i] = narrow<T>(block[i]);
     }
   }
 }
 
 template <class T>
-void decodeText(std::string_view text, Array<T>& out) {
-  skipComments(text);
-  for (T& value : out) {
-    const std::optional<double> number = takeNumber(text, ",;");
-    if (!number) refuseDamaged("an array lacks numbers");
-    value = narrow<T>(*number);
-    skipComments(text);
-    if (text.empty()) continue;
-    if (text[0] != ',') refuseDamaged("an array lacks a comma");
-    text.remove_prefix(1);
-    skipComments(text);
+void convertElements(char element, const uint8_t* bytes, std::span<T> out) {
+  switch (element) {
+    case 'd':
+      return convertFrom<double>(bytes, out);
+    case 'f':
+      return convertFrom<float>(bytes, out);
+    case 'l':
+      return convertFrom<int64_t>(bytes, out);
+    case 'i':
+      return convertFrom<int32_t>(bytes, out);
+    default:
+      return convertFrom<uint8_t>(bytes, out);
   }
-  if (!text.empty())
-    refuseDamaged("an array is longer than it claims, as when numbers have decimal commas");
+}
+
+void checkInflated(bool succeeded) {
+  if (!succeeded) refuseDamaged("an array does not decompress");
+}
+
+template <class T>
+Array<T> inflateArray(const InputFile& file, const Stored& array) {
+  Array<uint8_t> deflated(array.size);
+  file.read(array.offset, deflated);
+  const size_t size = array.length * array.elementSize();
+  Array<T> out(std::max<size_t>(array.length, divideUp(size, sizeof(T))));
+  Array<uint8_t> apart(array.elementSize() < sizeof(T) ? size : 0);
+  uint8_t* bytes = apart.empty() ? reinterpret_cast<uint8_t*>(out.data()) : apart.data();
+  checkInflated(inflateWhole(deflated, Wrapper::kZlib, {bytes, size}));
+  convertElements(array.element, bytes, std::span(out).first(array.length));
+  out.resize(array.length);
+  return out;
+}
+
+template <class T>
+class BinaryStream {
+ public:
+  BinaryStream(const InputFile& file, const Stored& array) : file_(file), array_(array) {
+    if (array.encoding == Stored::kDeflated) inflater_.emplace(file, array.offset, array.size);
+  }
+
+  void read(std::span<T> out) {
+    constexpr size_t kBlockLength = 1 << 15;
+    while (!out.empty()) {
+      const size_t count = std::min(kBlockLength, out.size());
+      bytes_.resize(count * array_.elementSize());
+      if (inflater_) {
+        checkInflated(inflater_->read(bytes_) &&
+                      (done_ + count < array_.length || inflater_->finish()));
+      } else {
+        file_.read(array_.offset + done_ * array_.elementSize(), bytes_);
+      }
+      convertElements(array_.element, bytes_.data(), out.first(count));
+      done_ += count;
+      out = out.subspan(count);
+    }
+  }
+
+ private:
+  const InputFile& file_;
+  const Stored& array_;
+  std::optional<Inflater> inflater_;
+  Array<uint8_t> bytes_;
+  uint64_t done_ = 0;
+};
+
+/// Reads a number as exporters mostly write it, and returns its end; else null.
+template <class T>
+const char* readUsualNumber(const char* at, T& value) {
+  if constexpr (std::is_integral_v<T>) {
+    const bool negative = *at == '-';
+    at += negative ? 1 : 0;
+    const Digits digits = leadingDigits(at);
+    value = static_cast<T>(negative ? 0 - digits.value : digits.value);
+    return digits.count > 0 ? at + digits.count : nullptr;
+  } else {
+    double number = 0;
+    at = readPlainDecimal(at, number);
+    value = static_cast<T>(number);
+    return at;
+  }
+}
+
+/// Numbers with a comma after each but perhaps the last. Padding must follow the text.
+template <class T>
+Array<T> parseNumbers(std::string_view text) {
+  Array<T> values;
+  values.reserve(text.size() / sizeof(T) / 2);
+  T value = 0;
+  for (const char* at = text.data(); at < endOf(text);) {
+    if (isBlank(*at)) {
+      ++at;
+    } else if (const char* end = readUsualNumber(at, value); end != nullptr && *end == ',') {
+      at = end + 1;
+      values.push_back(value);
+    } else {
+      std::string_view rest(at, endOf(text));
+      const std::optional<double> number = takeNumber(rest, ",");
+      if (!number) refuseDamaged("an array lacks numbers");
+      values.push_back(narrow<T>(*number));
+      at = std::find_if_not(rest.data(), endOf(rest), isBlank);
+      if (at < endOf(text) && *at++ != ',') refuseDamaged("an array lacks a comma");
+    }
+  }
+  return values;
+}
+
+template <class T>
+class TextStream {
+ public:
+  TextStream(const InputFile& file, const Stored& array) : file_(file), array_(array) {}
+
+  void read(std::span<T> out) {
+    done_ += out.size();
+    while (!out.empty()) {
+      if (!hasMore()) refuseDamaged("an array lacks numbers");
+      const size_t count = std::min(out.size(), pieces_.front().size() - taken_);
+      std::copy_n(pieces_.front().data() + taken_, count, out.data());
+      taken_ += count;
+      out = out.subspan(count);
+    }
+    if (done_ == array_.length && hasMore())
+      refuseDamaged("an array is longer than it claims, as when numbers have decimal commas");
+  }
+
+ private:
+  /// If so, the first piece has a value that is not taken.
+  bool hasMore() {
+    while (pieces_.empty() || taken_ == pieces_.front().size()) {
+      taken_ = 0;
+      if (!pieces_.empty()) {
+        pieces_.pop_front();
+      } else if (parsed_bytes_ < array_.size) {
+        parseMore();
+      } else {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// The next text, up to a comma or the array's end, with blanks for its comments.
+  [[nodiscard]] Array<uint8_t> readText() const {
+    const uint64_t left = array_.size - parsed_bytes_;
+    for (uint64_t size = kTextReadBytes;; size *= 2) {
+      Array<uint8_t> text;
+      text.reserve(std::min(size, left) + kTextPadding);
+      text.resize(std::min(size, left));
+      file_.read(array_.offset + parsed_bytes_, text);
+      if (array_.encoding == Stored::kTextWithComments) {
+        bool in_comment = false;
+        for (uint8_t& c : text) {
+          in_comment = c == ';' || (in_comment && c != '\n' && c != '\r');
+          if (in_comment) c = ' ';
+        }
+      }
+      if (size < left) text.resize(asText(text).rfind(',') + 1);
+      if (!text.empty()) return text;
+    }
+  }
+
+  void parseMore() {
+    Array<uint8_t> text = readText();
+    const size_t size = text.size();
+    parsed_bytes_ += size;
+    text.resize(size + kTextPadding, '\n');
+    const std::vector<std::string_view> pieces = cutIntoPieces(
+        asText(text).substr(0, size),
+        [](std::string_view rest) { return std::min(rest.find(','), rest.size()) + 1; });
+    pieces_.resize(pieces.size());
+    parallelFor(pieces.size(), [&](size_t i) { pieces_[i] = parseNumbers<T>(pieces[i]); });
+  }
+
+  const InputFile& file_;
+  const Stored& array_;
+  std::deque<Array<T>> pieces_;
+  size_t taken_ = 0;  ///< Of the first piece.
+  uint64_t parsed_bytes_ = 0;
+  uint64_t done_ = 0;
+};
+
+template <class T, template <class> class Stream>
+std::function<void(std::span<T>)> openStream(const InputFile& file, const Stored& array) {
+  return std::bind_front(&Stream<T>::read, std::make_shared<Stream<T>>(file, array));
 }
 
 }  // namespace
 
+bool isHuge(const Record& record) {
+  return record.length() > kHugeLength;
+}
+
+template <class T>
+std::function<void(std::span<T>)> streamArray(Context& context, const Record& record) {
+  context.charge(record.length() * sizeof(double));
+  const Stored* array = record.value().stored();
+  if (array == nullptr) {
+    return [next = record.values.begin()](std::span<T> out) mutable {
+      for (T& value : out) value = narrow<T>(next++->number());
+    };
+  }
+  return array->encoding >= Stored::kText ? openStream<T, TextStream>(context.file, *array)
+                                          : openStream<T, BinaryStream>(context.file, *array);
+}
+
 template <class T>
 Array<T> readArray(Context& context, const Record& record) {
-  context.charge(record.length() * sizeof(double));
-  Array<T> out(record.length());
-  const Value& array = record.value();
-  if (out.empty()) return out;
-  if (array.kind == Value::kTextArray) {
-    decodeText(array.bytes, out);
-  } else if (array.kind != Value::kArray) {
-    std::ranges::transform(record.values, out.begin(),
-                           [](const Value& value) { return narrow<T>(value.number); });
-  } else {
-    switch (array.element) {
-      case 'd':
-        decodeBinary<double>(array, out);
-        break;
-      case 'f':
-        decodeBinary<float>(array, out);
-        break;
-      case 'l':
-        decodeBinary<int64_t>(array, out);
-        break;
-      case 'i':
-        decodeBinary<int32_t>(array, out);
-        break;
-      default:
-        decodeBinary<uint8_t>(array, out);
-    }
+  if (record.length() == 0) return {};
+  const Stored* array = record.value().stored();
+  if (array != nullptr && array->encoding == Stored::kDeflated &&
+      (array->elementSize() <= sizeof(T) || !isHuge(record))) {
+    context.charge(record.length() * sizeof(double));
+    return inflateArray<T>(context.file, *array);
   }
+  const auto read = streamArray<T>(context, record);
+  Array<T> out(record.length());
+  read(out);
   return out;
 }
 
@@ -113,5 +273,6 @@ template Array<int32_t> readArray(Context&, const Record&);
 template Array<uint32_t> readArray(Context&, const Record&);
 template Array<float> readArray(Context&, const Record&);
 template Array<double> readArray(Context&, const Record&);
+template std::function<void(std::span<float>)> streamArray(Context&, const Record&);
 
 }  // namespace meshbake::import::fbx

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "import/fbx/arrays.hpp"
 #include "import/limits.hpp"
 #include "import/skinning.hpp"
 #include "import/vertices.hpp"
@@ -124,14 +125,14 @@ size_t addBlendShapes(Context& context, const Object& geometry, size_t point_cou
       if (shapes.empty()) continue;
       left_out += shapes.size() - 1;
       const double percent =
-          channel->number("DeformPercent", (*channel->record)["DeformPercent"].value().number);
+          channel->number("DeformPercent", (*channel->record)["DeformPercent"].number());
       addMorphTarget(context, *shapes.back()->record, channel->name(), percent, point_count, points,
                      mesh);
     }
   }
   if (!mesh.morph_targets.empty()) return left_out;
   // FBX 7.0 and 7.1 keep the shapes inside the geometry.
-  for (const Record& shape : geometry.record->children) {
+  for (const Record& shape : geometry.record->children()) {
     if (shape.name != "Shape") continue;
     addMorphTarget(context, shape, std::string(shortName(shape.text())),
                    geometry.number(shape.text(), 0), point_count, points, mesh);

@@ -45,46 +45,44 @@ std::vector<const Object*> Object::sourcesOf(std::string_view source_type,
 const Record& Object::property(std::string_view key) const {
   for (const Record* holder : {record, defaults}) {
     if (holder == nullptr) continue;
-    for (const Record& entry : (*holder)["Properties70"].children) {
+    for (const Record& entry : (*holder)["Properties70"].children()) {
       if (entry.text() == key) return entry;
     }
   }
-  static const Record kMissing;
+  static constexpr Record kMissing = {};
   return kMissing;
 }
 
 double Object::number(std::string_view key, double fallback) const {
   const Record& entry = property(key);
-  return entry.values.size() > kFirstValue ? entry.value(kFirstValue).number : fallback;
+  return entry.values.size() > kFirstValue ? entry.number(kFirstValue) : fallback;
 }
 
 glm::dvec3 Object::vector(std::string_view key, double fallback) const {
   const Record& entry = property(key);
   if (entry.values.size() < kFirstValue + 3) return glm::dvec3(fallback);
-  return {entry.value(kFirstValue).number, entry.value(kFirstValue + 1).number,
-          entry.value(kFirstValue + 2).number};
+  return {entry.number(kFirstValue), entry.number(kFirstValue + 1), entry.number(kFirstValue + 2)};
 }
 
-Document::Document(std::string_view file) : file_(file), root_(parseRecords(file)) {
+Document::Document(const InputFile& file) : root_(parseRecords(file, memory_)) {
   if (!root_["Connections"])
     refuse("the file is truncated before its connections; export or copy it again");
   std::unordered_map<std::string_view, const Record*> templates;
-  for (const Record& type : root_["Definitions"].children)
+  for (const Record& type : root_["Definitions"].children())
     templates[type.text()] = &type["PropertyTemplate"];
 
-  const std::vector<Record>& records = root_["Objects"].children;
+  const std::span<const Record> records = root_["Objects"].children();
   std::unordered_map<int64_t, Object*> by_id(records.size());
   std::unordered_map<std::string_view, uint32_t> counts;
   objects_.reserve(records.size());
   for (const Record& record : records) {
-    by_id.try_emplace(
-        record.value().integer,
-        &objects_.emplace_back(&record, templates[record.name], counts[record.name]++));
+    by_id.try_emplace(record.integer(), &objects_.emplace_back(&record, templates[record.name],
+                                                               counts[record.name]++));
   }
   by_id.erase(0);  // The root.
-  for (const Record& link : root_["Connections"].children) {
-    const auto source = by_id.find(link.value(1).integer);
-    const auto target = by_id.find(link.value(2).integer);
+  for (const Record& link : root_["Connections"].children()) {
+    const auto source = by_id.find(link.integer(1));
+    const auto target = by_id.find(link.integer(2));
     if (source != by_id.end() && target != by_id.end())
       target->second->sources.push_back({source->second, link.text(3)});
   }

@@ -4,6 +4,7 @@
 
 #include <glm/vec3.hpp>
 #include <string>
+#include <vector>
 
 #include "import/fbx/records.hpp"
 
@@ -40,10 +41,8 @@ struct Object {
 
 class Document {
  public:
-  /// Points into `file`.
-  explicit Document(std::string_view file);
+  explicit Document(const InputFile& file);
 
-  [[nodiscard]] std::string_view file() const { return file_; }
   [[nodiscard]] const Record& root() const { return root_; }
   [[nodiscard]] const std::vector<Object>& objects() const { return objects_; }
   [[nodiscard]] size_t indexOf(const Object& object) const {
@@ -52,7 +51,7 @@ class Document {
   [[nodiscard]] size_t count(std::string_view type, std::string_view subtype = "") const;
 
  private:
-  std::string_view file_;
+  std::pmr::monotonic_buffer_resource memory_;
   Record root_;
   std::vector<Object> objects_;
 };

@@ -8,7 +8,6 @@
 #include "import/formats.hpp"
 #include "import/materials.hpp"
 #include "import/skinning.hpp"
-#include "import/text.hpp"
 
 namespace meshbake::import {
 namespace fbx {
@@ -36,14 +35,16 @@ class SceneReader {
       for (const Object* object : model.sourcesOf("Geometry")) {
         if (object->subtype() != "Mesh") ++free_forms;
         if (object->subtype() != "Mesh") continue;
-        if ((*object->record)["PolygonVertexIndex"].length() == 0) {
+        const size_t corners = (*object->record)["PolygonVertexIndex"].length();
+        if (corners == 0) {
           points += (*object->record)["Vertices"].length() / 3;
           continue;
         }
         uint32_t& number = numbers_[document_.indexOf(*object)];
         if (number == MB_NONE) {
           number = static_cast<uint32_t>(geometries.size());
-          geometries.push_back({object, object->name().empty() ? model.name() : object->name()});
+          geometries.push_back(
+              {object, object->name().empty() ? model.name() : object->name(), corners});
         }
         uses.emplace_back(node, number);
       }
@@ -175,8 +176,7 @@ class SceneReader {
 }  // namespace fbx
 
 void readFbx(Context& context) {
-  const Array<uint8_t> bytes = readFile(context.file.path());
-  const fbx::Document document(asText(bytes));
+  const fbx::Document document(context.file);
   fbx::SceneReader(context, document).read();
 }
 

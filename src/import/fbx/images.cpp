@@ -18,9 +18,9 @@ Array<uint8_t> decodeContent(const Record& content) {
   Array<uint8_t> bytes;
   for (const Value& piece : content.values) {
     const size_t start = bytes.size();
-    bytes.resize(start + piece.bytes.size());
+    bytes.resize(start + piece.text().size());
     const simdutf::result result = simdutf::base64_to_binary(
-        piece.bytes.data(), piece.bytes.size(), reinterpret_cast<char*>(bytes.data() + start));
+        piece.text().data(), piece.text().size(), reinterpret_cast<char*>(bytes.data() + start));
     if (result.error != simdutf::SUCCESS) return {};
     bytes.resize(start + result.count);
   }
@@ -29,10 +29,12 @@ Array<uint8_t> decodeContent(const Record& content) {
 
 }  // namespace
 
-EmbeddedImages::EmbeddedImages(Context& context, const Document& document)
-    : context_(context), document_(document) {
+EmbeddedImages::EmbeddedImages(Context& context, const Document& document) : context_(context) {
   for (const Object& object : document.objects()) {
-    if (object.type() != "Video" || (*object.record)["Content"].text().empty()) continue;
+    if (object.type() != "Video") continue;
+    const Value content = (*object.record)["Content"].value();
+    if (content.stored() != nullptr ? content.stored()->size == 0 : content.text().empty())
+      continue;
     numbers_[&object] = MB_NONE;
     if (!pathOfVideo(object).empty()) by_path_.try_emplace(pathOfVideo(object), &object);
   }
@@ -55,10 +57,10 @@ uint32_t EmbeddedImages::use(const Object& texture) {
 uint32_t EmbeddedImages::add(const Object& video) {
   const Record& content = (*video.record)["Content"];
   SourceImage image = {.name = std::string(shortName(lastName(pathOfVideo(video))))};
-  if (isBinary(document_.file())) {
+  if (const Stored* stored = content.value().stored()) {
     image.file = context_.file.path();
-    image.offset = static_cast<uint64_t>(content.text().data() - document_.file().data());
-    image.size = content.text().size();
+    image.offset = stored->offset;
+    image.size = stored->size;
   } else {
     image.bytes = decodeContent(content);
     // The geometry does not need it.

@@ -19,7 +19,6 @@ class EmbeddedImages {
   uint32_t add(const Object& video);
 
   Context& context_;
-  const Document& document_;
   std::map<const Object*, uint32_t> numbers_;
   /// Of several Video objects with one path, only the first holds the bytes.
   std::map<std::string_view, const Object*> by_path_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/fbx/arrays.hpp"
 #include "import/limits.hpp"
 #include "import/origin.hpp"
 #include "import/vectors.hpp"
@@ -33,12 +34,12 @@ constexpr LayerKind kBinormals = {
 /// Those that hold values, in the order of their numbers.
 std::vector<const Record*> layersOf(const Record& geometry, const LayerKind& kind) {
   std::vector<const Record*> layers;
-  for (const Record& child : geometry.children) {
+  for (const Record& child : geometry.children()) {
     if (child.name == kind.element && child[kind.values].length() > 0 &&
         child["MappingInformationType"].text() != "NoMappingInformation")
       layers.push_back(&child);
   }
-  std::ranges::stable_sort(layers, {}, [](const Record* layer) { return layer->value().integer; });
+  std::ranges::stable_sort(layers, {}, [](const Record* layer) { return layer->integer(); });
   return layers;
 }
 
@@ -54,6 +55,15 @@ struct LayerSource {
     return (*record)["ReferenceInformationType"].text() != "Direct" && (*record)[kind->indices];
   }
 
+  [[nodiscard]] std::string_view mapping() const {
+    return (*record)["MappingInformationType"].text();
+  }
+
+  /// Whether its values are read only as the corners take them.
+  [[nodiscard]] bool isStreamed() const {
+    return isHuge((*record)[kind->values]) && !isIndexed() && mapping() == "ByPolygonVertex";
+  }
+
   void checkIndex(size_t greatest, size_t count) const {
     if (greatest >= count) {
       refuse("{} index out of range: {}, where there are {}; export the model again", kind->values,
@@ -64,7 +74,7 @@ struct LayerSource {
   /// Checks the table. A negative index stands for no value, and gets one that does no harm.
   void checkTable() {
     const size_t count = values.size() / kind->width;
-    if (rangeOf(table).greatest < count) return;
+    if (areBelow(table, count)) return;
     for (uint32_t& index : table) {
       if (index <= INT32_MAX) checkIndex(index, count);
       index = std::min(index, static_cast<uint32_t>(count));
@@ -93,16 +103,17 @@ std::vector<LayerSource> chooseLayers(const Record& geometry, Surface& surface) 
   for (const std::string_view other :
        {"LayerElementUserData", "LayerElementVertexCrease", "LayerElementEdgeCrease"}) {
     surface.dropped_layers +=
-        static_cast<size_t>(std::ranges::count(geometry.children, other, &Record::name));
+        static_cast<size_t>(std::ranges::count(geometry.children(), other, &Record::name));
   }
   return chosen;
 }
 
 Layer mapLayer(Context& context, LayerSource source, const Polygons& polygons) {
   const LayerKind& kind = *source.kind;
-  const std::string_view mapping = (*source.record)["MappingInformationType"].text();
+  const std::string_view mapping = source.mapping();
+  const Record& values = (*source.record)[kind.values];
   const bool indexed = source.isIndexed();
-  const size_t count = indexed ? source.table.size() : source.values.size() / kind.width;
+  const size_t count = indexed ? source.table.size() : values.length() / kind.width;
   context.charge(polygons.corners.size() * kind.width * sizeof(float));
   if (indexed) source.checkTable();
   Layer layer = {{kind.semantic, source.number, std::move(source.values)}, kind.width};
@@ -110,6 +121,7 @@ Layer mapLayer(Context& context, LayerSource source, const Polygons& polygons) {
   if (mapping == "ByPolygonVertex") {
     source.checkIndex(polygons.corners.size() - 1, count);
     layer.indices = std::move(source.table);
+    if (source.isStreamed()) layer.read = streamArray<float>(context, values);
   } else if (mapping == "ByVertice" || mapping == "ByVertex" || mapping == "ByControlPoint") {
     source.checkIndex(rangeOf(polygons.corners).greatest, count);
     layer.by_point = true;
@@ -147,8 +159,8 @@ void readPolygons(Context& context, const Record& geometry, Polygons& polygons) 
   for (uint32_t i = 0; i < corners.size(); ++i) {
     *next_start = i + 1;
     next_start += is_last(corners[i]) ? 1 : 0;
-    corners[i] = std::min(corners[i], ~corners[i]);
   }
+  for (uint32_t& corner : corners) corner = is_last(corner) ? ~corner : corner;
 }
 
 /// Makes the mesh's last two attributes, tangents and binormals, into tangents with a sign.
@@ -177,6 +189,7 @@ Surface readSurface(Context& context, const Record& geometry) {
     if (job == sources.size()) return readPositions(context, geometry, surface);
     if (job > sources.size()) return readPolygons(context, geometry, surface.polygons);
     LayerSource& source = sources[job];
+    if (source.isStreamed()) return;
     source.values = readArray<float>(context, (*source.record)[source.kind->values]);
     if (source.isIndexed())
       source.table = readArray<uint32_t>(context, (*source.record)[source.kind->indices]);

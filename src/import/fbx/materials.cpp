@@ -91,13 +91,13 @@ void addTexture(Context& context, EmbeddedImages& images, const Object& object,
 
 /// The physically based materials of Maya and 3ds Max keep their factors under their own names.
 void readVendorFactors(Context& context, const Object& object, Material& material) {
-  for (const Record& entry : (*object.record)["Properties70"].children) {
+  for (const Record& entry : (*object.record)["Properties70"].children()) {
     const std::string_view key = entry.text();
     if (key.find('|') == std::string_view::npos || key.ends_with("_map") ||
         entry.values.size() <= Object::kFirstValue)
       continue;
     const std::string name = plainName(key);
-    const auto value = [&](size_t i) { return entry.value(Object::kFirstValue + i).number; };
+    const auto value = [&](size_t i) { return entry.number(Object::kFirstValue + i); };
     if (name == "basecolor") {
       storeColor({value(0), value(1), value(2)}, material.base_color);
     } else if (name == "metallic" || name == "metalness") {

@@ -1,5 +1,7 @@
 #include "import/fbx/meshes.hpp"
 
+#include <numeric>
+
 #include "import/fbx/layers.hpp"
 #include "import/vertices.hpp"
 
@@ -20,6 +22,8 @@ Shape readShape(Context& context, const Geometry& geometry) {
   shape.dropped_in_betweens =
       addBlendShapes(context, *geometry.object, surface.point_count, surface.points, mesh);
 
+  surface.points = Array<uint32_t>();
+
   const size_t count = surface.polygons.count();
   const Array<int32_t> slots =
       readPerPolygon(context, record["LayerElementMaterial"], "Materials", count);
@@ -37,7 +41,12 @@ Shape readShape(Context& context, const Geometry& geometry) {
 
 std::vector<Shape> readShapes(Context& context, std::span<const Geometry> geometries) {
   std::vector<Shape> shapes(geometries.size());
-  parallelFor(shapes.size(), [&](size_t i) {
+  // Largest first, so that the cores finish together.
+  std::vector<size_t> order(geometries.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return geometries[i].corners; });
+  parallelFor(order.size(), [&](size_t turn) {
+    const size_t i = order[turn];
     shapes[i] = within([&] { return "mesh " + quote(geometries[i].name); },
                        [&] { return readShape(context, geometries[i]); });
   });

@@ -9,6 +9,7 @@ namespace meshbake::import::fbx {
 struct Geometry {
   const Object* object;
   std::string name;  ///< Its own or, since Maya and 3ds Max give none, its first node's.
+  size_t corners;
 };
 
 struct Shape {

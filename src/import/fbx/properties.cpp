@@ -6,10 +6,10 @@ namespace meshbake::import::fbx {
 namespace {
 
 nlohmann::json jsonOf(const Value& value, std::string_view type) {
-  if (value.kind == Value::kText) return unescaped(value.bytes);
-  if (type == "bool") return value.number != 0;
-  if (value.number == static_cast<double>(value.integer)) return value.integer;
-  return value.number;
+  if (value.isText()) return unescaped(value.text());
+  if (type == "bool") return value.number() != 0;
+  if (value.number() == static_cast<double>(value.integer())) return value.integer();
+  return value.number();
 }
 
 }  // namespace
@@ -19,7 +19,7 @@ std::string userProperties(const Object& object) {
   constexpr size_t kType = 1;
   constexpr size_t kFlags = 3;
   nlohmann::json all;
-  for (const Record& entry : (*object.record)["Properties70"].children) {
+  for (const Record& entry : (*object.record)["Properties70"].children()) {
     if (entry.text(kFlags).find('U') == std::string_view::npos ||
         entry.values.size() <= Object::kFirstValue)
       continue;
@@ -31,7 +31,7 @@ std::string userProperties(const Object& object) {
         type.starts_with("vector") || type.starts_with("color") || type.starts_with("lcl ");
     if (!is_vector) continue;
     out = nlohmann::json::array();
-    for (const Value& value : std::span(entry.values).subspan(Object::kFirstValue))
+    for (const Value& value : entry.values.subspan(Object::kFirstValue))
       out.push_back(jsonOf(value, type));
   }
   return all.is_null() ? "" : all.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 #include <utility>
+#include <vector>
 
 #include "import/text.hpp"
 
@@ -14,46 +16,113 @@ constexpr std::string_view kBinaryMagic = "Kaydara FBX Binary  ";
 constexpr uint32_t kWideVersion = 7500;
 constexpr int kMaxRecordDepth = 32;
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+constexpr size_t kReadBytes = 16;  // So that small inputs take several reads.
+#else
+constexpr size_t kReadBytes = size_t{32} << 10;
+#endif
+
 void checkVersion(int64_t version) {
   if (version < 7000)
     refuse("this is FBX {}, from before 2011; re-export it as FBX 7 (2013 or later)",
            version / 1000);
 }
 
-Value numberValue(double number) {
-  return {.integer = number > -0x1p63 && number < 0x1p63 ? static_cast<int64_t>(number) : 0,
-          .number = number};
-}
-
-Value integerValue(int64_t integer) {
-  return {.integer = integer, .number = static_cast<double>(integer)};
-}
-
-size_t elementSize(char type) {
-  return type == 'd' || type == 'l' ? 8 : type == 'f' || type == 'i' ? 4 : 1;
-}
-
-class BinaryParser {
+/// What both syntaxes need: a window that moves through the file, and a place for the results.
+class Parser {
  public:
-  explicit BinaryParser(std::string_view file) : file_(file), at_(kBinaryMagic.size()) {}
+  Parser(const InputFile& file, std::pmr::memory_resource& memory, uint64_t start)
+      : file_size_(file.size()), file_(file), memory_(memory), end_(start) {}
+
+ protected:
+  [[nodiscard]] uint64_t offset() const { return end_ - rest_.size(); }
+
+  /// Makes rest_ longer, unless the file ends. That moves its bytes.
+  bool extend() {
+    if (end_ == file_size_) return false;
+    const uint64_t start = offset();
+    window_.resize(std::min<uint64_t>(kReadBytes + 2 * rest_.size(), file_size_ - start));
+    file_.read(start, window_);
+    rest_ = asText(window_);
+    end_ = start + rest_.size();
+    return true;
+  }
+
+  void moveTo(uint64_t place) {
+    if (place > file_size_) refuseTruncated();
+    if (place >= offset() && place <= end_) return rest_.remove_prefix(place - offset());
+    rest_ = {};
+    end_ = place;
+  }
+
+  /// The result lasts until the window moves.
+  std::string_view take(size_t count) {
+    if (count > rest_.size()) [[unlikely]] {
+      if (count > file_size_ - offset()) refuseTruncated();
+      while (count > rest_.size()) extend();
+    }
+    const std::string_view taken(rest_.data(), count);
+    rest_.remove_prefix(count);
+    return taken;
+  }
+
+  template <class T>
+  std::span<const T> keep(std::span<const T> items) {
+    if (items.empty()) return {};
+    T* place = static_cast<T*>(memory_.allocate(items.size_bytes(), alignof(T)));
+    return {place, std::uninitialized_copy(items.begin(), items.end(), place)};
+  }
+
+  std::string_view keep(std::string_view text) {
+    if (text.size() > UINT32_MAX) refuseDamaged("a text does not end");
+    return {keep<char>(text).data(), text.size()};
+  }
+
+  Value keep(const Stored& stored) { return Value(keep<Stored>({&stored, 1}).data()); }
+
+  /// Gives the latest record the values that were gathered.
+  void keepValues() {
+    if (!values_.empty()) records_.back().values = keep<Value>(values_);
+    values_.clear();
+  }
+
+  /// Makes the records from `first` on the children of the one before them.
+  void keepChildren(size_t first) {
+    records_[first - 1].first_child = keep<Record>(std::span(records_).subspan(first)).data();
+    records_[first - 1].child_count = records_.size() - first;
+    records_.resize(first);
+  }
+
+  // NOLINTBEGIN(*-non-private-member-variables-in-classes)
+  const uint64_t file_size_;
+  std::string_view rest_;                     ///< Of the window, from offset() on.
+  std::vector<Record> records_ = {Record()};  ///< The root, then those whose parents are open.
+  std::vector<Value> values_;
+  // NOLINTEND(*-non-private-member-variables-in-classes)
+
+ private:
+  const InputFile& file_;
+  std::pmr::memory_resource& memory_;
+  Array<uint8_t> window_;
+  uint64_t end_;  ///< Of the window, in the file.
+};
+
+class BinaryParser : Parser {
+ public:
+  using Parser::Parser;
 
   Record parse() {
     if (take(3)[2] != 0) refuse("this FBX file is big-endian; re-export it with a current tool");
     const auto version = read<uint32_t>();
     checkVersion(version);
     wide_ = version >= kWideVersion;
-    Record root;
-    while (readRecord(root, file_.size(), 0)) {
+    while (readRecord(file_size_, 0)) {
     }
-    return root;
+    keepChildren(1);
+    return records_[0];
   }
 
  private:
-  std::string_view take(uint64_t count) {
-    if (count > file_.size() - at_) refuseTruncated();
-    return file_.substr(std::exchange(at_, at_ + count), count);
-  }
-
   template <class T>
   T read() {
     T value;
@@ -63,85 +132,97 @@ class BinaryParser {
 
   uint64_t readField() { return wide_ ? read<uint64_t>() : read<uint32_t>(); }
 
+  /// Passes over a size and that many bytes.
+  Stored skipBytes() {
+    const uint64_t size = read<uint32_t>();
+    const Stored stored = {offset(), size, size};
+    moveTo(stored.offset + size);
+    return stored;
+  }
+
+  Value readArray(char element) {
+    const auto length = read<uint32_t>();
+    const bool deflated = read<uint32_t>() != 0;
+    const Stored bytes = skipBytes();
+    const Stored array = {bytes.offset, bytes.size, length,
+                          deflated ? Stored::kDeflated : Stored::kPlain, element};
+    if (!deflated && array.size != array.length * array.elementSize())
+      refuseDamaged("an array has the wrong size");
+    return keep(array);
+  }
+
   Value readValue() {
     const char type = read<char>();
     switch (type) {
       case 'B':
       case 'C':
       case 'Z':
-        return integerValue(read<uint8_t>());
+        return Value(int64_t{read<uint8_t>()});
       case 'Y':
-        return integerValue(read<int16_t>());
+        return Value(int64_t{read<int16_t>()});
       case 'I':
-        return integerValue(read<int32_t>());
+        return Value(int64_t{read<int32_t>()});
       case 'L':
-        return integerValue(read<int64_t>());
+        return Value(read<int64_t>());
       case 'F':
-        return numberValue(read<float>());
+        return Value(double{read<float>()});
       case 'D':
-        return numberValue(read<double>());
+        return Value(read<double>());
       case 'S':
       case 'R':
-        return {.kind = Value::kText, .bytes = take(read<uint32_t>())};
+        if (records_.back().name == "Content") return keep(skipBytes());
+        return Value(keep(take(read<uint32_t>())));
       case 'b':
       case 'c':
       case 'i':
       case 'l':
       case 'f':
-      case 'd': {
-        Value array = {.kind = Value::kArray, .element = type, .integer = read<uint32_t>()};
-        array.deflated = read<uint32_t>() != 0;
-        array.bytes = take(read<uint32_t>());
-        if (!array.deflated &&
-            array.bytes.size() != static_cast<size_t>(array.integer) * elementSize(type))
-          refuseDamaged("an array has the wrong size");
-        return array;
-      }
+      case 'd':
+        return readArray(type);
       default:
-        refuseDamaged(fmt::format("unknown type at byte {}", at_ - 1));
+        refuseDamaged(fmt::format("unknown type at byte {}", offset() - 1));
     }
   }
 
   /// Returns false at the empty record that ends a list.
-  bool readRecord(Record& parent, uint64_t parent_end, int depth) {
+  bool readRecord(uint64_t parent_end, int depth) {
     const uint64_t end = readField();
     const uint64_t value_count = readField();
     const uint64_t value_bytes = readField();
-    const std::string_view name = take(read<uint8_t>());
+    const std::string_view name = keep(take(read<uint8_t>()));
     if (end == 0) return false;
-    if (end > file_.size()) refuseTruncated();
-    if (end > parent_end || end < at_ || value_bytes > end - at_ || value_count > value_bytes / 2 ||
-        depth > kMaxRecordDepth) {
-      refuseDamaged(fmt::format("bad record at byte {}", at_));
+    if (end > file_size_) refuseTruncated();
+    if (end > parent_end || end < offset() || value_bytes > end - offset() ||
+        value_count > value_bytes / 2 || depth > kMaxRecordDepth) {
+      refuseDamaged(fmt::format("bad record at byte {}", offset()));
     }
-    Record& record = parent.children.emplace_back(name);
-    const uint64_t values_end = at_ + value_bytes;
-    record.values.reserve(std::min<uint64_t>(value_count, 8));
-    for (uint64_t i = 0; i < value_count && at_ < values_end; ++i)
-      record.values.push_back(readValue());
-    at_ = values_end;
+    records_.push_back({name});
+    const uint64_t values_end = offset() + value_bytes;
+    while (values_.size() < value_count && offset() < values_end) values_.push_back(readValue());
+    keepValues();
+    moveTo(values_end);
+    const size_t first = records_.size();
     // Of a curve, only what it drives matters.
-    while (at_ < end && !name.starts_with("AnimationCurve") && readRecord(record, end, depth + 1)) {
+    while (offset() < end && !name.starts_with("AnimationCurve") && readRecord(end, depth + 1)) {
     }
-    at_ = end;
+    keepChildren(first);
+    moveTo(end);
     return true;
   }
 
-  std::string_view file_;
-  uint64_t at_;
   bool wide_ = false;
 };
 
-class TextParser {
+class TextParser : Parser {
  public:
-  explicit TextParser(std::string_view file) : rest_(file) {}
+  using Parser::Parser;
 
   Record parse() {
-    Record root;
-    readChildren(root, 0);
+    readChildren(0);
+    const Record root = records_[0];
     if (!root["FBXHeaderExtension"] && !root["Objects"]) refuseForeign();
     if (const Record& version = root["FBXHeaderExtension"]["FBXVersion"])
-      checkVersion(version.value().integer);
+      checkVersion(version.integer());
     return root;
   }
 
@@ -150,128 +231,139 @@ class TextParser {
     refuse("not an FBX file; export or download it again");
   }
 
+  /// How many characters come before the first, from `from` on, that `ends` them or the file.
+  template <class Ends>
+  size_t countUntil(size_t from, const Ends& ends) {
+    for (;;) {
+      while (from < rest_.size() && !ends(rest_[from])) ++from;
+      if (from < rest_.size() || !extend()) return from;
+    }
+  }
+
+  void skipComment() {
+    take(countUntil(0, [](char c) { return c == '\n' || c == '\r'; }));
+  }
+
   /// Skips to the next token and returns its first character, or 0 at the end.
   char peek() {
-    while (!rest_.empty()) {
-      const char c = rest_.front();
-      if (c == ';') {
-        takeLine(rest_);
-      } else if (c == ',' || static_cast<uint8_t>(c) <= ' ') {
-        rest_.remove_prefix(1);
-      } else {
-        return c;
-      }
+    for (;; skipComment()) {
+      take(countUntil(0, [](char c) { return c != ',' && !isBlank(c); }));
+      if (rest_.empty()) return 0;
+      if (rest_.front() != ';') return rest_.front();
     }
-    return 0;
   }
 
   std::string_view takeThrough(char last) {
-    const size_t end = rest_.find(last);
-    if (end == std::string_view::npos) refuseTruncated();
-    return std::exchange(rest_, rest_.substr(end + 1)).substr(0, end);
+    size_t end = rest_.find(last);
+    for (; end == std::string_view::npos; end = rest_.find(last)) {
+      if (!extend()) refuseTruncated();
+    }
+    return take(end + 1).substr(0, end);
   }
 
   std::string_view takeToken() {
-    const auto* end = std::find_if(rest_.data() + 1, endOf(rest_), [](char c) {
-      return static_cast<uint8_t>(c) <= ' ' || c == ',' || c == ':' || c == '{' || c == '}';
-    });
-    const char* begin = std::exchange(rest_, {end, endOf(rest_)}).data();
-    return {begin, end};
+    return take(countUntil(
+        1, [](char c) { return isBlank(c) || c == ',' || c == ':' || c == '{' || c == '}'; }));
   }
 
-  /// The numbers of `{ a: 1,2,3 }`, with any comments among them.
-  std::string_view takeArrayBody() {
+  /// Passes over `{ a: 1,2,3 }`, and returns where the numbers are.
+  Stored skipArray() {
+    // Many comments must not each cost a search of the whole window.
+    constexpr size_t kSearchBytes = 2048;
     peek();
     takeThrough('{');
     if (peek() == 'a') takeThrough(':');
-    const char* begin = rest_.data();
-    for (size_t brace = rest_.find('}'); brace != std::string_view::npos;) {
-      const size_t comment = rest_.substr(0, brace).find(';');
-      if (comment == std::string_view::npos) return {begin, endOf(takeThrough('}'))};
-      const size_t before = rest_.size();
-      rest_.remove_prefix(comment);
-      takeLine(rest_);
-      const size_t taken = before - rest_.size();
-      brace = brace >= taken ? brace - taken : rest_.find('}');
+    Stored array = {.offset = offset(), .encoding = Stored::kText};
+    while (!rest_.starts_with('}')) {
+      if (rest_.empty() && !extend()) refuseTruncated();
+      const std::string_view ahead = rest_.substr(0, kSearchBytes);
+      const std::string_view numbers = ahead.substr(0, ahead.find('}'));
+      take(std::min(numbers.find(';'), numbers.size()));
+      if (!rest_.starts_with(';')) continue;
+      array.encoding = Stored::kTextWithComments;
+      skipComment();
     }
-    refuseTruncated();
+    array.size = offset() - array.offset;
+    take(1);
+    return array;
   }
 
   Value valueOf(std::string_view token) {
     if (token.starts_with('*')) {
-      const int64_t integer = parseInteger<int64_t>(token.substr(1)).value_or(-1);
-      const std::string_view body = takeArrayBody();
-      if (integer < 0 || integer > std::ssize(body))
-        refuseDamaged("an array is shorter than it claims");
-      return {.kind = Value::kTextArray, .integer = integer, .bytes = body};
+      const uint64_t length = parseInteger<uint64_t>(token.substr(1)).value_or(UINT64_MAX);
+      Stored array = skipArray();
+      if (length > array.size) refuseDamaged("an array is shorter than it claims");
+      array.length = length;
+      return keep(array);
     }
-    if (const auto integer = parseInteger<int64_t>(token)) return integerValue(*integer);
-    if (const auto id = parseInteger<uint64_t>(token))
-      return integerValue(static_cast<int64_t>(*id));
-    if (const std::optional<double> number = parseNumber(token)) return numberValue(*number);
-    return {.kind = Value::kText, .bytes = token};
+    if (const auto integer = parseInteger<int64_t>(token)) return Value(*integer);
+    if (const auto id = parseInteger<uint64_t>(token)) return Value(static_cast<int64_t>(*id));
+    if (const std::optional<double> number = parseNumber(token)) return Value(*number);
+    return Value(keep(token));
   }
 
-  void readChildren(Record& parent, int depth) {
+  void readChildren(int depth) {
     if (depth > kMaxRecordDepth) refuseDamaged("records nest too deeply");
-    const auto current = [&]() -> Record& {
-      if (parent.children.empty() && depth == 0) refuseForeign();
-      if (parent.children.empty())
-        refuseDamaged(fmt::format("a value has no name in {}", quote(parent.name)));
-      return parent.children.back();
-    };
-    for (char c = peek(); c != '}'; c = peek()) {
-      if (c == 0 && depth == 0) return;
+    const size_t first = records_.size();
+    for (char c = peek(); c != (depth == 0 ? 0 : '}'); c = peek()) {
       if (c == 0) refuseTruncated();
-      if (c == '{' || c == '"') rest_.remove_prefix(1);
-      if (c == '{') {
-        readChildren(current(), depth + 1);
-      } else if (c == '"') {
-        current().values.push_back({.kind = Value::kText, .bytes = takeThrough('"')});
-      } else if (const std::string_view token = takeToken(); rest_.starts_with(':')) {
-        rest_.remove_prefix(1);
-        parent.children.emplace_back(token);
+      if (c == '}') refuseDamaged("a brace closes nothing");
+      const bool opens = c == '{' || c == '"';
+      const std::string_view token = opens ? take(1) : takeToken();
+      if (!opens && rest_.starts_with(':')) {
+        keepValues();
+        records_.push_back({keep(token)});
+        take(1);
+      } else if (records_.size() == first) {
+        if (depth == 0) refuseForeign();
+        refuseDamaged(fmt::format("a value has no name in {}", quote(records_.back().name)));
+      } else if (c == '{') {
+        keepValues();
+        readChildren(depth + 1);
+        take(1);
       } else {
-        current().values.push_back(valueOf(token));
+        values_.push_back(c == '"' ? Value(keep(takeThrough('"'))) : valueOf(token));
       }
     }
-    if (depth == 0) refuseDamaged("a brace closes nothing");
-    rest_.remove_prefix(1);
+    keepValues();
+    keepChildren(first);
   }
-
-  std::string_view rest_;
 };
 
 }  // namespace
 
+size_t Stored::elementSize() const {
+  return element == 'd' || element == 'l' ? 8 : element == 'f' || element == 'i' ? 4 : 1;
+}
+
+int64_t Value::integer() const {
+  if (kind_ == kInteger) return content_.integer;
+  return number() > -0x1p63 && number() < 0x1p63 ? static_cast<int64_t>(number()) : 0;
+}
+
+double Value::number() const {
+  if (kind_ == kInteger) return static_cast<double>(content_.integer);
+  return kind_ == kNumber ? content_.number : 0;
+}
+
 const Record& Record::operator[](std::string_view child) const {
-  static const Record kMissing;
-  const auto found = std::ranges::find(children, child, &Record::name);
-  return found == children.end() ? kMissing : *found;
-}
-
-const Value& Record::value(size_t index) const {
-  static constexpr Value kMissing;
-  return index < values.size() ? values[index] : kMissing;
-}
-
-std::string_view Record::text(size_t index) const {
-  return value(index).kind == Value::kText ? value(index).bytes : "";
+  static constexpr Record kMissing = {};
+  const auto found = std::ranges::find(children(), child, &Record::name);
+  return found == children().end() ? kMissing : *found;
 }
 
 size_t Record::length() const {
   // Some writers give an array as a plain list of values.
-  return value().kind >= Value::kArray ? static_cast<size_t>(value().integer) : values.size();
+  const Stored* array = value().stored();
+  return array != nullptr ? array->length : values.size();
 }
 
-bool isBinary(std::string_view file) {
-  return file.starts_with(kBinaryMagic);
-}
-
-Record parseRecords(std::string_view file) {
-  if (isBinary(file)) return BinaryParser(file).parse();
-  refuseWideText(file);
-  return TextParser(withoutUtf8Mark(file)).parse();
+Record parseRecords(const InputFile& file, std::pmr::memory_resource& memory) {
+  const std::string head = readHead(file);
+  if (head.starts_with(kBinaryMagic))
+    return BinaryParser(file, memory, kBinaryMagic.size()).parse();
+  refuseWideText(head);
+  return TextParser(file, memory, head.size() - withoutUtf8Mark(head).size()).parse();
 }
 
 }  // namespace meshbake::import::fbx

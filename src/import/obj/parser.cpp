@@ -12,7 +12,7 @@
 #include "compiler/hints.hpp"
 #include "import/context.hpp"
 #include "import/limits.hpp"
-#include "import/obj/numbers.hpp"
+#include "import/numbers.hpp"
 #include "import/text.hpp"
 
 namespace meshbake::import::obj {
@@ -197,7 +197,8 @@ class BlockParser {
     size_t count = 0;
     for (; count < kCount && nextWord(at); ++count) {
       const char* end = readPlainDecimal(at, values[count]);
-      at = end != nullptr ? end : unusualNumber(at, values[count]);
+      at = end != nullptr && static_cast<uint8_t>(*end) <= ' ' ? end
+                                                               : unusualNumber(at, values[count]);
     }
     return count;
   }

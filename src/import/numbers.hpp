@@ -1,14 +1,14 @@
 #pragma once
 
-// The plain numbers that fill nearly all of an OBJ file, read eight digits at a time with no branch
-// per digit. The text must be followed by kTextPadding readable bytes.
+// The plain numbers that fill nearly all of a text model, read eight digits at a time with no
+// branch per digit. The text must be followed by kTextPadding readable bytes.
 
 #include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
 
-namespace meshbake::import::obj {
+namespace meshbake::import {
 
 inline constexpr size_t kTextPadding = 32;
 
@@ -36,11 +36,18 @@ inline bool isDigit(char c) {
   return c >= '0' && c <= '9';
 }
 
-/// Reads a decimal of up to 15 digits with no exponent, correctly rounded, and returns its end. For
-/// anything else, or if no white space follows, returns null.
+/// A double halfway between two floats has forgotten on which side its text lay.
+inline bool isBetweenFloats(double value) {
+  constexpr uint64_t kHalfFloatUnit = uint64_t{1} << 28;
+  return std::bit_cast<uint64_t>(value) % (2 * kHalfFloatUnit) == kHalfFloatUnit;
+}
+
+/// Reads a decimal of up to about 16 digits, as parseNumber() would, and returns its end; else
+/// null. The caller must see that the number ends there, and does not go on with digits or an
+/// exponent.
 inline const char* readPlainDecimal(const char* text, double& value) {
-  static constexpr std::array<int64_t, 16> kPowers = [] {
-    std::array<int64_t, 16> powers = {1};
+  static constexpr std::array<int64_t, 17> kPowers = [] {
+    std::array<int64_t, 17> powers = {1};
     for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
     return powers;
   }();
@@ -59,17 +66,17 @@ inline const char* readPlainDecimal(const char* text, double& value) {
     if (isDigit(text[places])) {
       const Digits second = leadingDigits(text + places);
       places += second.count;
-      if (whole.count + places > 15) return nullptr;
+      if (whole.count + places > 18) return nullptr;
       mantissa = mantissa * kPowers[second.count] + second.value;
     }
     text += places;
   }
-  if (whole.count == 0 || whole.count + places > 15 || static_cast<uint8_t>(*text) > ' ')
-    return nullptr;
+  if (whole.count == 0 || mantissa > int64_t{1} << 53) return nullptr;
   // Both are exact as doubles, so the quotient is rounded once.
   const double size = static_cast<double>(mantissa) / static_cast<double>(kPowers[places]);
+  if (isBetweenFloats(size)) return nullptr;
   value = std::bit_cast<double>(std::bit_cast<uint64_t>(size) | uint64_t{negative} << 63);
   return text;
 }
 
-}  // namespace meshbake::import::obj
+}  // namespace meshbake::import
