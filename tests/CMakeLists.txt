@@ -69,7 +69,7 @@ meshbake_test(stages FOLDERS base quantize partition lod pack pipeline
   LIBRARIES Vulkan::Headers glm::glm-header-only hwy::hwy meshoptimizer::meshoptimizer zstd::libzstd)
 
 meshbake_test(import FOLDERS import
-  LIBRARIES assimp::assimp glm::glm-header-only meshoptimizer::meshoptimizer)
+  LIBRARIES assimp::assimp glm::glm-header-only meshoptimizer::meshoptimizer ZLIB::ZLIB)
 
 meshbake_test(inspect RUNS_MESHBAKE FOLDERS inspect
   LIBRARIES glm::glm-header-only nlohmann_json::nlohmann_json zstd::libzstd)

@@ -8,28 +8,26 @@
 
 namespace meshbake::import {
 
-std::array<double, 3> chooseOrigin(std::span<const std::span<const double>> runs) {
+std::array<double, 3> chooseOrigin(size_t count,
+                                   const std::function<std::array<double, 3>(size_t)>& position) {
   constexpr size_t kSamples = 512;
   constexpr double kFarOff = 256;
   constexpr double kLeastGain = 16;
-  size_t count = 0;
-  for (const auto& run : runs) count += run.size() / 3;
-  const size_t stride = 3 * (count / kSamples + 1);
+  std::vector<std::array<double, 3>> chosen;
+  chosen.reserve(std::min(count, kSamples));
+  for (size_t i = 0; i < count; i += count / kSamples + 1) chosen.push_back(position(i));
   const auto rounding = [](double value) { return std::abs(value - static_cast<float>(value)); };
 
   std::array<double, 3> origin = {};
   std::vector<double> samples;
   for (size_t axis = 0; axis < 3; ++axis) {
+    const auto is_near = [&](const auto& at) { return std::abs(at[axis]) < kFarOff; };
+    if (std::ranges::all_of(chosen, is_near)) continue;
     samples.clear();
-    size_t at = axis;
-    for (const auto& run : runs) {
-      for (; at < run.size(); at += stride) {
-        if (std::abs(run[at]) < 1e30) samples.push_back(run[at]);
-      }
-      at -= run.size();
+    for (const std::array<double, 3>& at : chosen) {
+      if (std::abs(at[axis]) < 1e30) samples.push_back(at[axis]);
     }
-    if (std::ranges::all_of(samples, [](double value) { return std::abs(value) < kFarOff; }))
-      continue;
+    if (samples.empty()) continue;
     // The median, because a stray vertex must not move it.
     std::ranges::sort(samples);
     const double median = std::round(samples[samples.size() / 2]);
@@ -42,6 +40,17 @@ std::array<double, 3> chooseOrigin(std::span<const std::span<const double>> runs
     if (std::abs(median) >= kFarOff && before > kLeastGain * after) origin[axis] = median;
   }
   return origin;
+}
+
+std::array<double, 3> chooseOrigin(std::span<const std::span<const double>> runs) {
+  size_t count = 0;
+  for (const auto& run : runs) count += run.size() / 3;
+  size_t passed = 0;
+  return chooseOrigin(count, [&](size_t i) {
+    for (; 3 * i - passed >= runs[0].size(); runs = runs.subspan(1)) passed += runs[0].size();
+    const double* at = &runs[0][3 * i - passed];
+    return std::array{at[0], at[1], at[2]};
+  });
 }
 
 void moveToOrigin(std::span<const double> positions, std::array<double, 3> origin, float* out) {

@@ -3,8 +3,6 @@
 #include <cmath>
 #include <utility>
 
-#include "import/limits.hpp"
-#include "import/refusal.hpp"
 #include "import/vectors.hpp"
 
 namespace meshbake::import {
@@ -119,10 +117,7 @@ std::span<const uint32_t> Triangulator::triangulate(const float* positions,
   static constexpr std::array<uint32_t, 3> kTriangle = {0, 1, 2};
   if (vertices.size() == 3) return kTriangle;
   if (vertices.size() == 4) return splitQuad(positions, vertices);
-  if (vertices.size() > kMaxPolygonCorners) {
-    refuse("a polygon has {} corners, more than the limit of {}; triangulate it before export",
-           vertices.size(), kMaxPolygonCorners);
-  }
+  checkPolygonSize(vertices.size());
   project(positions, vertices);
   indexBlockers();
   triangles_.clear();

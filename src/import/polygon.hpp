@@ -5,10 +5,18 @@
 #include <span>
 #include <vector>
 
+#include "import/limits.hpp"
 #include "import/point_tree.hpp"
+#include "import/refusal.hpp"
 #include "meshbake/scene.hpp"
 
 namespace meshbake::import {
+
+inline void checkPolygonSize(size_t corners) {
+  if (corners <= kMaxPolygonCorners) return;
+  refuse("a polygon has {} corners, more than the limit of {}; triangulate it before export",
+         size_t{corners}, kMaxPolygonCorners);
+}
 
 /// Cuts polygons into triangles by clipping ears. Keep one per thread: it reuses its memory.
 class Triangulator {

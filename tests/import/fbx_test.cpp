@@ -4,7 +4,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "base/text.hpp"
-#include "import/models.hpp"
+#include "import/fbx_files.hpp"
 #include "meshbake/threads.hpp"
 #include "support/folders.hpp"
 
@@ -12,43 +12,7 @@ namespace meshbake::test {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
-
-/// Two unit squares side by side, in the XY plane.
-const std::string kSquares =
-    "Vertices: *18 { a: 0,0,0,1,0,0,2,0,0,0,1,0,1,1,0,2,1,0 }\nPolygonVertexIndex: *8 { a: "
-    "0,1,4,-4,1,2,5,-5 }\n";
-
-std::string property(std::string_view name, std::string_view value) {
-  return fmt::format("P: '{}', '', '', '', {}\n", name, value);
-}
-
-std::string object(std::string_view type, int id, std::string_view subtype,
-                   std::string_view properties = "", std::string_view more = "") {
-  return fmt::format("{0}: {1}, '{0}::n{1}', '{2}' {{\nProperties70: {{\n{3}}}\n{4}}}\n", type, id,
-                     subtype, properties, more);
-}
-
-/// A text file in metres, in which geometry 1 belongs to node 2. Single quotes stand for double.
-std::string fbx(std::string_view geometry, std::string_view node_properties = "",
-                std::string_view objects = "", const std::vector<std::string>& links = {},
-                std::string_view settings = "") {
-  std::string text = fmt::format(
-      "FBXHeaderExtension: {{ FBXVersion: 7400 }}\nGlobalSettings: {{ Properties70: {{\n{}{}}} "
-      "}}\nObjects: {{\n{}{}{}}}\nConnections: {{\nC: 'OO',1,2\n",
-      settings, property("UnitScaleFactor", "100"), object("Geometry", 1, "Mesh", "", geometry),
-      object("Model", 2, "Mesh", node_properties), objects);
-  for (const std::string& link : links) text += fmt::format("C: 'OO',{}\n", link);
-  std::ranges::replace(text, '\'', '"');
-  return text + "}\n";
-}
-
-std::string layer(std::string_view kind, std::string_view mapping, std::string_view reference,
-                  std::string_view arrays) {
-  return fmt::format(
-      "LayerElement{}: 0 {{\nMappingInformationType: '{}'\nReferenceInformationType: "
-      "'{}'\n{}\n}}\n",
-      kind, mapping, reference, arrays);
-}
+using namespace fbx_files;
 
 Scene fbxScene(const std::string& text, const ImportOptions& options = {}) {
   return loadText("a.fbx", text, options).scene;
@@ -236,34 +200,11 @@ TEST_CASE("FBX that cannot be read rightly is refused by name") {
         "Normals index out of range");
   check(fbx(kSquares, "", object("Model", 3, "Null"), {"2,3", "3,2"}), "cycle");
 
-  // A record: where it ends, how many values it has and their size, its name, and the values.
-  std::string binary = std::string("Kaydara FBX Binary  \0\x1A\0", 23) + bytesOf<uint32_t>({7400});
-  const auto open = [&](std::string_view name, uint32_t count = 0, const std::string& values = "") {
-    const size_t start = binary.size();
-    binary += bytesOf<uint32_t>({0, count, static_cast<uint32_t>(values.size())}) +
-              static_cast<char>(name.size());
-    binary.append(name).append(values);
-    return start;
-  };
-  const auto close = [&](size_t start) {
-    binary.replace(start, 4, bytesOf<uint32_t>({static_cast<uint32_t>(binary.size())}));
-  };
-  const auto text = [](const std::string& value) {
-    return "S" + bytesOf<uint32_t>({static_cast<uint32_t>(value.size())}) + value;
-  };
-  const auto id = [](int64_t value) { return "L" + bytesOf<int64_t>({value}); };
-  const size_t objects = open("Objects");
-  const size_t geometry = open("Geometry", 3, id(1) + text("") + text("Mesh"));
-  close(open("Vertices", 1,
-             "f" + bytesOf<uint32_t>({9, 0, 36}) + bytesOf<float>({0, 0, 0, 1, 0, 0, 0, 1, 0})));
-  close(open("PolygonVertexIndex", 1, "i" + bytesOf<int32_t>({3, 0, 12, 0, 1, -3})));
-  close(geometry);
-  close(open("Model", 1, id(2)));
-  close(objects);
-  const size_t connections = open("Connections");
-  close(open("C", 3, text("OO") + id(1) + id(2)));
-  close(connections);
-  binary.append(13, '\0');
+  const std::string binary =
+      BinaryFbx([](BinaryFbx& out) {
+        out.add("Vertices", {BinaryFbx::array<float>({0, 0, 0, 1, 0, 0, 0, 1, 0})});
+        out.add("PolygonVertexIndex", {BinaryFbx::array<int32_t>({0, 1, -3})});
+      }).bytes;
   CHECK(measure(fbxScene(binary)).triangles == 1);
   for (size_t size = 21; size < binary.size(); size += 5)
     check(binary.substr(0, size), "truncated");

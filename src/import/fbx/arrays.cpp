@@ -237,8 +237,15 @@ std::function<void(std::span<T>)> openStream(const InputFile& file, const Stored
 
 }  // namespace
 
-bool isHuge(const Record& record) {
-  return record.length() > kHugeLength;
+bool isHuge(const Context& context, const Record& record) {
+  return record.length() >
+         std::min<uint64_t>(kHugeLength, context.workingRoom() / 8 / sizeof(double));
+}
+
+uint64_t bytesOfArray(const Context& context, const Record& record) {
+  const Stored* array = record.value().stored();
+  const bool is_wide = array != nullptr && array->elementSize() > sizeof(float);
+  return record.length() * (is_wide && !isHuge(context, record) ? sizeof(double) : sizeof(float));
 }
 
 template <class T>
@@ -259,7 +266,7 @@ Array<T> readArray(Context& context, const Record& record) {
   if (record.length() == 0) return {};
   const Stored* array = record.value().stored();
   if (array != nullptr && array->encoding == Stored::kDeflated &&
-      (array->elementSize() <= sizeof(T) || !isHuge(record))) {
+      (array->elementSize() <= sizeof(T) || !isHuge(context, record))) {
     context.charge(record.length() * sizeof(double));
     return inflateArray<T>(context.file, *array);
   }

@@ -13,7 +13,10 @@ template <class T>
 Array<T> readArray(Context& context, const Record& record);
 
 /// Whether the array is so long that it had better not be in memory at once.
-bool isHuge(const Record& record);
+bool isHuge(const Context& context, const Record& record);
+
+/// The memory that the result of readArray<float>() takes, or that of an array of integers.
+uint64_t bytesOfArray(const Context& context, const Record& record);
 
 /// Each call of the result fills its argument with the array's next values, which there must be.
 /// Damage after the last that is asked for may go unnoticed.

@@ -74,6 +74,17 @@ void readSkinningType(Context& context, const Record& skin, size_t point_count, 
 
 }  // namespace
 
+uint64_t deformerBytes(const Object& geometry) {
+  // Four joints and weights, three times over.
+  constexpr uint64_t kSkinBytes = 3 * sizeof(float) * 8;
+  auto targets = static_cast<uint64_t>(
+      std::ranges::count(geometry.record->children(), "Shape", &Record::name));
+  for (const Object* deformer : geometry.sourcesOf("Deformer", "BlendShape"))
+    targets += deformer->sources.size();
+  return targets * 3 * sizeof(float) +
+         (geometry.sourcesOf("Deformer", "Skin").empty() ? 0 : kSkinBytes);
+}
+
 Binding addSkin(Context& context, const Object& geometry, size_t point_count,
                 std::span<const uint32_t> points, Mesh& mesh) {
   Binding binding;

@@ -19,6 +19,9 @@ struct Binding {
   size_t crowded_points = 0;   ///< Those that lost their lightest weights.
 };
 
+/// About what the skin and the blend shapes take for each vertex, while they are read.
+uint64_t deformerBytes(const Object& geometry);
+
 /// Adds the geometry's weights, if it has a skin. `points` holds the
 /// control point of each of the mesh's vertices.
 Binding addSkin(Context& context, const Object& geometry, size_t point_count,

@@ -35,16 +35,14 @@ class SceneReader {
       for (const Object* object : model.sourcesOf("Geometry")) {
         if (object->subtype() != "Mesh") ++free_forms;
         if (object->subtype() != "Mesh") continue;
-        const size_t corners = (*object->record)["PolygonVertexIndex"].length();
-        if (corners == 0) {
+        if ((*object->record)["PolygonVertexIndex"].length() == 0) {
           points += (*object->record)["Vertices"].length() / 3;
           continue;
         }
         uint32_t& number = numbers_[document_.indexOf(*object)];
         if (number == MB_NONE) {
           number = static_cast<uint32_t>(geometries.size());
-          geometries.push_back(
-              {object, object->name().empty() ? model.name() : object->name(), corners});
+          geometries.push_back({object, object->name().empty() ? model.name() : object->name()});
         }
         uses.emplace_back(node, number);
       }
@@ -67,7 +65,7 @@ class SceneReader {
     for (Shape& shape : shapes) {
       first_meshes.push_back(static_cast<uint32_t>(scene_.meshes.size()));
       for (Part& part : shape.parts) {
-        checkTriangleCount(triangles += part.mesh.triangleCount());
+        checkSceneTriangles(triangles += sizeOf(part.mesh).triangles);
         addPart(context_, part);
       }
     }

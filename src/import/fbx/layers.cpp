@@ -60,8 +60,9 @@ struct LayerSource {
   }
 
   /// Whether its values are read only as the corners take them.
-  [[nodiscard]] bool isStreamed() const {
-    return isHuge((*record)[kind->values]) && !isIndexed() && mapping() == "ByPolygonVertex";
+  [[nodiscard]] bool isStreamed(const Context& context) const {
+    return isHuge(context, (*record)[kind->values]) && !isIndexed() &&
+           mapping() == "ByPolygonVertex";
   }
 
   void checkIndex(size_t greatest, size_t count) const {
@@ -121,7 +122,7 @@ Layer mapLayer(Context& context, LayerSource source, const Polygons& polygons) {
   if (mapping == "ByPolygonVertex") {
     source.checkIndex(polygons.corners.size() - 1, count);
     layer.indices = std::move(source.table);
-    if (source.isStreamed()) layer.read = streamArray<float>(context, values);
+    if (source.isStreamed(context)) layer.read = streamArray<float>(context, values);
   } else if (mapping == "ByVertice" || mapping == "ByVertex" || mapping == "ByControlPoint") {
     source.checkIndex(rangeOf(polygons.corners).greatest, count);
     layer.by_point = true;
@@ -147,8 +148,6 @@ void readPositions(Context& context, const Record& geometry, Surface& surface) {
 }
 
 void readPolygons(Context& context, const Record& geometry, Polygons& polygons) {
-  if (geometry["PolygonVertexIndex"].length() > kMaxVertices)
-    refuse("more than the limit of {} corners; split the mesh", kMaxVertices);
   // A polygon's last corner is stored with its bits inverted.
   Array<uint32_t>& corners = polygons.corners =
       readArray<uint32_t>(context, geometry["PolygonVertexIndex"]);
@@ -181,6 +180,27 @@ void signTangents(Mesh& mesh) {
 
 }  // namespace
 
+SurfaceCost costOfSurface(const Context& context, const Record& geometry) {
+  // Beside its position, a vertex has its point and the vertex before it there.
+  constexpr uint64_t kVertexWords = 5;
+  const uint64_t corners = geometry["PolygonVertexIndex"].length();
+  const uint64_t points = geometry["Vertices"].length() / 3;
+  if (corners > kMaxVertices)
+    refuse("more than the limit of {} corners; split the mesh", kMaxVertices);
+  SurfaceCost cost = {.fixed_bytes = 6 * corners + 3 * sizeof(double) * points,
+                      .vertex_bytes = kVertexWords * sizeof(float),
+                      .least_vertices = std::min(points, corners),
+                      .most_vertices = corners};
+  Surface ignored;
+  for (const LayerSource& source : chooseLayers(geometry, ignored)) {
+    cost.vertex_bytes += source.kind->width * sizeof(float);
+    if (source.isStreamed(context)) continue;
+    cost.fixed_bytes += bytesOfArray(context, (*source.record)[source.kind->values]) +
+                        bytesOfArray(context, (*source.record)[source.kind->indices]);
+  }
+  return cost;
+}
+
 Surface readSurface(Context& context, const Record& geometry) {
   Surface surface;
   std::vector<LayerSource> sources = chooseLayers(geometry, surface);
@@ -189,7 +209,7 @@ Surface readSurface(Context& context, const Record& geometry) {
     if (job == sources.size()) return readPositions(context, geometry, surface);
     if (job > sources.size()) return readPolygons(context, geometry, surface.polygons);
     LayerSource& source = sources[job];
-    if (source.isStreamed()) return;
+    if (source.isStreamed(context)) return;
     source.values = readArray<float>(context, (*source.record)[source.kind->values]);
     if (source.isIndexed())
       source.table = readArray<uint32_t>(context, (*source.record)[source.kind->indices]);

@@ -20,7 +20,16 @@ struct Surface {
   size_t dropped_layers = 0;
 };
 
-/// The geometry must have polygons. Thread-safe.
+/// About what reading a geometry takes at once, which depends on how far its points are split.
+struct SurfaceCost {
+  uint64_t fixed_bytes, vertex_bytes;
+  uint64_t least_vertices, most_vertices;
+};
+
+/// Reads no array. Refuses too many corners.
+SurfaceCost costOfSurface(const Context& context, const Record& geometry);
+
+/// The geometry must have polygons, and have passed costOfSurface(). Thread-safe.
 Surface readSurface(Context& context, const Record& geometry);
 
 /// A layer with one number per polygon, or empty if it is mapped in another way.

@@ -1,7 +1,5 @@
 #include "import/fbx/meshes.hpp"
 
-#include <numeric>
-
 #include "import/fbx/layers.hpp"
 #include "import/vertices.hpp"
 
@@ -41,14 +39,25 @@ Shape readShape(Context& context, const Geometry& geometry) {
 
 std::vector<Shape> readShapes(Context& context, std::span<const Geometry> geometries) {
   std::vector<Shape> shapes(geometries.size());
-  // Largest first, so that the cores finish together.
-  std::vector<size_t> order(geometries.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return geometries[i].corners; });
-  parallelFor(order.size(), [&](size_t turn) {
-    const size_t i = order[turn];
-    shapes[i] = within([&] { return "mesh " + quote(geometries[i].name); },
-                       [&] { return readShape(context, geometries[i]); });
+  const auto within_mesh = [&](size_t i, const auto& body) {
+    return within([&] { return "mesh " + quote(geometries[i].name); }, body);
+  };
+  std::vector<uint64_t> needs;
+  std::pair<uint64_t, size_t> largest;  // The least that it needs, and which it is.
+  for (size_t i = 0; i < geometries.size(); ++i) {
+    const Object& object = *geometries[i].object;
+    const SurfaceCost cost = within_mesh(i, [&] { return costOfSurface(context, *object.record); });
+    const uint64_t vertex_bytes = cost.vertex_bytes + deformerBytes(object);
+    largest = std::max(largest, {cost.fixed_bytes + cost.least_vertices * vertex_bytes, i});
+    needs.push_back(cost.fixed_bytes + cost.most_vertices * vertex_bytes);
+  }
+  if (geometries.empty()) return shapes;
+  requireMemory(context.options.memory, largest.first,
+                textOf(context.file.path()) + ": mesh " + quote(geometries[largest.second].name));
+  parallelWithin(needs, context.workingRoom(), [&](size_t i) {
+    shapes[i] = within_mesh(i, [&] { return readShape(context, geometries[i]); });
+    if (shapes.size() == 1 && shapes[0].parts.size() == 1) return;
+    for (Part& part : shapes[i].parts) context.setAside(part.mesh, part.faces);
   });
   return shapes;
 }

@@ -9,7 +9,6 @@ namespace meshbake::import::fbx {
 struct Geometry {
   const Object* object;
   std::string name;  ///< Its own or, since Maya and 3ds Max give none, its first node's.
-  size_t corners;
 };
 
 struct Shape {
@@ -22,7 +21,7 @@ struct Shape {
   size_t dropped_lines = 0;
 };
 
-/// One shape per geometry, read in parallel.
+/// One shape per geometry, as many read at once as the budget allows.
 std::vector<Shape> readShapes(Context& context, std::span<const Geometry> geometries);
 
 }  // namespace meshbake::import::fbx

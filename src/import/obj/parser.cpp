@@ -13,6 +13,7 @@
 #include "import/context.hpp"
 #include "import/limits.hpp"
 #include "import/numbers.hpp"
+#include "import/polygon.hpp"
 #include "import/text.hpp"
 
 namespace meshbake::import::obj {
@@ -53,24 +54,27 @@ size_t firstCut(std::string_view text) {
   return std::string_view::npos;
 }
 
-/// Keeps one thread's results in a few large allocations, which take far fewer page faults.
+/// Keeps one thread's results on the shelf or, with none, in a few large allocations, which take
+/// far fewer page faults.
 class Store {
  public:
-  explicit Store(size_t slab_bytes) : slab_bytes_(slab_bytes) {}
+  Store(size_t slab_bytes, Shelf* shelf) : slab_bytes_(slab_bytes), shelf_(shelf) {}
 
   template <class T>
-  std::span<const T> keep(const Array<T>& values) {
+  Held<T> keep(const Array<T>& values) {
+    if (shelf_ != nullptr) return {values, *shelf_};
     const size_t bytes = divideUp(values.size() * sizeof(T), 8) * 8;
     if (bytes > free_.size()) free_ = slabs.emplace_back(std::max(bytes, slab_bytes_));
     T* place = reinterpret_cast<T*>(std::exchange(free_, free_.subspan(bytes)).data());
     std::copy(values.begin(), values.end(), place);
-    return {place, values.size()};
+    return Held<T>({place, values.size()});
   }
 
   std::vector<Array<uint8_t>> slabs;
 
  private:
   size_t slab_bytes_;
+  Shelf* shelf_;
   std::span<uint8_t> free_;
 };
 
@@ -103,7 +107,10 @@ class BlockParser {
       if (!corners_[list].empty()) corners_[list].resize(corners_[kPositions].size(), 0);
       block_.corners[list] = store.keep(corners_[list]);
     }
-    if (face_sizes_.size() != block_.triangle_count) block_.face_sizes = store.keep(face_sizes_);
+    block_.size = facesSoFar();
+    if (!block_.size.areTriangles()) block_.face_sizes = store.keep(face_sizes_);
+    for (size_t k = 0; k < colors_.size(); ++k)
+      block_.color_peaks[k % 4 / 3] = std::max(block_.color_peaks[k % 4 / 3], colors_[k]);
     return std::move(block_);
   }
 
@@ -112,6 +119,11 @@ class BlockParser {
   }
 
  private:
+  [[nodiscard]] FaceCount facesSoFar() const {
+    return {static_cast<uint32_t>(face_sizes_.size()),
+            static_cast<uint32_t>(corners_[kPositions].size())};
+  }
+
   /// Extends the text to `size` bytes or the end of the file.
   std::string_view readUpTo(size_t size) {
     const size_t old_size = text_.size();
@@ -294,7 +306,7 @@ class BlockParser {
     if (at >= end_ && ends_file_) checkLastFace(at, first);
     if (size >= 3) {
       face_sizes_.push_back(static_cast<uint32_t>(size));
-      block_.triangle_count += static_cast<uint32_t>(size - 2);
+      checkPolygonSize(size);
     } else {
       ++(size == 2 ? block_.line_count : block_.point_count);
       for (auto& references : corners_) references.resize(std::min(references.size(), first));
@@ -340,7 +352,7 @@ class BlockParser {
     const std::string_view word = wordAt(at);
     at += word.size();
     const auto add = [&](Statement::Kind kind) {
-      block_.statements.push_back({kind, block_.triangle_count, argument(at)});
+      block_.statements.push_back({kind, facesSoFar(), argument(at)});
     };
     if (word == "o") {
       add(Statement::kObject);
@@ -353,7 +365,7 @@ class BlockParser {
     } else if (word == "s") {
       const std::string text = argument(at);
       const uint32_t group = parseInteger<uint32_t>(text).value_or(text == "on" ? 1 : 0);
-      block_.smoothing.push_back({block_.triangle_count, group});
+      block_.smoothing.push_back({facesSoFar().faces, group});
     } else if (word == "l" || word == "p" || word == "curv" || word == "surf") {
       ++(word == "l" ? block_.line_count : word == "p" ? block_.point_count : block_.curve_count);
       argument(at);
@@ -411,10 +423,12 @@ class BlockParser {
 
 }  // namespace
 
-ParsedFile parse(const InputFile& file) {
+ParsedFile parse(const InputFile& file, Shelf* shelf) {
   ParsedFile parsed;
+  parsed.is_shelved = shelf != nullptr;
   parsed.blocks.resize(divideUp(file.size(), kWindowBytes));
-  tbb::enumerable_thread_specific<Store> stores(std::min<size_t>(file.size(), size_t{64} << 20));
+  tbb::enumerable_thread_specific<Store> stores(std::min<size_t>(file.size(), size_t{64} << 20),
+                                                shelf);
   tbb::enumerable_thread_specific<BlockParser> parsers(std::cref(file));
   parallelFor(parsed.blocks.size(), [&](size_t window) {
     BlockParser& parser = parsers.local();

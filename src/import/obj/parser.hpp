@@ -7,12 +7,13 @@
 #include <string>
 #include <vector>
 
-#include "base/files.hpp"
+#include "import/obj/held.hpp"
 
 namespace meshbake::import::obj {
 
-/// The three lists that a face's corner points into.
-enum List : uint8_t { kPositions, kUvs, kNormals, kListCount };
+/// The three lists that a face's corner points into. Colours go with the positions.
+enum List : uint8_t { kPositions, kUvs, kNormals, kColors };
+inline constexpr size_t kListCount = kColors;
 
 /// A corner's reference is 0 for none, or an index counted from 1, or for a negative index,
 /// kRelative plus an index counted from the first entry of the block.
@@ -22,15 +23,22 @@ inline constexpr uint32_t kLeastRelative = 1U << 31;
 /// A colour channel that the file does not give.
 inline constexpr float kNoColor = -1;
 
+struct FaceCount {
+  uint32_t faces = 0, corners = 0;
+
+  [[nodiscard]] uint32_t triangles() const { return corners - 2 * faces; }
+  [[nodiscard]] bool areTriangles() const { return triangles() == faces; }
+};
+
 struct Statement {
   enum Kind : uint8_t { kObject, kGroup, kMaterial, kLibrary };
   Kind kind;
-  uint32_t triangle;  ///< How many the block has before it.
+  FaceCount before;  ///< In the block.
   std::string text;
 };
 
 struct SmoothingChange {
-  uint32_t triangle;
+  uint32_t face;
   uint32_t group;
 };
 
@@ -41,14 +49,15 @@ struct Paint {
 };
 
 struct Block {
-  std::span<const double> positions;
-  std::span<const float> colors;  ///< RGBA for the first vertices; the rest have none.
-  std::span<const float> uvs;     ///< With V already flipped.
-  std::span<const float> normals;
+  Held<double> positions;
+  Held<float> colors;  ///< RGBA for the first vertices; the rest have none.
+  Held<float> uvs;     ///< With V already flipped.
+  Held<float> normals;
   /// References per corner. Those to UVs and to normals are empty if no corner has one.
-  std::array<std::span<const uint32_t>, kListCount> corners;
-  std::span<const uint32_t> face_sizes;  ///< Empty if all are triangles.
-  uint32_t triangle_count = 0;
+  std::array<Held<uint32_t>, kListCount> corners;
+  Held<uint32_t> face_sizes;  ///< Empty if all are triangles.
+  FaceCount size;
+  std::array<float, 2> color_peaks = {};  ///< The greatest of RGB, and of alpha.
 
   std::vector<Statement> statements;
   std::vector<SmoothingChange> smoothing;
@@ -66,11 +75,12 @@ struct Block {
 
 struct ParsedFile {
   std::vector<Block> blocks;
-  std::vector<Array<uint8_t>> storage;  ///< What the blocks' spans point into.
+  bool is_shelved = false;
+  std::vector<Array<uint8_t>> storage;  ///< Where the blocks' arrays are, if it is not.
 };
 
-/// Parses in parallel. Refuses bad syntax, giving the line.
-ParsedFile parse(const InputFile& file);
+/// Parses in parallel, to the shelf if there is one. Refuses bad syntax, giving the line.
+ParsedFile parse(const InputFile& file, Shelf* shelf);
 
 /// For messages, "line 12". Both read the file again.
 std::string lineAt(const InputFile& file, uint64_t offset);
