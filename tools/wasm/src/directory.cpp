@@ -1,5 +1,6 @@
 // Tells the script a pack's directory, value by value, as the objects of directory.ts.
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -8,6 +9,7 @@
 // The script's. Each adds a value to the object or list that is open; in a list the key is unused.
 extern "C" {
 void putNumber(const char* key, double value);
+void putDoubles(const char* key, const double* values, size_t count);
 void putBoolean(const char* key, bool value);
 void putText(const char* key, const char* value);
 void putNull(const char* key);
@@ -22,11 +24,11 @@ void putIndex(const char* key, uint32_t index) {
   index == MB_NONE ? putNull(key) : putNumber(key, index);
 }
 
-template <class Range>
-void putNumbers(const char* key, const Range& values) {
-  beginList(key);
-  for (const double value : values) putNumber(key, value);
-  endValue();
+template <class Number, size_t kCount>
+void putNumbers(const char* key, const Number (&values)[kCount]) {
+  double wide[kCount];
+  std::ranges::copy(values, wide);
+  putDoubles(key, wide, kCount);
 }
 
 void putPoint(const char* key, MbFloat3 point) {
@@ -203,8 +205,11 @@ class Describer {
     putCounts("counts", page.counts);
     list("attributes", info_.attributes + page.first_attribute, page.attribute_count);
     list("segments", info_.segments + page.first_segment, page.segment_count);
-    putNumbers("dependencies",
-               std::span(info_.dependencies + page.first_dependency, page.dependency_count));
+    beginList("dependencies");
+    for (uint32_t i = 0; i < page.dependency_count; ++i) {
+      putNumber("", info_.dependencies[page.first_dependency + i]);
+    }
+    endValue();
   }
 
   void put(const MbGroup& group) const {

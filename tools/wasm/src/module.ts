@@ -69,6 +69,8 @@ export class Module {
   readonly #keys = new Map<number, string>();
   /** The objects and lists that directory.cpp has begun. */
   #unfinished: (Record<string, unknown> | unknown[])[] = [];
+  /** The whole memory; see #view(). */
+  #memory = new DataView(new ArrayBuffer(0));
   /** A decoder is far larger than most directories, so only the pack used last has one. */
   #decoder = { address: 0, pack: 0 };
 
@@ -143,9 +145,28 @@ export class Module {
     this.#decoder = { address: 0, pack: 0 };
   }
 
+  /** A view costs more than most values, so one serves until the memory grows. */
+  #view(): DataView {
+    if (this.#memory.buffer.byteLength === 0)
+      this.#memory = new DataView(this.exports.memory.buffer);
+    return this.#memory;
+  }
+
   #text(address: number): string {
-    const rest = new Uint8Array(this.exports.memory.buffer, address >>> 0);
-    return this.#utf8.decode(rest.subarray(0, rest.indexOf(0)));
+    const memory = this.#view();
+    const begin = address >>> 0;
+    let end = begin;
+    while (memory.getUint8(end) !== 0) ++end;
+    return end === begin
+      ? ""
+      : this.#utf8.decode(new Uint8Array(memory.buffer, begin, end - begin));
+  }
+
+  #doubles(address: number, count: number): number[] {
+    const memory = this.#view();
+    const values = new Array<number>(count);
+    for (let i = 0; i < count; ++i) values[i] = memory.getFloat64((address >>> 0) + 8 * i, true);
+    return values;
   }
 
   #imports(): WebAssembly.ModuleImports {
@@ -162,6 +183,7 @@ export class Module {
     };
     return {
       putNumber: put,
+      putDoubles: (key: number, at: number, count: number) => put(key, this.#doubles(at, count)),
       putBoolean: (key: number, value: number) => put(key, value !== 0),
       putText: (key: number, value: number) => put(key, this.#text(value)),
       putNull: (key: number) => put(key, null),
