@@ -57,6 +57,29 @@ TEST_CASE("COLLADA's factors that a pack has no place for are listed") {
         std::vector<std::string>{"specular colours", "indices of refraction"});
 }
 
+TEST_CASE(
+    "COLLADA with morph targets gives its meshes, skinned or not, and says what it left out") {
+  const std::string morph = R"(<controller id="shapes"><morph source="#panel" method="NORMALIZED">
+    <source id="targets"><IDREF_array id="targets-a" count="3">panel panel panel</IDREF_array>
+      <technique_common><accessor source="#targets-a" count="3"/></technique_common></source>
+    <source id="rests"><float_array id="rests-a" count="3">0 1.0 0.25</float_array>
+      <technique_common><accessor source="#rests-a" count="3"/></technique_common></source>
+    <targets><input semantic="MORPH_TARGET" source="#targets"/>
+      <input semantic="MORPH_WEIGHT" source="#rests"/></targets>
+    </morph></controller></library_controllers>)";
+  std::string text = replaced(caseText("dae/panel.dae"), "</library_controllers>", morph);
+  text = replaced(text, R"(<skin source="#panel">)", R"(<skin source="#shapes">)");
+  text = replaced(text, R"(<instance_geometry url="#panel">)",
+                  R"(<instance_controller url='#shapes'>)");
+  text = replaced(text, "</instance_geometry>", "</instance_controller>");
+  const ImportedModel model = loadText("a.dae", text);
+  CHECK(model.left_out == std::vector<std::string>{"morph targets"});
+  REQUIRE(model.scene.instances.size() == 2);
+  CHECK(model.scene.materials.at(model.scene.instances[0].material).name == "Wood");
+  CHECK(model.scene.instances[1].skin == 0);
+  checkNear(measure(model.scene).facing, {0, 0, 12e-4}, 1e-9);
+}
+
 TEST_CASE("COLLADA that is cut off, or too far out for floats, is refused") {
   const std::string text = caseText("dae/panel.dae");
   CHECK_THAT(refusalOfText("a.dae", text.substr(0, text.size() / 2)), ContainsSubstring("damaged"));

@@ -24,21 +24,6 @@ Array<float> copyValues(const T* values, size_t count, size_t width = sizeof(T) 
   return copy;
 }
 
-void addMorphTargets(const aiMesh& source, Mesh& mesh) {
-  for (const aiAnimMesh* target : std::span(source.mAnimMeshes, source.mNumAnimMeshes)) {
-    if (target->mVertices == nullptr || target->mNumVertices != source.mNumVertices)
-      refuse("a morph target has other vertices than its mesh; export the model as glTF");
-    Array<float> offsets = copyValues(target->mVertices, target->mNumVertices);
-    std::ranges::transform(offsets, mesh.positions, offsets.begin(), std::minus());
-    mesh.attributes.push_back(
-        {MB_MORPH_POSITION, static_cast<uint32_t>(mesh.morph_targets.size()), std::move(offsets)});
-    checkAttributeCount(mesh.attributes.size() + 1);
-    // Assimp reports a weight of 0 as 1, and the first is by far the commoner.
-    const bool is_partial = std::isfinite(target->mWeight) && target->mWeight != 1;
-    mesh.morph_targets.push_back({target->mName.C_Str(), is_partial ? target->mWeight : 0});
-  }
-}
-
 void addWeights(const aiMesh& source, Mesh& mesh) {
   if (source.mNumBones == 0) return;
   Influences influences(source.mNumVertices);
@@ -81,7 +66,6 @@ Mesh convertVertices(const aiMesh& source) {
               .values);
   }
   addWeights(source, mesh);
-  addMorphTargets(source, mesh);
   return mesh;
 }
 
@@ -124,9 +108,6 @@ class SceneConverter {
     for (const aiAnimation* animation : std::span(source_.mAnimations, source_.mNumAnimations)) {
       for (const aiNodeAnim* channel : std::span(animation->mChannels, animation->mNumChannels))
         animated_.insert(channel->mNodeName.C_Str());
-      for (const aiMeshMorphAnim* channel :
-           std::span(animation->mMorphMeshChannels, animation->mNumMorphMeshChannels))
-        animated_.insert(channel->mName.C_Str());
     }
     const aiNode& root = *source_.mRootNode;
     if (root.mNumMeshes > 0) {
