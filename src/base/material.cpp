@@ -2,6 +2,11 @@
 
 namespace meshbake {
 
+Sampler samplerOf(const MbTexture& texture) {
+  return {static_cast<MbWrap>(texture.wrap_u), static_cast<MbWrap>(texture.wrap_v),
+          static_cast<MbFilter>(texture.mag_filter), static_cast<MbFilter>(texture.min_filter)};
+}
+
 Material toMaterial(const MbMaterial& from, const MbTexture* textures) {
   Material material = {textOrEmpty(from.name),
                        std::to_array(from.base_color),
@@ -17,12 +22,9 @@ Material toMaterial(const MbMaterial& from, const MbTexture* textures) {
                        textOrEmpty(from.extensions),
                        textOrEmpty(from.extras)};
   for (const MbTexture& t : std::span(textures + from.first_texture, from.texture_count)) {
-    const Sampler sampler = {static_cast<MbWrap>(t.wrap_u), static_cast<MbWrap>(t.wrap_v),
-                             static_cast<MbFilter>(t.mag_filter),
-                             static_cast<MbFilter>(t.min_filter)};
     material.textures.push_back({textOrEmpty(t.slot), textOrEmpty(t.uri), t.uv_set,
                                  std::to_array(t.offset), std::to_array(t.scale), t.rotation,
-                                 sampler, t.strength, MB_NONE, t.source});
+                                 samplerOf(t), t.strength, MB_NONE, t.source});
   }
   return material;
 }

@@ -10,6 +10,8 @@ inline std::string textOrEmpty(const char* text) {
   return text != nullptr ? text : "";
 }
 
+Sampler samplerOf(const MbTexture& texture);
+
 /// From the reader's records, whose texts may be null. Its textures are a run of `textures`.
 Material toMaterial(const MbMaterial& from, const MbTexture* textures);
 

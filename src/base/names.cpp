@@ -114,11 +114,11 @@ std::string escapeWord(std::string_view text) {
   return word;
 }
 
-std::string unescapeWord(std::string_view word) {
+std::string decodePercents(std::string_view word) {
   std::string text;
   for (size_t i = 0; i < word.size(); ++i) {
-    const std::optional<uint8_t> code =
-        word[i] == '%' ? parseInteger<uint8_t>(word.substr(i + 1, 2), 16) : std::nullopt;
+    const bool may_escape = word[i] == '%' && i + 2 < word.size();
+    const auto code = may_escape ? parseInteger<uint8_t>(word.substr(i + 1, 2), 16) : std::nullopt;
     text += code ? static_cast<char>(*code) : word[i];
     if (code) i += 2;
   }

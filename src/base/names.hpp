@@ -17,6 +17,8 @@ std::string foldCase(std::string_view name);
 
 /// Any text as one word: `%`, spaces and control characters become `%XX`.
 std::string escapeWord(std::string_view text);
-std::string unescapeWord(std::string_view word);
+
+/// Decodes `%XX`, and leaves any other percent sign as it is.
+std::string decodePercents(std::string_view word);
 
 }  // namespace meshbake

@@ -73,7 +73,7 @@ void readLedger(const std::string& path, Shard shard, Ledger& ledger) {
   for (TreeEntries* tree = nullptr; !text.empty();) {
     std::string_view line = takeLine(text);
     const std::string_view first = takeWord(line);
-    const std::string name = unescapeWord(takeWord(line));
+    const std::string name = decodePercents(takeWord(line));
     if (first == "tree") {
       tree = &ledger[name];
     } else if (tree != nullptr && leadsDown(name)) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/names.hpp"
 #include "import/gltf/uri.hpp"
 
 namespace meshbake::import {
@@ -51,8 +52,7 @@ struct Reference {
   std::vector<std::string> names;  ///< Those below any drive or home folder.
 
   explicit Reference(std::string spelling) {
-    if (lowerCase(spelling.substr(0, 5)) == "file:")
-      spelling = gltf::decodePercents(spelling.substr(5));
+    if (lowerCase(spelling.substr(0, 5)) == "file:") spelling = decodePercents(spelling.substr(5));
     spelling.resize(std::min(spelling.find('\0'), spelling.size()));
     std::ranges::replace(spelling, '\\', '/');
     path = withoutNeedlessDots(spelling);

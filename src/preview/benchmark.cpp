@@ -6,6 +6,7 @@
 
 #include "base/parallel.hpp"
 #include "meshbake/error.hpp"
+#include "preview/picture.hpp"
 
 namespace meshbake::preview {
 
@@ -87,10 +88,7 @@ TourTime Benchmark::time(const Settings& settings) {
 }
 
 Benchmark::FullDetail Benchmark::compareWithFullDetail(const Settings& settings) {
-  Settings full = settings;
-  full.pixel_error = 0;
-  full.forced_error.reset();
-  full.memory_budget = 0;
+  const Settings full = forSource(settings);
   FullDetail result = {time(full)};
   const auto picture = [&](const TourStop& stop, const Settings& detail) {
     renderer_.draw(at(stop, detail), Counting::kOff);

@@ -7,6 +7,7 @@
 #include <map>
 #include <ranges>
 
+#include "base/material.hpp"
 #include "preview/texture_images.hpp"
 
 namespace meshbake::preview {
@@ -121,11 +122,6 @@ void placeMap(Record& record, Map& map, const MbTexture& texture) {
   uint32_t& fetched = record.uv_sets[is_second ? 1 : 0];
   if (fetched == MB_NONE) fetched = set;
   if (is_second) map.flags |= shading::kSecondUvSet;
-}
-
-Sampler samplerOf(const MbTexture& texture) {
-  return {static_cast<MbWrap>(texture.wrap_u), static_cast<MbWrap>(texture.wrap_v),
-          static_cast<MbFilter>(texture.mag_filter), static_cast<MbFilter>(texture.min_filter)};
 }
 
 }  // namespace

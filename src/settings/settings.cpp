@@ -382,7 +382,7 @@ SettingsLayer recordedSettings(std::string_view text) {
     const Text pair = takeWord(text);
     const size_t equals = pair.find('=');
     try {
-      layer.set(pair.substr(0, equals), unescapeWord(pair.substr(equals + 1)));
+      layer.set(pair.substr(0, equals), decodePercents(pair.substr(equals + 1)));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a later version wrote it.
     }
   }

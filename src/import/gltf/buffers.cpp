@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/meshoptimizer.hpp"
+#include "base/names.hpp"
 #include "base/parallel.hpp"
 #include "import/gltf/uri.hpp"
 

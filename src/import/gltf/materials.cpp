@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/angles.hpp"
+#include "base/names.hpp"
 #include "import/gltf/uri.hpp"
 #include "import/limits.hpp"
 #include "import/materials.hpp"

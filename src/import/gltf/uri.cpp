@@ -2,6 +2,7 @@
 
 #include <simdutf.h>
 
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "import/refusal.hpp"
 
@@ -23,17 +24,6 @@ Array<uint8_t> decodeDataUri(std::string_view uri) {
   if (result.is_err()) refuse("its data URI is not valid base64; export the model again");
   bytes.resize(result.count);
   return bytes;
-}
-
-std::string decodePercents(std::string_view uri) {
-  std::string text;
-  for (size_t i = 0; i < uri.size(); ++i) {
-    const bool may_escape = uri[i] == '%' && i + 2 < uri.size();
-    const auto byte = may_escape ? parseInteger<uint8_t>(uri.substr(i + 1, 2), 16) : std::nullopt;
-    text += byte ? static_cast<char>(*byte) : uri[i];
-    if (byte) i += 2;
-  }
-  return text;
 }
 
 }  // namespace meshbake::import::gltf
