@@ -155,7 +155,7 @@ TEST_CASE("names are folded, and any text can be one word") {
   CHECK(foldCase("A/\u00c4\u0141\u03a9\u0416\u00d7.GLB") == "a/\u00e4\u0142\u03c9\u0436\u00d7.glb");
   const std::string text("a b%20\n\xff\0c%", 11);
   CHECK(escapeWord(text).find_first_of(" \n") == std::string::npos);
-  CHECK(unescapeWord(escapeWord(text)) == text);
+  CHECK(decodePercents(escapeWord(text)) == text);
   CHECK(matchesName("rock [old]", "rock [old]"));
 }
 
