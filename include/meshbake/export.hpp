@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "meshbake/memory_budget.hpp"
 #include "meshbake/scene.hpp"
 #include "meshbake/unpack.hpp"
 
@@ -39,7 +40,9 @@ Array<uint8_t> encodeGlb(const Scene& scene);
 std::string describeJson(const Pack& pack);
 
 /// Writes the arrays of unpack() into a folder, one file each, with describeJson() as scene.json.
-void writeRaw(const PackFile& file, const std::filesystem::path& folder);
+/// Throws Error if their 32-bit offsets would overflow.
+void writeRaw(const PackFile& file, const std::filesystem::path& folder,
+              const MemoryBudget& memory = {});
 
 /// As `--attributes` spells it: `normal`, `uv0`; for a morph target, `morph2.position`.
 std::string attributeLabel(const MbAttribute& attribute);

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <memory>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,8 +14,6 @@
 #include "meshbake/reader.hpp"
 
 namespace meshbake {
-
-class InputFile;
 
 /// A pack with its bytes. Every failure is an Error that names the file and the cause.
 class PackFile {
@@ -28,6 +26,11 @@ class PackFile {
   explicit PackFile(const std::filesystem::path& path, Load load = Load::kDirectory);
   /// A pack in memory, such as BakeResult::pack. `name` stands for it in messages.
   explicit PackFile(Array<uint8_t> bytes, std::string name = "pack");
+
+  /// Fills `out` from an offset of the pack. Called from any thread; may throw Error.
+  using Read = std::function<void(uint64_t offset, std::span<uint8_t> out)>;
+  /// A pack of `size` bytes that lies elsewhere. Pages are read when they are asked for.
+  PackFile(Read read, uint64_t size, std::string name);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Pack& pack() const { return pack_; }
@@ -43,7 +46,7 @@ class PackFile {
   void openDirectory(uint64_t file_bytes);
 
   std::string name_;
-  std::shared_ptr<const InputFile> file_;  ///< Null if bytes_ is the whole file.
+  Read read_;  ///< Null if bytes_ is the whole file.
   Array<uint8_t> bytes_;
   Pack pack_;
 };

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "meshbake/memory_budget.hpp"
 #include "meshbake/scene.hpp"
 #include "meshbake/unpack.hpp"
 
@@ -45,8 +46,10 @@ struct Finding {
 };
 
 /// Checks a pack on all cores, and compares it with its source if that is given. Returns one
-/// finding per broken rule, so none if the pack is sound. Throws Error if it cannot be decoded.
-std::vector<Finding> verify(const PackFile& file, const Scene* source = nullptr);
+/// finding per broken rule, so none if the pack is sound. Throws Error if it cannot be decoded,
+/// or if one object does not fit in `memory`, which also covers the directory and the source.
+std::vector<Finding> verify(const PackFile& file, const Scene* source = nullptr,
+                            const MemoryBudget& memory = {});
 
 /// The same for a pack that is already decoded, without Rule::kPacked.
 std::vector<Finding> verify(const Pack& pack, const UnpackedPack& unpacked,

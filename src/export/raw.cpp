@@ -118,7 +118,8 @@ Array<uint32_t> triangleIdsInOrder(const UnpackedPack& unpacked) {
 
 }  // namespace
 
-void writeRaw(const PackFile& file, const std::filesystem::path& folder) {
+void writeRaw(const PackFile& file, const std::filesystem::path& folder,
+              const MemoryBudget& /*memory*/) {
   const Pack& pack = file.pack();
   std::set<std::string> outdated = replaceableFiles(file, folder);
   const UnpackedPack unpacked = unpack(file);

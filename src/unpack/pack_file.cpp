@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
 #include <string_view>
 
 #include "base/files.hpp"
@@ -22,11 +23,14 @@ PackFile::PackFile(const std::filesystem::path& path, Load load) : name_(path.st
     openDirectory(bytes_.size());
     return;
   }
-  file_ = std::make_shared<const InputFile>(path);
-  bytes_.resize(std::min<uint64_t>(file_->size(), MB_HEADER_BYTES));
-  file_->read(0, bytes_);
-  openDirectory(file_->size());
-  bytes_ = {};
+  const auto file = std::make_shared<const InputFile>(path);
+  read_ = [file](uint64_t offset, std::span<uint8_t> out) { file->read(offset, out); };
+  openDirectory(file->size());
+}
+
+PackFile::PackFile(Read read, uint64_t size, std::string name)
+    : name_(std::move(name)), read_(std::move(read)) {
+  openDirectory(size);
 }
 
 PackFile::PackFile(Array<uint8_t> bytes, std::string name)
@@ -34,19 +38,24 @@ PackFile::PackFile(Array<uint8_t> bytes, std::string name)
   openDirectory(bytes_.size());
 }
 
-// bytes_ holds at least the header, or all that there is of it.
 void PackFile::openDirectory(uint64_t file_bytes) {
   if (file_bytes == 0) fail(name_, "the file is empty");
-  if (isLfsPointer(asText(bytes_)))
+  Array<uint8_t> head;
+  const auto first = [&](uint64_t count) -> std::span<const uint8_t> {
+    if (!read_) return std::span(bytes_).first(count);
+    head.resize(count);
+    read_(0, head);
+    return head;
+  };
+  const std::span header = first(std::min<uint64_t>(file_bytes, MB_HEADER_BYTES));
+  if (isLfsPointer(asText(header)))
     fail(name_, "a Git LFS pointer, not the pack; run `git lfs pull`");
   uint64_t end = 0;
-  check(mbDirectoryEnd(bytes_.data(), bytes_.size(), &end));
+  check(mbDirectoryEnd(header.data(), header.size(), &end));
   if (end > file_bytes) check(MB_ERROR_TRUNCATED);
-  if (file_) {
-    bytes_.resize(end);
-    file_->read(0, bytes_);
-  }
-  check(pack_.openDirectory(std::span(bytes_).first(end)));
+  // The tables of the largest packs outgrow the reader's default, but never the file.
+  const MbMemory memory = {std::max<size_t>(UINT32_MAX, file_bytes), nullptr, nullptr, nullptr};
+  check(pack_.openDirectory(first(end), &memory));
   const uint64_t stated = info().file_bytes;
   if (file_bytes < stated) {
     fail(name_, fmt::format("{}: it has {} of its {} bytes", mbResultText(MB_ERROR_TRUNCATED),
@@ -59,9 +68,9 @@ void PackFile::openDirectory(uint64_t file_bytes) {
 
 std::span<const uint8_t> PackFile::pageBytes(uint32_t page, Array<uint8_t>& scratch) const {
   const MbPage& place = pack_.pages()[page];
-  if (!file_) return std::span(bytes_).subspan(place.offset, place.size);
+  if (!read_) return std::span(bytes_).subspan(place.offset, place.size);
   scratch.resize(place.size);
-  file_->read(place.offset, scratch);
+  read_(place.offset, scratch);
   return scratch;
 }
 

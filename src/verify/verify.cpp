@@ -291,7 +291,8 @@ std::vector<Finding> verify(const Pack& pack, const UnpackedPack& unpacked, cons
   return checkAll(pack, unpacked, source, nullptr);
 }
 
-std::vector<Finding> verify(const PackFile& file, const Scene* source) {
+std::vector<Finding> verify(const PackFile& file, const Scene* source,
+                            const MemoryBudget& /*memory*/) {
   return checkAll(file.pack(), unpack(file), source, &file);
 }
 
