@@ -1,43 +1,45 @@
 #include "base/file_set.hpp"
 
 #include <ranges>
-#include <vector>
-
 #include <string>
 #include <tuple>
-#include "base/files.hpp"
+#include <vector>
+
+#include "base/temporary_name.hpp"
 #include "meshbake/error.hpp"
 
 namespace meshbake {
 
 namespace fs = std::filesystem;
 
-const FileSet::Change& FileSet::add(const fs::path& path, bool is_write) {
-  const std::scoped_lock lock(mutex_);
-  return changes_.emplace_back(path, is_write);
-}
-
-void FileSet::write(const fs::path& path, std::span<const uint8_t> bytes) {
+ScratchFile& FileSet::add(const fs::path& path) {
   std::error_code ignored;
   const fs::file_status old = fs::status(path, ignored);
   if (fs::exists(old) && !fs::is_regular_file(old)) {
     throw Error(ErrorKind::kInputOutput, textOf(path) + ": cannot write: not a regular file");
   }
-  const fs::path& fresh = add(fs::exists(old) ? fs::canonical(path) : path, true).fresh.get();
-  try {
-    writeFile(fresh, bytes);
-  } catch (const Error& error) {
-    throw Error(error.kind(), textOf(path) + (error.what() + textOf(fresh).size()));
-  }
-  if (fs::exists(old)) fs::permissions(fresh, old.permissions(), ignored);
-}
-
-void FileSet::remove(const fs::path& path) {
-  add(path, false);
+  Change& change = changes_.emplace_back();
+  change.path = fs::exists(old) ? fs::canonical(path) : path;
+  return change.content.emplace(path);
 }
 
 // All the old files go before the first new one comes, so even a kill leaves no mixture.
 void FileSet::commit() {
+  struct Step {
+    explicit Step(Change& own)
+        : change(own), fresh(own.path.parent_path()), old(own.path.parent_path()) {}
+
+    Change& change;
+    TemporaryName fresh, old;
+  };
+  std::list<Step> steps(changes_.begin(), changes_.end());
+  for (const Step& step : steps) {
+    if (!step.change.content) continue;
+    step.change.content->commitAs(step.fresh.get());
+    std::error_code absent;
+    const fs::file_status old = fs::status(step.change.path, absent);
+    if (fs::exists(old)) fs::permissions(step.fresh.get(), old.permissions(), absent);
+  }
   std::vector<std::pair<const fs::path*, const fs::path*>> done;
   const auto move = [&](const Change& change, const fs::path& from, const fs::path& to) {
     if (platform::moveFile(from, to)) {
@@ -52,10 +54,11 @@ void FileSet::commit() {
     }
     throw Error(ErrorKind::kInputOutput, textOf(change.path) + ": cannot write: " + cause);
   };
-  for (const Change& change : std::views::reverse(changes_))
-    move(change, change.path, change.old.get());
-  for (const Change& change : changes_) {
-    if (change.is_write) move(change, change.fresh.get(), change.path);
+  for (const Step& step : std::views::reverse(steps)) {
+    move(step.change, step.change.path, step.old.get());
+  }
+  for (const Step& step : steps) {
+    if (step.change.content) move(step.change, step.fresh.get(), step.change.path);
   }
   changes_.clear();
 }

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <list>
-#include <mutex>
-#include <span>
+#include <optional>
 
-#include "base/temporary_name.hpp"
+#include "base/files.hpp"
 
 namespace meshbake {
 
@@ -14,24 +12,18 @@ namespace meshbake {
 /// changes or none. Every failure is an Error that names the file.
 class FileSet {
  public:
-  /// As writeFile(), for regular files. Any number of threads may call it at once.
-  void write(const std::filesystem::path& path, std::span<const uint8_t> bytes);
-  void remove(const std::filesystem::path& path);
-  /// The file that was named first is the last to go and the first to come.
+  /// A regular file, to be written before commit(). It lives as long as this does.
+  ScratchFile& add(const std::filesystem::path& path);
+  void remove(const std::filesystem::path& path) { changes_.emplace_back().path = path; }
+  /// The file that was added first is the last to go and the first to come.
   void commit();
 
  private:
   struct Change {
-    Change(const std::filesystem::path& place, bool writes)
-        : path(place), is_write(writes), fresh(place.parent_path()), old(place.parent_path()) {}
-
     std::filesystem::path path;
-    bool is_write;
-    TemporaryName fresh, old;
+    std::optional<OutputFile> content;  ///< None removes the file.
   };
-  const Change& add(const std::filesystem::path& path, bool is_write);
 
-  std::mutex mutex_;
   std::list<Change> changes_;
 };
 

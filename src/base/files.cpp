@@ -163,8 +163,8 @@ fs::path scratchFolderFor(const fs::path& output) {
   return folder;
 }
 
-void OutputFile::commit() {
-  const Target target(subject_);
+void OutputFile::commitAs(const fs::path& path) {
+  const Target target(path);
   if (!target.is_device && moveFleeting(file_, target)) return;
   writeNamed(target, [&](const File& file) {
     Array<uint8_t> block;

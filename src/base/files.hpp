@@ -75,7 +75,8 @@ class OutputFile : public ScratchFile {
       : ScratchFile(scratchFolderFor(path), path) {}
 
   /// Puts it in place as writeFile() does. It can then be neither read nor written.
-  void commit();
+  void commit() { commitAs(subject_); }
+  void commitAs(const std::filesystem::path& path);
   /// The same, unless the file holds these bytes already. Returns whether it wrote.
   bool commitIfChanged();
 };

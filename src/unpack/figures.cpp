@@ -11,30 +11,13 @@
 #include "base/matrix.hpp"
 #include "base/parallel.hpp"
 #include "unpack/geometry.hpp"
+#include "unpack/parts.hpp"
 
 namespace meshbake {
 namespace {
 
 constexpr size_t kEyeCount = 64;
 using Eyes = std::array<glm::dvec3, kEyeCount>;
-
-/// Around the corners of every instance's box.
-WideBox sceneExtent(std::span<const MbInstance> instances, const UnpackedPack& unpacked) {
-  std::vector<WideBox> boxes(unpacked.meshes.size());
-  parallelFor(boxes.size(), [&](size_t m) {
-    const UnpackedMesh& mesh = unpacked.meshes[m];
-    for (uint32_t v = 0; v < mesh.vertex_count; ++v) {
-      boxes[m].add(toDouble(unpacked.positions[mesh.first_vertex + v]));
-    }
-  });
-  WideBox scene;
-  for (const MbInstance& instance : instances) {
-    const WideBox& box = boxes[instance.mesh];
-    const glm::dmat4 matrix = toGlm(instance.matrix);
-    for (int i = 0; i < 8; ++i) scene.add(matrix * glm::dvec4(box.corner(i), 1));
-  }
-  return scene;
-}
 
 /// A Fibonacci lattice on the sphere.
 Eyes spreadEyes(const glm::dvec3& center, double distance) {
@@ -53,7 +36,10 @@ struct Drawn {
   double meshlets = 0, vertices = 0, triangles = 0, radius = 0, culled = 0;
 };
 
-Drawn drawInstance(const MbInstance& instance, const UnpackedPack& unpacked, const Eyes& eyes) {
+void drawInstance(const MbInstance& instance, const UnpackedPack& unpacked, const Eyes& eyes,
+                  Drawn& drawn) {
+  const UnpackedMesh& mesh = unpacked.meshes[instance.mesh];
+  if (mesh.meshlet_count == 0) return;
   const glm::dmat4 matrix = toGlm(instance.matrix);
   const glm::dmat4 inverse = glm::inverse(matrix);
   const double scale = largestScale(matrix);
@@ -61,8 +47,6 @@ Drawn drawInstance(const MbInstance& instance, const UnpackedPack& unpacked, con
   std::ranges::transform(eyes, local_eyes.begin(), [&](const glm::dvec3& eye) {
     return toFloat(inverse * glm::dvec4(eye, 1));
   });
-  Drawn drawn;
-  const UnpackedMesh& mesh = unpacked.meshes[instance.mesh];
   for (uint32_t m = mesh.first_meshlet; m < mesh.first_meshlet + mesh.meshlet_count; ++m) {
     if (!unpacked.isSource(m)) continue;
     const MbBounds& bounds = unpacked.bounds[m];
@@ -76,46 +60,110 @@ Drawn drawInstance(const MbInstance& instance, const UnpackedPack& unpacked, con
                       return mbConeCulls(bounds, eye);
                     });
   }
-  return drawn;
 }
+
+/// Takes each part of a pack twice, since the eyes depend on the extent of the whole.
+class FigureMeter {
+ public:
+  FigureMeter(const MbInfo& info, size_t mesh_count)
+      : info_(info),
+        instances_(info.instances, info.instance_count),
+        boxes_(mesh_count),
+        drawn_(instances_.size()) {}
+
+  void survey(const UnpackedPack& unpacked) {
+    for (size_t m = 0; m < unpacked.meshlets.size(); ++m) {
+      if (!unpacked.isSource(m)) continue;
+      figures_.meshlets += 1;
+      figures_.triangles += unpacked.meshlets[m].primCount;
+      vertices_ += unpacked.meshlets[m].vertexCount;
+    }
+    parallelFor(boxes_.size(), [&](size_t m) {
+      const UnpackedMesh& mesh = unpacked.meshes[m];
+      WideBox box = boxes_[m];
+      for (uint32_t v = 0; v < mesh.vertex_count; ++v) {
+        box.add(toDouble(unpacked.positions[mesh.first_vertex + v]));
+      }
+      boxes_[m] = box;
+    });
+  }
+
+  /// Around the corners of every instance's box.
+  void placeEyes() {
+    WideBox scene;
+    for (const MbInstance& instance : instances_) {
+      const glm::dmat4 matrix = toGlm(instance.matrix);
+      for (int i = 0; i < 8; ++i)
+        scene.add(matrix * glm::dvec4(boxes_[instance.mesh].corner(i), 1));
+    }
+    scene_radius_ = glm::distance(scene.low, scene.high) / 2;
+    eyes_ = spreadEyes(scene.center(), 3 * scene_radius_);
+  }
+
+  void draw(const UnpackedPack& unpacked) {
+    parallelFor(drawn_.size(), [&](size_t i) {
+      Drawn drawn = drawn_[i];
+      drawInstance(instances_[i], unpacked, eyes_, drawn);
+      drawn_[i] = drawn;
+    });
+  }
+
+  [[nodiscard]] Figures figures() const {
+    Figures figures = figures_;
+    const double triangles = figures.triangles;
+    const double meshlets = figures.meshlets;
+    figures.vertex_fill = vertices_ / meshlets / info_.max_vertices;
+    figures.triangle_fill = triangles / meshlets / info_.max_triangles;
+    figures.bits_per_triangle = 8.0 * info_.file_bytes / triangles;
+    Drawn sum;
+    for (const Drawn& one : drawn_) {
+      sum = {sum.meshlets + one.meshlets, sum.vertices + one.vertices,
+             sum.triangles + one.triangles, sum.radius + one.radius, sum.culled + one.culled};
+    }
+    if (scene_radius_ > 0) figures.radius = sum.radius / sum.meshlets / scene_radius_;
+    figures.vertices_per_triangle = sum.vertices / sum.triangles;
+    figures.cone_culled = sum.culled / kEyeCount / sum.triangles;
+    return figures;
+  }
+
+ private:
+  const MbInfo& info_;
+  std::span<const MbInstance> instances_;
+  std::vector<WideBox> boxes_;  ///< Per mesh.
+  std::vector<Drawn> drawn_;    ///< Per instance.
+  Figures figures_;
+  double vertices_ = 0, scene_radius_ = 0;
+  Eyes eyes_ = {};
+};
 
 }  // namespace
 
 Figures measure(const MbInfo& info, const UnpackedPack& unpacked) {
-  Figures figures;
-  double vertices = 0;
-  for (size_t m = 0; m < unpacked.meshlets.size(); ++m) {
-    if (!unpacked.isSource(m)) continue;
-    figures.meshlets += 1;
-    figures.triangles += unpacked.meshlets[m].primCount;
-    vertices += unpacked.meshlets[m].vertexCount;
-  }
-  const double triangles = figures.triangles;
-  const double meshlets = figures.meshlets;
-  figures.vertex_fill = vertices / meshlets / info.max_vertices;
-  figures.triangle_fill = triangles / meshlets / info.max_triangles;
-  figures.bits_per_triangle = 8.0 * info.file_bytes / triangles;
-
-  const std::span instances(info.instances, info.instance_count);
-  const WideBox scene = sceneExtent(instances, unpacked);
-  const double scene_radius = glm::distance(scene.low, scene.high) / 2;
-  const Eyes eyes = spreadEyes(scene.center(), 3 * scene_radius);
-  std::vector<Drawn> drawn(instances.size());
-  parallelFor(drawn.size(),
-              [&](size_t i) { drawn[i] = drawInstance(instances[i], unpacked, eyes); });
-  Drawn sum;
-  for (const Drawn& one : drawn) {
-    sum = {sum.meshlets + one.meshlets, sum.vertices + one.vertices, sum.triangles + one.triangles,
-           sum.radius + one.radius, sum.culled + one.culled};
-  }
-  if (scene_radius > 0) figures.radius = sum.radius / sum.meshlets / scene_radius;
-  figures.vertices_per_triangle = sum.vertices / sum.triangles;
-  figures.cone_culled = sum.culled / kEyeCount / sum.triangles;
-  return figures;
+  FigureMeter meter(info, unpacked.meshes.size());
+  meter.survey(unpacked);
+  meter.placeEyes();
+  meter.draw(unpacked);
+  return meter.figures();
 }
 
 Figures measure(const PackFile& file) {
-  return measure(file.info(), unpack(file));
+  constexpr Unpacker::Values kValues = Unpacker::Values::kPositions;
+  Unpacker unpacker(file);
+  FigureMeter meter(file.info(), file.info().mesh_count);
+  UnpackedPack whole;
+  unpacker.unpackByPages(
+      [&](const PackPart& part, UnpackedPack& unpacked) {
+        meter.survey(unpacked);
+        if (part.pages.size() == file.info().page_count) whole = std::move(unpacked);
+      },
+      kValues);
+  meter.placeEyes();
+  if (!whole.meshes.empty()) {
+    meter.draw(whole);
+  } else {
+    unpacker.unpackByPages([&](const PackPart&, UnpackedPack& part) { meter.draw(part); }, kValues);
+  }
+  return meter.figures();
 }
 
 }  // namespace meshbake

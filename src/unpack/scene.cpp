@@ -10,6 +10,8 @@
 #include "base/material.hpp"
 #include "base/parallel.hpp"
 #include "meshbake/export.hpp"
+#include "meshbake/threads.hpp"
+#include "unpack/parts.hpp"
 #include "unpack/sizes.hpp"
 
 namespace meshbake {
@@ -165,6 +167,9 @@ Scene describeScene(const Pack& pack) {
 
 namespace {
 
+/// How much is decoded at a time.
+constexpr uint64_t kCutBytesPerThread = 32 << 20;
+
 /// The scene of cutAt(), or without an error that of level 0.
 Scene unpackCut(const PackFile& file, std::optional<double> error, bool distant) {
   const Pack& pack = file.pack();
@@ -180,14 +185,28 @@ Scene unpackCut(const PackFile& file, std::optional<double> error, bool distant)
     scene.meshes.emplace_back().name = i->name;
     scene.instances.push_back({i->name, i->mesh, i->material, MB_NONE, std::to_array(i->matrix)});
   }
-  const UnpackedPack unpacked = unpack(file);
-  parallelFor(scene.meshes.size(), [&](size_t m) {
-    const auto mesh = static_cast<uint32_t>(m);
-    if (!cut.errors[m]) return;
-    const std::optional<double> mesh_error = error ? std::optional<double>(cut.errors[m]) : error;
-    fillMesh(pack, unpacked, mesh, selectMeshlets(pack, unpacked, mesh, mesh_error),
-             scene.meshes[m]);
-  });
+  // A coarse cut of a large pack is small, so the pack is never whole in memory.
+  std::vector<uint32_t> meshes;
+  std::vector<uint64_t> needs;
+  const std::vector<DecodedSize> sizes = decodedSizes(pack);
+  for (uint32_t mesh = 0; mesh < scene.meshes.size(); ++mesh) {
+    if (!cut.errors[mesh]) continue;
+    meshes.push_back(mesh);
+    needs.push_back(sizes[mesh].bytes);
+  }
+  Unpacker unpacker(file);
+  size_t first = 0;
+  for (const size_t end : cutIntoRuns(needs, kCutBytesPerThread * threadCount())) {
+    const std::span some = std::span(meshes).subspan(first, end - first);
+    const UnpackedPack unpacked = unpacker.unpack(PackPart::ofMeshes(pack, some));
+    parallelFor(some.size(), [&](size_t i) {
+      const uint32_t mesh = some[i];
+      const auto mesh_error = error ? std::optional<double>(cut.errors[mesh]) : error;
+      fillMesh(pack, unpacked, mesh, selectMeshlets(pack, unpacked, mesh, mesh_error),
+               scene.meshes[mesh]);
+    });
+    first = end;
+  }
   // A material that is smaller than the error has no triangles left.
   std::erase_if(scene.instances,
                 [&](const Instance& i) { return scene.meshes[i.mesh].indices.empty(); });

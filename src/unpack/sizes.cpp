@@ -4,12 +4,13 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <mutex>
 #include <numbers>
+#include <numeric>
 #include <utility>
 
 #include "base/matrix.hpp"
-#include "base/parallel.hpp"
-#include "meshbake/threads.hpp"
+#include "unpack/parts.hpp"
 
 namespace meshbake {
 namespace {
@@ -76,39 +77,62 @@ double switchingDistance(double error) {
   return error * kRows / (2 * std::tan(std::numbers::pi / 6));
 }
 
-PackSizes::PackSizes(const PackFile& file)
-    : pack_(file.pack()), meshlets_(file.info().counts.meshlets) {
-  const size_t count = pack_.pages().size();
-  parallelBlocks(count, count / (size_t{8} * threadCount()) + 1, [&](size_t begin, size_t end) {
-    Decoder decoder(pack_);
-    Array<uint8_t> bytes;
-    for (auto index = static_cast<uint32_t>(begin); index < end; ++index) {
-      const MbPage& page = pack_.pages()[index];
-      std::vector<MbMeshletDesc> descs(page.counts.meshlets);
-      std::vector<MbMeshletLod> lods(page.counts.meshlets, kNoLod);
-      MbPageBuffers buffers = {};
-      buffers.meshlets = descs.data();
-      buffers.lod = lods.data();
-      file.check(decoder.decode(index, file.pageBytes(index, bytes), buffers), index);
-      for (const MbSegment& segment : pack_.segments(page)) {
-        for (uint32_t m = 0; m < segment.meshlet_count; ++m) {
-          const uint32_t i = segment.first_meshlet + m;
-          meshlets_[page.before.meshlets + i] = {segment.mesh, descs[i].primCount,
-                                                 descs[i].vertexCount, lods[i]};
-        }
-      }
-    }
-  });
+void PackSizes::tally(const MbSegment& segment, const MbMeshletDesc* meshlets,
+                      const MbMeshletLod* lods, std::vector<Tally>& out) {
+  size_t first_of_group = out.size();
+  for (uint32_t m = 0; m < segment.meshlet_count; ++m) {
+    const MbMeshletLod lod = lods != nullptr ? lods[m] : kNoLod;
+    if (m > 0 && lod.group != out.back().lod.group) first_of_group = out.size();
+    size_t place = out.size();
+    // A group has few sources. The bound is for a pack whose groups have not.
+    const size_t first = std::max(first_of_group, place - std::min<size_t>(place, 16));
+    while (place > first && out[place - 1].lod.source != lod.source) --place;
+    Tally& own =
+        place > first ? out[place - 1] : out.emplace_back(Tally{segment.mesh, 0, 0, 0, lod});
+    ++own.meshlets;
+    own.triangles += meshlets[m].primCount;
+    own.vertices += meshlets[m].vertexCount;
+  }
 }
 
-PackSizes::PackSizes(const Pack& pack, const UnpackedPack& unpacked) : pack_(pack) {
-  for (uint32_t mesh = 0; mesh < unpacked.meshes.size(); ++mesh) {
-    const UnpackedMesh& run = unpacked.meshes[mesh];
-    for (uint32_t m = run.first_meshlet; m < run.first_meshlet + run.meshlet_count; ++m) {
-      meshlets_.push_back({mesh, unpacked.meshlets[m].primCount, unpacked.meshlets[m].vertexCount,
-                           unpacked.lod.empty() ? kNoLod : unpacked.lod[m]});
+// No result depends on the order of the tallies.
+PackSizes::PackSizes(const PackFile& file, const MemoryBudget& memory) : pack_(file.pack()) {
+  std::vector<uint32_t> pages(pack_.pages().size());
+  std::iota(pages.begin(), pages.end(), 0);
+  std::mutex mutex;
+  const auto add_page = [&](size_t index, Decoder& decoder, std::span<const uint8_t> bytes) {
+    const MbPage& page = pack_.pages()[index];
+    std::vector<MbMeshletDesc> descs(page.counts.meshlets);
+    std::vector<MbMeshletLod> lods(page.counts.meshlets, kNoLod);
+    MbPageBuffers buffers = {};
+    buffers.meshlets = descs.data();
+    buffers.lod = lods.data();
+    file.check(decoder.decode(pages[index], bytes, buffers), pages[index]);
+    std::vector<Tally> own;
+    for (const MbSegment& segment : pack_.segments(page)) {
+      tally(segment, &descs[segment.first_meshlet], &lods[segment.first_meshlet], own);
     }
+    const std::scoped_lock lock(mutex);
+    tallies_.insert(tallies_.end(), own.begin(), own.end());
+  };
+  Unpacker(file, memory).forEachPage(pages, add_page);
+}
+
+void PackSizes::add(const PackPart& part, const UnpackedPack& unpacked) {
+  std::vector<Tally> own;
+  for (const uint32_t segment : part.segments) {
+    const uint32_t first = unpacked.segment_meshlets[segment];
+    tally(pack_.info().segments[segment], &unpacked.meshlets[first],
+          unpacked.lod.empty() ? nullptr : &unpacked.lod[first], own);
   }
+  tallies_.insert(tallies_.end(), own.begin(), own.end());
+}
+
+uint64_t PackSizes::bytesFor(const MbInfo& info) {
+  // A group's meshlets have about three sources, and levels() keeps an error for each.
+  return (uint64_t{3} * info.group_count + info.segment_count) *
+             (sizeof(Tally) + 2 * sizeof(double)) +
+         info.mesh_count * sizeof(MeshSize);
 }
 
 std::vector<MeshSize> PackSizes::meshes() const {
@@ -127,12 +151,13 @@ std::vector<MeshSize> PackSizes::meshes() const {
   for (MeshSize& size : sizes) {
     if (size.name.empty()) size.name = "unnamed";
   }
-  for (const Meshlet& meshlet : meshlets_) {
-    if (meshlet.lod.source != MB_NONE) continue;
-    MeshSize& size = sizes[meshlet.mesh];
-    ++size.meshlets;
-    size.triangles += meshlet.triangles;
-    size.meshlet_vertices += meshlet.vertices;
+  for (const Tally& some : tallies_) {
+    MeshSize& size = sizes[some.mesh];
+    size.stored_triangles += some.triangles;
+    if (some.lod.source != MB_NONE) continue;
+    size.meshlets += some.meshlets;
+    size.triangles += some.triangles;
+    size.meshlet_vertices += some.vertices;
   }
   for (const MbPage& page : pack_.pages()) {
     for (const MbSegment& segment : pack_.segments(page)) {
@@ -160,20 +185,30 @@ std::vector<double> PackSizes::groupErrors() const {
 std::vector<LevelSize> PackSizes::levels() const {
   if ((pack_.info().flags & MB_PACK_LOD) == 0) return {};
   const std::vector<double> errors = groupErrors();
-  std::map<std::pair<bool, uint32_t>, std::pair<LevelSize, std::vector<double>>> found;
-  for (const Meshlet& meshlet : meshlets_) {
-    const bool is_assembly = meshlet.mesh >= pack_.sourceMeshes().size();
-    auto& [size, own_errors] = found[{is_assembly, lodRecord(pack_, meshlet.lod).level}];
-    size.triangles += meshlet.triangles;
-    own_errors.push_back(meshlet.lod.source == MB_NONE ? 0 : errors[meshlet.lod.source]);
+  struct Found {
+    LevelSize size;
+    uint64_t meshlets = 0;
+    std::vector<std::pair<double, uint32_t>> errors;  ///< Each with its count of meshlets.
+  };
+  std::map<std::pair<bool, uint32_t>, Found> found;
+  for (const Tally& some : tallies_) {
+    const bool is_assembly = some.mesh >= pack_.sourceMeshes().size();
+    Found& level = found[{is_assembly, lodRecord(pack_, some.lod).level}];
+    level.size.triangles += some.triangles;
+    level.meshlets += some.meshlets;
+    level.errors.emplace_back(some.lod.source == MB_NONE ? 0 : errors[some.lod.source],
+                              some.meshlets);
   }
   std::vector<LevelSize> levels;
   for (auto& [key, level] : found) {
-    auto& [size, own_errors] = level;
-    std::ranges::sort(own_errors);
+    LevelSize& size = level.size;
+    std::ranges::sort(level.errors);
     size.is_assembly = key.first;
-    size.error = own_errors.back();
-    size.median_error = own_errors[own_errors.size() / 2];
+    size.error = level.errors.back().first;
+    for (uint64_t i = 0, passed = 0; passed <= level.meshlets / 2; ++i) {
+      size.median_error = level.errors[i].first;
+      passed += level.errors[i].second;
+    }
     if (!levels.empty() && levels.back().is_assembly == size.is_assembly) {
       size.level = size.is_assembly ? levels.back().level + 1 : key.second;
       size.error = std::max(size.error, levels.back().error);
@@ -194,14 +229,14 @@ uint64_t PackSizes::placedTriangles() const {
 uint64_t PackSizes::placedTriangles(double error, bool distant) const {
   const Cut cut = cutAt(pack_, error, distant);
   std::vector<uint64_t> triangles(cut.errors.size());
-  for (const Meshlet& meshlet : meshlets_) {
-    const std::optional<float> limit = cut.errors[meshlet.mesh];
+  for (const Tally& some : tallies_) {
+    const std::optional<float> limit = cut.errors[some.mesh];
     if (!limit) continue;
-    if (meshlet.lod.group != MB_NONE) {
-      const LodRecord record = lodRecord(pack_, meshlet.lod);
+    if (some.lod.group != MB_NONE) {
+      const LodRecord record = lodRecord(pack_, some.lod);
       if (!mbIsInUniformCut(record.own.error, record.parent.error, *limit)) continue;
     }
-    triangles[meshlet.mesh] += meshlet.triangles;
+    triangles[some.mesh] += some.triangles;
   }
   uint64_t placed = 0;
   for (const MbInstance* instance : cut.instances) placed += triangles[instance->mesh];

@@ -3,14 +3,18 @@
 // What a pack's meshes, levels and cuts weigh.
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "meshbake/memory_budget.hpp"
 #include "meshbake/unpack.hpp"
 
 namespace meshbake {
+
+struct PackPart;
 
 /// What the pages take on the GPU: in the packed layout, or as they lie if they are uncompressed.
 uint64_t gpuBytes(const MbInfo& info);
@@ -39,6 +43,7 @@ struct MeshSize {
   std::string_view name;
   uint64_t instances = 0;
   uint64_t triangles = 0, meshlets = 0, meshlet_vertices = 0;  ///< Of level 0.
+  uint64_t stored_triangles = 0;                               ///< Of all levels.
   double bytes = 0, gpu_bytes = 0;  ///< Its share of its pages, which goes by vertices.
   double position_error = 0, world_error = 0;
 
@@ -59,12 +64,17 @@ struct LevelSize {
 /// From where an error in world units is at most a pixel, with 1080 rows over 60 degrees.
 double switchingDistance(double error);
 
-/// The size of each meshlet of a pack, which must outlive this.
+/// The sizes of the meshlets of a pack, which must outlive this.
 class PackSizes {
  public:
   /// Decodes every page, on all cores, and keeps none.
-  explicit PackSizes(const PackFile& file);
-  PackSizes(const Pack& pack, const UnpackedPack& unpacked);
+  explicit PackSizes(const PackFile& file, const MemoryBudget& memory = {});
+  /// Of no meshlets, until add() has had each part of the pack.
+  explicit PackSizes(const Pack& pack) : pack_(pack) {}
+  void add(const PackPart& part, const UnpackedPack& unpacked);
+
+  /// About the most memory that it takes for a pack.
+  static uint64_t bytesFor(const MbInfo& info);
 
   [[nodiscard]] const Pack& pack() const { return pack_; }
 
@@ -82,16 +92,21 @@ class PackSizes {
   [[nodiscard]] double errorFor(uint64_t triangles, bool distant) const;
 
  private:
-  struct Meshlet {
-    uint32_t mesh, triangles, vertices;
+  /// The meshlets of one segment that have the same group and source.
+  struct Tally {
+    uint32_t mesh, meshlets, triangles, vertices;
     MbMeshletLod lod;
   };
+
+  /// `lods` is null without LOD.
+  static void tally(const MbSegment& segment, const MbMeshletDesc* meshlets,
+                    const MbMeshletLod* lods, std::vector<Tally>& out);
 
   /// Per group, an error in world units from which on cuts replace it. Infinite for a root.
   [[nodiscard]] std::vector<double> groupErrors() const;
 
   const Pack& pack_;
-  std::vector<Meshlet> meshlets_;
+  std::deque<Tally> tallies_;
 };
 
 }  // namespace meshbake

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
-#include "base/parallel.hpp"
+#include "format/format.hpp"
 #include "meshbake/error.hpp"
-#include "meshbake/threads.hpp"
+#include "unpack/parts.hpp"
 
 namespace meshbake {
 namespace {
@@ -14,91 +15,107 @@ uint32_t componentCount(const MbAttribute& attribute) {
   return mbComponentCount(static_cast<MbSemantic>(attribute.semantic));
 }
 
-/// Sizes the arrays and gives each segment its place.
-void layOut(const Pack& pack, UnpackedPack& out) {
+/// Sizes the arrays and gives each segment its place. Returns where each page's indices go.
+std::vector<MbCounts> layOut(const PackFile& file, const PackPart& part, Unpacker::Values values,
+                             UnpackedPack& out) {
+  const Pack& pack = file.pack();
   const MbInfo& info = pack.info();
+  std::vector<MbCounts> starts;
+  MbCounts total = {};
+  for (const uint32_t page : part.pages) {
+    starts.push_back(total);
+    format::addCounts(total, info.pages[page].counts);
+  }
+  if (std::max({total.vertices, total.vertex_indices, total.triangle_bytes}) >
+      std::numeric_limits<uint32_t>::max()) {
+    throw Error(ErrorKind::kInputOutput,
+                file.name() + ": too large for 32-bit offsets; decode it by pages with the reader");
+  }
+  out.meshes.resize(info.mesh_count);
   out.segment_vertices.resize(info.segment_count);
   out.segment_meshlets.resize(info.segment_count);
+  for (const uint32_t s : part.segments) {
+    UnpackedMesh& mesh = out.meshes[info.segments[s].mesh];
+    out.segment_meshlets[s] = mesh.meshlet_count;
+    out.segment_vertices[s] = mesh.vertex_count;
+    mesh.meshlet_count += info.segments[s].meshlet_count;
+    mesh.vertex_count += info.segments[s].vertex_count;
+  }
   UnpackedMesh next;
-  for (const MbMesh& mesh : pack.meshes()) {
-    UnpackedMesh& placed = out.meshes.emplace_back(next);
-    for (const uint32_t s :
-         std::span(info.segment_refs + mesh.first_segment_ref, mesh.segment_count)) {
-      out.segment_meshlets[s] = next.first_meshlet;
-      out.segment_vertices[s] = next.first_vertex;
-      next.first_meshlet += info.segments[s].meshlet_count;
-      next.first_vertex += info.segments[s].vertex_count;
+  for (const uint32_t index : part.meshes) {
+    UnpackedMesh& mesh = out.meshes[index];
+    mesh.first_meshlet = std::exchange(next.first_meshlet, next.first_meshlet + mesh.meshlet_count);
+    mesh.first_vertex = std::exchange(next.first_vertex, next.first_vertex + mesh.vertex_count);
+    mesh.first_value = next.first_value;
+    for (const MbAttribute& attribute : pack.attributes(info.meshes[index]).subspan(1)) {
+      next.first_value += uint64_t{componentCount(attribute)} * mesh.vertex_count;
     }
-    placed.meshlet_count = next.first_meshlet - placed.first_meshlet;
-    placed.vertex_count = next.first_vertex - placed.first_vertex;
-    for (const MbAttribute& attribute : pack.attributes(mesh).subspan(1)) {
-      next.first_value += uint64_t{componentCount(attribute)} * placed.vertex_count;
-    }
+  }
+  for (const uint32_t s : part.segments) {
+    out.segment_meshlets[s] += out.meshes[info.segments[s].mesh].first_meshlet;
+    out.segment_vertices[s] += out.meshes[info.segments[s].mesh].first_vertex;
   }
   out.meshlets.resize(next.first_meshlet);
   out.bounds.resize(next.first_meshlet);
   if ((info.flags & MB_PACK_LOD) != 0) out.lod.resize(next.first_meshlet);
   if ((info.flags & MB_PACK_TRIANGLE_IDS) != 0) {
-    out.triangle_ids.resize(info.counts.triangles);
+    out.triangle_ids.resize(total.triangles);
     out.first_triangles.resize(next.first_meshlet);
   }
-  out.vertex_indices.resize(info.counts.vertex_indices);
-  out.primitive_indices.resize(info.counts.triangle_bytes);
+  out.vertex_indices.resize(total.vertex_indices);
+  out.primitive_indices.resize(total.triangle_bytes);
   out.positions.resize(next.first_vertex);
-  out.attribute_values.resize(next.first_value);
+  if (values == Unpacker::Values::kAll) out.attribute_values.resize(next.first_value);
+  return starts;
 }
 
-/// Decodes pages on one thread. Indices and triangles stay in page order and go straight to their
-/// place; meshlets and vertices pass through here on their way into mesh order.
+/// Decodes a page. Indices and triangles stay in page order and go straight to their place;
+/// meshlets and vertices pass through here on their way into mesh order.
 class PageUnpacker {
  public:
-  PageUnpacker(const PackFile& file, UnpackedPack& out)
-      : file_(file), out_(out), decoder_(file.pack()) {}
-
-  void unpackPage(uint32_t index) {
-    const MbPage& page = file_.pack().pages()[index];
-    meshlets_.resize(page.counts.meshlets);
-    cull_.resize(page.counts.meshlets);
-    lod_.resize(page.counts.meshlets);
-    prepareAttributes(page);
-
-    MbPageBuffers buffers = {};
-    buffers.meshlets = meshlets_.data();
-    buffers.cull = cull_.data();
-    buffers.lod = lod_.data();
-    buffers.vertex_indices = out_.vertex_indices.data() + page.before.vertex_indices;
-    buffers.vertex_index_bytes = sizeof(uint32_t);
-    buffers.triangles = out_.primitive_indices.data() + page.before.triangle_bytes;
-    buffers.triangle_format = MB_TRIANGLES_BYTES;
-    buffers.attributes = attributes_.data();
-    buffers.attribute_count = page.attribute_count;
-    buffers.base_vertex_index = static_cast<uint32_t>(page.before.vertex_indices);
-    buffers.base_triangle_byte = static_cast<uint32_t>(page.before.triangle_bytes);
-    if (!out_.triangle_ids.empty()) {
-      buffers.triangle_ids = out_.triangle_ids.data() + page.before.triangles;
-    }
-    next_triangle_ = static_cast<uint32_t>(page.before.triangles);
-    file_.check(decoder_.decode(index, file_.pageBytes(index, bytes_), buffers), index);
-
-    for (uint32_t s = page.first_segment; s < page.first_segment + page.segment_count; ++s) {
-      placeMeshlets(s);
-      placeVertices(s);
-    }
-  }
-
- private:
-  void prepareAttributes(const MbPage& page) {
-    const auto attributes = file_.pack().attributes(page);
+  PageUnpacker(const PackFile& file, uint32_t index, Unpacker::Values values, UnpackedPack& out)
+      : file_(file),
+        index_(index),
+        page_(file.pack().pages()[index]),
+        out_(out),
+        meshlets_(page_.counts.meshlets),
+        cull_(meshlets_.size()),
+        lod_(meshlets_.size()),
+        first_triangles_(meshlets_.size()) {
+    const auto attributes = file.pack().attributes(page_).first(
+        values == Unpacker::Values::kAll ? page_.attribute_count : 1);
     size_t components = 0;
     for (const MbAttribute& attribute : attributes) components += componentCount(attribute);
-    values_.resize(components * page.counts.vertices);
-    attributes_.clear();
+    values_.resize(components * page_.counts.vertices);
     float* next = values_.data();
     for (const MbAttribute& attribute : attributes) {
       const uint32_t width = componentCount(attribute);
       attributes_.push_back({attribute.semantic, attribute.index, MB_FORMAT_FLOAT,
                              width * uint32_t{sizeof(float)}, next});
-      next += width * page.counts.vertices;
+      next += width * page_.counts.vertices;
+    }
+  }
+
+  void decode(Decoder& decoder, std::span<const uint8_t> bytes, const MbCounts& start) {
+    MbPageBuffers buffers = {};
+    buffers.meshlets = meshlets_.data();
+    buffers.cull = cull_.data();
+    buffers.lod = lod_.data();
+    buffers.vertex_indices = out_.vertex_indices.data() + start.vertex_indices;
+    buffers.vertex_index_bytes = sizeof(uint32_t);
+    buffers.triangles = out_.primitive_indices.data() + start.triangle_bytes;
+    buffers.triangle_format = MB_TRIANGLES_BYTES;
+    buffers.attributes = attributes_.data();
+    buffers.attribute_count = static_cast<uint32_t>(attributes_.size());
+    buffers.base_vertex_index = static_cast<uint32_t>(start.vertex_indices);
+    buffers.base_triangle_byte = static_cast<uint32_t>(start.triangle_bytes);
+    if (!out_.triangle_ids.empty()) {
+      buffers.triangle_ids = out_.triangle_ids.data() + start.triangles;
+    }
+    file_.check(decoder.decode(index_, bytes, buffers), index_);
+    auto next = static_cast<uint32_t>(start.triangles);
+    for (size_t m = 0; m < meshlets_.size(); ++m) {
+      first_triangles_[m] = std::exchange(next, next + meshlets_[m].primCount);
     }
   }
 
@@ -112,8 +129,7 @@ class PageUnpacker {
       const MbMeshletDesc meshlet = out_.meshlets[to] = meshlets_[from];
       out_.bounds[to] = mbUnpackBounds(cull_[from], mesh.cull_origin, mesh.cull_scale);
       if (!out_.lod.empty()) out_.lod[to] = lod_[from];
-      if (!out_.first_triangles.empty()) out_.first_triangles[to] = next_triangle_;
-      next_triangle_ += meshlet.primCount;
+      if (!out_.first_triangles.empty()) out_.first_triangles[to] = first_triangles_[from];
       for (uint32_t& vertex :
            std::span(out_.vertex_indices).subspan(meshlet.vertexBegin, meshlet.vertexCount)) {
         vertex += shift;
@@ -127,44 +143,47 @@ class PageUnpacker {
     const size_t first = out_.segment_vertices[index];
     std::copy_n(static_cast<const MbFloat3*>(attributes_[0].data) + segment.first_vertex,
                 segment.vertex_count, out_.positions.data() + first);
-    float* to = out_.attribute_values.data() + mesh.first_value;
+    uint64_t to = mesh.first_value;
     for (const MbAttributeBuffer& attribute : std::span(attributes_).subspan(1)) {
       const size_t width = attribute.stride / sizeof(float);
       std::copy_n(static_cast<const float*>(attribute.data) + width * segment.first_vertex,
-                  width * segment.vertex_count, to + width * (first - mesh.first_vertex));
+                  width * segment.vertex_count,
+                  out_.attribute_values.data() + to + width * (first - mesh.first_vertex));
       to += width * mesh.vertex_count;
     }
   }
 
+ private:
   const PackFile& file_;
+  uint32_t index_;
+  const MbPage& page_;
   UnpackedPack& out_;
-  Decoder decoder_;
-  Array<uint8_t> bytes_;
   Array<MbMeshletDesc> meshlets_;
   Array<MbCullRecord> cull_;
   Array<MbMeshletLod> lod_;
+  Array<uint32_t> first_triangles_;
   Array<float> values_;
   std::vector<MbAttributeBuffer> attributes_;
-  uint32_t next_triangle_ = 0;
 };
 
 }  // namespace
 
-UnpackedPack unpack(const PackFile& file) {
-  const MbInfo& info = file.info();
-  if (std::max({info.counts.vertices, info.counts.vertex_indices, info.counts.triangle_bytes}) >
-      std::numeric_limits<uint32_t>::max()) {
-    throw Error(ErrorKind::kInputOutput,
-                file.name() + ": too large for 32-bit offsets; decode it by pages with the reader");
-  }
+UnpackedPack Unpacker::unpack(const PackPart& part, Values values) {
   UnpackedPack out;
-  layOut(file.pack(), out);
-  const size_t pages_per_task = info.page_count / (size_t{8} * threadCount()) + 1;
-  parallelBlocks(info.page_count, pages_per_task, [&](size_t begin, size_t end) {
-    PageUnpacker unpacker(file, out);
-    for (size_t page = begin; page < end; ++page) unpacker.unpackPage(static_cast<uint32_t>(page));
+  const std::vector<MbCounts> starts = layOut(file_, part, values, out);
+  forEachPage(part.pages, [&](size_t place, Decoder& decoder, std::span<const uint8_t> bytes) {
+    PageUnpacker page(file_, part.pages[place], values, out);
+    page.decode(decoder, bytes, starts[place]);
+    for (const uint32_t segment : part.segmentsIn(file_.pack().pages()[part.pages[place]])) {
+      page.placeMeshlets(segment);
+      page.placeVertices(segment);
+    }
   });
   return out;
+}
+
+UnpackedPack unpack(const PackFile& file) {
+  return Unpacker(file).unpack(PackPart::ofPages(file.pack(), 0, file.info().page_count));
 }
 
 std::span<const float> attributeValues(const Pack& pack, const UnpackedPack& unpacked,

@@ -109,10 +109,9 @@ struct PackFacts {
   Inventory inventory;
 
   explicit PackFacts(const PackFile& file) {
-    const UnpackedPack unpacked = unpack(file);
-    const PackSizes sizes(file.pack(), unpacked);
+    const PackSizes sizes(file);
     summary = summarize(file.info(), sizes.placedTriangles());
-    figures = measure(file.info(), unpacked);
+    figures = measure(file);
     inventory = inventoryOf(sizes);
   }
 };
