@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+#include <ranges>
 #include <span>
 
 #include "meshbake/array.hpp"
@@ -12,10 +14,18 @@ struct Adjacency {
   Array<uint32_t> triangles;
 
   Adjacency(std::span<const uint32_t> indices, size_t vertex_count)
-      : starts(vertex_count + 1, 0), triangles(indices.size()) {
-    for (const uint32_t vertex : indices) ++starts[vertex];
-    for (size_t v = 1; v <= vertex_count; ++v) starts[v] += starts[v - 1];
-    for (auto t = static_cast<uint32_t>(indices.size() / 3); t-- > 0;) {
+      : Adjacency(indices, vertex_count,
+                  std::views::iota(0U, static_cast<uint32_t>(indices.size() / 3))) {}
+
+  /// Of the `chosen` triangles only, which are in ascending order.
+  template <class Triangles>
+  Adjacency(std::span<const uint32_t> indices, size_t vertex_count, const Triangles& chosen)
+      : starts(vertex_count + 1, 0), triangles(3 * chosen.size()) {
+    for (const size_t t : chosen) {
+      for (size_t k = 0; k < 3; ++k) ++starts[indices[3 * t + k]];
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (const uint32_t t : chosen | std::views::reverse) {
       const uint32_t a = indices[size_t{3} * t];
       const uint32_t b = indices[size_t{3} * t + 1];
       const uint32_t c = indices[size_t{3} * t + 2];

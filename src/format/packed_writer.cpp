@@ -105,15 +105,6 @@ struct SegmentPacker::Block {
   [[nodiscard]] size_t padded() const { return padTo(vertex_count, kGroup); }
 };
 
-inline void SegmentPacker::BitWriter::put(uint64_t value, uint32_t width) {
-  pending |= value << filled;
-  filled += width;
-  std::memcpy(next, &pending, sizeof pending);
-  next += filled / 8;
-  pending >>= filled & ~7U;
-  filled %= 8;
-}
-
 MESHBAKE_ALWAYS_INLINE inline void SegmentPacker::BitWriter::putAll(uint64_t* fields, size_t count,
                                                                     uint32_t width) {
   const auto put_by = [&](size_t together) {

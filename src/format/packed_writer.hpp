@@ -7,6 +7,7 @@
 #include <span>
 #include <type_traits>
 
+#include "format/bit_writer.hpp"
 #include "format/lane.hpp"
 #include "format/packed.hpp"
 
@@ -80,14 +81,7 @@ class SegmentPacker {
   struct Fields;
   struct Block;
 
-  /// Appends fields of up to kWidest bits to the target, which it never reads.
-  struct BitWriter {
-    static constexpr uint32_t kWidest = 56;
-    uint8_t* next;
-    uint64_t pending = 0;
-    uint32_t filled = 0;
-
-    void put(uint64_t value, uint32_t width);
+  struct BitWriter : format::BitWriter {
     /// It may write zeros past the fields.
     void putAll(uint64_t* fields, size_t count, uint32_t width);
     void putMask(const Column& flags, size_t count);
@@ -132,9 +126,9 @@ class SegmentPacker {
   MeshletRun meshlets_;
   PackedTarget target_;
   uint64_t bit_;
-  BitWriter out_ = {target_.words == nullptr
-                        ? nullptr
-                        : reinterpret_cast<uint8_t*>(target_.words + target_.first_word)};
+  BitWriter out_ = {{target_.words == nullptr
+                         ? nullptr
+                         : reinterpret_cast<uint8_t*>(target_.words + target_.first_word)}};
   uint32_t slot_ = 0;
 
   // Of the block in hand.

@@ -1,44 +1,22 @@
 #pragma once
 
-#include <cstring>
+#include <bit>
 
-#include "base/float4.hpp"
 #include "compiler/hints.hpp"
+#include "format/bit_writer.hpp"
 #include "format/lane.hpp"
 #include "pack/stream_writer.hpp"
 
 namespace meshbake {
 
-struct ComponentCode {
-  uint32_t mask;
-  uint16_t count, digit;
+/// Values on their way into a channel, by component, so that loops over them run in vectors.
+struct ResidualBlock {
+  static constexpr uint32_t kSize = 32;
+  struct alignas(64) Row : std::array<uint32_t, kSize> {};
+
+  Row modes = {};
+  std::array<Row, 3> residuals = {};
 };
-
-/// By the code of a residual's width, and by a component's width.
-inline constexpr auto kComponentCodes = [] {
-  std::array<std::array<ComponentCode, 33>, format::kWidthCodes> codes = {};
-  for (uint32_t code = 0; code < codes.size(); ++code) {
-    const uint32_t width = code == format::kFullWidth ? 32 : code;
-    for (uint32_t own = 0; own <= width; ++own) {
-      const uint32_t digit =
-          own == 0 ? format::kShapeZero : std::min(width - own, format::kShapeSmall);
-      const uint8_t count = format::bitFieldOf(digit, code).count;
-      codes[code][own] = {(1U << count) - 1, count, static_cast<uint16_t>(digit)};
-    }
-  }
-  return codes;
-}();
-
-/// std::bit_width() of each, from the exponents of floats: x86 scans bits slowly.
-inline format::Lane bitWidths(format::Lane codes) {
-  // With no two ones side by side, rounding cannot carry into a higher bit.
-  const Int4 sparse = std::bit_cast<Int4>(codes & ~(codes >> 1));
-  const Float4 size =
-      max(convert<Float4>(sparse & INT32_MAX) +
-              std::bit_cast<Float4>((sparse >> 31) & std::bit_cast<int32_t>(0x1p31F)),
-          Float4{} + 0.5F);
-  return (std::bit_cast<format::Lane>(size) >> 23) - 126;
-}
 
 /// Writes one run of at most `count` values to a channel: the inverse of reader::readResiduals().
 template <uint32_t kComponents>
@@ -46,63 +24,89 @@ class ChannelWriter {
  public:
   ChannelWriter(StreamWriters& streams, uint32_t channel, size_t count)
       : home_(&streams[format::channelStream(channel, 0)]),
-        symbols_(home_[format::kSymbols].room(count)),
+        symbols_(home_[format::kSymbols].room(count + ResidualBlock::kSize)),
         shapes_(home_[format::kShapes].room(count + 1)),
-        bits_(home_[format::kBits].room(12 * count + 16)) {}
+        bits_{home_[format::kBits].room(12 * count + 16)} {}
 
   void finish() {
     home_[format::kSymbols].advanceTo(symbols_);
     home_[format::kShapes].advanceTo(shapes_);
-    home_[format::kBits].advanceTo(bits_ + (pending_count_ + 7) / 8);
+    home_[format::kBits].advanceTo(bits_.next + (bits_.filled + 7) / 8);
   }
 
-  MESHBAKE_ALWAYS_INLINE void write(uint32_t mode, format::Lane residual) {
+  /// Writes the block's first `count` values.
+  MESHBAKE_ALWAYS_INLINE void write(const ResidualBlock& block, uint32_t count) {
     using namespace format;
-    const Lane codes = zigzag(residual);
-    const uint32_t third = kComponents == 3 ? codes[2] : 0;
-    if ((codes[0] | codes[1] | third) == 0) {
-      *symbols_++ = static_cast<uint8_t>(mode << kWidthBits);
-      return;
+    using Row = ResidualBlock::Row;
+    Row symbols, shapes, totals;
+    std::array<Row, kComponents> fields, lengths;
+    uint32_t longest = 0;
+    for (size_t j = 0; j < ResidualBlock::kSize; ++j) {
+      std::array<uint32_t, kComponents> codes;
+      std::array<int32_t, kComponents> widths;
+      int32_t widest = 0;
+      for (size_t k = 0; k < kComponents; ++k) {
+        codes[k] = zigzag(block.residuals[k][j]);
+        widest = std::max(widest, widths[k] = bitWidth(codes[k]));
+      }
+      const uint32_t code = std::min<int32_t>(widest, kFullWidth);
+      const int32_t width = code == kFullWidth ? 32 : widest;
+      uint32_t shape = kComponents == 3 ? 0 : kShapeZero;
+      uint32_t total = 0;
+      for (size_t k = kComponents; k-- > 0;) {
+        const uint32_t digit =
+            widths[k] == 0 ? kShapeZero : std::min<int32_t>(width - widths[k], kShapeSmall);
+        // As bitFieldOf() has it, which takes bytes.
+        const int32_t length =
+            digit == kShapeSmall ? width - kShapeSmall : std::max(widths[k] - 1, 0);
+        total += lengths[k][j] = length;
+        fields[k][j] = codes[k] & ((1U << length) - 1);
+        shape = shape * kShapeDigits + digit;
+      }
+      symbols[j] = block.modes[j] << kWidthBits | code;
+      shapes[j] = shape;
+      longest = std::max(longest, totals[j] = total);
     }
-    const Lane widths = bitWidths(codes);
-    const uint32_t width =
-        std::min(std::max({widths[0], widths[1], kComponents == 3 ? widths[2] : 0}), kFullWidth);
-    const auto& row = kComponentCodes[width];
-    uint64_t pending = pending_;
-    uint32_t count = pending_count_;
-    uint8_t* bits = bits_;
-    const auto flush = [&] {
-      std::memcpy(bits, &pending, sizeof pending);
-      bits += count / 8;
-      pending >>= count & ~7U;
-      count &= 7;
-    };
-    const auto put = [&](int k) {
-      const ComponentCode& component = row[widths[k]];
-      pending |= uint64_t{codes[k] & component.mask} << count;
-      count += component.count;
-      return component.digit;
-    };
-    uint32_t shape = put(0);
-    if (width > kNarrowWidth) flush();
-    shape += kShapeDigits * put(1);
-    if (kComponents == 3 && width > kNarrowWidth) flush();
-    shape += kShapeDigits * kShapeDigits * (kComponents == 3 ? put(2) : kShapeZero);
-    flush();
-    pending_ = pending;
-    pending_count_ = count;
+
+    std::ranges::transform(symbols, symbols_,
+                           [](uint32_t word) { return static_cast<uint8_t>(word); });
+    symbols_ += count;
+    uint8_t* shape = shapes_;
+    BitWriter bits = bits_;
+    if (longest <= BitWriter::kWidest) [[likely]] {
+      std::array<uint64_t, ResidualBlock::kSize> joined;
+      for (size_t j = 0; j < joined.size(); ++j) {
+        uint64_t all = fields[kComponents - 1][j];
+        for (size_t k = kComponents - 1; k-- > 0;) all = all << lengths[k][j] | fields[k][j];
+        joined[j] = all;
+      }
+      for (size_t j = 0; j < count; ++j) bits.put(joined[j], totals[j]);
+    } else {
+      for (size_t j = 0; j < count; ++j) {
+        for (size_t k = 0; k < kComponents; ++k) bits.put(fields[k][j], lengths[k][j]);
+      }
+    }
+    // A residual of zero has no shape.
+    for (size_t j = 0; j < count; ++j) {
+      *shape = static_cast<uint8_t>(shapes[j]);
+      shape += symbols[j] % kWidthCodes != 0 ? 1 : 0;
+    }
+    shapes_ = shape;
     bits_ = bits;
-    *symbols_++ = static_cast<uint8_t>(mode << kWidthBits | width);
-    *shapes_++ = static_cast<uint8_t>(shape);
   }
 
  private:
+  /// std::bit_width(), from the exponent of a float, which vectors can do.
+  static int32_t bitWidth(uint32_t code) {
+    // With no two ones side by side, rounding cannot carry into a higher bit.
+    const auto half = static_cast<float>(static_cast<int32_t>((code & ~(code >> 1)) >> 1));
+    return std::max((std::bit_cast<int32_t>(half) >> 23) - 125, static_cast<int32_t>(code & 1));
+  }
+
   ByteWriter* home_;
   uint8_t* symbols_;
   uint8_t* shapes_;
-  uint8_t* bits_;
-  uint64_t pending_ = 0;
-  uint32_t pending_count_ = 0;
+  format::BitWriter bits_;
 };
 
 }  // namespace meshbake

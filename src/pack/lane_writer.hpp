@@ -12,4 +12,8 @@ void writeLane(StreamWriters& streams, uint32_t channel, uint32_t components,
                const format::Links* links, const format::Lane* values, const format::Lane* misses,
                uint32_t count, Effort effort);
 
+/// Writes residuals of three components, all in mode kPredicted.
+void writePredicted(StreamWriters& streams, uint32_t channel,
+                    std::span<const format::Lane> residuals);
+
 }  // namespace meshbake

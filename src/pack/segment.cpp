@@ -7,7 +7,6 @@
 #include "format/packed_writer.hpp"
 #include "format/predict.hpp"
 #include "mesh/grid.hpp"
-#include "pack/channel_writer.hpp"
 #include "pack/lane_writer.hpp"
 #include "pack/paging.hpp"
 #include "pack/triangle_ids.hpp"
@@ -24,7 +23,8 @@ Lane toLane(glm::ivec3 v) {
 
 void writeBounds(const MeshletPatch& part, std::span<const uint32_t> chosen, const MbMesh& mesh,
                  StreamWriters& streams) {
-  ChannelWriter<3> centers(streams, kCenterChannel, chosen.size());
+  Array<Lane> moves;
+  moves.reserve(chosen.size());
   MbCullRecord last = {};
   for (const uint32_t meshlet : chosen) {
     const MbCullRecord record = part.cull[meshlet];
@@ -34,14 +34,14 @@ void writeBounds(const MeshletPatch& part, std::span<const uint32_t> chosen, con
     const auto move = [&](uint32_t from, uint32_t to) {
       return ((to & kCellMask) >> shift) - ((from & kCellMask) >> shift);
     };
-    centers.write(kPredicted,
-                  Lane{move(last.x, record.x), move(last.y, record.y), move(last.z, record.z), 0});
+    moves.push_back(
+        Lane{move(last.x, record.x), move(last.y, record.y), move(last.z, record.z), 0});
     for (int i = 0; i < kConeBytes && has_cone; ++i) {
       streams[kCones].byte(static_cast<uint32_t>(coneBits(record) >> (8 * i)));
     }
     last = record;
   }
-  centers.finish();
+  writePredicted(streams, kCenterChannel, moves);
 }
 
 /// The inverse of kLevelWords, with kColorLevels for a word that is no level's.
@@ -166,12 +166,10 @@ class VertexWriter {
               effort_);
 
     streams_[kExactGaps].varint(static_cast<uint32_t>(exact_.size()));
-    ChannelWriter<3> offsets(streams_, kExactChannel, exact_.size());
     for (size_t i = 0; i < exact_.size(); ++i) {
       streams_[kExactGaps].varint(exact_[i] - (i > 0 ? exact_[i - 1] : 0) - 1);
-      offsets.write(kPredicted, values_[i]);
     }
-    offsets.finish();
+    writePredicted(streams_, kExactChannel, std::span(values_).first(exact_.size()));
   }
 
   /// Follows measurePositions(). Returns whether the field fits MB_FORMAT_COMPACT.

@@ -42,15 +42,18 @@ class MeshletEdges {
         edges[keys_[corner + k]] = static_cast<uint16_t>(corner + k);
       }
     }
-    size_t border_size = 0;
     for (uint32_t corner = 0; corner < end; corner += 4) {
       for (uint32_t k = corner; k < corner + 3; ++k) {
         const uint16_t reverse = std::rotl(keys_[k], 8);
         const uint32_t found = edges[reverse];
-        const bool outside = keys_[found] != reverse;
-        across_[k] = static_cast<uint16_t>(choose(outside, kOutside, found));
+        across_[k] = static_cast<uint16_t>(choose(keys_[found] != reverse, kOutside, found));
+      }
+    }
+    size_t border_size = 0;
+    for (uint32_t corner = 0; corner < end; corner += 4) {
+      for (uint32_t k = corner; k < corner + 3; ++k) {
         border_[border_size] = static_cast<uint16_t>(k);
-        border_size += outside ? 1 : 0;
+        border_size += across_[k] / kOutside;
       }
     }
     border_size_ = border_size;

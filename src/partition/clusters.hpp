@@ -34,9 +34,17 @@ struct Clusters {
   }
 };
 
-/// Grows clusters over shared vertices, until each is full or has nowhere to go.
-Clusters growClusters(const Surface& surface, const PartitionOptions& options,
-                      uint32_t first_triangle);
+/// A cluster for each connected piece that fits one.
+struct Islands {
+  Clusters clusters;     ///< Its other triangles follow those of its runs, in ascending order.
+  uint32_t covered = 0;  ///< How many triangles the runs have.
+};
+Islands findIslands(const Surface& surface, const PartitionOptions& options);
+
+/// Grows clusters of the other triangles over shared vertices, until each is full or has nowhere to
+/// go. `start`, from 0 to below 1, is the place among those of the first to take.
+Clusters growClusters(const Surface& surface, Islands islands, const PartitionOptions& options,
+                      double start);
 
 /// Makes a cluster of its own of each triangle that spoils a cone.
 void evictStrays(const Surface& surface, Clusters& clusters, const PartitionOptions& options);

@@ -48,21 +48,24 @@ struct Candidate {
 
 class Grower {
  public:
-  Grower(const Surface& surface, const PartitionOptions& options)
+  Grower(const Surface& surface, Islands islands, const PartitionOptions& options)
       : surface_(surface),
         options_(options),
-        adjacency_(surface.indices, surface.positions.size()),
+        open_(islands.clusters.triangles.begin() + islands.covered,
+              islands.clusters.triangles.end()),
+        adjacency_(surface.indices, surface.positions.size(), open_),
         first_live_(adjacency_.starts),
         states_(surface.positions.size() + 1),
-        corners_(surface.indices.size()) {
+        corners_(surface.indices.size()),
+        out_(std::move(islands.clusters)),
+        taken_(islands.covered) {
     std::ranges::copy(surface.indices, corners_.data());
     for (uint32_t v = 0; v < nowhere(); ++v) states_[v] = {adjacency_.valence(v), kNoSlot, 0, 0};
     states_.back() = {0, kNoSlot, 0, 0};
-    out_.triangles.resize(surface.normals.size());
   }
 
-  Clusters run(uint32_t first_triangle) {
-    growFrom(first_triangle);
+  Clusters run(double start) {
+    growFrom(open_[static_cast<size_t>(start * static_cast<double>(open_.size()))]);
     while (taken_ < out_.triangles.size()) growFrom(nextSeed());
     return std::move(out_);
   }
@@ -89,8 +92,8 @@ class Grower {
     for (; !border_.empty(); border_.pop_back()) {
       if (states_[border_.back()].live > 0) return first_live(border_.back());
     }
-    while (isTaken(cursor_)) ++cursor_;
-    return cursor_;
+    while (isTaken(open_[cursor_])) ++cursor_;
+    return open_[cursor_];
   }
 
   void growFrom(uint32_t seed) {
@@ -229,13 +232,14 @@ class Grower {
 
   const Surface& surface_;
   const PartitionOptions& options_;
+  const std::vector<uint32_t> open_;  ///< The triangles that are in no island.
   const Adjacency adjacency_;
   /// Per vertex, a place in its triangles before which all are taken.
   Array<uint32_t> first_live_;
   Array<VertexState> states_;
   Array<uint32_t> corners_;
   Clusters out_;
-  uint32_t taken_ = 0;
+  uint32_t taken_;
 
   uint32_t seed_ = MB_NONE;
   uint32_t cursor_ = 0;
@@ -252,9 +256,10 @@ class Grower {
 
 }  // namespace
 
-Clusters growClusters(const Surface& surface, const PartitionOptions& options,
-                      uint32_t first_triangle) {
-  return Grower(surface, options).run(first_triangle);
+Clusters growClusters(const Surface& surface, Islands islands, const PartitionOptions& options,
+                      double start) {
+  if (islands.covered == islands.clusters.triangles.size()) return std::move(islands.clusters);
+  return Grower(surface, std::move(islands), options).run(start);
 }
 
 }  // namespace meshbake

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
+#include <utility>
 
 #include "base/meshoptimizer.hpp"
 #include "partition/clusters.hpp"
@@ -12,69 +14,56 @@ namespace {
 /// Numbers the vertices of one meshlet after another, in order of first use.
 class MeshletBuilder {
  public:
-  MeshletBuilder(size_t vertex_count, size_t index_count) : marks_(vertex_count, 0) {
-    meshlets_.vertex_indices.reserve(index_count / 2);
-    meshlets_.primitive_indices.reserve(index_count + index_count / 16 + 4);
+  MeshletBuilder(std::span<const uint32_t> indices, size_t vertex_count)
+      : indices_(indices), firsts_(vertex_count) {
+    meshlets_.vertex_indices.reserve(std::min(indices.size(), vertex_count + vertex_count / 2));
+    meshlets_.primitive_indices.reserve(indices.size() + indices.size() / 16 + 4);
   }
 
-  [[nodiscard]] uint32_t triangleCount() const { return corner_count_ / 3; }
-  [[nodiscard]] uint32_t verticesWith(std::span<const uint32_t, 3> triangle) const {
-    uint32_t count = vertex_count_;
-    for (const uint32_t vertex : triangle) count += marks_[vertex] < base_ ? 1 : 0;
-    return count;
-  }
-
-  void add(std::span<const uint32_t> indices, std::span<const uint32_t> triangles) {
-    uint32_t* const marks = marks_.data();
-    const uint32_t base = base_;
-    uint8_t* corner = &corners_[corner_count_];
-    uint32_t count = vertex_count_;
+  /// No loop reads what it writes, so a CPU overlaps their iterations.
+  template <class Triangles>
+  void add(const Triangles& triangles) {
+    constexpr size_t kMostCorners = size_t{3} * format::kMaxMeshletSize;
+    std::array<uint32_t, kMostCorners> own, firsts, locals;
+    std::array<uint32_t, format::kMaxMeshletSize + 1> vertices;
+    std::array<uint8_t, kMostCorners> corners;
+    uint32_t count = 0;
     for (const size_t triangle : triangles) {
-      for (const uint32_t vertex : indices.subspan(3 * triangle).first<3>()) {
-        // An older mark wraps around to more than any count.
-        const uint32_t local = std::min(marks[vertex] - base, count);
-        marks[vertex] = base + local;
-        vertices_[local] = vertex;
-        count = std::max(count, local + 1);
-        *corner++ = static_cast<uint8_t>(local);
-      }
+      std::copy_n(&indices_[3 * triangle], 3, &own[count]);
+      count += 3;
     }
-    vertex_count_ = count;
-    corner_count_ += 3 * static_cast<uint32_t>(triangles.size());
+    for (uint32_t i = count; i-- > 0;) firsts_[own[i]] = static_cast<uint16_t>(i);
+    uint32_t vertex_count = 0;
+    for (uint32_t i = 0; i < count; ++i) {
+      firsts[i] = firsts_[own[i]];
+      locals[i] = vertex_count;
+      vertices[vertex_count] = own[i];
+      vertex_count += firsts[i] == i ? 1 : 0;
+    }
+    for (uint32_t i = 0; i < count; ++i) corners[i] = static_cast<uint8_t>(locals[firsts[i]]);
+    meshlets_.add({vertices.data(), vertex_count}, {corners.data(), count});
   }
 
-  void close() {
-    if (corner_count_ == 0) return;
-    meshlets_.add({vertices_.data(), vertex_count_}, {corners_.data(), corner_count_});
-    base_ += vertex_count_;
-    vertex_count_ = corner_count_ = 0;
-  }
-
-  Meshlets finish() {
-    close();
-    return std::move(meshlets_);
-  }
+  Meshlets finish() { return std::move(meshlets_); }
 
  private:
+  std::span<const uint32_t> indices_;
+  Array<uint16_t> firsts_;  ///< Per vertex of the meshlet in hand, its first corner there.
   Meshlets meshlets_;
-  Array<uint32_t> marks_;  ///< Per vertex, its latest place among all vertex indices, from 1.
-  uint32_t base_ = 1;
-  std::array<uint32_t, format::kMaxMeshletSize> vertices_;
-  std::array<uint8_t, size_t{3} * format::kMaxMeshletSize> corners_;
-  uint32_t vertex_count_ = 0;
-  uint32_t corner_count_ = 0;
 };
 
 Meshlets scan(std::span<const uint32_t> indices, size_t vertex_count,
               const PartitionOptions& options) {
-  MeshletBuilder builder(vertex_count, indices.size());
-  for (size_t i = 0; i < indices.size(); i += 3) {
-    const auto triangle = indices.subspan(i).first<3>();
-    if (builder.triangleCount() == options.max_triangles ||
-        builder.verticesWith(triangle) > options.max_vertices) {
-      builder.close();
+  MeshletBuilder builder(indices, vertex_count);
+  Array<uint32_t> marks(vertex_count, MB_NONE);  // The first triangle of its latest meshlet.
+  const auto count = static_cast<uint32_t>(indices.size() / 3);
+  for (uint32_t begin = 0, end = 0; begin < count; begin = end) {
+    for (uint32_t vertices = 0; end < count && end - begin < options.max_triangles; ++end) {
+      for (const uint32_t vertex : indices.subspan(size_t{3} * end).first<3>())
+        vertices += std::exchange(marks[vertex], begin) != begin ? 1 : 0;
+      if (vertices > options.max_vertices) break;
     }
-    builder.add(triangle, std::array{0U});
+    builder.add(std::views::iota(begin, end));
   }
   return builder.finish();
 }
@@ -125,8 +114,8 @@ Surface makeSurface(std::span<const uint32_t> indices, std::span<const glm::vec3
 Meshlets grow(std::span<const uint32_t> indices, std::span<const glm::vec3> positions,
               const PartitionOptions& options) {
   const Surface surface = makeSurface(indices, positions);
-  const auto attempt = [&](size_t first_triangle) {
-    Clusters clusters = growClusters(surface, options, static_cast<uint32_t>(first_triangle));
+  const auto attempt = [&](double start) {
+    Clusters clusters = growClusters(surface, findIslands(surface, options), options, start);
     evictStrays(surface, clusters, options);
     return mergeClusters(surface, std::move(clusters), options);
   };
@@ -134,15 +123,14 @@ Meshlets grow(std::span<const uint32_t> indices, std::span<const glm::vec3> posi
   // Where growth starts changes the count of meshlets by chance; each try takes as long again.
   constexpr size_t kAttempts = 6;
   for (size_t i = 1; i < kAttempts && options.refine; ++i) {
-    Clusters other = attempt(surface.normals.size() * i / kAttempts);
+    Clusters other = attempt(static_cast<double>(i) / kAttempts);
     if (other.runs.size() < clusters.runs.size()) clusters = std::move(other);
   }
   if (options.refine) clusters = refineClusters(surface, std::move(clusters), options);
-  MeshletBuilder builder(positions.size(), indices.size());
+  MeshletBuilder builder(indices, positions.size());
   for (const Clusters::Run& run : clusters.runs) {
     if (options.keep_order) std::ranges::sort(clusters.of(run));
-    builder.add(indices, clusters.of(run));
-    builder.close();
+    builder.add(clusters.of(run));
   }
   return builder.finish();
 }

@@ -36,11 +36,12 @@ PieceTree::PieceTree(std::vector<Sample> samples)
 
 void PieceTree::build(uint32_t node, uint32_t parent, uint32_t begin, uint32_t end) {
   const std::span samples(samples_.data() + begin, end - begin);
-  Box box;
-  glm::vec3 sum(0);
+  Box4 box;
+  Float4 sum = {};
   for (const Sample& sample : samples) {
-    box.add(sample.place);
-    sum += sample.place;
+    const Float4 place = toFloat4(sample.place);
+    box.add(place);
+    sum += place;
   }
   const bool leaf = samples.size() <= kLeafSize;
   nodes_[node] = {box, begin, end, leaf ? end - begin : 2, parent, 0};
@@ -48,7 +49,7 @@ void PieceTree::build(uint32_t node, uint32_t parent, uint32_t begin, uint32_t e
     for (const Sample& sample : samples) leaf_of_[sample.id] = node;
     return;
   }
-  const int axis = box.longestAxis();
+  const int axis = box.toBox().longestAxis();
   const auto middle = static_cast<uint32_t>(
       begin + splitAtMean(samples, axis, sum[axis] / static_cast<float>(samples.size())));
   const uint32_t children = nodes_[node].children = static_cast<uint32_t>(nodes_.size());
@@ -66,9 +67,10 @@ void PieceTree::remove(uint32_t id) {
 }
 
 void PieceTree::gather(glm::vec3 place, uint32_t count, std::vector<uint32_t>& ids) {
+  const Float4 from = toFloat4(place);
   const auto key = [&](uint32_t node) {
-    const Box& box = nodes_[node].box;
-    const float gap = lengthSquared(glm::clamp(place, box.low, box.high) - place);
+    const Box4& box = nodes_[node].box;
+    const float gap = lengthSquared(min(max(from, box.low), box.high) - from);
     return nodes_[node].present > 0 ? uint64_t{std::bit_cast<uint32_t>(gap)} << 32 | ~node
                                     : UINT64_MAX;
   };

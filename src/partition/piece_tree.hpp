@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/float4.hpp"
 #include "base/samples.hpp"
 
 namespace meshbake {
@@ -25,7 +26,7 @@ class PieceTree {
 
  private:
   struct Node {
-    Box box;
+    Box4 box;
     uint32_t begin = 0, end = 0;
     uint32_t present = 0;  ///< Items of a leaf; children of a branch that have any.
     uint32_t parent = 0;
