@@ -12,8 +12,8 @@ TEST_CASE_METHOD(Project, "baked packs keep their bytes") {
     std::string_view hash;
   };
   const std::vector<Pinned> packs = {
-      {"data/sample.glb", {}, "b4c93dde468c73fc588fad1eb603d79e"},
-      {"data/sample.glb", {"--lod"}, "42df99a866dc654909339162391b2b6f"},
+      {"data/sample.glb", {}, "46b08e036d3cf89823062d097b27f116"},
+      {"data/sample.glb", {"--lod"}, "6c6fd0f2caedfd4680c1ba6e2cb240f9"},
       {"tests/pack/frozen/source.glb",
        {"--triangle-ids", "--compression", "none"},
        "ff1fe9e6d23023e3d2cf6aeb219185bc"},

@@ -169,6 +169,26 @@ TEST_CASE("A PLY header may be of any length") {
              ContainsSubstring("this is not a count"));
 }
 
+TEST_CASE("A PLY of triangles may have other faces anywhere") {
+  constexpr int kFaces = 20000;
+  for (const int first_odd : {-2, 0, 8191, 8192, 10000, kFaces - 2}) {
+    CAPTURE(first_odd);
+    std::string file = replaced(replaced(replaced(kPlyHead, "ascii", "binary_little_endian"),
+                                         "vertex 3", "vertex 4"),
+                                "face 1", "face 20000") +
+                       bytesOf<float>({0, 0, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0});
+    // A quad and a line take as many bytes as two triangles.
+    for (int i = 0; i < kFaces; ++i) {
+      const int corners = i == first_odd ? 4 : i == first_odd + 1 ? 2 : 3;
+      file += static_cast<char>(corners) +
+              bytesOf<int32_t>({0, 1, 2, 3}).substr(0, size_t{4} * corners);
+    }
+    const ImportedModel model = loadText("a.ply", file);
+    checkNear(measure(model.scene).facing, {0, 0, kFaces * 0.5});
+    CHECK(model.left_out.size() == (first_odd < 0 ? 0 : 1));
+  }
+}
+
 TEST_CASE("A large PLY is the same in every encoding, on any number of threads", "[threads]") {
   constexpr int kSide = 150;
   const auto file = [](std::string_view format) {

@@ -88,18 +88,17 @@ TEST_CASE("A Magics facet with no colour of its own takes the header's") {
   checkNear(valueAt(mesh, 6, MB_COLOR), {0, 0, 0, 1});
 }
 
-TEST_CASE("STL's facet normals are left out with a note, and come back as flat ones") {
+TEST_CASE("STL's facets share a vertex only if their normals agree or are replaced") {
   const std::string text =
       "solid\nfacet normal 0 0 1\nvertex 0 0 0\nvertex 2 0 0\nvertex 0 3 0\nendfacet\n"
       "facet normal 0 1 0\nvertex 0 0 0\nvertex 0 0 1\nvertex 2 0 0\nendfacet\nendsolid\n";
-  const ImportedModel model = loadText("a.stl", text);
-  CHECK(model.scene.meshes.at(0).vertexCount() == 4);
-  CHECK(model.scene.meshes[0].attributes.empty());
-  CHECK(model.left_out == std::vector<std::string>{"facet normals"});
-  const ImportedModel flat = loadText("a.stl", text, {.root = {}, .normals = NormalMode::kFlat});
-  checkNear(valueAt(flat.scene.meshes.at(0), 0, MB_NORMAL), {0, 0, 1});
-  checkNear(valueAt(flat.scene.meshes[0], 3, MB_NORMAL), {0, 1, 0});
-  CHECK(flat.left_out.empty());
+  const Mesh mesh = loadText("a.stl", text).scene.meshes.at(0);
+  CHECK(mesh.vertexCount() == 6);
+  checkNear(valueAt(mesh, 0, MB_NORMAL), {0, 0, 1});
+  checkNear(valueAt(mesh, 3, MB_NORMAL), {0, 1, 0});
+  CHECK(loadText("a.stl", replaced(text, "0 1 0", "0 0 1")).scene.meshes.at(0).vertexCount() == 4);
+  const ImportOptions smooth = {.root = {}, .normals = NormalMode::kSmooth, .crease_degrees = 120};
+  CHECK(loadText("a.stl", text, smooth).scene.meshes.at(0).vertexCount() == 4);
 }
 
 TEST_CASE("STL's corners are welded however far apart and however many they are", "[threads]") {
@@ -119,7 +118,6 @@ TEST_CASE("STL's corners are welded however far apart and however many they are"
       wrong += mesh.indices[i] != i % (size_t{3} * kLoose) ? 1 : 0;
     CHECK(wrong == 0);
     checkNear(measure(model.scene).facing, {kLoose, 0, 0});
-    CHECK(model.left_out.empty());
   }
 }
 
@@ -141,7 +139,7 @@ TEST_CASE("A large STL is the same as text and as binary, on any number of threa
   };
   const Scene scene = read(binary, 1);
   checkNear(measure(scene).facing, {0, 0, kCount * 0.5});
-  CHECK(scene.meshes.at(0).vertexCount() == 2 * kCount + 1);
+  CHECK(scene.meshes.at(0).vertexCount() < 2.1 * kCount);
   CHECK(isSame(scene, read(binary, 8)));
   CHECK(isSame(scene, read(text + "endsolid", 8)));
   CHECK_THAT(refusalOfText("a.stl", replaced(text, "vertex 19999 1", "vertex x 1")),

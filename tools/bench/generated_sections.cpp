@@ -71,12 +71,14 @@ void formatsSection(Bench& bench) {
   table.first_column = "Input";
   for (const Kind& kind : {Kind{"PLY", "ply", {}},
                            {"PLY with normals and colours", "ply", {MB_NORMAL, MB_COLOR}},
-                           {"STL with facet normals", "stl", {}},
+                           {"STL", "stl", {}},
+                           {"STL with facet normals", "stl", {MB_NORMAL}},
                            {"FBX", "fbx", {}},
                            {"FBX with normals and UVs", "fbx", {MB_NORMAL, MB_UV}}}) {
     if (!bench.wants(kind.name)) continue;
-    Mesh mesh =
-        kind.attributes.empty() ? scanLike(triangles) : torusWith(triangles, kind.attributes);
+    Mesh mesh = kind.attributes.empty() ? scanLike(triangles)
+                : kind.format == "stl"  ? flatShaded(scanLike(triangles))
+                                        : torusWith(triangles, kind.attributes);
     const auto measure = [&](const std::string& format) {
       const Input input(bench, mesh, format);
       const Cost cost = bench.meshbake(input.bake(false), threads);

@@ -11,7 +11,6 @@
 
 #include "base/files.hpp"
 #include "import/vertices.hpp"
-#include "mesh/patch.hpp"
 #include "meshbake/export.hpp"
 #include "shapes/shapes.hpp"
 
@@ -72,9 +71,12 @@ std::string encodePly(const Mesh& mesh) {
 std::string encodeStl(const Mesh& mesh) {
   std::string out(80, ' ');
   put(out, static_cast<uint32_t>(mesh.triangleCount()));
-  for (size_t t = 0; t < mesh.triangleCount(); ++t) {
-    const auto [a, b, c] = SourceTriangle(mesh, t);
-    for (const Float4 vector : {unitOrZero(cross(b - a, c - a)), a, b, c}) put(out, toVec(vector));
+  const Attribute* normals = findAttribute(mesh, MB_NORMAL);
+  for (size_t i = 0; i < mesh.indices.size(); i += 3) {
+    const std::array<float, 3> none = {};
+    putVector(out,
+              normals != nullptr ? &normals->values[size_t{3} * mesh.indices[i]] : none.data());
+    for (size_t k = 0; k < 3; ++k) putVector(out, &mesh.positions[size_t{3} * mesh.indices[i + k]]);
     put(out, uint16_t{0});
   }
   return out;

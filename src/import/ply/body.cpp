@@ -15,6 +15,7 @@ namespace {
 
 /// The items of one parallel task: a few hundred kilobytes.
 constexpr size_t kRunItems = size_t{1} << 13;
+constexpr size_t kMostAlikeBytes = 128;  ///< Of an item. Past it, a wrong guess reads too much.
 constexpr size_t kNoCount = SIZE_MAX;
 constexpr size_t kWindowBytes = size_t{1} << 18;
 
@@ -174,6 +175,25 @@ inline size_t Body::countAt(const char* place, Type type) const {
   return count >= 0 && count < 0x1p32 ? static_cast<size_t>(count) : kNoCount;
 }
 
+bool Body::areAlike(const Element& element, std::string_view bytes, size_t count) const {
+  const size_t stride = bytes.size() / count;
+  size_t offset = 0;
+  char difference = 0;
+  for (const Property& property : element.properties) {
+    size_t values = 1;
+    if (property.is_list) {
+      const size_t start = std::exchange(offset, offset + storedSize(property.count_type));
+      if (offset > stride) return false;
+      values = std::min(countAt(&bytes[start], property.count_type), stride);
+      for (size_t k = start; k < offset; ++k) {
+        for (size_t i = 1; i < count; ++i) difference |= bytes[k + i * stride] ^ bytes[k];
+      }
+    }
+    offset += values * storedSize(property.type);
+  }
+  return difference == 0 && offset * count == bytes.size();
+}
+
 std::vector<Body::Run> Body::findRuns(const Element& element, Window& window,
                                       size_t& next_offset) const {
   const std::vector<Property>& properties = element.properties;
@@ -198,12 +218,22 @@ std::vector<Body::Run> Body::findRuns(const Element& element, Window& window,
         if (const Type type = properties[i].count_type; properties[i].is_list) {
           const size_t start = offset;
           advance(storedSize(type));
-          values = countAt(window.at(start, storedSize(type), kWindowBytes), type);
+          values = countAt(window.at(start, storedSize(type), item == 0 ? 0 : kWindowBytes), type);
           if (values == kNoCount) refuseValue(start, "count");
           listed[i] += values;
         }
         advance(values * storedSize(properties[i].type));
       }
+      // Usually all are like the first, and then no item's place waits for the one before.
+      const size_t begin = runs.back().offset;
+      const size_t bytes = count * (offset - begin);
+      if (item > 0 || offset - begin > kMostAlikeBytes || bytes > size_ - begin ||
+          !areAlike(element, {window.at(begin, bytes), bytes}, count))
+        continue;
+      for (size_t i = 0; i < listed.size(); ++i)
+        listed[i] += (count - 1) * (listed[i] - runs.back().listed[i]);
+      offset = begin + bytes;
+      break;
     }
   }
   runs.push_back({offset, listed});
@@ -227,16 +257,9 @@ const std::vector<Body::Run>& Body::runsOf(const Element& element) const {
 void Body::findPlaces(const Element& element, const Property& wanted, std::string_view bytes,
                       std::span<const char*> places) const {
   const char* const first = bytes.data();
-  if (std::ranges::none_of(element.properties, &Property::is_list)) {
-    size_t offset = 0;
-    for (const Property* before = element.properties.data(); before != &wanted; ++before)
-      offset += storedSize(before->type);
-    const size_t stride = bytes.size() / places.size();
-    for (size_t i = 0; i < places.size(); ++i) places[i] = first + offset + i * stride;
-    return;
-  }
+  const bool alike = areAlike(element, bytes, places.size());
   size_t offset = 0;
-  for (const char*& place : places) {
+  for (const char*& place : places.first(alike ? 1 : places.size())) {
     for (const Property& property : element.properties) {
       if (&property == &wanted) place = first + offset;
       size_t values = 1;
@@ -248,7 +271,9 @@ void Body::findPlaces(const Element& element, const Property& wanted, std::strin
       offset += values * storedSize(property.type);
     }
   }
-  if (offset != bytes.size()) refuseChanged();
+  if (!alike && offset != bytes.size()) refuseChanged();
+  const char* const own = places[0];
+  for (size_t i = 1; i < places.size() && alike; ++i) places[i] = own + i * offset;
 }
 
 template <class Visit>
@@ -300,13 +325,14 @@ Lists<T> Body::lists(const Element& element, const Property& property) const {
   const size_t value_size = storedSize(property.type);
   forEachRun(element, [&](size_t run, const auto& places_of) {
     const std::span places = places_of(property);
-    withLoader<T>(property.type, [&](const auto read) {
+    withLoader<T>(property.type, [&, count_size, value_size](const auto read) {
       T* const values = lists.values.data();
       uint32_t* start = &lists.starts[run * kRunItems];
       size_t next = runs[run].listed[column];
       const size_t end = runs[run + 1].listed[column];
+      const Type count_type = property.count_type;
       for (const char* place : places) {
-        const size_t count = countAt(place, property.count_type);
+        const size_t count = countAt(place, count_type);
         if (count > end - next) refuseChanged();
         *start++ = static_cast<uint32_t>(next);
         for (size_t i = 0; i < count; ++i)

@@ -46,6 +46,8 @@ class Body {
 
   void loadHeader();
   void parseText();
+  /// Whether all `count` items in `bytes` have lists as long as the first's, and fill them.
+  [[nodiscard]] bool areAlike(const Element& element, std::string_view bytes, size_t count) const;
   std::vector<Run> findRuns(const Element& element, Window& window, size_t& next_offset) const;
   void checkEnd(Window& window, size_t offset) const;
   /// Finds where `wanted` begins in each of the items that `bytes` holds.

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/shelf.hpp"
 #include "import/colors.hpp"
 #include "import/formats.hpp"
 #include "import/limits.hpp"
@@ -164,6 +165,11 @@ class ModelReader {
     const Element* strips = elements["tristrips"];
     if (vertices == nullptr) return;
     if (faces == nullptr && strips == nullptr) return context_.leaveOut(vertices->count, "point");
+
+    // The least that it can take: positions, and a triangle for each face.
+    const uint64_t records = vertices->count + (faces != nullptr ? faces->count : 0);
+    requireMemory(context_.options.memory, 3 * sizeof(float) * records,
+                  textOf(context_.file.path()));
 
     std::optional<Table> face_table;
     if (faces != nullptr) {

@@ -1,10 +1,12 @@
 // A file is three times the size of its mesh, so it is never held. Blocks of it are read and welded
-// in parallel, and their vertices are then numbered in order.
+// in parallel.
 
 #include "import/stl/facets.hpp"
 
+#include <atomic>
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "base/choose.hpp"
@@ -73,7 +75,8 @@ class Palette {
   std::array<float, 4> shared_ = {1, 1, 1, 1};
 };
 
-/// The bits of a position, and the spare bytes of its facet.
+/// The bits of a position, and a number for what else its facet gives it: the spare bytes, or with
+/// normals the first facet of the block that has the same of both.
 using Corner = std::array<uint32_t, 4>;
 
 uint64_t hashCorner(const Corner& corner) {
@@ -88,27 +91,36 @@ bool isSame(const Corner& a, const Corner& b) {
 struct Block {
   Array<Corner> vertices;   ///< In order of first use. A few are there twice.
   Array<uint32_t> numbers;  ///< Of those in the mesh.
-  bool has_normals = false;
-  uint8_t spares = 0;  ///< Palette::Seen.
+  uint8_t spares = 0;       ///< Palette::Seen.
 };
 
+Corner cornerOf(const Facet::Vector& vector, uint32_t last) {
+  const auto words = std::bit_cast<std::array<uint32_t, 3>>(vector);
+  return {words[0], words[1], words[2], last};
+}
+
 /// Fills `indices` with places in the block's vertices.
-void weldBlock(std::span<const Facet> facets, uint32_t* indices, Block& block) {
+void weldBlock(std::span<const Facet> facets, bool with_normals, uint32_t* indices, Block& block) {
   static_assert(3 * kBlockFacets <= UINT16_MAX);
-  const int shift = 64 - static_cast<int>(std::bit_width(2 * facets.size()));
-  Array<uint16_t> latest(size_t{1} << (64 - shift), 0);  // The last vertex with each hash.
+  const int shift = 64 - static_cast<int>(std::bit_width(2 * facets.size() | 255));
+  Array<uint16_t> latest(size_t{1} << (64 - shift), 0);        // The last vertex with each hash.
+  Array<uint16_t> alike(with_normals ? latest.size() : 0, 0);  // Likewise for facets.
   block.vertices.resize(3 * facets.size());
   Corner* const vertices = block.vertices.data();
   uint32_t count = 0;
   uint32_t spares = 0;
-  uint32_t normal_bits = 0;
-  for (const Facet& facet : facets) {
-    for (const uint32_t word : std::bit_cast<std::array<uint32_t, 3>>(facet.normal))
-      normal_bits |= word << 1;
+  for (uint32_t f = 0; f < facets.size(); ++f) {
+    const Facet& facet = facets[f];
     spares |= Palette::kindOf(spareOf(facet));
+    uint32_t rest = spareOf(facet);
+    if (with_normals) {
+      const Corner own = cornerOf(facet.normal, rest);
+      uint16_t& other = alike[hashCorner(own) >> shift];
+      const bool same = isSame(cornerOf(facets[other].normal, spareOf(facets[other])), own);
+      rest = other = static_cast<uint16_t>(choose(same, other, f));
+    }
     for (const Facet::Vector& position : facet.corners) {
-      const auto words = std::bit_cast<std::array<uint32_t, 3>>(position);
-      const Corner corner = vertices[count] = {words[0], words[1], words[2], spareOf(facet)};
+      const Corner corner = vertices[count] = cornerOf(position, rest);
       uint16_t& entry = latest[hashCorner(corner) >> shift];
       const uint32_t own = choose(isSame(vertices[entry], corner), entry, count);
       *indices++ = entry = static_cast<uint16_t>(own);
@@ -117,7 +129,6 @@ void weldBlock(std::span<const Facet> facets, uint32_t* indices, Block& block) {
   }
   block.vertices.resize(count);
   block.spares |= spares;
-  block.has_normals |= normal_bits != 0;
 }
 
 /// Gives equal corners one number.
@@ -187,12 +198,55 @@ class VertexTable {
   Array<uint64_t> slots_;  ///< The upper half of a hash, above a vertex's number from 1; or 0.
 };
 
-}  // namespace
+Array<Facet> readBlock(size_t block, size_t count, const FacetSource& source) {
+  Array<Facet> facets(std::min(kBlockFacets, count - block * kBlockFacets));
+  source(block * kBlockFacets, facets);
+  return facets;
+}
 
-FacetMesh makeMesh(size_t count, const FacetSource& source, std::string_view header) {
-  FacetMesh made;
-  Mesh& mesh = made.mesh;
-  mesh.indices.resize(3 * count);
+void addColors(const Palette& palette, std::span<const uint16_t> spares, Mesh& mesh) {
+  Array<float> colors(4 * spares.size());
+  parallelBlocks(spares.size(), kBlockFacets, [&](size_t begin, size_t end) {
+    for (size_t v = begin; v < end; ++v)
+      std::ranges::copy(palette.colorOf(spares[v]), &colors[4 * v]);
+  });
+  mesh.attributes.push_back({MB_COLOR, 0, std::move(colors)});
+}
+
+/// Only the facets of a flat face share vertices, so blocks share none; bake() welds those. Each is
+/// read once to count its vertices, and once more to copy them.
+void weldWithNormals(const FacetSource& source, std::string_view header, Mesh& mesh) {
+  const size_t count = mesh.triangleCount();
+  std::vector<uint32_t> starts(divideUp(count, kBlockFacets) + 1);
+  std::atomic<uint8_t> seen = 0;
+  parallelFor(starts.size() - 1, [&](size_t b) {
+    Block block;
+    weldBlock(readBlock(b, count, source), true, &mesh.indices[3 * kBlockFacets * b], block);
+    starts[b + 1] = static_cast<uint32_t>(block.vertices.size());
+    seen |= block.spares;
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  const Palette palette(header, seen);
+  mesh.positions.resize(size_t{3} * starts.back());
+  Array<float> normals(mesh.positions.size());
+  Array<uint16_t> spares(palette.isUsed() ? starts.back() : 0);
+  parallelFor(starts.size() - 1, [&](size_t b) {
+    uint32_t* index = &mesh.indices[3 * kBlockFacets * b];
+    for (const Facet& facet : readBlock(b, count, source)) {
+      for (const Facet::Vector& position : facet.corners) {
+        const size_t vertex = *index++ += starts[b];
+        std::memcpy(&mesh.positions[3 * vertex], &position, sizeof position);
+        std::memcpy(&normals[3 * vertex], &facet.normal, sizeof facet.normal);
+        if (!spares.empty()) spares[vertex] = spareOf(facet);
+      }
+    }
+  });
+  mesh.attributes.push_back({MB_NORMAL, 0, std::move(normals)});
+  if (palette.isUsed()) addColors(palette, spares, mesh);
+}
+
+void weldByPosition(const FacetSource& source, std::string_view header, Mesh& mesh) {
+  const size_t count = mesh.triangleCount();
   // A closed surface has half as many vertices as triangles.
   VertexTable table(count / 2 + count / 16 + std::min(count, 3 * kBlockFacets));
   const size_t block_count = divideUp(count, kBlockFacets);
@@ -216,27 +270,36 @@ FacetMesh makeMesh(size_t count, const FacetSource& source, std::string_view hea
         for (uint32_t& index : indices_of(b - blocks.size())) index = block.numbers[index];
       }
       if (b >= block_count) return;
-      Array<Facet> facets(indices_of(b).size() / 3);
-      source(b * kBlockFacets, facets);
-      weldBlock(facets, indices_of(b).data(), block);
+      weldBlock(readBlock(b, count, source), false, indices_of(b).data(), block);
     });
   }
   mesh.positions = std::move(table.positions);
+  uint8_t seen = 0;
+  for (const Block& block : blocks) seen |= block.spares;
+  if (const Palette palette(header, seen); palette.isUsed()) addColors(palette, table.spares, mesh);
+}
 
-  uint8_t spares = 0;
-  for (const Block& block : blocks) {
-    spares |= block.spares;
-    made.had_normals |= block.has_normals;
-  }
-  if (const Palette palette(header, spares); palette.isUsed()) {
-    Array<float> colors(4 * table.spares.size());
-    parallelBlocks(table.spares.size(), kBlockFacets, [&](size_t begin, size_t end) {
-      for (size_t v = begin; v < end; ++v)
-        std::ranges::copy(palette.colorOf(table.spares[v]), &colors[4 * v]);
-    });
-    mesh.attributes.push_back({MB_COLOR, 0, std::move(colors)});
-  }
-  return made;
+}  // namespace
+
+bool hasNormals(size_t count, const FacetSource& source) {
+  std::atomic<bool> found = false;
+  parallelFor(divideUp(count, kBlockFacets), [&](size_t block) {
+    if (found) return;
+    bool any = false;
+    for (const Facet& facet : readBlock(block, count, source)) {
+      const auto normal = std::bit_cast<std::array<float, 3>>(facet.normal);
+      any |= std::abs(normal[0]) + std::abs(normal[1]) + std::abs(normal[2]) > 0;
+    }
+    if (any) found = true;
+  });
+  return found;
+}
+
+Mesh makeMesh(size_t count, const FacetSource& source, bool with_normals, std::string_view header) {
+  Mesh mesh;
+  mesh.indices.resize(3 * count);
+  (with_normals ? weldWithNormals : weldByPosition)(source, header, mesh);
+  return mesh;
 }
 
 }  // namespace meshbake::import::stl

@@ -24,15 +24,12 @@ static_assert(sizeof(Facet) == 50);
 /// Fills `out` with the facets from number `first` on. Any number of threads may call it at once.
 using FacetSource = std::function<void(size_t first, std::span<Facet> out)>;
 
-struct FacetMesh {
-  /// It has no normals. The format defines them by the corners, and with one for each facet no
-  /// vertex would be shared.
-  Mesh mesh;
-  bool had_normals = false;  ///< Many tools write only zeros.
-};
+/// Whether any facet states a normal. Many tools write only zeros.
+bool hasNormals(size_t count, const FacetSource& source);
 
-/// There is at least one facet. `header` is a binary file's, which tells how to read colours.
-FacetMesh makeMesh(size_t count, const FacetSource& source, std::string_view header = "");
+/// `header` is a binary file's, which tells how to read colours.
+Mesh makeMesh(size_t count, const FacetSource& source, bool with_normals,
+              std::string_view header = "");
 
 /// What a text file holds.
 struct Solids {

@@ -1,9 +1,9 @@
 // Tells binary STL from text, and makes a mesh of each solid.
 
-#include <atomic>
 #include <cstring>
 
 #include "base/parallel.hpp"
+#include "base/shelf.hpp"
 #include "import/formats.hpp"
 #include "import/materials.hpp"
 #include "import/placing.hpp"
@@ -17,8 +17,9 @@ namespace {
 constexpr size_t kLabelBytes = 80;
 constexpr size_t kHeaderBytes = kLabelBytes + sizeof(uint32_t);
 
-void noteNormals(Context& context) {
-  if (context.options.normals == NormalMode::kKeep) context.leaveOut("facet normals");
+/// They are not read if others will take their place.
+bool keepsNormals(const Context& context, size_t count, const FacetSource& source) {
+  return context.options.normals == NormalMode::kKeep && hasNormals(count, source);
 }
 
 void readText(Context& context) {
@@ -26,18 +27,15 @@ void readText(Context& context) {
   Scene& scene = context.model.scene;
   checkInstanceCount(text.solids.size());
   scene.meshes.resize(text.solids.size());
-  std::atomic<bool> had_normals = false;
   parallelFor(text.solids.size(), [&](size_t i) {
     const size_t begin = text.solids[i].first;
     const size_t end = i + 1 < text.solids.size() ? text.solids[i + 1].first : text.facets.size();
-    FacetMesh made = makeMesh(end - begin, [&](size_t first, std::span<Facet> out) {
+    const auto read = [&](size_t first, std::span<Facet> out) {
       std::copy_n(&text.facets[begin + first], out.size(), out.begin());
-    });
-    if (made.had_normals) had_normals = true;
-    scene.meshes[i] = std::move(made.mesh);
+    };
+    scene.meshes[i] = makeMesh(end - begin, read, keepsNormals(context, end - begin, read));
     scene.meshes[i].name = text.solids[i].name;
   });
-  if (had_normals) noteNormals(context);
   for (uint32_t i = 0; i < text.solids.size(); ++i)
     placeInObject(scene, addObject(scene, text.solids[i].name, text.origin), 0, i, 0);
 }
@@ -55,9 +53,10 @@ void readBinary(Context& context, std::string_view label, size_t count) {
               {reinterpret_cast<uint8_t*>(out.data()), out.size_bytes()});
   };
   Scene& scene = context.model.scene;
-  FacetMesh made = makeMesh(count, read, label);
-  if (made.had_normals) noteNormals(context);
-  scene.meshes.push_back(std::move(made.mesh));
+  // Indices, and the vertices of a closed surface: the least that it can take.
+  constexpr size_t kBytesPerFacet = 3 * sizeof(uint32_t) + sizeof(Facet::Vector) / 2;
+  requireMemory(context.options.memory, count * kBytesPerFacet, textOf(file.path()));
+  scene.meshes.push_back(makeMesh(count, read, keepsNormals(context, count, read), label));
   placeInObject(scene, addObject(scene, "", {}), 0, 0, 0);
 }
 
