@@ -72,7 +72,7 @@ void checkInflated(bool succeeded) {
 template <class T>
 Array<T> inflateArray(const InputFile& file, const Stored& array) {
   Array<uint8_t> deflated(array.size);
-  file.read(array.offset, deflated);
+  array.read(file, 0, deflated);
   const size_t size = array.length * array.elementSize();
   Array<T> out(std::max<size_t>(array.length, divideUp(size, sizeof(T))));
   Array<uint8_t> apart(array.elementSize() < sizeof(T) ? size : 0);
@@ -99,7 +99,7 @@ class BinaryStream {
         checkInflated(inflater_->read(bytes_) &&
                       (done_ + count < array_.length || inflater_->finish()));
       } else {
-        file_.read(array_.offset + done_ * array_.elementSize(), bytes_);
+        array_.read(file_, done_ * array_.elementSize(), bytes_);
       }
       convertElements(array_.element, bytes_.data(), out.first(count));
       done_ += count;
@@ -197,7 +197,7 @@ class TextStream {
       Array<uint8_t> text;
       text.reserve(std::min(size, left) + kTextPadding);
       text.resize(std::min(size, left));
-      file_.read(array_.offset + parsed_bytes_, text);
+      array_.read(file_, parsed_bytes_, text);
       if (array_.encoding == Stored::kTextWithComments) {
         bool in_comment = false;
         for (uint8_t& c : text) {

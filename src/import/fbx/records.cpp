@@ -18,8 +18,11 @@ constexpr int kMaxRecordDepth = 32;
 
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 constexpr size_t kReadBytes = 16;  // So that small inputs take several reads.
+constexpr size_t kMostKeptBytes = 16;
 #else
 constexpr size_t kReadBytes = size_t{32} << 10;
+/// A shorter array is not worth a read of its own.
+constexpr size_t kMostKeptBytes = 512;
 #endif
 
 void checkVersion(int64_t version) {
@@ -50,9 +53,11 @@ class Parser {
 
   void moveTo(uint64_t place) {
     if (place > file_size_) refuseTruncated();
-    if (place >= offset() && place <= end_) return rest_.remove_prefix(place - offset());
-    rest_ = {};
-    end_ = place;
+    if (place < end_ - window_.size() || place > end_) {
+      window_.clear();
+      end_ = place;
+    }
+    rest_ = asText(window_).substr(window_.size() - (end_ - place));
   }
 
   /// The result lasts until the window moves.
@@ -78,7 +83,14 @@ class Parser {
     return {keep<char>(text).data(), text.size()};
   }
 
-  Value keep(const Stored& stored) { return Value(keep<Stored>({&stored, 1}).data()); }
+  /// For an array that was just passed over.
+  Value keep(Stored stored) {
+    if (stored.size <= kMostKeptBytes) {
+      moveTo(stored.offset);
+      stored.kept = keep(take(stored.size)).data();
+    }
+    return Value(keep<Stored>({&stored, 1}).data());
+  }
 
   /// Gives the latest record the values that were gathered.
   void keepValues() {
@@ -266,7 +278,7 @@ class TextParser : Parser {
         1, [](char c) { return isBlank(c) || c == ',' || c == ':' || c == '{' || c == '}'; }));
   }
 
-  /// Passes over `{ a: 1,2,3 }`, and returns where the numbers are.
+  /// Passes over `{ a: 1,2,3 }` up to its last brace, and returns where the numbers are.
   Stored skipArray() {
     // Many comments must not each cost a search of the whole window.
     constexpr size_t kSearchBytes = 2048;
@@ -284,7 +296,6 @@ class TextParser : Parser {
       skipComment();
     }
     array.size = offset() - array.offset;
-    take(1);
     return array;
   }
 
@@ -294,7 +305,9 @@ class TextParser : Parser {
       Stored array = skipArray();
       if (length > array.size) refuseDamaged("an array is shorter than it claims");
       array.length = length;
-      return keep(array);
+      const Value value = keep(array);
+      take(1);
+      return value;
     }
     if (const auto integer = parseInteger<int64_t>(token)) return Value(*integer);
     if (const auto id = parseInteger<uint64_t>(token)) return Value(static_cast<int64_t>(*id));
@@ -331,6 +344,11 @@ class TextParser : Parser {
 };
 
 }  // namespace
+
+void Stored::read(const InputFile& file, uint64_t first, std::span<uint8_t> out) const {
+  if (kept == nullptr) return file.read(offset + first, out);
+  std::memcpy(out.data(), kept + first, out.size());
+}
 
 size_t Stored::elementSize() const {
   return element == 'd' || element == 'l' ? 8 : element == 'f' || element == 'i' ? 4 : 1;

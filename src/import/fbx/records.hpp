@@ -14,14 +14,17 @@ namespace meshbake::import::fbx {
   refuse("the file is damaged ({}); export or copy it again", detail);
 }
 
-/// An array, or a binary file's embedded image. These stay in the file until they are needed.
+/// An array, or a binary file's embedded image. Unless short, it stays in the file until needed.
 struct Stored {
   enum Encoding : uint8_t { kPlain, kDeflated, kText, kTextWithComments };
   uint64_t offset = 0, size = 0;  ///< In bytes.
   uint64_t length = 0;
   Encoding encoding = kPlain;
   char element = 0;  ///< A binary array's type code.
+  const char* kept = nullptr;
 
+  /// Fills `out` with its bytes from `first` on.
+  void read(const InputFile& file, uint64_t first, std::span<uint8_t> out) const;
   [[nodiscard]] size_t elementSize() const;
 };
 
