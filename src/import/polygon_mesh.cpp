@@ -208,6 +208,16 @@ void forEachRun(const Polygons& polygons, std::span<const int32_t> slots, const 
   }
 }
 
+/// How many triangles each slot gets, if any.
+std::map<int32_t, size_t> countTriangles(const Polygons& polygons, std::span<const int32_t> slots) {
+  std::map<int32_t, size_t> counts;
+  forEachRun(polygons, slots,
+             [&](int32_t slot, size_t /*begin*/, size_t /*end*/, size_t triangles) {
+               counts[slot] += triangles;
+             });
+  return counts;
+}
+
 /// Gives each part the vertices of `whole` that it uses.
 void shareVertices(Context& context, const Mesh& whole, std::span<Part> parts) {
   std::vector<Array<uint32_t>> picked;
@@ -255,15 +265,6 @@ Array<uint32_t> applyLayers(Mesh& mesh, Polygons& polygons, std::vector<Layer> l
     mesh.attributes.push_back(std::move(layer.attribute));
   }
   return points;
-}
-
-std::map<int32_t, size_t> countTriangles(const Polygons& polygons, std::span<const int32_t> slots) {
-  std::map<int32_t, size_t> counts;
-  forEachRun(polygons, slots,
-             [&](int32_t slot, size_t /*begin*/, size_t /*end*/, size_t triangles) {
-               counts[slot] += triangles;
-             });
-  return counts;
 }
 
 std::vector<Part> makeParts(Context& context, Mesh whole, Polygons polygons,

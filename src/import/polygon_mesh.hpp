@@ -3,7 +3,6 @@
 // From polygons whose corners have values of their own, as in FBX and PLY, to the scene's meshes.
 
 #include <functional>
-#include <map>
 #include <span>
 #include <vector>
 
@@ -43,9 +42,6 @@ struct Part {
   Mesh mesh;
   Faces faces;
 };
-
-/// How many triangles each slot gets, if any. `slots` is per polygon, or empty.
-std::map<int32_t, size_t> countTriangles(const Polygons& polygons, std::span<const int32_t> slots);
 
 /// Triangulates the polygons over the vertices of `whole`, and divides them by slot, in rising
 /// order. `slots` and `smoothing_groups` are per polygon, or empty. Thread-safe.

@@ -208,6 +208,8 @@ TEST_CASE("FBX that cannot be read rightly is refused by name") {
   CHECK(measure(fbxScene(binary)).triangles == 1);
   for (size_t size = 21; size < binary.size(); size += 5)
     check(binary.substr(0, size), "truncated");
+  check(replaced(binary, std::string("S\2\0\0\0OO", 7), std::string("S\x16\0\0\0OO", 7)),
+        "bad value");
   // The array of 9 floats, as a deflated one of 2 billion.
   check(replaced(binary, std::string("f\x09\0\0\0\0", 6), std::string("f\0\0\0\x7F\1", 6)),
         "would decode to more than");

@@ -19,7 +19,7 @@ bool isHuge(const Context& context, const Record& record);
 uint64_t bytesOfArray(const Context& context, const Record& record);
 
 /// Each call of the result fills its argument with the array's next values, which there must be.
-/// Damage after the last that is asked for may go unnoticed.
+/// Some damage is noticed only with the last.
 template <class T>
 std::function<void(std::span<T>)> streamArray(Context& context, const Record& record);
 

@@ -48,6 +48,7 @@ struct LayerSource {
   const LayerKind* kind;
   const Record* record;
   uint32_t number;
+  bool is_streamed = false;  ///< Its values are read only as the corners take them.
   Array<float> values = {};
   Array<uint32_t> table = {};  ///< If indexed, the value of each thing that is mapped.
 
@@ -57,12 +58,6 @@ struct LayerSource {
 
   [[nodiscard]] std::string_view mapping() const {
     return (*record)["MappingInformationType"].text();
-  }
-
-  /// Whether its values are read only as the corners take them.
-  [[nodiscard]] bool isStreamed(const Context& context) const {
-    return isHuge(context, (*record)[kind->values]) && !isIndexed() &&
-           mapping() == "ByPolygonVertex";
   }
 
   void checkIndex(size_t greatest, size_t count) const {
@@ -85,7 +80,8 @@ struct LayerSource {
   }
 };
 
-std::vector<LayerSource> chooseLayers(const Record& geometry, Surface& surface) {
+std::vector<LayerSource> chooseLayers(const Context& context, const Record& geometry,
+                                      Surface& surface) {
   // Without normals and binormals a tangent has no sign.
   const bool has_frames =
       std::ranges::none_of(std::array{kNormals, kTangents, kBinormals},
@@ -97,7 +93,11 @@ std::vector<LayerSource> chooseLayers(const Record& geometry, Surface& surface) 
         kind->semantic == MB_TANGENT && !has_frames ? 0 : std::min(layers.size(), kind->most);
     if (kind != &kBinormals) surface.dropped_layers += layers.size() - kept;
     for (uint32_t i = 0; i < kept; ++i) {
-      chosen.push_back({kind, layers[i], i});
+      LayerSource& source = chosen.emplace_back(kind, layers[i], i);
+      const Record& values = (*layers[i])[kind->values];
+      source.is_streamed = isHuge(context, values) && !source.isIndexed() &&
+                           source.mapping() == "ByPolygonVertex" &&
+                           values.length() == kind->width * geometry["PolygonVertexIndex"].length();
       if (kind == &kUvs) surface.uv_names.push_back((*layers[i])["Name"].text());
     }
   }
@@ -122,7 +122,7 @@ Layer mapLayer(Context& context, LayerSource source, const Polygons& polygons) {
   if (mapping == "ByPolygonVertex") {
     source.checkIndex(polygons.corners.size() - 1, count);
     layer.indices = std::move(source.table);
-    if (source.isStreamed(context)) layer.read = streamArray<float>(context, values);
+    if (source.is_streamed) layer.read = streamArray<float>(context, values);
   } else if (mapping == "ByVertice" || mapping == "ByVertex" || mapping == "ByControlPoint") {
     source.checkIndex(rangeOf(polygons.corners).greatest, count);
     layer.by_point = true;
@@ -192,9 +192,9 @@ SurfaceCost costOfSurface(const Context& context, const Record& geometry) {
                       .least_vertices = std::min(points, corners),
                       .most_vertices = corners};
   Surface ignored;
-  for (const LayerSource& source : chooseLayers(geometry, ignored)) {
+  for (const LayerSource& source : chooseLayers(context, geometry, ignored)) {
     cost.vertex_bytes += source.kind->width * sizeof(float);
-    if (source.isStreamed(context)) continue;
+    if (source.is_streamed) continue;
     cost.fixed_bytes += bytesOfArray(context, (*source.record)[source.kind->values]) +
                         bytesOfArray(context, (*source.record)[source.kind->indices]);
   }
@@ -203,13 +203,13 @@ SurfaceCost costOfSurface(const Context& context, const Record& geometry) {
 
 Surface readSurface(Context& context, const Record& geometry) {
   Surface surface;
-  std::vector<LayerSource> sources = chooseLayers(geometry, surface);
+  std::vector<LayerSource> sources = chooseLayers(context, geometry, surface);
   // Inflating is most of the work, and each array is one stream.
   const auto decode = [&](size_t job) {
     if (job == sources.size()) return readPositions(context, geometry, surface);
     if (job > sources.size()) return readPolygons(context, geometry, surface.polygons);
     LayerSource& source = sources[job];
-    if (source.isStreamed(context)) return;
+    if (source.is_streamed) return;
     source.values = readArray<float>(context, (*source.record)[source.kind->values]);
     if (source.isIndexed())
       source.table = readArray<uint32_t>(context, (*source.record)[source.kind->indices]);

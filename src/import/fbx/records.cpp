@@ -211,6 +211,7 @@ class BinaryParser : Parser {
     records_.push_back({name});
     const uint64_t values_end = offset() + value_bytes;
     while (values_.size() < value_count && offset() < values_end) values_.push_back(readValue());
+    if (offset() > values_end) refuseDamaged(fmt::format("bad value before byte {}", offset()));
     keepValues();
     moveTo(values_end);
     const size_t first = records_.size();
