@@ -11,7 +11,7 @@ namespace meshbake::import {
 namespace {
 
 /// A layer's values for some corners, and for the vertices so far.
-struct Column {
+struct LayerView {
   const float* values;
   const uint32_t* indices;  ///< Null if corner i has value i.
   float* kept;
@@ -106,23 +106,23 @@ class PointSplitter {
 
   /// The corners begin at `first` of all, and at `first_read` of those that were read last.
   void add(std::span<uint32_t> corners, size_t first, size_t first_read) {
-    std::vector<Column> columns;
-    columns.reserve(layers_.size());
+    std::vector<LayerView> views;
+    views.reserve(layers_.size());
     for (size_t i = 0; i < layers_.size(); ++i) {
       const Layer& layer = *layers_[i];
       const bool indexed = !layer.indices.empty();
       const size_t skipped = indexed ? 0 : layer.read ? first_read : first;
-      columns.push_back({layer.attribute.values.data() + skipped * layer.width,
-                         indexed ? &layer.indices[first] : nullptr, kept_[i].data(), layer.width});
+      views.push_back({layer.attribute.values.data() + skipped * layer.width,
+                       indexed ? &layer.indices[first] : nullptr, kept_[i].data(), layer.width});
     }
-    // The usual cases are faster with their columns in registers.
-    if (columns.size() == 1) return addWith(std::array{columns[0]}, corners);
-    if (columns.size() == 2) return addWith(std::array{columns[0], columns[1]}, corners);
-    addWith(std::span<const Column>(columns), corners);
+    // The usual cases are faster with their views in registers.
+    if (views.size() == 1) return addWith(std::array{views[0]}, corners);
+    if (views.size() == 2) return addWith(std::array{views[0], views[1]}, corners);
+    addWith(std::span<const LayerView>(views), corners);
   }
 
-  template <class Columns>
-  void addWith(const Columns columns, std::span<uint32_t> corners) {
+  template <class Views>
+  void addWith(const Views views, std::span<uint32_t> corners) {
     uint32_t* const latest = latest_.data();
     uint32_t* const earlier = earlier_.data();
     uint32_t* const points = points_.data();
@@ -132,7 +132,7 @@ class PointSplitter {
       uint32_t vertex = latest[point];
       for (int tries = 1; vertex != MB_NONE; ++tries) {
         uint64_t difference = 0;
-        for (const Column& column : columns) difference |= column.difference(corner, vertex);
+        for (const LayerView& view : views) difference |= view.difference(corner, vertex);
         if (difference == 0) break;
         vertex = tries < kMostTries ? earlier[vertex] : MB_NONE;
       }
@@ -140,7 +140,7 @@ class PointSplitter {
         vertex = count++;
         points[vertex] = point;
         earlier[vertex] = std::exchange(latest[point], vertex);
-        for (const Column& column : columns) column.keep(corner, vertex);
+        for (const LayerView& view : views) view.keep(corner, vertex);
       }
       corners[corner] = vertex;
     }
