@@ -150,7 +150,9 @@ Array<T> parseNumbers(std::string_view text) {
       if (!number) refuseDamaged("an array lacks numbers");
       values.push_back(narrow<T>(*number));
       at = std::find_if_not(rest.data(), endOf(rest), isBlank);
-      if (at < endOf(text) && *at++ != ',') refuseDamaged("an array lacks a comma");
+      if (at == endOf(text)) break;
+      if (*at != ',') refuseDamaged("an array lacks a comma");
+      ++at;
     }
   }
   return values;

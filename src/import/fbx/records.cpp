@@ -66,7 +66,7 @@ class Parser {
       if (count > file_size_ - offset()) refuseTruncated();
       while (count > rest_.size()) extend();
     }
-    const std::string_view taken(rest_.data(), count);
+    const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return taken;
   }

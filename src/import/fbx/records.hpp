@@ -35,6 +35,7 @@ class Value {
   explicit Value(int64_t integer) : content_{.integer = integer} {}
   explicit Value(double number) : content_{.number = number}, kind_(kNumber) {}
   explicit Value(std::string_view text)
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its size is kept too.
       : content_{.text = text.data()}, size_(static_cast<uint32_t>(text.size())), kind_(kText) {}
   explicit Value(const Stored* stored) : content_{.stored = stored}, kind_(kStored) {}
 
