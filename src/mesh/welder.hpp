@@ -26,10 +26,15 @@ class Welder {
   /// Returns the vertex's number. `decode()` gives its decoded position, if that is needed.
   template <class Decode>
   uint32_t add(glm::vec3 source, const int32_t* words, const Decode& decode) {
-    return add(keyOf(source, words), source, words, decode);
+    const uint32_t known = vertex_count_;
+    const uint32_t vertex = add(keyOf(source, words), source, words);
+    if (vertex < known) return vertex;
+    const uint32_t first = first_vertex_[patch_.point_of[vertex]];
+    patch_.positions[vertex] = first == vertex ? decode() : patch_.positions[first];
+    return vertex;
   }
-  template <class Decode>
-  uint32_t add(uint64_t hash, glm::vec3 source, const int32_t* words, const Decode& decode) {
+  /// The same, but it leaves Patch::positions to the caller.
+  uint32_t add(uint64_t hash, glm::vec3 source, const int32_t* words) {
     source += zero_;
     const uint32_t last = patch_.stride - 1;
 
@@ -41,7 +46,7 @@ class Welder {
     if (point == MB_NONE) {
       point = point_count_++;
       patch_.sources[point] = source;
-      return first_vertex_[point] = append(point, decode(), words);
+      return first_vertex_[point] = append(point, words);
     }
     const uint32_t first = first_vertex_[point];
     if (hasWords(first, words)) return first;
@@ -54,7 +59,7 @@ class Welder {
     uint32_t& vertex = find(vertex_table_, full_hash, [&](uint32_t v) {
       return patch_.point_of[v] == point && hasWords(v, words);
     });
-    if (vertex == MB_NONE) vertex = append(point, patch_.positions[first], words);
+    if (vertex == MB_NONE) vertex = append(point, words);
     return vertex;
   }
 
@@ -78,9 +83,8 @@ class Welder {
     return difference == 0;
   }
 
-  uint32_t append(uint32_t point, glm::vec3 position, const int32_t* words) {
+  uint32_t append(uint32_t point, const int32_t* words) {
     patch_.point_of[vertex_count_] = point;
-    patch_.positions[vertex_count_] = position;
     std::copy_n(words, patch_.stride, patch_.words.data() + size_t{vertex_count_} * patch_.stride);
     return vertex_count_++;
   }

@@ -129,9 +129,8 @@ class TopologyWriter {
 
  private:
   struct PointState {
-    uint32_t meshlet = 0;  ///< The last that had it, from 1.
-    uint16_t id = 0;       ///< In the segment, or 0.
-    uint8_t local = 0;     ///< The first vertex at it in that meshlet.
+    uint16_t id = 0;     ///< In the segment, or 0.
+    uint16_t local = 0;  ///< The first vertex at it in the last meshlet that had it.
   };
   struct LocalVertex {
     uint32_t patch_vertex;
@@ -145,16 +144,15 @@ class TopologyWriter {
   };
 
   void load(std::span<const uint32_t> vertices) {
-    ++meshlet_;
     placed_ = 0;
-    for (size_t i = 0; i < vertices.size(); ++i) {
-      PointState& point = points_[patch_.point_of[vertices[i]]];
-      const bool first = !kSeams || std::exchange(point.meshlet, meshlet_) != meshlet_;
-      point.local = static_cast<uint8_t>(choose(first, i, point.local));
-      local_points_[i] = point.local;
-      locals_[i] = {vertices[i], &point, vertex_ids_[vertices[i]], 0};
-      placed_at_point_[i] = nullptr;
-    }
+    const size_t count = vertices.size();
+    for (size_t i = 0; i < count; ++i)
+      locals_[i] = {vertices[i], &points_[patch_.point_of[vertices[i]]], vertex_ids_[vertices[i]],
+                    0};
+    for (size_t i = count; i-- > 0;) locals_[i].point->local = static_cast<uint16_t>(i);
+    for (size_t i = 0; i < count; ++i)
+      local_points_[i] = static_cast<uint8_t>(kSeams ? locals_[i].point->local : i);
+    std::fill_n(placed_at_point_.begin(), count, nullptr);
   }
 
   void listMeshlet(std::span<const uint32_t> vertices, uint32_t count) {
@@ -374,7 +372,6 @@ class TopologyWriter {
   uint32_t far_point_ = 0;
 
   // Of the current meshlet.
-  uint32_t meshlet_ = 0;
   MeshletDesc desc_ = {};
   uint32_t begin_ = 0;
   uint32_t end_ = 0;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/disjoint_sets.hpp"
 #include "partition/clusters.hpp"
 
 namespace meshbake {
@@ -12,23 +13,51 @@ namespace {
 /// A closed surface has 0.5. Below this, islands hold too few triangles to repay the search.
 constexpr double kLeastVerticesPerTriangle = 0.6;
 
-/// Per vertex, the lowest that triangles connect it with.
-Array<uint32_t> findRoots(std::span<const uint32_t> indices, size_t vertex_count) {
-  Array<uint32_t> roots(vertex_count);
-  std::iota(roots.begin(), roots.end(), 0);
-  uint32_t* const above = roots.data();
-  for (size_t i = 0; i < indices.size(); i += 3) {
-    const std::array<uint32_t, 3> own = {indices[i], indices[i + 1], indices[i + 2]};
-    // Nearly every path is this short, so a CPU foresees that the loops below do not run.
-    std::array tops = {above[above[own[0]]], above[above[own[1]]], above[above[own[2]]]};
-    for (uint32_t& top : tops) {
-      while (above[top] != top) top = above[top] = above[above[top]];
-    }
-    const uint32_t lowest = std::min(tops[0], std::min(tops[1], tops[2]));
-    for (size_t k = 0; k < 3; ++k) above[own[k]] = above[tops[k]] = lowest;
+/// Gives each triangle the number of its island, and returns their sizes. Some are empty.
+std::vector<Clusters::Run> labelIslands(const Surface& surface, std::span<uint32_t> labels) {
+  const auto count = static_cast<uint32_t>(labels.size());
+  Array<uint32_t> firsts(surface.positions.size());  // Per vertex, its first triangle.
+  for (uint32_t t = count; t-- > 0;) {
+    for (const uint32_t vertex : surface.corners(t)) firsts[vertex] = t;
   }
-  for (uint32_t& root : roots) root = above[root];
-  return roots;
+  // A triangle takes the least label of those before it, or a new one. Where others differ from
+  // that, they are joined afterwards.
+  Array<std::array<uint32_t, 2>> meetings(size_t{2} * count + 1);
+  Array<uint8_t> new_vertices(count);
+  size_t meeting_count = 0;
+  uint32_t label_count = 0;
+  for (uint32_t t = 0; t < count; ++t) {
+    labels[t] = label_count;
+    const std::span corners = surface.corners(t);
+    const std::array own = {labels[firsts[corners[0]]], labels[firsts[corners[1]]],
+                            labels[firsts[corners[2]]]};
+    const uint32_t least = labels[t] = std::min(own[0], std::min(own[1], own[2]));
+    uint32_t fresh = 0;
+    uint32_t strange = 0;
+    for (const uint32_t label : own) {
+      fresh += label == label_count ? 1 : 0;
+      strange |= (label ^ least) & (label == label_count ? 0 : UINT32_MAX);
+    }
+    if (strange != 0) [[unlikely]] {
+      for (const uint32_t label : own) {
+        meetings[meeting_count] = {least, label};
+        meeting_count += label != least && label != label_count ? 1 : 0;
+      }
+    }
+    new_vertices[t] = static_cast<uint8_t>(fresh);
+    label_count += fresh / 3;
+  }
+  DisjointSets sets(label_count);
+  for (const auto& [a, b] : std::span(meetings).first(meeting_count)) sets.join(a, b);
+  Array<uint32_t>& islands = firsts;
+  for (uint32_t label = 0; label < label_count; ++label) islands[label] = sets.find(label);
+  std::vector<Clusters::Run> runs(label_count);
+  for (uint32_t t = 0; t < count; ++t) {
+    Clusters::Run& run = runs[labels[t] = islands[labels[t]]];
+    ++run.count;
+    run.vertices += new_vertices[t];
+  }
+  return runs;
 }
 
 }  // namespace
@@ -45,23 +74,11 @@ Islands findIslands(const Surface& surface, const PartitionOptions& options) {
   }
 
   // A counting sort by island, in which all that are too large count as one, the last.
-  Array<uint32_t> roots = findRoots(surface.indices, vertex_count);
-  Array<uint32_t> islands(vertex_count);
-  uint32_t island_count = 0;
-  for (uint32_t v = 0; v < vertex_count; ++v) {
-    islands[v] = island_count;
-    island_count += roots[v] == v ? 1 : 0;
-  }
-  std::vector<Clusters::Run>& runs = found.clusters.runs;
-  runs.resize(island_count);
-  for (uint32_t& root : roots) ++runs[root = islands[root]].vertices;
   Array<uint32_t> owners(triangle_count);
-  for (uint32_t t = 0; t < triangle_count; ++t)
-    ++runs[owners[t] = roots[surface.corners(t)[0]]].count;
-
-  Array<uint32_t>& places = islands;
+  std::vector<Clusters::Run>& runs = found.clusters.runs = labelIslands(surface, owners);
+  Array<uint32_t> places(runs.size());
   size_t small_count = 0;
-  for (uint32_t i = 0; i < island_count; ++i) {
+  for (uint32_t i = 0; i < places.size(); ++i) {
     const Clusters::Run run = {found.covered, runs[i].count, runs[i].vertices};
     const bool fits = run.count - 1 < options.max_triangles && run.vertices <= options.max_vertices;
     places[i] = fits ? run.begin : MB_NONE;

@@ -21,12 +21,16 @@ constexpr float kSphereWorth = 0.2F;
 constexpr float kMostSwelling = 4;
 constexpr float kLeastRadius = 1e-15F;  ///< So that the square of a length over it is finite.
 
-Sphere enclose(const Sphere& a, const Sphere& b) {
-  const float distance = glm::length(b.center - a.center);
-  if (distance + b.radius <= a.radius) return a;
-  if (distance + a.radius <= b.radius) return b;
-  const float radius = (distance + a.radius + b.radius) / 2;
-  return {a.center + (b.center - a.center) * ((radius - a.radius) / distance), radius};
+/// Without branches, which a CPU could not predict.
+inline Sphere enclose(const Sphere& a, const Sphere& b) {
+  const Float4 from = toFloat4(a.center);
+  const Float4 way = toFloat4(b.center) - from;
+  const float distance = std::sqrt(lengthSquared(way));
+  const Float4 radius = max(max(Float4{} + a.radius, Float4{} + b.radius),
+                            Float4{} + (distance + a.radius + b.radius) / 2);
+  // At no distance this is not a number or infinite, and min() gives 1.
+  const Float4 share = min((radius - a.radius) / distance, Float4{} + 1);
+  return {toVec(from + way * share), radius[0]};
 }
 
 Piece join(const Piece& a, const Piece& b) {

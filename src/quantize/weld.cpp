@@ -6,6 +6,7 @@
 
 #include "base/choose.hpp"
 #include "compiler/hints.hpp"
+#include "format/cpu.hpp"
 #include "mesh/welder.hpp"
 
 namespace meshbake {
@@ -86,6 +87,29 @@ void dropCoincident(const Mesh& mesh, const std::optional<Motion>& motion,
   corners.resize(kept);
 }
 
+/// Sets the positions that a reader will get, and returns how far any is from its source.
+double decodePositions(Patch& patch, const Precision& precision, float step) {
+  const bool has_seams = patch.sources.size() < patch.vertexCount();
+  Array<glm::vec3> of_points(has_seams ? patch.sources.size() : 0);
+  const std::span<glm::vec3> decoded = has_seams ? of_points : patch.positions;
+  const std::span<const glm::vec3> sources = patch.sources;
+  // As one row of numbers, which a compiler takes in vectors.
+  format::runFastest([=] {
+    const auto* from = reinterpret_cast<const float*>(sources.data());
+    auto* to = reinterpret_cast<float*>(decoded.data());
+    for (size_t i = 0; i < 3 * sources.size(); ++i) to[i] = snapToGrid(from[i], step);
+  });
+  double error = 0;
+  for (size_t p = 0; p < sources.size(); ++p) {
+    if (precision.all_exact || precision.exact.contains(hashPosition(sources[p])))
+      decoded[p] = sources[p];
+    error = std::max(error, lengthSquared(glm::dvec3(decoded[p]) - glm::dvec3(sources[p])));
+  }
+  for (size_t v = 0; v < patch.vertexCount() && has_seams; ++v)
+    patch.positions[v] = decoded[patch.point_of[v]];
+  return std::sqrt(error);
+}
+
 }  // namespace
 
 Array<uint32_t> chunkTriangleIds(const Mesh& mesh, const Chunks& chunks, size_t chunk,
@@ -114,7 +138,6 @@ WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
   Array<int32_t> words(std::min(kQuantizeBlock, vertices.size()) * stride);
   std::array<glm::vec3, kQuantizeBlock> sources;
   std::array<uint64_t, kQuantizeBlock> keys;
-  double error = 0;
   for (size_t begin = 0; begin < vertices.size(); begin += kQuantizeBlock) {
     const auto block =
         std::span(vertices).subspan(begin, std::min(kQuantizeBlock, vertices.size() - begin));
@@ -123,16 +146,11 @@ WeldedChunk weldChunk(const Mesh& mesh, const Chunks& chunks, size_t chunk,
     quantizer.quantize(block, words.data());
     for (size_t i = 0; i < block.size(); ++i)
       keys[i] = welder.keyOf(sources[i], words.data() + i * stride);
-    for (size_t i = 0; i < block.size(); ++i) {
-      block[i] = welder.add(keys[i], sources[i], words.data() + i * stride, [&] {
-        const glm::vec3 decoded = precision.decoded(sources[i], step);
-        error = std::max(error, lengthSquared(glm::dvec3(decoded) - glm::dvec3(sources[i])));
-        return decoded;
-      });
-    }
+    for (size_t i = 0; i < block.size(); ++i)
+      block[i] = welder.add(keys[i], sources[i], words.data() + i * stride);
   }
   out.patch = welder.finish();
-  out.position_error = std::sqrt(error);
+  out.position_error = decodePositions(out.patch, precision, step);
   // The list now holds the patch's numbers. Places of unused vertices may lie just past its end.
   vertices.push_back(0);
   for (uint32_t& place : list.places) place = vertices[place];
