@@ -137,7 +137,10 @@ void parallelFor(size_t count, const std::function<void(size_t)>& body, size_t m
   const auto run = [&](size_t /*thread*/) {
     happensAfter(&start);
     const HostScope scope(host);
-    if (host == nullptr && std::this_thread::get_id() != caller) platform::leaveCore(caller_core);
+    if (host == nullptr && std::this_thread::get_id() != caller) {
+      platform::leaveCore(caller_core);
+      platform::prepareThreadHeap();
+    }
     for (size_t end_of_turn = 0; end_of_turn < count;) {
       // One at a time at first, and later more, so that threads seldom meet at the counter.
       const size_t turn = 1 + end_of_turn / (64 * threads);

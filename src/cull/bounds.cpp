@@ -4,6 +4,7 @@
 #include "cull/bounds.hpp"
 
 #include "cull/ball.hpp"
+#include "format/cpu.hpp"
 #include "format/format.hpp"
 
 namespace meshbake {
@@ -32,11 +33,8 @@ class BoundsMaker {
 
   MbCullRecord make(std::span<const uint32_t> vertices, std::span<const uint8_t> corners,
                     std::span<const glm::vec3> positions, std::span<const float> reaches) {
-    set_.count = 0;
-    for (const uint32_t vertex : vertices) {
-      wide_[set_.count] = positions[vertex];
-      set_.add(positions[vertex]);
-    }
+    set_.count = static_cast<uint32_t>(vertices.size());
+    for (size_t i = 0; i < vertices.size(); ++i) set_.points.set(i, positions[vertices[i]]);
     float reach = 0;
     if (!reaches.empty()) {
       for (const uint32_t vertex : vertices) reach = std::max(reach, reaches[vertex]);
@@ -52,9 +50,14 @@ class BoundsMaker {
   }
 
   [[nodiscard]] uint32_t radiusCode(glm::dvec3 center, double reach) const {
-    double most = 0;
-    for (uint32_t i = 0; i < set_.count; ++i)
-      most = std::max(most, lengthSquared(wide_[i] - center));
+    // Squares order as their bits do, and compilers find the greatest integer in vectors.
+    const auto most = std::bit_cast<double>(format::runFastest([&set = set_, center] {
+      int64_t bits = 0;
+      for (size_t i = 0; i < set.count; ++i)
+        bits = std::max(bits,
+                        std::bit_cast<int64_t>(lengthSquared(glm::dvec3(set.points[i]) - center)));
+      return bits;
+    }));
     return upperHalfAbove(std::max((std::sqrt(most) + reach) * (1 + kRelativeSlack), 1e-30));
   }
 
@@ -94,6 +97,7 @@ class BoundsMaker {
   void addCone(std::span<const uint8_t> corners, MbCullRecord& record) {
     // In doubles, and not from the centre, so that even a sliver or a speck gets its true normal.
     const glm::dvec3 center = toVec(unpack(record).center);
+    for (size_t i = 0; i < set_.count; ++i) wide_[i] = set_.points[i];
     normals_.count = 0;
     for (size_t i = 0; i < corners.size(); i += 3) {
       const glm::dvec3 a = wide_[corners[i]];

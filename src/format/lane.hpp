@@ -119,14 +119,6 @@ constexpr Terms farTerms(uint32_t mode, uint32_t i, const Links* links, uint32_t
   return {i - distance, links[i].a & steps, links[i - distance].a & steps};
 }
 
-/// For any mode but kPredicted.
-MESHBAKE_ALWAYS_INLINE inline Lane baseOf(uint32_t mode, uint32_t i, const Links* links,
-                                          const Lane* values, uint32_t distance) {
-  const Terms t = mode < kEarlierValue ? nearTerms(mode, WideLinks(links[i]), {})
-                                       : farTerms(mode, i, links, distance);
-  return values[t.x] + (values[t.y] - values[t.z]);
-}
-
 /// Lanes are coded in blocks, which fill the widest vectors many times over while their arrays stay
 /// in the first cache.
 inline constexpr size_t kLaneBlock = 128;

@@ -20,7 +20,8 @@ std::array<float, 4> Field::decode(const int32_t* vertex_words) const {
 void Field::encode(const std::array<float, 4>& value, int32_t* vertex_words) const {
   int32_t* words = vertex_words + offset;
   if (stored.encoding == MB_ENCODING_OCTAHEDRAL) {
-    quantizeDirection(value.data(), static_cast<float>(roundToInt(1 / step)), words);
+    const auto limit = static_cast<float>(roundToInt(1 / step));
+    std::ranges::copy(quantizeDirection(value[0], value[1], value[2], limit), words);
     if (stored.semantic == MB_TANGENT) words[2] = value[3] < 0 ? -1 : 1;
     return;
   }

@@ -8,18 +8,20 @@
 
 namespace meshbake {
 
-/// Two octahedral words from -`limit` to `limit`.
-inline void quantizeDirection(const float* v, float limit, int32_t* out) {
+/// Two octahedral words from -`limit` to `limit`. It has no branch, so loops over it run in
+/// vectors.
+inline std::array<int32_t, 2> quantizeDirection(float x, float y, float z, float limit) {
   // Adding zero makes -0 positive, as it is in the predictor.
-  const Float4 direction = load3(v) + 0.0F;
-  const Int4 sign = std::bit_cast<Int4>(direction) & INT32_MIN;
-  Float4 size = std::bit_cast<Float4>(std::bit_cast<Int4>(direction) ^ sign);
-  size *= limit / std::max(size[0] + size[1] + size[2], 1e-30F);
-  const float fold = std::bit_cast<float>(std::bit_cast<int32_t>(size[2]) & (sign[2] >> 31));
-  const Int4 cell =
-      convert<Int4>(std::bit_cast<Float4>(std::bit_cast<Int4>(size + fold + 0.5F) | sign));
-  out[0] = cell[0];
-  out[1] = cell[1];
+  const auto sign = [](float value) { return std::bit_cast<int32_t>(value + 0.0F) >> 31; };
+  const int32_t length = std::max(std::bit_cast<int32_t>(std::abs(x) + std::abs(y) + std::abs(z)),
+                                  std::bit_cast<int32_t>(1e-30F));
+  const float scale = limit / std::bit_cast<float>(length);
+  const auto fold = std::bit_cast<float>(std::bit_cast<int32_t>(std::abs(z) * scale) & sign(z));
+  const auto word = [&](float value) {
+    const int32_t size = std::bit_cast<int32_t>(std::abs(value) * scale + fold + 0.5F);
+    return static_cast<int32_t>(std::bit_cast<float>(size | (sign(value) & INT32_MIN)));
+  };
+  return {word(x), word(y)};
 }
 
 /// An attribute other than the position, and its place in a vertex's words.

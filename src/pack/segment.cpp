@@ -1,6 +1,7 @@
 #include "pack/segment.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "format/color_levels.hpp"
@@ -106,24 +107,37 @@ class VertexWriter {
   /// Notes their box, and whether they fit MB_FORMAT_COMPACT.
   void measurePositions(const MbMesh& mesh, Segment& segment) {
     const Lane origin = cells_[0] = originLane(mesh);
-    uint32_t reach = 0;
+    Array<Float4> places(c_.point_count + 1);
+    for (uint32_t v = 1; v <= c_.vertex_count; ++v)
+      places[c_.vertices[v].point] = toFloat4(patch_.positions[topology_.patch_vertices[v]]);
+    const bool any_exact =
+        runFastest([from = places.data() + 1, to = cells_.data() + 1,
+                    count = size_t{4} * c_.point_count, step = mesh.position_step] {
+          uint32_t off_grid = 0;
+          for (size_t i = 0; i < count; ++i) {
+            const int32_t cell = cellOf(std::bit_cast<float>(wordOf(from, i)), step);
+            std::memcpy(reinterpret_cast<char*>(to) + i * sizeof cell, &cell, sizeof cell);
+            off_grid |= std::bit_cast<uint32_t>(static_cast<float>(cell) * step) ^ wordOf(from, i);
+          }
+          return off_grid != 0;
+        });
+    Lane reaches = {};
     Box4 around;
-    for (uint32_t v = 1, point = 1; v <= c_.vertex_count; ++v) {
-      if (c_.vertices[v].point != point) continue;
-      const glm::vec3 p = patch_.positions[topology_.patch_vertices[v]];
-      const glm::ivec3 cell = cellOf(p, mesh.position_step);
-      const glm::vec3 snapped = glm::vec3(cell) * mesh.position_step;
+    for (uint32_t point = 1; point <= c_.point_count; ++point) {
+      const Float4 p = places[point];
+      reaches |= cells_[point] - origin;
+      around.add(p);
+      if (!any_exact) continue;
+      const Float4 snapped =
+          convert<Float4>(std::bit_cast<Int4>(cells_[point])) * mesh.position_step;
+      if (laneBits(std::bit_cast<Int4>(p) != std::bit_cast<Int4>(snapped)) == 0) continue;
       const auto offset = [&](int axis) {
         return static_cast<uint32_t>(orderedBits(p[axis])) - orderedBits(snapped[axis]);
       };
-      if (std::bit_cast<glm::ivec3>(p) != std::bit_cast<glm::ivec3>(snapped)) {
-        values_[exact_.size()] = Lane{offset(0), offset(1), offset(2), 0};
-        exact_.push_back(point);
-      }
-      const Lane local = (cells_[point++] = toLane(cell)) - origin;
-      reach |= local[0] | local[1] | local[2];
-      around.add(toFloat4(p));
+      values_[exact_.size()] = Lane{offset(0), offset(1), offset(2), 0};
+      exact_.push_back(point);
     }
+    const uint32_t reach = reaches[0] | reaches[1] | reaches[2];
     segment.box = around.toBox();
     // A shader adds the origin in floats, which hold 24 bits.
     segment.compact.push_back(exact_.empty() && reach <= kCellMask &&

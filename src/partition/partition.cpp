@@ -25,7 +25,7 @@ class MeshletBuilder {
   void add(const Triangles& triangles) {
     constexpr size_t kMostCorners = size_t{3} * format::kMaxMeshletSize;
     std::array<uint32_t, kMostCorners> own, firsts, locals;
-    std::array<uint32_t, format::kMaxMeshletSize + 1> vertices;
+    std::array<uint32_t, format::kMaxMeshletSize> vertices;
     std::array<uint8_t, kMostCorners> corners;
     uint32_t count = 0;
     for (const size_t triangle : triangles) {
@@ -33,14 +33,17 @@ class MeshletBuilder {
       count += 3;
     }
     for (uint32_t i = count; i-- > 0;) firsts_[own[i]] = static_cast<uint16_t>(i);
+    for (uint32_t i = 0; i < count; ++i) firsts[i] = firsts_[own[i]];
     uint32_t vertex_count = 0;
     for (uint32_t i = 0; i < count; ++i) {
-      firsts[i] = firsts_[own[i]];
       locals[i] = vertex_count;
-      vertices[vertex_count] = own[i];
       vertex_count += firsts[i] == i ? 1 : 0;
     }
-    for (uint32_t i = 0; i < count; ++i) corners[i] = static_cast<uint8_t>(locals[firsts[i]]);
+    for (uint32_t i = 0; i < count; ++i) {
+      const uint32_t local = locals[firsts[i]];
+      corners[i] = static_cast<uint8_t>(local);
+      vertices[local] = own[i];
+    }
     meshlets_.add({vertices.data(), vertex_count}, {corners.data(), count});
   }
 
@@ -91,6 +94,27 @@ Meshlets spatial(std::span<const uint32_t> indices, std::span<const glm::vec3> p
   return meshlets;
 }
 
+/// unitOrZero() of each, with four roots and divisions at a time.
+void normalizeAll(std::span<Float4> vectors) {
+  for (; vectors.size() >= 4; vectors = vectors.subspan(4)) {
+    const auto pair = [&](size_t i) {
+      const Float4 a = vectors[i] * vectors[i];
+      const Float4 b = vectors[i + 1] * vectors[i + 1];
+      return std::pair(shuffle<0, 4, 1, 5>(a, b), shuffle<2, 6, 3, 7>(a, b));
+    };
+    const auto [xy0, z0] = pair(0);
+    const auto [xy1, z1] = pair(2);
+    const Float4 squares =
+        shuffle<0, 1, 4, 5>(xy0, xy1) + shuffle<2, 3, 6, 7>(xy0, xy1) + shuffle<0, 1, 4, 5>(z0, z1);
+    const Float4 lengths = {std::sqrt(squares[0]), std::sqrt(squares[1]), std::sqrt(squares[2]),
+                            std::sqrt(squares[3])};
+    const auto scales = std::bit_cast<Float4>(std::bit_cast<Int4>(1 / lengths) &
+                                              (squares >= std::numeric_limits<float>::min()));
+    for (size_t k = 0; k < 4; ++k) vectors[k] *= scales[k];
+  }
+  for (Float4& vector : vectors) vector = unitOrZero(vector);
+}
+
 Surface makeSurface(std::span<const uint32_t> indices, std::span<const glm::vec3> positions) {
   Surface surface = {indices, Array<Float4>(positions.size()), Array<Float4>(indices.size() / 3)};
   Float4* const moved = surface.positions.data();
@@ -105,9 +129,10 @@ Surface makeSurface(std::span<const uint32_t> indices, std::span<const glm::vec3
   const uint32_t* corners = indices.data();
   for (Float4& normal : surface.normals) {
     const Float4 a = moved[corners[0]];
-    normal = unitOrZero(cross(moved[corners[1]] - a, moved[corners[2]] - a));
+    normal = cross(moved[corners[1]] - a, moved[corners[2]] - a);
     corners += 3;
   }
+  normalizeAll(surface.normals);
   return surface;
 }
 

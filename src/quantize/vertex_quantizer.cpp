@@ -7,6 +7,7 @@
 #include "base/attribute_names.hpp"
 #include "base/float4.hpp"
 #include "format/color_levels.hpp"
+#include "format/cpu.hpp"
 #include "format/format.hpp"
 #include "quantize/precision.hpp"
 
@@ -79,43 +80,59 @@ Field describe(const Attribute& attribute, const BakeOptions& options, float pos
       {semantic, attribute.index, encoding, 0, semantic == MB_MORPH_POSITION ? 0 : step}, step, 0};
 }
 
-/// Calls convert(a vertex's values, its words). Returns whether all the values are finite.
-template <size_t kComponents, class Convert>
-bool convertEach(const Field& field, const float* source, std::span<const uint32_t> vertices,
-                 size_t stride, int32_t* words, const Convert& convert) {
-  float poison = 0;  // Stays 0 unless a value is infinite or not a number.
-  words += field.offset;
-  for (const uint32_t vertex : vertices) {
-    const std::span<const float, kComponents> values(source + vertex * kComponents, kComponents);
-    float sum = 0;
-    for (const float value : values) sum += value * 0.25F;
-    poison += sum * 0;
-    convert(values, words);
-    words += stride;
-  }
-  return poison == 0;
-}
-
+/// Values are copied out by component, so that they are checked and converted in vectors. Returns
+/// whether all are finite.
 template <size_t kComponents>
 bool convertField(const Field& field, const float* source, std::span<const uint32_t> vertices,
                   size_t stride, int32_t* words) {
-  const auto each = [&](const auto& convert) {
-    return convertEach<kComponents>(field, source, vertices, stride, words, convert);
-  };
-  if (field.stored.encoding == MB_ENCODING_FLOAT) {
-    return each([](auto values, int32_t* out) {
-      std::ranges::transform(values, out, format::orderedBits);
-    });
-  }
+  constexpr size_t kBlock = 64;
+  constexpr size_t kDirectionWords = kComponents == 4 ? 3 : 2;
   const double scale = 1 / double{field.step};
-  if (kComponents == 2 || field.stored.encoding == MB_ENCODING_GRID) {
-    return each([scale](auto values, int32_t* out) {
-      for (size_t k = 0; k < kComponents; ++k) out[k] = roundToInt(values[k] * scale);
-    });
-  }
-  return each([limit = static_cast<float>(std::round(scale))](auto values, int32_t* out) {
-    quantizeDirection(values.data(), limit, out);
-    if (kComponents == 4) out[2] = values.back() < 0 ? -1 : 1;
+  const auto limit = static_cast<float>(std::round(scale));
+  words += field.offset;
+  return format::runFastest([=, encoding = field.stored.encoding] {
+    for (size_t first = 0; first < vertices.size(); first += kBlock) {
+      const size_t count = std::min(kBlock, vertices.size() - first);
+      std::array<std::array<float, kBlock>, kComponents> values;
+      std::array<std::array<int32_t, kBlock>, kComponents> made;
+      for (size_t i = 0; i < count; ++i) {
+        for (size_t k = 0; k < kComponents; ++k)
+          values[k][i] = source[vertices[first + i] * kComponents + k];
+      }
+      int32_t largest_bits = 0;
+      for (size_t i = 0; i < count; ++i) {
+        for (size_t k = 0; k < kComponents; ++k)
+          largest_bits = std::max(largest_bits, std::bit_cast<int32_t>(values[k][i]) & INT32_MAX);
+      }
+      if (largest_bits >= std::bit_cast<int32_t>(kInfinity)) return false;
+      const auto store = [&](size_t word_count) {
+        for (size_t i = 0; i < count; ++i) {
+          for (size_t k = 0; k < word_count; ++k) words[(first + i) * stride + k] = made[k][i];
+        }
+      };
+      if (kComponents > 2 && encoding == MB_ENCODING_OCTAHEDRAL) {
+        for (size_t i = 0; i < count; ++i) {
+          const auto cell =
+              quantizeDirection(values[0][i], values[1][i], values[2 % kComponents][i], limit);
+          made[0][i] = cell[0];
+          made[1][i] = cell[1];
+          if constexpr (kComponents == 4) made[2][i] = values[3][i] < 0 ? -1 : 1;
+        }
+        store(kDirectionWords);
+        continue;
+      }
+      for (size_t k = 0; k < kComponents; ++k) {
+        const std::span own = std::span(values[k]).first(count);
+        if (encoding == MB_ENCODING_FLOAT) {
+          std::ranges::transform(own, made[k].begin(), format::orderedBits);
+        } else {
+          std::ranges::transform(own, made[k].begin(),
+                                 [&](float v) { return roundToInt(v * scale); });
+        }
+      }
+      store(kComponents);
+    }
+    return true;
   });
 }
 

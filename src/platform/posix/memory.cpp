@@ -4,12 +4,31 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 
 namespace meshbake::platform {
 
+namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20;
+std::atomic<bool> keeps_memory = false;
+thread_local void* filler = nullptr;
+
+/// Page faults are a tenth of a small bake, so the next `bytes` of this thread's heap get huge
+/// pages. What lies before the first of those is taken, and never touched.
+void takeHugePages(size_t bytes) {
+  constexpr size_t kProbeBytes = 1 << 16;  // Too large for a gap, so it comes from the heap's end.
+  void* const probe = std::malloc(kProbeBytes);
+  const size_t gap = (0 - reinterpret_cast<uintptr_t>(probe)) % kHugePage;
+  std::free(probe);
+  std::free(allocate(bytes));
+  filler = std::malloc(gap);
+}
+
+}  // namespace
+
 void* allocate(size_t bytes) {
-  constexpr size_t kHugePage = size_t{2} << 20;
   const bool huge = bytes >= kHugePage;
   void* block = nullptr;
   if (posix_memalign(&block, huge ? kHugePage : alignof(std::max_align_t), bytes) != 0) {
@@ -24,8 +43,12 @@ void keepFreedMemory() {
   // Each chunk of a mesh allocates and frees a few megabytes.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
-  // Page faults are a tenth of a small bake. Past its first megabytes, the heap gets huge pages.
-  std::free(allocate(size_t{28} << 20));
+  keeps_memory = true;
+  takeHugePages(size_t{28} << 20);
+}
+
+void prepareThreadHeap() {
+  if (keeps_memory && filler == nullptr) takeHugePages(size_t{12} << 20);
 }
 
 void releaseFreedMemory() {
