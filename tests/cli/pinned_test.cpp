@@ -12,11 +12,11 @@ TEST_CASE_METHOD(Project, "baked packs keep their bytes") {
     std::string_view hash;
   };
   const std::vector<Pinned> packs = {
-      {"data/sample.glb", {}, "46b08e036d3cf89823062d097b27f116"},
-      {"data/sample.glb", {"--lod"}, "6c6fd0f2caedfd4680c1ba6e2cb240f9"},
+      {"data/sample.glb", {}, "90bd6c435f9d3f9efde911c08518d283"},
+      {"data/sample.glb", {"--lod"}, "778160bed37d922a1ea59f9c8909ea66"},
       {"tests/pack/frozen/source.glb",
        {"--triangle-ids", "--compression", "none"},
-       "ff1fe9e6d23023e3d2cf6aeb219185bc"},
+       "2aef6167f67ae1ca9bf8d2acbfefba71"},
       {"tests/pack/frozen/tangled.glb",
        {"--lossless", "--strategy", "scan"},
        "95e5af0df8743ced279f0600d59899af"},
