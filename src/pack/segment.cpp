@@ -324,7 +324,7 @@ class SegmentEncoder {
                                    : topology_.connectivity.vertex_count;
     segment_.joints = findJoints(part_, chosen_, plan_);
     if (options_.triangle_ids) keyTriangles(part_, chosen_, topology_, segment_);
-    measurePacked(nullptr);
+    if (options_.compression != Compression::kPacked) measurePacked(nullptr);
     if (options_.compression == Compression::kZstd) {
       writeStreams();
     } else {
@@ -369,14 +369,27 @@ class SegmentEncoder {
     keepStreams(streams_, segment_);
   }
 
+  void writePacked() {
+    // More than fields can take: a word per triangle, each vertex's words, its cell, its exact
+    // offsets and a word of flags per attribute, and for each attribute a head and four anchors.
+    constexpr uint64_t kHeadWords = 6;
+    const MbCounts& counts = segment_.counts;
+    const uint64_t attributes = plan_.attributeCount();
+    const uint64_t most = counts.triangles + counts.meshlets * attributes * kHeadWords +
+                          counts.vertex_indices * (part_.patch.stride + 3 + 3 + attributes);
+    Array<uint32_t> fields(most + kPackedTailBytes / 4);
+    segment_.field_words = writer_.pack(
+        plan_.layout,
+        {records_.data(), record_words_, fields.data(), 0, static_cast<uint32_t>(most), nullptr});
+    segment_.arrays.fields.resize(segment_.field_words);
+    std::copy_n(fields.data(), segment_.field_words, segment_.arrays.fields.data());
+    segment_.arrays.records = std::move(records_);
+  }
+
   void writeArrays() {
     SegmentArrays& arrays = segment_.arrays;
     if (options_.compression == Compression::kPacked) {
-      const auto words = static_cast<uint32_t>(segment_.field_words);
-      arrays.fields.resize(words + kPackedTailBytes / 4);
-      writer_.pack(plan_.layout,
-                   {records_.data(), record_words_, arrays.fields.data(), 0, words, nullptr});
-      arrays.records = std::move(records_);
+      writePacked();
     } else {
       copyVertices(part_.patch, vertices(), arrays);
     }
