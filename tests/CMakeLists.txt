@@ -111,6 +111,13 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     MESHBAKE_LIBRARY="$<TARGET_FILE:meshbake_shared>" MESHBAKE_PLUGIN_HOST="$<TARGET_FILE:plugin_host>")
 endif()
 
+# The benchmark fails if a file that it generates does not bake whole.
+if(TARGET meshbake-bench AND NOT MESHBAKE_SANITIZE)
+  add_dependencies(test_programs meshbake-bench)
+  add_test(NAME "The benchmark's formats bake"
+    COMMAND meshbake-bench --sections formats --scale 0.002 --runs 1)
+endif()
+
 # What the reader's builds for other systems are compared with; see portable/run.
 add_executable(check_reader)
 meshbake_sources(check_reader portable)

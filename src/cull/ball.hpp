@@ -8,8 +8,6 @@ namespace meshbake {
 struct PointSet {
   Columns<256> points = {};
   uint32_t count = 0;
-
-  void add(glm::vec3 point) { points.set(count++, point); }
 };
 
 /// The centre of the smallest ball around the points, to within a thousandth or so of its radius.

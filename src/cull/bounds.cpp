@@ -94,20 +94,37 @@ class BoundsMaker {
     record.z |= field(axis.y);
   }
 
-  void addCone(std::span<const uint8_t> corners, MbCullRecord& record) {
-    // In doubles, and not from the centre, so that even a sliver or a speck gets its true normal.
-    const glm::dvec3 center = toVec(unpack(record).center);
-    for (size_t i = 0; i < set_.count; ++i) wide_[i] = set_.points[i];
-    normals_.count = 0;
-    for (size_t i = 0; i < corners.size(); i += 3) {
-      const glm::dvec3 a = wide_[corners[i]];
-      const glm::dvec3 cross = glm::cross(wide_[corners[i + 1]] - a, wide_[corners[i + 2]] - a);
-      const double square = lengthSquared(cross);
-      if (square == 0) continue;
-      const glm::dvec3 normal = cross * (1 / std::sqrt(square));
-      depths_[normals_.count] = static_cast<float>(glm::dot(center - a, normal));
-      normals_.add(normal);
+  /// Fills `normals_` and `depths_`, for the triangles that have an area. In doubles, and not from
+  /// the centre, so that even a sliver or a speck gets its true normal.
+  void findPlanes(std::span<const uint8_t> corners, glm::dvec3 center) {
+    const size_t count = corners.size() / 3;
+    for (size_t t = 0; t < count; ++t) {
+      for (size_t k = 0; k < 3; ++k) corners_[k].set(t, set_.points[corners[3 * t + k]]);
     }
+    std::array<int32_t, format::kMaxMeshletSize> has_area;
+    const int32_t areas = format::runFastest([this, count, center, &has_area] {
+      int32_t sum = 0;
+      for (size_t t = 0; t < count; ++t) {
+        const glm::dvec3 a = corners_[0][t];
+        const glm::dvec3 cross =
+            glm::cross(glm::dvec3(corners_[1][t]) - a, glm::dvec3(corners_[2][t]) - a);
+        const double square = lengthSquared(cross);
+        const glm::dvec3 normal = cross * (1 / std::sqrt(square));
+        depths_[t] = static_cast<float>(glm::dot(center - a, normal));
+        normals_.points.set(t, glm::vec3(normal));
+        sum += has_area[t] = square == 0 ? 0 : 1;
+      }
+      return sum;
+    });
+    normals_.count = areas;
+    for (size_t t = 0, kept = 0; t < count && normals_.count < count; kept += has_area[t++]) {
+      depths_[kept] = depths_[t];
+      normals_.points.set(kept, normals_.points[t]);
+    }
+  }
+
+  void addCone(std::span<const uint8_t> corners, MbCullRecord& record) {
+    findPlanes(corners, toVec(unpack(record).center));
     if (normals_.count == 0) return;
     const glm::vec3 middle = smallestBallCenter(normals_);
     if (glm::length(middle) < kLeastCosine) return;
@@ -141,8 +158,8 @@ class BoundsMaker {
 
   const MbMesh& mesh_;
   PointSet set_, normals_;
-  std::array<glm::dvec3, format::kMaxMeshletSize> wide_;  ///< The vertices.
-  std::array<float, format::kMaxMeshletSize> depths_;     ///< Of the centre above each plane.
+  std::array<Columns<format::kMaxMeshletSize>, 3> corners_;  ///< Of each triangle.
+  std::array<float, format::kMaxMeshletSize> depths_;        ///< Of the centre above each plane.
 };
 
 }  // namespace

@@ -28,31 +28,40 @@ uint32_t findStrays(const Surface& surface, std::span<uint32_t> triangles,
   Float4 sum = {};
   for (const uint32_t triangle : triangles) sum += surface.normals[triangle];
   const Float4 axis = unitOrZero(sum);
+  const float fill =
+      static_cast<float>(triangles.size()) / static_cast<float>(options.max_triangles);
+  const auto gain_of = [&](float before, float after, uint32_t strays) {
+    return (culledShare(after) - culledShare(before)) * std::max(fill, kLeastFill) *
+               options.cone_weight * kEvictConeWorth -
+           static_cast<float>(3 * strays) / static_cast<float>(options.max_vertices);
+  };
+  std::array<float, format::kMaxMeshletSize> cosines;
+  float lean = 1;
+  for (size_t i = 0; i < triangles.size(); ++i) {
+    const Float4 normal = surface.normals[triangles[i]];
+    cosines[i] = lengthSquared(normal) == 0 ? 1 : dot(normal, axis);
+    lean = std::min(lean, cosines[i]);
+  }
+  if (gain_of(lean, 1, 1) <= 0) return 0;  // Even a flat rest would not repay a stray.
   // The triangles that lean most, worst first.
   std::array<std::pair<float, size_t>, kMostStrays + 1> worst;
   worst.fill({1, 0});
   for (size_t i = 0; i < triangles.size(); ++i) {
-    const Float4 normal = surface.normals[triangles[i]];
-    std::pair entry = {dot(normal, axis), i};
-    if (entry.first >= worst.back().first || lengthSquared(normal) == 0) continue;
+    std::pair entry = {cosines[i], i};
+    if (entry.first >= worst.back().first) continue;
     for (auto& place : worst) {
       if (entry.first < place.first) std::swap(entry, place);
     }
   }
   uint32_t count = 0;
   float best = 0;
-  const float fill =
-      static_cast<float>(triangles.size()) / static_cast<float>(options.max_triangles);
   for (uint32_t k = 1; k <= kMostStrays && k < triangles.size(); ++k) {
     // With the strays, the axis would lean halfway toward them.
     const float rest = worst[k].first;
-    const float lean = worst[0].first;
     const float sines = std::sqrt(std::max((1 - rest * rest) * (1 - lean * lean), 0.0F));
     const float together =
         rest + lean > 0 ? std::sqrt(std::max(1 + rest * lean - sines, 0.0F) / 2) : 0;
-    const float gain = (culledShare(rest) - culledShare(together)) * std::max(fill, kLeastFill) *
-                           options.cone_weight * kEvictConeWorth -
-                       static_cast<float>(3 * k) / static_cast<float>(options.max_vertices);
+    const float gain = gain_of(together, rest, k);
     if (gain > best) best = gain, count = k;
   }
   std::array<uint32_t, kMostStrays> strays = {};

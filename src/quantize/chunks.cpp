@@ -25,7 +25,7 @@ MESHBAKE_ALWAYS_INLINE inline Sample sampleOf(const Mesh& mesh, size_t triangle)
 /// A k-d tree over a sample of the triangles, whose leaves are the chunks.
 class ChunkTree {
  public:
-  ChunkTree(const Mesh& mesh, size_t leaves) : splits_(leaves) {
+  ChunkTree(const Mesh& mesh, size_t leaves) : splits_(leaves), cells_(leaves) {
     std::vector<Sample> samples(leaves * kSamplesPerChunk);
     const size_t stride = mesh.triangleCount() / samples.size();
     parallelBlocks(samples.size(), kSamplesPerTask, [&](size_t begin, size_t end) {
@@ -34,10 +34,13 @@ class ChunkTree {
         samples[i] = sampleOf(mesh, first + (mixHash(mixHash(1, i), 0) >> 32) % stride);
       }
     });
-    build(samples, 0, leaves);
+    build(samples, 0, leaves, {Float4{} - kInfinity, Float4{} + kInfinity});
   }
 
-  [[nodiscard]] uint16_t leafOf(const Sample& sample) const {
+  /// It is quickest if the sample is in the leaf `guess`.
+  [[nodiscard]] uint16_t leafOf(const Sample& sample, uint16_t guess) const {
+    const Float4 place = {sample.place.x, sample.place.y, sample.place.z, 0};
+    if (laneBits((place <= cells_[guess].low) | (place >= cells_[guess].high)) == 0) return guess;
     size_t first = 0;
     for (size_t count = splits_.size(); count > 1;) {
       const size_t half = count / 2;
@@ -55,20 +58,26 @@ class ChunkTree {
     int axis;
   };
 
-  void build(std::span<Sample> samples, size_t first, size_t count) {
-    if (count == 1) return;
+  void build(std::span<Sample> samples, size_t first, size_t count, const Box4& cell) {
+    if (count == 1) {
+      cells_[first] = cell;
+      return;
+    }
     const size_t half = count / 2;
     const size_t left = half * kSamplesPerChunk;
     const int axis = sparsestAxis(samples);
     splitSamples(samples, left, axis);
     splits_[first + half] = {samples[left], axis};
     parallelFor(2, [&](size_t side) {
-      if (side == 0) build(samples.first(left), first, half);
-      if (side == 1) build(samples.subspan(left), first + half, count - half);
+      Box4 own = cell;
+      (side == 0 ? own.high : own.low)[axis] = splits_[first + half].pivot.place[axis];
+      if (side == 0) build(samples.first(left), first, half, own);
+      if (side == 1) build(samples.subspan(left), first + half, count - half, own);
     });
   }
 
   std::vector<Split> splits_;  ///< By the first leaf on their right.
+  std::vector<Box4> cells_;    ///< Per leaf.
 };
 
 }  // namespace
@@ -94,7 +103,9 @@ Chunks cutIntoChunks(const Mesh& mesh, bool consecutive) {
   parallelBlocks(triangles, block, [&](size_t begin, size_t end) {
     // Padded apart from other threads' counters.
     std::vector<uint32_t> counts(count + kCacheLineCounters);
-    for (size_t t = begin; t < end; ++t) ++counts[leaves[t] = tree.leafOf(sampleOf(mesh, t))];
+    uint16_t leaf = 0;
+    for (size_t t = begin; t < end; ++t)
+      ++counts[leaves[t] = leaf = tree.leafOf(sampleOf(mesh, t), leaf)];
     places[begin / block] = std::move(counts);
   });
   uint32_t next = 0;

@@ -4,12 +4,15 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
+#include <map>
 #include <random>
+#include <set>
 
 #include "cull/ball.hpp"
 #include "cull/bounds.hpp"
 #include "meshbake/figures.hpp"
 #include "meshbake/verify.hpp"
+#include "partition/clusters.hpp"
 #include "shapes/shapes.hpp"
 #include "support/triangles.hpp"
 
@@ -59,6 +62,34 @@ TEST_CASE("Meshlets are nearly full on a surface, on loose parts and on a fan") 
   CHECK(partitionOf(shuffled(terrain(100), 1)).size() <= 20000 / 94);
   CHECK(partitionOf(leaves(1600, 0.01F)).size() <= 101);
   CHECK(partitionOf(shuffled(fan(6200), 1)).size() <= 104);
+}
+
+TEST_CASE("Each connected piece that fits a meshlet becomes a cluster, in any order of triangles") {
+  Mesh mesh = leaves(300, 0.1F);
+  // The second has a vertex too many, and the third two triangles.
+  for (Mesh more : {terrain(7), fan(64), torus(8, 8), fan(40)}) {
+    more.attributes.clear();
+    append(mesh, more);
+  }
+  mesh = shuffled(std::move(mesh), GENERATE(1, 2, 3));
+  const Surface surface = {mesh.indices, Array<Float4>(mesh.vertexCount()),
+                           Array<Float4>(mesh.triangleCount())};
+  Islands islands = findIslands(surface, {});
+  std::map<std::pair<size_t, size_t>, int> sizes;
+  for (const Clusters::Run& run : islands.clusters.runs) {
+    std::set<uint32_t> vertices;
+    for (const uint32_t triangle : islands.clusters.of(run))
+      vertices.insert(surface.corners(triangle).begin(), surface.corners(triangle).end());
+    CHECK(vertices.size() == run.vertices);
+    ++sizes[{run.count, run.vertices}];
+  }
+  CHECK(sizes == decltype(sizes){{{2, 4}, 300}, {{40, 41}, 1}, {{98, 64}, 1}});
+  CHECK(islands.covered == 600 + 40 + 98);
+  Array<uint32_t>& all = islands.clusters.triangles;
+  CHECK(std::is_sorted(all.begin() + islands.covered, all.end()));
+  std::ranges::sort(all);
+  CHECK((all.size() == mesh.triangleCount() && all.back() + 1 == all.size() &&
+         std::ranges::adjacent_find(all) == all.end()));
 }
 
 TEST_CASE("The cone weight groups flat faces by direction") {
@@ -117,11 +148,11 @@ TEST_CASE("The smallest ball is found to within a thousandth") {
   PointSet set;
   while (set.count < 200) {
     const glm::vec3 p = {coordinate(), coordinate(), coordinate()};
-    if (glm::length(p) < 1 && p.x > -0.2F) set.add(center + p);
+    if (glm::length(p) < 1 && p.x > -0.2F) set.points.set(set.count++, center + p);
   }
   // A regular tetrahedron on the unit sphere fixes the answer.
   for (const glm::vec3 p : {glm::vec3(1, 1, 1), {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}}) {
-    set.add(center + glm::normalize(p));
+    set.points.set(set.count++, center + glm::normalize(p));
   }
   const glm::vec3 found = smallestBallCenter(set);
   float radius = 0;

@@ -9,6 +9,7 @@
 #include "bench.hpp"
 #include "generate.hpp"
 #include "import/colors.hpp"
+#include "meshbake/error.hpp"
 #include "meshbake/threads.hpp"
 #include "model_files.hpp"
 #include "shapes/shapes.hpp"
@@ -83,6 +84,8 @@ void formatsSection(Bench& bench) {
       const Input input(bench, mesh, format);
       const Cost cost = bench.meshbake(input.bake(false), threads);
       std::filesystem::remove(input.path);
+      if (PackFile(input.pack).info().counts.triangles != mesh.triangleCount())
+        throw Error(ErrorKind::kCheckFailed, kind.name + ": the pack lacks triangles");
       return std::pair(1e9 * cost.cpu_seconds / input.triangles, cost.peak_bytes / input.triangles);
     };
     const auto [time, memory] = measure(kind.format);
