@@ -4,15 +4,35 @@
 
 namespace meshbake {
 
-Checks::Checks(const Pack& checked, const UnpackedPack& decoded)
-    : pack(checked), unpacked(decoded) {
+namespace {
+
+const UnpackedPack& nothingDecoded() {
+  static const UnpackedPack nothing;
+  return nothing;
+}
+
+std::vector<std::string> attributesAskedFor(const Pack& pack) {
   constexpr std::string_view kKey = "attributes=";
   for (const std::string_view setting : split(pack.info().settings, ' ')) {
     if (!setting.starts_with(kKey) || setting == "attributes=all") continue;
     const std::vector<std::string_view> names = split(setting.substr(kKey.size()), ',');
-    asked_for_.assign(names.begin(), names.end());
+    return {names.begin(), names.end()};
   }
+  return {};
 }
+
+}  // namespace
+
+Checks::Checks(const Pack& checked)
+    : pack(checked), unpacked(nothingDecoded()), shared_(std::make_shared<Shared>()) {
+  shared_->asked_for = attributesAskedFor(pack);
+}
+
+Checks::Checks(const Pack& checked, const UnpackedPack& decoded)
+    : Checks(Checks(checked), PackPart::ofPages(checked, 0, checked.pages().size()), decoded) {}
+
+Checks::Checks(const Checks& other, PackPart decoded_part, const UnpackedPack& decoded)
+    : pack(other.pack), part(std::move(decoded_part)), unpacked(decoded), shared_(other.shared_) {}
 
 std::vector<MorphMoves> Checks::morphMoves(uint32_t mesh) const {
   const MbMesh& record = pack.meshes()[mesh];
@@ -28,7 +48,7 @@ std::vector<MorphMoves> Checks::morphMoves(uint32_t mesh) const {
 
 bool Checks::wasAskedFor(const Attribute& attribute) const {
   return (knowsScene() || attribute.semantic != MB_CUSTOM) &&
-         keepsAttribute(asked_for_, attribute.semantic, attribute.index);
+         keepsAttribute(shared_->asked_for, attribute.semantic, attribute.index);
 }
 
 bool Checks::isKept(const Mesh& source, size_t triangle) const {
@@ -47,8 +67,8 @@ bool Checks::isKept(const Mesh& source, size_t triangle) const {
 }
 
 void Checks::add(Rule rule, Place place, fmt::string_view format, fmt::format_args arguments) {
-  const std::scoped_lock lock(mutex_);
-  auto& [first_place, finding] = findings_[rule];
+  const std::scoped_lock lock(shared_->mutex);
+  auto& [first_place, finding] = shared_->findings[rule];
   if (++finding.count > 1 && place >= first_place) return;
   first_place = place;
   finding.rule = rule;
@@ -60,9 +80,18 @@ void Checks::add(Rule rule, Place place, fmt::string_view format, fmt::format_ar
 
 std::vector<Finding> Checks::findings() const {
   std::vector<Finding> findings;
-  findings.reserve(findings_.size());
-  for (const auto& entry : findings_) findings.push_back(entry.second.second);
+  findings.reserve(shared_->findings.size());
+  for (const auto& entry : shared_->findings) findings.push_back(entry.second.second);
   return findings;
+}
+
+void countSourceTriangles(const Checks& checks, std::span<uint64_t> counts) {
+  for (const uint32_t mesh : checks.part.meshes) {
+    const UnpackedMesh& run = checks.unpacked.meshes[mesh];
+    for (uint32_t m = run.first_meshlet; m < run.first_meshlet + run.meshlet_count; ++m) {
+      if (checks.unpacked.isSource(m)) counts[mesh] += checks.unpacked.meshlets[m].primCount;
+    }
+  }
 }
 
 }  // namespace meshbake

@@ -7,9 +7,12 @@
 #include <bit>
 #include <glm/vec3.hpp>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <optional>
 
 #include "meshbake/verify.hpp"
+#include "unpack/parts.hpp"
 
 namespace meshbake {
 
@@ -24,10 +27,15 @@ struct MorphMoves {
   }
 };
 
-/// The pack under test, and its findings. Any thread may report.
+/// The pack under test, the part of it that is decoded, and its findings. Any thread may report.
 class Checks {
  public:
+  /// With nothing decoded.
+  explicit Checks(const Pack& checked);
+  /// With all of it.
   Checks(const Pack& checked, const UnpackedPack& decoded);
+  /// With another part, and the same findings.
+  Checks(const Checks& other, PackPart decoded_part, const UnpackedPack& decoded);
 
   /// `mesh` may be MB_NONE. Of a rule's reports, the one with the lowest mesh and then the lowest
   /// `item` is kept, so that the result does not depend on the threads.
@@ -38,6 +46,14 @@ class Checks {
   }
 
   [[nodiscard]] std::vector<Finding> findings() const;
+
+  /// What a report calls a meshlet or a vertex of `unpacked`: its index in the whole pack's arrays.
+  [[nodiscard]] uint64_t meshletNumber(uint32_t mesh, uint64_t meshlet) const {
+    return part.omitted[mesh].meshlets + meshlet;
+  }
+  [[nodiscard]] uint64_t vertexNumber(uint32_t mesh, uint64_t vertex) const {
+    return part.omitted[mesh].vertices + vertex;
+  }
 
   /// Whether the pack's format has nodes, samplers, custom attributes and the rest of version 1.1.
   [[nodiscard]] bool knowsScene() const { return pack.info().version_minor >= 1; }
@@ -50,24 +66,40 @@ class Checks {
   [[nodiscard]] bool isKept(const Mesh& source, size_t triangle) const;
 
   const Pack& pack;
+  const PackPart part;
   const UnpackedPack& unpacked;
 
  private:
   using Place = std::pair<uint32_t, uint64_t>;
   void add(Rule rule, Place place, fmt::string_view format, fmt::format_args arguments);
 
-  std::vector<std::string> asked_for_;
-  std::mutex mutex_;
-  std::map<Rule, std::pair<Place, Finding>> findings_;
+  struct Shared {
+    std::vector<std::string> asked_for;
+    std::mutex mutex;
+    std::map<Rule, std::pair<Place, Finding>> findings;
+  };
+  std::shared_ptr<Shared> shared_;
 };
 
-// Each of these may assume that the meshlets' indices are in range.
-void checkLod(Checks& checks);
-void checkCracks(Checks& checks);
+class DecodedPositions;
+
+// These look at the directory.
+void checkHierarchy(Checks& checks);
+/// Returns, for each mesh of the source, its index in the pack or MB_NONE; or nothing if their
+/// meshes are not the same.
+std::optional<std::vector<uint32_t>> checkScene(Checks& checks, const Scene& source);
+
+/// Returns whether the meshlets' indices are in range, which the checks below may assume.
+bool checkSegments(Checks& checks);
+
+// These look at the decoded part.
+void checkLodOrder(Checks& checks);
 void checkJointBounds(Checks& checks);
-void checkPackedPages(Checks& checks, const PackFile& file);
-void checkSource(Checks& checks, const Scene& source);
-void checkTriangles(Checks& checks, uint32_t mesh, const Mesh& source);
+void checkPackedPages(Checks& checks, Unpacker& unpacker);
+void checkTriangles(Checks& checks, uint32_t mesh, const Mesh& source,
+                    const DecodedPositions& positions);
+/// To the count of each mesh, adds its triangles of level 0.
+void countSourceTriangles(const Checks& checks, std::span<uint64_t> counts);
 
 /// Folds a value into a hash. Sums of such hashes stand for multisets.
 inline uint64_t foldHash(uint64_t hash, uint64_t value) {

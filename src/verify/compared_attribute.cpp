@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/geometry.hpp"
+#include "compiler/hints.hpp"
 #include "meshbake/export.hpp"
 #include "unpack/geometry.hpp"
 
@@ -51,6 +52,11 @@ uint64_t ComparedAttribute::roundedHash(bool is_source, size_t vertex) const {
     hash = mixHash(hash, std::bit_cast<uint64_t>(rounded));
   }
   return hash;
+}
+
+MESHBAKE_FLATTEN void ComparedAttribute::foldRounded(bool is_source, size_t first,
+                                                     std::span<uint64_t> hashes) const {
+  for (uint64_t& hash : hashes) hash = foldHash(hash, roundedHash(is_source, first++));
 }
 
 bool ComparedAttribute::agrees(size_t decoded_vertex, size_t source_vertex) const {

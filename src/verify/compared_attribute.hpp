@@ -18,6 +18,8 @@ struct ComparedAttribute {
 
   /// A hash of the value rounded to the step. Vertices with equal hashes agree.
   [[nodiscard]] uint64_t roundedHash(bool is_source, size_t vertex) const;
+  /// Folds that of each vertex from `first` on into one of `hashes`.
+  void foldRounded(bool is_source, size_t first, std::span<uint64_t> hashes) const;
   /// Whether the decoded value is as near to the source's as the encoding promises.
   [[nodiscard]] bool agrees(size_t decoded_vertex, size_t source_vertex) const;
   [[nodiscard]] std::string label() const;

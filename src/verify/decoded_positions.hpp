@@ -12,6 +12,11 @@ class DecodedPositions {
  public:
   DecodedPositions() = default;
   DecodedPositions(const Checks& checks, uint32_t mesh);
+  /// The same again, from what exact() gave.
+  DecodedPositions(const Pack& pack, uint32_t mesh, std::span<const uint64_t> exact);
+
+  /// The hashes of the positions that are off the grid.
+  [[nodiscard]] Array<uint64_t> exact() const;
 
   /// What a source position must decode to.
   [[nodiscard]] MbFloat3 expected(MbFloat3 p) const {
@@ -28,6 +33,7 @@ class DecodedPositions {
 
   float step_ = 1;
   bool lossless_ = false;
+  std::vector<std::vector<uint64_t>> hashes_;
   HashSet exact_;
 };
 

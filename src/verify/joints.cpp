@@ -45,10 +45,10 @@ class JointChecker {
   }
 
   void checkInfluence(uint32_t m, uint32_t joint, glm::dvec3 position, glm::dvec3 reach) {
+    const uint64_t number = checks_.meshletNumber(segment_.mesh, first_meshlet_ + m);
     if (!std::ranges::binary_search(checks_.pack.meshletJoints(segment_, m), joint)) {
-      checks_.report(Rule::kJointBounds, segment_.mesh, first_meshlet_ + m,
-                     "joint {} moves meshlet {}, which does not list it", joint,
-                     first_meshlet_ + m);
+      checks_.report(Rule::kJointBounds, segment_.mesh, number,
+                     "joint {} moves meshlet {}, which does not list it", joint, number);
     }
     const std::span all = checks_.pack.jointBounds(mesh_);
     const auto box = std::ranges::lower_bound(all, joint, {}, &MbJointBounds::joint);
@@ -57,7 +57,7 @@ class JointChecker {
         glm::all(glm::lessThanEqual(position + reach, toDouble(box->box_max)))) {
       return;
     }
-    checks_.report(Rule::kJointBounds, segment_.mesh, first_meshlet_ + m,
+    checks_.report(Rule::kJointBounds, segment_.mesh, number,
                    "joint {} moves a vertex at ({}, {}, {}), which its box does not hold", joint,
                    position.x, position.y, position.z);
   }
@@ -71,9 +71,8 @@ class JointChecker {
 }  // namespace
 
 void checkJointBounds(Checks& checks) {
-  parallelFor(checks.pack.info().segment_count, [&](size_t segment) {
-    JointChecker(checks, static_cast<uint32_t>(segment)).check();
-  });
+  parallelFor(checks.part.segments.size(),
+              [&](size_t i) { JointChecker(checks, checks.part.segments[i]).check(); });
 }
 
 }  // namespace meshbake

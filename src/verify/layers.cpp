@@ -5,16 +5,14 @@
 #include "verify/layers.hpp"
 
 #include <algorithm>
-#include <map>
-#include <numeric>
+#include <atomic>
 #include <optional>
-#include <set>
+#include <utility>
 
-#include "base/box_tree.hpp"
-#include "base/disjoint_sets.hpp"
 #include "base/matrix.hpp"
+#include "platform/memory.hpp"
 #include "unpack/geometry.hpp"
-#include "verify/decoded_positions.hpp"
+#include "verify/layer_sites.hpp"
 
 namespace meshbake {
 namespace {
@@ -29,156 +27,87 @@ constexpr double kReachSteps = 4;
 constexpr uint64_t kMostWork = 4096;
 constexpr size_t kInstancesPerTask = 256;  ///< Where each has only a few measurements.
 constexpr size_t kMeasurementsPerTask = 1024;
-constexpr size_t kLeastShare = 1 << 17;
-constexpr size_t kMostShares = 16;
+/// The most triangles in a leaf of a tree, and how many times as wide as the first it may be.
+constexpr size_t kLeafTriangles = 8;
+constexpr float kLeafWidth = 6;
 
-// Where rule 17 looks, as docs/precision.md lists it.
-constexpr uint64_t kSearchedScene = 2048;
-constexpr size_t kSearchedMesh = 8;
-constexpr size_t kMeasureEvery = 251;
-constexpr size_t kDenseTrianglesPerPoint = 10;
-constexpr double kLargeSteps = 8200;
+// How a scene with many repeats is thinned, as docs/precision.md has it.
 constexpr uint64_t kMostPlaced = uint64_t{1} << 20;
 constexpr size_t kRepeatMeasurements = 4;
 
-glm::dvec3 positionOf(const Mesh& mesh, size_t corner) {
-  const float* p = &mesh.positions[size_t{3} * mesh.indices[corner]];
-  return {p[0], p[1], p[2]};
+using LayerCorners = LayerChecker::Corners;
+
+LayerCorners cornersIn(const Mesh& mesh, size_t triangle, const DecodedPositions& decoded) {
+  LayerCorners corners = {};
+  for (size_t k = 0; k < 3; ++k) {
+    const float* p = &mesh.positions[size_t{3} * mesh.indices[3 * triangle + k]];
+    corners.source[k] = {p[0], p[1], p[2]};
+    corners.decoded[k] = decoded.expected(corners.source[k]);
+  }
+  return corners;
 }
 
-/// The first and last triangle on each chain of edges that no other has, if few points are on
-/// borders. `points` gives the vertices at one position one number.
-std::vector<uint32_t> chooseAtRims(const Mesh& mesh, std::span<const uint32_t> points) {
-  const auto ends_of = [&](size_t corner) {
-    return std::pair(points[mesh.indices[corner]],
-                     points[mesh.indices[corner % 3 == 2 ? corner - 2 : corner + 1]]);
-  };
-  std::vector<uint64_t> sums(points.size());  // Zero where each edge is also run the other way.
-  for (size_t corner = 0; corner < mesh.indices.size(); ++corner) {
-    const auto [from, to] = ends_of(corner);
-    sums[from] += scatter(to);
-    sums[to] -= scatter(from);
+Box4 triangleBox(const Mesh& mesh, size_t triangle) {
+  Box4 box;
+  for (size_t k = 0; k < 3; ++k) {
+    const float* p = &mesh.positions[size_t{3} * mesh.indices[3 * triangle + k]];
+    box.add(Float4{p[0], p[1], p[2], 0});
   }
-  const size_t open = sums.size() - std::ranges::count(sums, 0);
-  if (open * kDenseTrianglesPerPoint > mesh.triangleCount()) return {};
-  std::map<std::pair<uint32_t, uint32_t>, size_t> owners;
-  for (size_t corner = 0; corner < mesh.indices.size(); ++corner) {
-    const auto [from, to] = ends_of(corner);
-    if (from == to || sums[from] == 0 || sums[to] == 0) continue;
-    const auto [owner, fresh] = owners.emplace(std::minmax(from, to), corner / 3);
-    if (!fresh) owner->second = SIZE_MAX;
-  }
-  std::erase_if(owners, [](const auto& owner) { return owner.second == SIZE_MAX; });
-  DisjointSets chains(points.size());
-  for (const auto& [ends, triangle] : owners) chains.join(ends.first, ends.second);
-  std::map<uint32_t, std::set<size_t>> rims;
-  for (const auto& [ends, triangle] : owners) rims[chains.find(ends.first)].insert(triangle);
-  std::vector<uint32_t> chosen;
-  for (const auto& [chain, rim] : rims) {
-    for (const size_t t : {*rim.begin(), *rim.rbegin()}) chosen.push_back(static_cast<uint32_t>(t));
-  }
-  return chosen;
+  return box;
 }
 
-/// Into how many tasks the work on so many vertices or triangles is cut.
-size_t sharesOf(size_t count) {
-  return std::min(divideUp(count, kLeastShare), kMostShares);
+WideBox widened(const Box4& box) {
+  return {{box.low[0], box.low[1], box.low[2]}, {box.high[0], box.high[1], box.high[2]}};
 }
 
-/// Per vertex, the first one at its position.
-Array<uint32_t> numberPoints(const Mesh& mesh) {
-  const auto hash_of = [&](size_t v) {
-    const float* p = &mesh.positions[3 * v];
-    return hashPoint({p[0], p[1], p[2]});
-  };
-  const size_t shares = sharesOf(mesh.vertexCount());
-  Array<uint8_t> share_of(mesh.vertexCount());
-  parallelBlocks(share_of.size(), kLeastShare, [&](size_t begin, size_t end) {
-    for (size_t v = begin; v < end; ++v) share_of[v] = (hash_of(v) >> 32) * shares >> 32;
-  });
-  Array<uint32_t> numbers(share_of.size());
-  parallelFor(shares, [&](size_t share) {
-    std::vector<std::pair<uint64_t, uint32_t>> points;
-    for (uint32_t v = 0; v < share_of.size(); ++v) {
-      if (share_of[v] == share) points.emplace_back(hash_of(v), v);
+/// Consecutive triangles of a mesh, ready to be searched. Most meshes list neighbours together, so
+/// a leaf is a run of them.
+class TriangleTree {
+ public:
+  TriangleTree() = default;
+  TriangleTree(const Mesh& mesh, size_t first, size_t end) {
+    Array<Box4> boxes;
+    for (size_t t = first; t < end;) {
+      starts_.push_back(static_cast<uint32_t>(t));
+      Box4 leaf = triangleBox(mesh, t);
+      const float widest = kLeafWidth * leaf.longestSide();
+      const size_t last = std::min(end, t + kLeafTriangles);
+      while (++t < last) {
+        Box4 both = triangleBox(mesh, t);
+        both.add(leaf);
+        if (!(both.longestSide() <= widest)) break;
+        leaf = both;
+      }
+      boxes.push_back(boxAround(widened(leaf)));
     }
-    std::ranges::sort(points);
-    for (size_t i = 0, first = 0; i < points.size(); ++i) {
-      if (points[i].first != points[first].first) first = i;
-      numbers[points[i].second] = points[first].second;
-    }
-  });
-  return numbers;
-}
-
-std::vector<uint32_t> chooseFirstOfPieces(const Mesh& mesh, std::span<const uint32_t> points) {
-  DisjointSets pieces(points.size());
-  const auto point_at = [&](size_t corner) { return points[mesh.indices[corner]]; };
-  for (size_t i = 0; i < mesh.indices.size(); i += 3) {
-    pieces.join(point_at(i), point_at(i + 1));
-    pieces.join(point_at(i), point_at(i + 2));
+    starts_.push_back(static_cast<uint32_t>(end));
+    tree_ = BoxTree(boxes);
   }
-  std::vector<bool> begun(points.size());
-  std::vector<uint32_t> chosen;
-  for (uint32_t t = 0; t < mesh.triangleCount(); ++t) {
-    auto piece = begun[pieces.find(point_at(size_t{3} * t))];
-    if (!piece) chosen.push_back(t);
-    piece = true;
+
+  /// Calls `visit(triangle)` for those whose boxes overlap `box`, while `work` allows.
+  template <class Visit>
+  void search(const Mesh& mesh, const Box4& box, uint64_t& work, const Visit& visit) const {
+    tree_.search(box, work, [&](uint32_t leaf) {
+      for (size_t t = starts_[leaf]; t < starts_[leaf + 1]; ++t) {
+        if (!overlap(boxAround(widened(triangleBox(mesh, t))), box)) continue;
+        visit(t);
+        ++work;
+      }
+      return work < kMostWork;
+    });
   }
-  return chosen;
-}
 
-std::vector<uint32_t> chooseLargeAndRegular(const Mesh& mesh, double step) {
-  std::vector<uint32_t> chosen;
-  for (size_t t = 0; t < mesh.triangleCount(); ++t) {
-    const glm::dvec3 a = positionOf(mesh, 3 * t);
-    const glm::dvec3 across =
-        glm::cross(positionOf(mesh, 3 * t + 1) - a, positionOf(mesh, 3 * t + 2) - a);
-    const bool large = glm::length(across) / 2 >= kLargeSteps * step * kLargeSteps * step;
-    if (large || t % kMeasureEvery == 0) chosen.push_back(static_cast<uint32_t>(t));
-  }
-  return chosen;
-}
-
-/// The triangles of a mesh that are measured in a scene too large to measure everywhere.
-std::vector<uint32_t> chooseMeasured(const Mesh& mesh, double step) {
-  const Array<uint32_t> points = numberPoints(mesh);
-  std::vector<std::vector<uint32_t>> lists(3);
-  runTogether({[&] { lists[0] = chooseFirstOfPieces(mesh, points); },
-               [&] { lists[1] = chooseAtRims(mesh, points); },
-               [&] { lists[2] = chooseLargeAndRegular(mesh, step); }});
-  std::vector<uint32_t> measured = flatten(std::move(lists));
-  std::ranges::sort(measured);
-  measured.erase(std::ranges::unique(measured).begin(), measured.end());
-  return measured;
-}
-
-/// Consecutive triangles of a mesh, ready to be searched.
-struct TriangleTree {
-  size_t first = 0;
-  WideBox box;
-  BoxTree tree;
+ private:
+  Array<uint32_t> starts_;
+  BoxTree tree_;
 };
 
-std::vector<TriangleTree> buildTriangleTrees(const Mesh& mesh) {
-  const size_t count = mesh.triangleCount();
-  std::vector<TriangleTree> trees(sharesOf(count));
-  parallelFor(trees.size(), [&](size_t i) {
-    TriangleTree& own = trees[i];
-    own.first = count * i / trees.size();
-    Array<Box4> boxes(count * (i + 1) / trees.size() - own.first);
-    WideBox whole;
-    for (size_t t = 0; t < boxes.size(); ++t) {
-      WideBox box;
-      for (size_t k = 0; k < 3; ++k) box.add(positionOf(mesh, 3 * (own.first + t) + k));
-      boxes[t] = boxAround(box);
-      whole.add(box);
-    }
-    own.box = whole;
-    own.tree = BoxTree(boxes);
-  });
-  return trees;
-}
+/// A mesh of the source, ready to be searched.
+struct SearchedMesh {
+  LoadedMesh mesh;
+  DecodedPositions decoded;
+  std::vector<TriangleTree> trees;
+};
 
 /// A source triangle where an instance puts it.
 struct Facet {
@@ -223,175 +152,241 @@ std::optional<Gap> gapBetween(const Facet& a, const Facet& b) {
   return Gap{std::abs(gap), (gap < 0 ? -(gap + change) : gap + change) + 0.0};
 }
 
-class LayerChecker {
+Facet facetOf(const Scene& source, uint32_t instance, const LayerCorners& corners) {
+  const glm::dmat4 matrix = toGlm(source.instances[instance].matrix);
+  Facet facet = {instance, {}, {}, {}, 0};
+  std::array<glm::dvec3, 3> moves;
+  glm::dvec3 reach(0);
+  for (size_t k = 0; k < 3; ++k) {
+    const glm::dvec3 p = toDouble(corners.source[k]);
+    facet.corners[k] = matrix * glm::dvec4(p, 1);
+    moves[k] = toDouble(corners.decoded[k]) - p;
+    reach = glm::max(reach, glm::abs(p));
+  }
+  const auto& [a, b, c] = facet.corners;
+  facet.normal = unitOrZero(glm::cross(b - a, c - a));
+  const glm::dvec3 slopes = facet.normal * glm::dmat3(matrix);
+  for (int k = 0; k < 3; ++k) facet.lifts[k] = glm::dot(slopes, moves[k]);
+  facet.least_gap = kLeastGap * (glm::dot(glm::abs(slopes), reach) + kLeastGap * glm::length(a));
+  return facet;
+}
+
+}  // namespace
+
+/// Measures from every instance to those of some consecutive meshes. A measurement meets the meshes
+/// in their order and carries its work along, so it ends alike however they are cut into searches.
+class LayerChecker::Search {
  public:
-  LayerChecker(Checks& checks, const Scene& source, std::span<const uint32_t> numbers)
-      : checks_(checks), source_(source), numbers_(numbers), meshes_(numbers.size()) {
-    for (uint32_t i = 0; i < source.instances.size(); ++i) {
-      const uint32_t mesh = source.instances[i].mesh;
-      if (numbers[mesh] == MB_NONE) continue;
-      instances_.push_back(i);
-      placed_ += source.meshes[mesh].triangleCount();
-      if (meshes_[mesh].first_instance != MB_NONE) continue;
-      meshes_[mesh].first_instance = i;
-      stored_ += source.meshes[mesh].triangleCount();
-    }
-    parallelFor(numbers.size(), [&](size_t m) {
-      if (numbers[m] != MB_NONE) prepare(m);
+  Search(LayerChecker& layers, size_t first, size_t end)
+      : layers_(layers), source_(layers.source_), first_(first), meshes_(end - first) {
+    parallelFor(meshes_.size(), [&](size_t i) {
+      if (layers.numbers_[first + i] != MB_NONE) prepare(first + i, meshes_[i]);
     });
+    if (isOfAll()) return;
     Array<Box4> boxes;
-    for (const uint32_t i : instances_) {
-      const glm::dmat4 matrix = toGlm(source.instances[i].matrix);
-      const glm::dvec3 origin(toGlm(source.instances[instances_[0]].matrix)[3]);
-      WideBox box;
-      for (int k = 0; k < 8; ++k) {
-        box.add(
-            glm::dvec3(matrix * glm::dvec4(meshes_[source.instances[i].mesh].box.corner(k), 1)) -
-            origin);
-      }
-      boxes.push_back(boxAround({box.low - reachOf(i), box.high + reachOf(i)}));
+    for (const uint32_t i : layers.instances_) {
+      if (source_.instances[i].mesh - first_ < meshes_.size()) boxes.push_back(layers.placedBox(i));
     }
-    placements_ = BoxTree(boxes);
+    own_placements_ = BoxTree(boxes);
+    layers.work_.resize(source_.instances.size());
   }
 
-  void check() {
-    const bool thinned = placed_ > std::max(kMostPlaced, 4 * stored_);
-    parallelBlocks(instances_.size(), thinned ? kInstancesPerTask : 1,
+  void run() {
+    const std::span instances = layers_.instances_;
+    parallelBlocks(instances.size(), layers_.is_thinned_ ? kInstancesPerTask : 1,
                    [&](size_t begin, size_t end) {
-                     for (const uint32_t i : std::span(instances_).subspan(begin, end - begin)) {
-                       const uint32_t mesh = source_.instances[i].mesh;
-                       if (thinned && meshes_[mesh].first_instance != i) {
-                         const size_t count = source_.meshes[mesh].triangleCount();
-                         for (size_t t = 0; t < count; t += divideUp(count, kRepeatMeasurements))
-                           measure(i, t);
-                       } else {
-                         measureChosen(i);
-                       }
-                     }
+                     for (size_t i = begin; i < end; ++i) measureFrom(instances[i]);
                    });
   }
 
  private:
-  /// What the check keeps of a mesh of the source.
-  struct Prepared {
-    uint32_t first_instance = MB_NONE;
-    double step = 0;
-    DecodedPositions decoded;
-    std::vector<uint32_t> measured;
-    WideBox box;
-    std::vector<TriangleTree> trees;
-  };
+  /// An instance's mesh, and the instance.
+  using Target = std::pair<uint32_t, uint32_t>;
 
-  void prepare(size_t index) {
-    const Mesh& mesh = source_.meshes[index];
-    Prepared& prepared = meshes_[index];
-    prepared.step = checks_.pack.meshes()[numbers_[index]].position_step;
-    prepared.decoded = DecodedPositions(checks_, numbers_[index]);
-    const auto choose = [&] {
-      if (placed_ <= kSearchedScene || mesh.triangleCount() <= kSearchedMesh) {
-        prepared.measured.resize(mesh.triangleCount());
-        std::iota(prepared.measured.begin(), prepared.measured.end(), 0);
-      } else {
-        prepared.measured = chooseMeasured(mesh, prepared.step);
-      }
-    };
-    runTogether({choose, [&] { prepared.trees = buildTriangleTrees(mesh); }});
-    for (const TriangleTree& tree : prepared.trees) prepared.box.add(tree.box);
-  }
+  [[nodiscard]] bool isOfAll() const { return meshes_.size() == source_.meshes.size(); }
 
-  void measureChosen(uint32_t instance) {
-    const std::vector<uint32_t>& chosen = meshes_[source_.instances[instance].mesh].measured;
-    parallelBlocks(chosen.size(), kMeasurementsPerTask, [&](size_t begin, size_t end) {
-      for (size_t i = begin; i < end; ++i) measure(instance, chosen[i]);
+  void prepare(size_t index, SearchedMesh& out) const {
+    out.mesh = LoadedMesh(source_.meshes[index]);
+    Array<uint64_t> scratch;
+    out.decoded = DecodedPositions(layers_.checks_.pack, layers_.numbers_[index],
+                                   layers_.meshes_[index].exact.get(scratch));
+    const size_t count = out.mesh->triangleCount();
+    out.trees.resize(sharesOf(count));
+    parallelFor(out.trees.size(), [&](size_t i) {
+      out.trees[i] =
+          TriangleTree(*out.mesh, count * i / out.trees.size(), count * (i + 1) / out.trees.size());
     });
   }
 
-  [[nodiscard]] double reachOf(uint32_t instance) const {
-    const Instance& own = source_.instances[instance];
-    return kReachSteps * meshes_[own.mesh].step * largestScale(toGlm(own.matrix));
+  void measureFrom(uint32_t instance) {
+    uint64_t looks = 0;
+    const auto stop = [](uint32_t /*found*/) { return false; };
+    if (!isOfAll() && own_placements_.search(layers_.placedBox(instance), looks, stop)) return;
+    const Chosen& chosen = layers_.meshes_[source_.instances[instance].mesh];
+    const bool is_first = chosen.first_instance == instance;
+    Array<Corners> scratch;
+    const std::span triangles =
+        (layers_.is_thinned_ && !is_first ? chosen.few : chosen.triangles).get(scratch);
+    std::vector<uint16_t> work;
+    if (!isOfAll()) work.swap(layers_.work_[instance]);
+    work.resize(triangles.size());
+    std::atomic<bool> goes_on = false;
+    parallelBlocks(triangles.size(), kMeasurementsPerTask, [&](size_t begin, size_t end) {
+      std::vector<Target> targets;
+      for (size_t i = begin; i < end; ++i) {
+        const Facet ours = facetOf(source_, instance, triangles[i]);
+        findTargets(ours, is_first, targets);
+        uint64_t spent = work[i];
+        for (const auto& [mesh, other] : targets) {
+          if (mesh < first_ || spent >= kMostWork) continue;
+          if (mesh - first_ < meshes_.size()) {
+            measure(ours, other, spent);
+          } else {
+            goes_on = true;
+          }
+        }
+        work[i] = static_cast<uint16_t>(std::min(spent, kMostWork));
+      }
+    });
+    if (goes_on) work.swap(layers_.work_[instance]);
   }
 
-  void measure(uint32_t instance, size_t triangle) {
-    const Facet ours = facet(instance, triangle);
-    const bool is_first = meshes_[source_.instances[instance].mesh].first_instance == instance;
-    const glm::dvec3 centre = ours.centre();
-    const double reach = reachOf(instance);
-    const glm::dvec3 place = centre - glm::dvec3(toGlm(source_.instances[instances_[0]].matrix)[3]);
+  void findTargets(const Facet& ours, bool is_first, std::vector<Target>& targets) const {
+    const glm::dvec3 place = ours.centre() - layers_.origin();
+    const double reach = layers_.reachOf(ours.instance);
     uint64_t work = 0;
-    placements_.search(boxAround({place - reach, place + reach}), work, [&](uint32_t index) {
-      const uint32_t other = instances_[index];
-      if (other == instance && !is_first) return true;
-      const glm::dmat4 inverse = glm::inverse(toGlm(source_.instances[other].matrix));
-      WideBox line;
-      for (const double along : {-reach - reachOf(other), reach + reachOf(other)}) {
-        line.add(inverse * glm::dvec4(centre + along * ours.normal, 1));
-      }
-      const Prepared& theirs = meshes_[source_.instances[other].mesh];
-      // A matrix that flattens its mesh has no inverse.
-      const Box4 box = boxAround(std::isfinite(line.longestSide()) ? line : theirs.box);
-      for (const TriangleTree& some : theirs.trees) {
-        some.tree.search(box, work, [&](uint32_t t) {
-          compare(ours, facet(other, some.first + t));
-          ++work;
-          return work < kMostWork;
-        });
-      }
-      return work < kMostWork;
-    });
+    targets.clear();
+    layers_.placements_.search(boxAround({place - reach, place + reach}), work,
+                               [&](uint32_t index) {
+                                 const uint32_t other = layers_.instances_[index];
+                                 if (other != ours.instance || is_first)
+                                   targets.emplace_back(source_.instances[other].mesh, other);
+                                 return ++work < kMostWork;
+                               });
+    std::ranges::sort(targets);
   }
 
-  [[nodiscard]] Facet facet(uint32_t instance, size_t triangle) const {
-    const uint32_t index = source_.instances[instance].mesh;
-    const Mesh& mesh = source_.meshes[index];
-    const glm::dmat4 matrix = toGlm(source_.instances[instance].matrix);
-    Facet facet = {instance, {}, {}, {}, 0};
-    std::array<glm::dvec3, 3> moves;
-    glm::dvec3 reach(0);
-    for (size_t k = 0; k < 3; ++k) {
-      const MbFloat3 p = toFloat(positionOf(mesh, 3 * triangle + k));
-      facet.corners[k] = matrix * glm::dvec4(toDouble(p), 1);
-      moves[k] = toDouble(meshes_[index].decoded.expected(p)) - toDouble(p);
-      reach = glm::max(reach, glm::abs(toDouble(p)));
+  void measure(const Facet& ours, uint32_t other, uint64_t& work) const {
+    const uint32_t index = source_.instances[other].mesh;
+    const glm::dmat4 inverse = glm::inverse(toGlm(source_.instances[other].matrix));
+    const double reach = layers_.reachOf(ours.instance) + layers_.reachOf(other);
+    WideBox line;
+    for (const double along : {-reach, reach}) {
+      line.add(inverse * glm::dvec4(ours.centre() + along * ours.normal, 1));
     }
-    const auto& [a, b, c] = facet.corners;
-    facet.normal = unitOrZero(glm::cross(b - a, c - a));
-    const glm::dvec3 slopes = facet.normal * glm::dmat3(matrix);
-    for (int k = 0; k < 3; ++k) facet.lifts[k] = glm::dot(slopes, moves[k]);
-    facet.least_gap = kLeastGap * (glm::dot(glm::abs(slopes), reach) + kLeastGap * glm::length(a));
-    return facet;
+    // A matrix that flattens its mesh has no inverse.
+    const Box4 box =
+        boxAround(std::isfinite(line.longestSide()) ? line : layers_.meshes_[index].box);
+    const SearchedMesh& theirs = meshes_[index - first_];
+    for (const TriangleTree& tree : theirs.trees) {
+      tree.search(*theirs.mesh, box, work, [&](size_t t) {
+        compare(ours, facetOf(source_, other, cornersIn(*theirs.mesh, t, theirs.decoded)));
+      });
+    }
   }
 
-  void compare(const Facet& a, const Facet& b) {
+  void compare(const Facet& a, const Facet& b) const {
     const std::optional<Gap> gap = gapBetween(a, b);
     if (!gap || std::abs(gap->decoded - gap->source) <= kMostGapChange * gap->source) return;
     const glm::dvec3 p = a.centre();
     const auto mesh_of = [&](const Facet& f) { return source_.instances[f.instance].mesh; };
-    checks_.report(Rule::kSourceLayers, numbers_[mesh_of(a)],
-                   foldHash(hashPoint(toFloat(p)), hashPoint(toFloat(b.centre()))),
-                   "at ({:.7g}, {:.7g}, {:.7g}) it lies {:.3g} from a surface of \"{}\" in the "
-                   "source, but {:.3g} in the pack",
-                   p.x, p.y, p.z, gap->source, source_.meshes[mesh_of(b)].name, gap->decoded);
+    layers_.checks_.report(
+        Rule::kSourceLayers, layers_.numbers_[mesh_of(a)],
+        foldHash(hashPoint(toFloat(p)), hashPoint(toFloat(b.centre()))),
+        "at ({:.7g}, {:.7g}, {:.7g}) it lies {:.3g} from a surface of \"{}\" in the "
+        "source, but {:.3g} in the pack",
+        p.x, p.y, p.z, gap->source, source_.meshes[mesh_of(b)].name, gap->decoded);
   }
 
-  Checks& checks_;
+  LayerChecker& layers_;
   const Scene& source_;
-  std::span<const uint32_t> numbers_;
-  std::vector<Prepared> meshes_;      ///< Per mesh of the source.
-  std::vector<uint32_t> instances_;   ///< Those that the pack has.
-  uint64_t placed_ = 0, stored_ = 0;  ///< Triangles.
-  BoxTree placements_;  ///< Of `instances_`, from the first one's origin so that floats suffice.
+  size_t first_;
+  std::vector<SearchedMesh> meshes_;
+  BoxTree own_placements_;  ///< Of the instances of those meshes, unless they are all.
 };
 
-}  // namespace
-
-void checkLayers(Checks& checks, const Scene& source, std::span<const uint32_t> numbers) {
-  // A step that the user gave is the user's choice, and a lossless pack moves nothing.
-  const std::string_view settings = checks.pack.info().settings;
-  if (settings.find("position-step=auto") == std::string_view::npos ||
-      (checks.pack.info().flags & MB_PACK_LOSSLESS) != 0) {
-    return;
+LayerChecker::LayerChecker(Checks& checks, const Scene& source, std::span<const uint32_t> numbers,
+                           Stash& stash)
+    : checks_(checks), source_(source), numbers_(numbers), stash_(stash), meshes_(numbers.size()) {
+  uint64_t stored = 0;
+  for (uint32_t i = 0; i < source.instances.size(); ++i) {
+    const uint32_t mesh = source.instances[i].mesh;
+    if (numbers[mesh] == MB_NONE) continue;
+    instances_.push_back(i);
+    const uint64_t triangles = sizeOf(source.meshes[mesh]).triangles;
+    placed_ += triangles;
+    if (meshes_[mesh].first_instance != MB_NONE) continue;
+    meshes_[mesh].first_instance = i;
+    stored += triangles;
   }
-  LayerChecker(checks, source, numbers).check();
+  is_thinned_ = placed_ > std::max(kMostPlaced, 4 * stored);
+}
+
+bool LayerChecker::appliesTo(const MbInfo& info) {
+  return std::string_view(info.settings).find("position-step=auto") != std::string_view::npos &&
+         (info.flags & MB_PACK_LOSSLESS) == 0;
+}
+
+uint64_t LayerChecker::bytesFor(const SourceSize& mesh) {
+  // The numbering of points, or a tree over triangles that lie in no order.
+  return std::max(32 * mesh.vertices, 48 * mesh.triangles);
+}
+
+void LayerChecker::choose(uint32_t index, const Mesh& mesh, const DecodedPositions& decoded) {
+  Chosen& chosen = meshes_[index];
+  const std::vector<uint32_t> sites =
+      chooseLayerSites(mesh, checks_.pack.meshes()[numbers_[index]].position_step, placed_);
+  Array<Corners> triangles(sites.size());
+  std::ranges::transform(sites, triangles.begin(),
+                         [&](uint32_t t) { return cornersIn(mesh, t, decoded); });
+  chosen.triangles = stash_.keep(std::move(triangles));
+  const size_t count = mesh.triangleCount();
+  if (is_thinned_) {
+    Array<Corners> few;
+    for (size_t t = 0; t < count; t += divideUp(count, kRepeatMeasurements))
+      few.push_back(cornersIn(mesh, t, decoded));
+    chosen.few = stash_.keep(std::move(few));
+  }
+  chosen.exact = stash_.keep(decoded.exact());
+  Box4 box;
+  for (size_t t = 0; t < count; ++t) box.add(triangleBox(mesh, t));
+  chosen.box = widened(box);
+}
+
+double LayerChecker::reachOf(uint32_t instance) const {
+  const Instance& own = source_.instances[instance];
+  return kReachSteps * checks_.pack.meshes()[numbers_[own.mesh]].position_step *
+         largestScale(toGlm(own.matrix));
+}
+
+glm::dvec3 LayerChecker::origin() const {
+  return toGlm(source_.instances[instances_[0]].matrix)[3];
+}
+
+Box4 LayerChecker::placedBox(uint32_t instance) const {
+  const glm::dmat4 matrix = toGlm(source_.instances[instance].matrix);
+  const WideBox& own = meshes_[source_.instances[instance].mesh].box;
+  WideBox box;
+  for (int k = 0; k < 8; ++k) box.add(glm::dvec3(matrix * glm::dvec4(own.corner(k), 1)) - origin());
+  const double reach = reachOf(instance);
+  return boxAround({box.low - reach, box.high + reach});
+}
+
+void LayerChecker::finish(uint64_t room) {
+  Array<Box4> boxes;
+  for (const uint32_t i : instances_) boxes.push_back(placedBox(i));
+  placements_ = BoxTree(boxes);
+  std::vector<uint64_t> needs;
+  for (const Mesh& mesh : source_.meshes) {
+    const SourceSize size = sizeOf(mesh);
+    const bool is_baked = numbers_[needs.size()] != MB_NONE;
+    needs.push_back(is_baked ? (mesh.stored ? size.bytes : 0) + bytesFor(size) : 0);
+  }
+  size_t first = 0;
+  for (const size_t end : cutIntoRuns(needs, room)) {
+    if (first > 0) platform::releaseFreedMemory();
+    Search(*this, std::exchange(first, end), end).run();
+  }
 }
 
 }  // namespace meshbake

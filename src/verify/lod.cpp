@@ -29,6 +29,7 @@ void checkOrder(Checks& checks, uint32_t m) {
   const UnpackedPack& unpacked = checks.unpacked;
   const MbMeshletLod lod = unpacked.lod[m];
   const MbGroup& group = checks.pack.groups()[lod.group];
+  const uint64_t number = checks.meshletNumber(group.mesh, m);
   if (lod.source == MB_NONE) {
     const auto held = [&](uint32_t vertex) {
       return glm::distance(toDouble(unpacked.positions[vertex]), toDouble(group.center)) <=
@@ -37,23 +38,23 @@ void checkOrder(Checks& checks, uint32_t m) {
     if (group.error >= 0 && std::ranges::all_of(unpacked.vertices(unpacked.meshlets[m]), held)) {
       return;
     }
-    checks.report(Rule::kLodOrder, group.mesh, m, "group {} does not bound its meshlet {}",
-                  lod.group, m);
+    checks.report(Rule::kLodOrder, group.mesh, number, "group {} does not bound its meshlet {}",
+                  lod.group, number);
     return;
   }
   const MbGroup& source = checks.pack.groups()[lod.source];
   if (!std::isfinite(source.error) || !bounds(group, source) || group.level <= source.level) {
-    checks.report(Rule::kLodOrder, group.mesh, m,
+    checks.report(Rule::kLodOrder, group.mesh, number,
                   "meshlet {} comes from group {} (level {}, error {}, radius {}), which its own "
                   "group {} (level {}, error {}, radius {}) does not bound",
-                  m, lod.source, source.level, source.error, source.radius, lod.group, group.level,
-                  group.error, group.radius);
+                  number, lod.source, source.level, source.error, source.radius, lod.group,
+                  group.level, group.error, group.radius);
   }
   const uint32_t page = checks.pack.groups()[checks.pack.info().group_leads[lod.group]].page;
   if (!dependsOn(checks.pack, source.page, page)) {
-    checks.report(Rule::kLodPages, group.mesh, m,
-                  "page {} refines meshlet {} but does not depend on its page, {}", source.page, m,
-                  page);
+    checks.report(Rule::kLodPages, group.mesh, number,
+                  "page {} refines meshlet {} but does not depend on its page, {}", source.page,
+                  number, page);
   }
 }
 
@@ -134,12 +135,14 @@ void checkNodes(Checks& checks) {
 
 }  // namespace
 
-void checkLod(Checks& checks) {
+void checkLodOrder(Checks& checks) {
   parallelBlocks(checks.unpacked.lod.size(), kCheckMeshlets, [&](size_t begin, size_t end) {
     for (size_t m = begin; m < end; ++m) checkOrder(checks, static_cast<uint32_t>(m));
   });
+}
+
+void checkHierarchy(Checks& checks) {
   checkLeadsAndCells(checks);
-  checkCracks(checks);
   checkNodes(checks);
 }
 

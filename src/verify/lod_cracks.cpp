@@ -1,18 +1,18 @@
 // No cut has a crack if each group's replacement keeps the edges at which the group meets anything
 // else: another group, another material or another instance. Only an open border may change.
 
+#include "verify/lod_cracks.hpp"
+
 #include <algorithm>
 #include <optional>
-#include <unordered_map>
+#include <tuple>
 #include <unordered_set>
 
-#include "base/disjoint_sets.hpp"
 #include "base/geometry.hpp"
 #include "base/matrix.hpp"
 #include "base/parallel.hpp"
 #include "format/format.hpp"
 #include "unpack/geometry.hpp"
-#include "verify/checks.hpp"
 
 namespace meshbake {
 namespace {
@@ -47,149 +47,112 @@ bool has(const Edges& edges, uint64_t key) {
   return std::ranges::binary_search(edges, key, {}, &Edge::key);
 }
 
-class CrackChecker {
+/// The groups of one object.
+class ObjectCracks {
  public:
-  explicit CrackChecker(Checks& checks)
-      : checks_(checks),
-        pack_(checks.pack),
-        unpacked_(checks.unpacked),
-        leads_(pack_.info().group_leads),
-        members_(pack_.groups().size()),
-        made_(members_.size()),
-        objects_(pack_.meshes().size()) {
-    DisjointSets sets(objects_.size());
-    for (uint32_t g = 0; g < members_.size(); ++g)
-      sets.join(pack_.groups()[g].mesh, pack_.groups()[leads_[g]].mesh);
-    for (const MbInstance& i : pack_.assemblyInstances())
-      sets.join(i.mesh, pack_.assemblyInstances()[0].mesh);
-    for (uint32_t mesh = 0; mesh < objects_.size(); ++mesh) objects_[mesh] = sets.find(mesh);
-    for (uint32_t m = 0; m < unpacked_.lod.size(); ++m) {
-      members_[leads_[unpacked_.lod[m].group]].push_back(m);
-      if (!unpacked_.isSource(m)) made_[leads_[unpacked_.lod[m].source]].push_back(m);
-    }
+  ObjectCracks(Checks& checks, std::span<const uint32_t> meshes)
+      : checks_(checks), pack_(checks.pack), unpacked_(checks.unpacked), meshes_(meshes) {}
+
+  /// The edges of the finest meshlets that nothing in the object meets.
+  [[nodiscard]] Edges border() const {
+    std::vector<uint32_t> finest;
+    forEachMeshlet([&](uint32_t m, MbMeshletLod lod) {
+      if (lod.source == MB_NONE || pack_.groups()[lod.source].meshlet_count == 0)
+        finest.push_back(m);
+    });
+    std::vector<Edges> parts(divideUp(finest.size(), kCheckMeshlets));
+    parallelBlocks(finest.size(), kCheckMeshlets, [&](size_t begin, size_t end) {
+      Edges& part = parts[begin / kCheckMeshlets];
+      part = edgesOf(std::span(finest).subspan(begin, end - begin), false);
+      part.shrink_to_fit();
+    });
+    Edges edges = flatten(std::move(parts));
+    settle(edges);
+    std::erase_if(edges, [](const Edge& edge) { return edge.balance == 0; });
+    return edges;
   }
 
-  void check() {
-    findOpenEdges();
+  /// `open` has the keys of the edges that may change, in order.
+  void check(std::vector<uint64_t> open) {
+    open_ = std::move(open);
+    const uint32_t* const leads = pack_.info().group_leads;
+    std::map<uint32_t, std::map<uint32_t, Group>> levels;
+    const auto group_of = [&](uint32_t g) -> Group& {
+      return levels[pack_.groups()[leads[g]].level][leads[g]];
+    };
+    forEachMeshlet([&](uint32_t m, MbMeshletLod lod) {
+      group_of(lod.group).members.push_back(m);
+      if (lod.source != MB_NONE) group_of(lod.source).made.push_back(m);
+    });
     // A replacement's new outline is open too. It comes from a group of a lower level.
-    std::map<uint32_t, std::vector<uint32_t>> levels;
-    for (uint32_t g = 0; g < members_.size(); ++g) {
-      if (!members_[g].empty() && std::isfinite(pack_.groups()[g].error))
-        levels[pack_.groups()[g].level].push_back(g);
-    }
     for (const auto& [level, groups] : levels) {
-      std::vector<std::vector<uint64_t>> opened(groups.size());
-      parallelFor(groups.size(), [&](size_t i) { opened[i] = checkGroup(groups[i]); });
-      for (const std::vector<uint64_t>& keys : opened) open_.insert(keys.begin(), keys.end());
+      std::vector<std::pair<uint32_t, const Group*>> replaced;
+      for (const auto& [lead, group] : groups) {
+        if (!group.members.empty() && std::isfinite(pack_.groups()[lead].error))
+          replaced.emplace_back(lead, &group);
+      }
+      std::vector<std::vector<uint64_t>> opened(replaced.size());
+      parallelFor(replaced.size(), [&](size_t i) {
+        opened[i] = checkGroup(replaced[i].first, *replaced[i].second);
+      });
+      const auto known = static_cast<ptrdiff_t>(open_.size());
+      for (const auto& keys : opened) open_.insert(open_.end(), keys.begin(), keys.end());
+      std::sort(open_.begin() + known, open_.end());
+      std::ranges::inplace_merge(open_, open_.begin() + known);
     }
   }
 
  private:
-  [[nodiscard]] uint32_t objectOf(uint32_t meshlet) const {
-    return objects_[pack_.groups()[unpacked_.lod[meshlet].group].mesh];
+  /// The meshlets of a group, and those made from it.
+  struct Group {
+    std::vector<uint32_t> members, made;
+  };
+
+  template <class Visit>
+  void forEachMeshlet(const Visit& visit) const {
+    for (const uint32_t mesh : meshes_) {
+      const UnpackedMesh& run = unpacked_.meshes[mesh];
+      for (uint32_t m = run.first_meshlet; m < run.first_meshlet + run.meshlet_count; ++m)
+        visit(m, unpacked_.lod[m]);
+    }
   }
+
+  [[nodiscard]] bool isOpen(uint64_t key) const { return std::ranges::binary_search(open_, key); }
 
   /// The edges of the meshlets that have no opposite within their own, or with `inner` all.
   [[nodiscard]] Edges edgesOf(std::span<const uint32_t> meshlets, bool inner) const {
     Edges edges;
     std::array<uint64_t, format::kMaxMeshletSize> keys = {};
-    std::vector<uint8_t> runs(keys.size() * keys.size());
+    std::vector<uint8_t> runs(size_t{pack_.info().max_vertices} * pack_.info().max_vertices);
     for (const uint32_t m : meshlets) {
       const MbMeshletDesc& meshlet = unpacked_.meshlets[m];
       const std::span vertices = unpacked_.vertices(meshlet);
       for (size_t v = 0; v < vertices.size(); ++v)
-        keys[v] = foldHash(hashPoint(unpacked_.positions[vertices[v]]), objectOf(m));
+        keys[v] = hashPoint(unpacked_.positions[vertices[v]]);
       const uint8_t* corners = &unpacked_.primitive_indices[meshlet.primBegin];
       const auto for_each_edge = [&](const auto& visit) {
-        for (uint32_t i = 0; i < 3 * meshlet.primCount; ++i)
-          visit(corners[i], corners[i % 3 == 2 ? i - 2 : i + 1]);
+        for (const uint8_t* c = corners; c != corners + size_t{3} * meshlet.primCount; c += 3) {
+          const auto [a, b, last] = std::array<size_t, 3>{c[0], c[1], c[2]};
+          visit(a, b);
+          visit(b, last);
+          visit(last, a);
+        }
       };
       const auto count = [&](size_t a, size_t b) -> uint8_t& {
         return runs[a * vertices.size() + b];
       };
       for_each_edge([&](size_t a, size_t b) { ++count(a, b); });
       for_each_edge([&](size_t a, size_t b) {
-        if (keys[a] == keys[b] || (!inner && count(a, b) == count(b, a))) return;
+        if ((!inner && count(a, b) == count(b, a)) || keys[a] == keys[b]) return;
         edges.push_back({foldHash(std::min(keys[a], keys[b]), std::max(keys[a], keys[b])),
                          keys[a] < keys[b] ? 1 : -1, vertices[keys[a] < keys[b] ? a : b],
                          vertices[keys[a] < keys[b] ? b : a]});
       });
-      for_each_edge([&](size_t a, size_t b) { count(a, b) = 0; });
+      std::fill_n(runs.data(), vertices.size() * vertices.size(), 0);
     }
     settle(edges);
     if (!inner) std::erase_if(edges, [](const Edge& edge) { return edge.balance == 0; });
     return edges;
-  }
-
-  /// Those of the finest meshlets that nothing meets.
-  void findOpenEdges() {
-    std::vector<std::vector<uint32_t>> finest(objects_.size());
-    for (uint32_t m = 0; m < unpacked_.lod.size(); ++m) {
-      if (unpacked_.isSource(m) || pack_.groups()[unpacked_.lod[m].source].meshlet_count == 0)
-        finest[objectOf(m)].push_back(m);
-    }
-    std::vector<Edges> borders(finest.size());
-    parallelFor(finest.size(), [&](size_t o) {
-      std::vector<Edges> parts(divideUp(finest[o].size(), kCheckMeshlets));
-      parallelBlocks(finest[o].size(), kCheckMeshlets, [&](size_t begin, size_t end) {
-        parts[begin / kCheckMeshlets] =
-            edgesOf(std::span(finest[o]).subspan(begin, end - begin), false);
-      });
-      borders[o] = flatten(std::move(parts));
-      settle(borders[o]);
-      std::erase_if(borders[o], [](const Edge& edge) { return edge.balance == 0; });
-    });
-    const bool locked =
-        std::string_view(pack_.info().settings).find("lock-borders=true") != std::string_view::npos;
-    for (uint32_t o = 0; o < borders.size(); ++o) {
-      // An assembly's borders also run round the parts that it merged or left out.
-      if (locked && o < pack_.sourceMeshes().size()) continue;
-      for (const Edge& edge : borders[o]) open_.insert(edge.key);
-    }
-    // Version 1.0 let the instances of a large scene part.
-    if (checks_.knowsScene()) closeContacts(borders);
-  }
-
-  /// An open edge that another instance has too, the other way round, is not open.
-  void closeContacts(std::span<const Edges> borders) {
-    const auto places = [&](const MbInstance& i) {
-      return objects_[i.mesh] == i.mesh && (i.flags & MB_INSTANCE_HIDDEN) == 0;
-    };
-    double cell = kInfinity;
-    for (const MbInstance& i : pack_.instances()) {
-      const double step = pack_.meshes()[i.mesh].position_step * largestScale(toGlm(i.matrix));
-      if (places(i) && !borders[i.mesh].empty() && step > 0) cell = std::min(cell, step / 64);
-    }
-    struct Owner {
-      const MbInstance* instance;
-      uint64_t key;
-      bool rises;  ///< From the end with the lower hash.
-    };
-    std::unordered_map<uint64_t, Owner> placed;
-    size_t count = 0;
-    for (const MbInstance& i : pack_.instances()) {
-      if (!places(i)) continue;
-      count += borders[i.mesh].size();
-      if (count > kMostPlacedEdges) break;
-      const glm::dmat4 matrix = toGlm(i.matrix);
-      const auto hash = [&](uint32_t vertex) {
-        const glm::dvec4 p =
-            glm::round(matrix * glm::dvec4(toDouble(unpacked_.positions[vertex]), 1) / cell) + 0.0;
-        return foldHash(foldHash(std::bit_cast<uint64_t>(p.x), std::bit_cast<uint64_t>(p.y)),
-                        std::bit_cast<uint64_t>(p.z));
-      };
-      for (const Edge& edge : borders[i.mesh]) {
-        const uint64_t a = hash(edge.from);
-        const uint64_t b = hash(edge.to);
-        const bool rises =
-            (a < b) == ((edge.balance > 0) == ((i.flags & MB_INSTANCE_MIRRORED) == 0));
-        const auto [other, fresh] = placed.try_emplace(foldHash(std::min(a, b), std::max(a, b)),
-                                                       Owner{&i, edge.key, rises});
-        if (other->second.instance == &i || other->second.rises == rises || a == b) continue;
-        open_.erase(edge.key);
-        open_.erase(other->second.key);
-      }
-    }
   }
 
   /// If so, a replacement that has it once has a new outline, and yet no hole.
@@ -208,9 +171,9 @@ class CrackChecker {
   }
 
   /// Returns the edges that the replacement opens.
-  std::vector<uint64_t> checkGroup(uint32_t g) {
-    const Edges before = edgesOf(members_[g], false);
-    const Edges after = edgesOf(made_[g], false);
+  std::vector<uint64_t> checkGroup(uint32_t g, const Group& group) const {
+    const Edges before = edgesOf(group.members, false);
+    const Edges after = edgesOf(group.made, false);
     const auto report = [&](std::string_view what, const Edge& edge) {
       const MbFloat3 p = unpacked_.positions[edge.from];
       checks_.report(Rule::kLodBorder, pack_.groups()[g].mesh, g,
@@ -222,13 +185,14 @@ class CrackChecker {
     bool borders = false;
     std::vector<uint64_t> opened;
     for (const Edge& edge : before) {
-      borders |= open_.contains(edge.key);
+      const bool is_open = isOpen(edge.key);
+      borders |= is_open;
       // An open edge may come to lie on it.
       const auto same = std::ranges::lower_bound(after, edge.key, {}, &Edge::key);
       if (same == after.end() || same->key != edge.key || same->balance != edge.balance)
         opened.push_back(edge.key);
-      if (open_.contains(edge.key) || has(after, edge.key)) continue;
-      if (!all) all = edgesOf(made_[g], true);
+      if (is_open || has(after, edge.key)) continue;
+      if (!all) all = edgesOf(group.made, true);
       if (has(*all, edge.key)) continue;
       report("crack", edge);
       break;
@@ -238,9 +202,9 @@ class CrackChecker {
       if (has(before, edge.key)) continue;
       opened.push_back(edge.key);
       if (borders) continue;
-      if (!all) all = edgesOf(members_[g], true);
+      if (!all) all = edgesOf(group.members, true);
       if (has(*all, edge.key)) continue;
-      if (!repeatsATriangle(members_[g])) report("hole", edge);
+      if (!repeatsATriangle(group.members)) report("hole", edge);
       borders = true;
     }
     return opened;
@@ -249,17 +213,166 @@ class CrackChecker {
   Checks& checks_;
   const Pack& pack_;
   const UnpackedPack& unpacked_;
-  const uint32_t* leads_;
-  /// Per lead, the meshlets of its group, and those made from it.
-  std::vector<std::vector<uint32_t>> members_, made_;
-  std::vector<uint32_t> objects_;  ///< Per mesh, one of those that it shares groups with.
-  std::unordered_set<uint64_t> open_;
+  std::span<const uint32_t> meshes_;
+  std::vector<uint64_t> open_;
 };
+
+/// An open edge where an instance puts it.
+struct PlacedEdge {
+  uint64_t key;
+  uint32_t instance;
+  uint32_t edge : 31;  ///< In its object's border.
+  uint32_t rises : 1;  ///< From the end with the lower hash.
+};
+
+uint64_t hashPlaced(const glm::dmat4& matrix, MbFloat3 point, double cell) {
+  const glm::dvec4 p = glm::round(matrix * glm::dvec4(toDouble(point), 1) / cell) + 0.0;
+  return foldHash(foldHash(std::bit_cast<uint64_t>(p.x), std::bit_cast<uint64_t>(p.y)),
+                  std::bit_cast<uint64_t>(p.z));
+}
 
 }  // namespace
 
-void checkCracks(Checks& checks) {
-  CrackChecker(checks).check();
+CrackChecker::CrackChecker(const Checks& checks, const Objects& objects, Stash& stash)
+    : pack_(checks.pack),
+      objects_(objects),
+      stash_(stash),
+      is_locked_(std::string_view(pack_.info().settings).find("lock-borders=true") !=
+                 std::string_view::npos),
+      borders_(objects.of.size()) {
+  size_t placed = 0;
+  for (uint32_t i = pack_.info().instance_count; i-- > 0;) {
+    if (!places(pack_.instances()[i])) continue;
+    borders_[pack_.instances()[i].mesh].first_instance = i;
+    ++placed;
+  }
+  // Version 1.0 let the instances of a large scene part.
+  has_contacts_ = checks.knowsScene() && !is_locked_ && placed > 1;
+}
+
+uint64_t CrackChecker::bytesFor(const DecodedSize& mesh) {
+  // By Euler's formula. Seams count as open here, and so do the levels that are never held.
+  const uint64_t open =
+      std::min(2 * mesh.vertices - std::min(2 * mesh.vertices, mesh.triangles), 3 * mesh.triangles);
+  return 2 * sizeof(Edge) * open + 8 * sizeof(uint32_t) * mesh.meshlets;
+}
+
+bool CrackChecker::places(const MbInstance& instance) const {
+  return objects_.of[instance.mesh] == instance.mesh && (instance.flags & MB_INSTANCE_HIDDEN) == 0;
+}
+
+// Once those that wait have kMostPlacedEdges, no instance after all of theirs is looked at.
+bool CrackChecker::mayMeetOthers(const Border& border) {
+  if (!has_contacts_ || border.size == 0 || border.first_instance == MB_NONE) return false;
+  const std::scoped_lock lock(mutex_);
+  if (waiting_edges_ > kMostPlacedEdges) return border.first_instance < last_waiting_instance_;
+  waiting_edges_ += border.size;
+  last_waiting_instance_ = std::max(last_waiting_instance_, border.first_instance);
+  return true;
+}
+
+void CrackChecker::begin(Checks& checks) {
+  parallelFor(checks.part.meshes.size(), [&](size_t i) {
+    const uint32_t object = checks.part.meshes[i];
+    if (objects_.of[object] != object) return;
+    ObjectCracks cracks(checks, objects_.meshes[object]);
+    // An assembly's borders also run round the parts that it merged or left out.
+    if (is_locked_ && object < pack_.sourceMeshes().size()) return cracks.check({});
+    Edges edges = cracks.border();
+    Border& border = borders_[object];
+    border.size = edges.size();
+    if (!mayMeetOthers(border)) {
+      std::vector<uint64_t> keys(edges.size());
+      std::ranges::transform(std::exchange(edges, {}), keys.begin(), &Edge::key);
+      return cracks.check(std::move(keys));
+    }
+    Array<OpenEdge> open(edges.size());
+    std::ranges::transform(edges, open.begin(), [&](const Edge& edge) {
+      const MbFloat3 from = checks.unpacked.positions[edge.from];
+      const MbFloat3 to = checks.unpacked.positions[edge.to];
+      return edge.balance > 0 ? OpenEdge{edge.key, from, to} : OpenEdge{edge.key, to, from};
+    });
+    border.is_closed.resize(open.size());
+    border.edges = stash_.keep(std::move(open));
+  });
+}
+
+double CrackChecker::contactCell() const {
+  double cell = kInfinity;
+  for (const MbInstance& i : pack_.instances()) {
+    if (!places(i) || borders_[i.mesh].size == 0) continue;
+    const double step = pack_.meshes()[i.mesh].position_step * largestScale(toGlm(i.matrix));
+    if (step > 0) cell = std::min(cell, step / 64);
+  }
+  return cell;
+}
+
+/// An open edge that another instance has too, the other way round, is not open.
+void CrackChecker::closeContacts(uint64_t room) {
+  const double cell = contactCell();
+  std::vector<uint32_t> instances;
+  uint64_t count = 0;
+  for (uint32_t i = 0; i < pack_.instances().size(); ++i) {
+    const uint64_t size =
+        places(pack_.instances()[i]) ? borders_[pack_.instances()[i].mesh].size : 0;
+    if (count + size > kMostPlacedEdges) break;
+    count += size;
+    if (size > 0) instances.push_back(i);
+  }
+  // Each round takes the edges with some of the keys.
+  constexpr uint64_t kLeastRoom = 8 << 20;
+  const uint64_t rounds = 1 + count * sizeof(PlacedEdge) / std::max(room / 2, kLeastRoom);
+  std::vector<PlacedEdge> placed;
+  placed.reserve((count + count / 16) / rounds);
+  Array<OpenEdge> scratch;
+  for (uint64_t round = 0; round < rounds; ++round, placed.clear()) {
+    for (const uint32_t i : instances) {
+      const MbInstance& instance = pack_.instances()[i];
+      const glm::dmat4 matrix = toGlm(instance.matrix);
+      const std::span edges = borders_[instance.mesh].edges.get(scratch);
+      for (uint32_t e = 0; e < edges.size(); ++e) {
+        const uint64_t a = hashPlaced(matrix, edges[e].from, cell);
+        const uint64_t b = hashPlaced(matrix, edges[e].to, cell);
+        const uint64_t key = foldHash(std::min(a, b), std::max(a, b));
+        const bool rises = (a < b) == ((instance.flags & MB_INSTANCE_MIRRORED) == 0);
+        if (a != b && key % rounds == round) placed.push_back({key, i, e, rises});
+      }
+    }
+    std::ranges::sort(placed, {}, [](const PlacedEdge& edge) {
+      return std::tuple(edge.key, edge.instance, uint32_t{edge.edge});
+    });
+    const PlacedEdge* first = placed.data();
+    for (const PlacedEdge& edge : placed) {
+      if (edge.key != first->key) first = &edge;
+      if (edge.instance == first->instance || edge.rises == first->rises) continue;
+      for (const PlacedEdge* each : {first, &edge})
+        borders_[pack_.instances()[each->instance].mesh].is_closed[each->edge] = true;
+    }
+  }
+}
+
+void CrackChecker::finish(const Tour& tour, std::vector<uint64_t> needs) {
+  if (waiting_edges_ == 0) return;
+  closeContacts(tour.room());
+  for (size_t mesh = 0; mesh < needs.size(); ++mesh) {
+    if (borders_[objects_.of[mesh]].edges.size() == 0) needs[mesh] = 0;
+  }
+  const auto check_part = [&](Checks& checks) {
+    parallelFor(checks.part.meshes.size(), [&](size_t i) {
+      const uint32_t object = checks.part.meshes[i];
+      const Border& border = borders_[object];
+      if (border.edges.size() == 0) return;
+      Array<OpenEdge> scratch;
+      const std::span edges = border.edges.get(scratch);
+      std::vector<uint64_t> keys;
+      for (size_t e = 0; e < edges.size(); ++e) {
+        if (!border.is_closed[e]) keys.push_back(edges[e].key);
+      }
+      scratch = Array<OpenEdge>();
+      ObjectCracks(checks, objects_.meshes[object]).check(std::move(keys));
+    });
+  };
+  tour.visit(needs, check_part, Unpacker::Values::kPositions);
 }
 
 }  // namespace meshbake

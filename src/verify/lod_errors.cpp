@@ -8,7 +8,6 @@
 #include <numbers>
 #include <set>
 
-#include "base/disjoint_sets.hpp"
 #include "base/matrix.hpp"
 #include "base/parallel.hpp"
 #include "meshbake/export.hpp"
@@ -29,6 +28,11 @@ constexpr double kRatioStep = 1.03;
 constexpr double kHugeRatio = 1e6;
 /// No more triangles of an assembly's instances are sampled for one cut.
 constexpr uint64_t kMostPlacedTriangles = 1 << 20;
+constexpr size_t kTrianglesPerTask = 2048;
+/// That of verify(), which gives a triangle up to 16 samples.
+constexpr uint32_t kDensity = 4;
+/// Of the distance, how far from a sample its searches reach, one after the other.
+constexpr std::array kReaches = {1.0 / 16, 1.0 / 4, 1.0};
 
 struct UvSet {
   std::span<const float> values;
@@ -42,47 +46,148 @@ struct Sample {
   double rounding;  ///< Of doubles, on a triangle of its size.
 };
 
+double nextRatio(double ratio) {
+  return ratio < 1 ? std::min(ratio * kRatioStep, 1.0) : ratio * (ratio < 2 ? kRatioStep : 2);
+}
+
+/// What the measurement keeps from one part of the pack to the next.
+struct ErrorLedger {
+  /// A cut of the assembly, and the instances that are measured against it.
+  struct AssemblyCut {
+    double claim;
+    std::vector<const MbInstance*> members;
+    /// Rays are dear, so one answer serves all the samples in a cube as wide as the claim.
+    std::set<std::array<double, 3>> enclosed = {};
+  };
+
+  const Objects& objects;
+  std::span<const uint64_t> source_triangles;
+  uint32_t density;
+  std::array<std::atomic<double>, 2> ratios;  ///< To the source, and from it.
+  std::vector<AssemblyCut> cuts = {};
+  /// Per mesh and triangle of the assembly, a bit for each sample that no part has been near.
+  std::vector<std::vector<uint16_t>> unmatched = {};
+  /// For each sample of the first triangle that is left with some, its least ratio so far.
+  std::vector<double> nearest = {};
+};
+
+/// Measures in one part of the pack, which has the whole assembly.
 class ErrorMeasurer {
  public:
-  ErrorMeasurer(Checks& checks, uint32_t density, double least)
+  ErrorMeasurer(Checks& checks, ErrorLedger& ledger)
       : checks_(checks),
         pack_(checks.pack),
         unpacked_(checks.unpacked),
-        density_(density),
-        ratios_{least, least},
+        ledger_(ledger),
         finest_(unpacked_.meshes.size()),
         uvs_(finest_.size()) {
-    parallelFor(finest_.size(), [&](size_t m) {
-      const auto mesh = static_cast<uint32_t>(m);
-      finest_[m] = cut(mesh, std::nullopt);
-      for (const MbAttribute& a : pack_.attributes(pack_.meshes()[m])) {
+    parallelFor(checks.part.meshes.size(), [&](size_t i) {
+      const uint32_t mesh = checks.part.meshes[i];
+      finest_[mesh] = cut(mesh, std::nullopt);
+      for (const MbAttribute& a : pack_.attributes(pack_.meshes()[mesh])) {
         if (a.semantic != MB_UV) continue;
-        uvs_[m].push_back({attributeValues(pack_, unpacked_, mesh, MB_UV, a.index), 0});
-        uvs_[m].back().length = averageLength(*finest_[m], uvs_[m].size() - 1);
+        uvs_[mesh].push_back({attributeValues(pack_, unpacked_, mesh, MB_UV, a.index), 0});
+        uvs_[mesh].back().length = averageLength(*finest_[mesh], uvs_[mesh].size() - 1);
       }
+    });
+    coarse_ = assemblySheets(
+        [&](uint32_t mesh) { return made(mesh, [](const MbGroup&) { return true; }); });
+  }
+
+  void measureObjects() {
+    std::vector<uint32_t> skins(finest_.size(), MB_NONE);
+    for (const MbInstance& instance : pack_.instances()) {
+      uint32_t& skin = skins[ledger_.objects.of[instance.mesh]];
+      if (skin == MB_NONE) skin = instance.skin;
+    }
+    parallelFor(checks_.part.meshes.size(), [&](size_t i) {
+      const uint32_t object = checks_.part.meshes[i];
+      std::vector<uint32_t> meshes = ledger_.objects.meshes[object];
+      std::erase_if(meshes, [&](uint32_t mesh) { return mesh >= pack_.sourceMeshes().size(); });
+      if (!meshes.empty()) measureObject(meshes, skins[object]);
     });
   }
 
-  ErrorRatios run() {
-    DisjointSets sets(finest_.size());
-    for (uint32_t g = 0; g < pack_.groups().size(); ++g) {
-      sets.join(pack_.groups()[g].mesh, pack_.groups()[pack_.info().group_leads[g]].mesh);
+  /// From the part's instances to the cuts of the assembly.
+  void measureToAssembly() {
+    if (coarse_.empty()) return;
+    if (ledger_.cuts.empty()) {
+      for (const double claim : claimsOf(coarse_))
+        ledger_.cuts.push_back({claim, membersOf(claim, kMostPlacedTriangles)});
     }
-    std::vector<std::vector<uint32_t>> objects(finest_.size());
-    for (uint32_t mesh = 0; mesh < pack_.sourceMeshes().size(); ++mesh)
-      objects[sets.find(mesh)].push_back(mesh);
-    std::vector<uint32_t> skins(finest_.size(), MB_NONE);
-    for (const MbInstance& instance : pack_.instances()) {
-      if (uint32_t& skin = skins[sets.find(instance.mesh)]; skin == MB_NONE) skin = instance.skin;
-    }
-    parallelFor(objects.size(), [&](size_t o) {
-      if (!objects[o].empty()) measureObject(objects[o], skins[o]);
+    const PlacedSurface walls(assemblySheets([&](uint32_t mesh) {
+      return made(mesh, [](const MbGroup& source) { return source.meshlet_count == 0; });
+    }));
+    for (ErrorLedger::AssemblyCut& level : ledger_.cuts) measureToCut(level, walls);
+  }
+
+  /// From the assembly to its instances, if the part has them all.
+  void measureFromAssembly() {
+    if (!coarse_.empty()) measureCoarse(coarse_, allMembers(), nullptr);
+  }
+
+  /// Otherwise this strikes off the samples that are near the part's instances.
+  void matchAssembly(std::span<const double> reaches) {
+    if (coarse_.empty()) return;
+    const PlacedSurface members = allMembers();
+    for (size_t s = ledger_.unmatched.size(); s < coarse_.size(); ++s)
+      ledger_.unmatched.emplace_back(coarse_[s].sheet->triangles.size(), UINT16_MAX);
+    parallelFor(coarse_.size(), [&](size_t s) {
+      parallelBlocks(ledger_.unmatched[s].size(), kTrianglesPerTask, [&](size_t begin, size_t end) {
+        Triangle hint;
+        for (auto t = static_cast<uint32_t>(begin); t < end; ++t) {
+          uint16_t& bits = ledger_.unmatched[s][t];
+          if (bits == 0) continue;
+          const double claim = claimOf({&coarse_[s], t});
+          unsigned left = 0;
+          unsigned bit = 1;
+          forEachSample({&coarse_[s], t}, claim, nullptr, [&](const Sample& sample) {
+            if ((bits & bit) != 0 &&
+                !isWithin(sample, members, claim, true, nullptr, hint, reaches))
+              left |= bit;
+            bit *= 2;
+          });
+          bits = static_cast<uint16_t>(left);
+        }
+      });
     });
-    if (!pack_.cells().empty()) measureAssembly();
-    return {ratios_[0], ratios_[1]};
+  }
+
+  /// Finds how near the part comes to the first triangle that is left. Returns a function that
+  /// reports the triangles as measure() would, for when all parts have been seen.
+  std::function<void(Checks&)> measureUnmatched() {
+    std::vector<std::pair<uint32_t, uint64_t>> places;
+    double claim = 0;
+    for (size_t s = 0; s < coarse_.size(); ++s) {
+      const Sheet& sheet = *coarse_[s].sheet;
+      for (uint32_t t = 0; t < sheet.triangles.size(); ++t) {
+        if (ledger_.unmatched[s][t] == 0) continue;
+        if (places.empty()) claim = approach({&coarse_[s], t}, ledger_.unmatched[s][t]);
+        places.emplace_back(sheet.mesh, checks_.meshletNumber(sheet.mesh, sheet.meshlets[t]));
+        t |= kTrianglesPerTask - 1;
+      }
+    }
+    return [places, claim, ratio = std::ranges::max(ledger_.nearest)](Checks& checks) {
+      for (const auto& [mesh, meshlet] : places)
+        report(checks, mesh, meshlet, ratio, claim, true, nullptr);
+    };
   }
 
  private:
+  static void report(Checks& checks, uint32_t mesh, uint64_t meshlet, double ratio, double claim,
+                     bool to_source, const Pose* pose) {
+    checks.report(Rule::kLodError, mesh, meshlet,
+                  "meshlet {} is {:.3g} from {}{}, where the error is said to be {:.3g}", meshlet,
+                  ratio * claim,
+                  to_source ? "where level 0 looks like it" : "the cut that stands for it",
+                  pose == nullptr ? "" : pose->name, claim);
+  }
+
+  /// Of a triangle above level 0.
+  [[nodiscard]] double claimOf(Triangle t) const {
+    return pack_.groups()[unpacked_.lod[t.placed->sheet->meshlets[t.index]].source].error;
+  }
+
   [[nodiscard]] std::shared_ptr<const Sheet> cut(uint32_t mesh, std::optional<double> error) const {
     return std::make_shared<Sheet>(unpacked_, mesh, selectMeshlets(pack_, unpacked_, mesh, error));
   }
@@ -182,7 +287,8 @@ class ErrorMeasurer {
 
   /// `hint` is tried first, and becomes the triangle that was found.
   bool isWithin(const Sample& sample, const PlacedSurface& other, double limit, bool same_look,
-                const Pose* pose, Triangle& hint) const {
+                const Pose* pose, Triangle& hint,
+                std::span<const double> reaches = kReaches) const {
     limit += sample.rounding;
     const auto accept = [&](Triangle t) {
       if (same_look && t.placed->look != sample.triangle.placed->look) return false;
@@ -196,7 +302,7 @@ class ErrorMeasurer {
       return true;
     };
     return (hint.placed != nullptr && accept(hint)) ||
-           std::ranges::any_of(std::array{1.0 / 16, 1.0 / 4, 1.0}, [&](double share) {
+           std::ranges::any_of(reaches, [&](double share) {
              return other.anyIn({sample.rest - limit * share, sample.rest + limit * share}, accept);
            });
   }
@@ -212,7 +318,7 @@ class ErrorMeasurer {
       return;
     const glm::dmat3 posed = pose == nullptr ? rest : cornersOf(t, pose);
     const auto steps = static_cast<int>(
-        std::clamp<double>(density_ * box.longestSide() / (4 * claim), 1, density_));
+        std::clamp<double>(ledger_.density * box.longestSide() / (4 * claim), 1, ledger_.density));
     const auto at = [&](glm::dvec3 weights) {
       visit(Sample{t, weights, rest * weights, posed * weights,
                    largest(glm::max(-box.low, box.high)) * 0x1p-44});
@@ -224,34 +330,50 @@ class ErrorMeasurer {
     }
   }
 
-  /// From one surface to another. `claim_of(triangle)` is the error there; `excused(sample)` may
-  /// pass one that is farther.
+  /// A ball whose points are all near enough to one triangle.
+  struct NearBall {
+    glm::dvec3 centre = {};
+    double radius = -1;
+
+    [[nodiscard]] bool holds(const glm::dmat3& corners) const {
+      return radius >= 0 &&
+             std::max({lengthSquared(corners[0] - centre), lengthSquared(corners[1] - centre),
+                       lengthSquared(corners[2] - centre)}) <= radius * radius;
+    }
+  };
+
+  /// From one surface to another. `claim_of(triangle)` is the error there, and one for all unless
+  /// it is `to_source`; `excused(sample)` may pass one that is farther.
   template <class ClaimOf, class Excused>
   void measure(std::span<const PlacedSheet> from, const PlacedSurface& to, bool to_source,
                const Pose* pose, const ClaimOf& claim_of, const Excused& excused) {
-    std::atomic<double>& worst = ratios_[to_source ? 0 : 1];
+    std::atomic<double>& worst = ledger_.ratios[to_source ? 0 : 1];
     parallelFor(from.size(), [&](size_t s) {
       const Sheet& sheet = *from[s].sheet;
-      parallelBlocks(sheet.triangles.size(), 2048, [&](size_t begin, size_t end) {
+      parallelBlocks(sheet.triangles.size(), kTrianglesPerTask, [&](size_t begin, size_t end) {
         Triangle hint;
+        NearBall ball;  // Most triangles are far smaller than a coarse cut's claim.
         double ratio = std::min(worst.load(), 1.0);
         for (auto t = static_cast<uint32_t>(begin); t < end && ratio <= 1; ++t) {
+          if (!to_source && pose == nullptr && ball.holds(cornersOf({&from[s], t}))) continue;
           const double claim = claim_of(Triangle{&from[s], t});
           forEachSample({&from[s], t}, claim, pose, [&](const Sample& sample) {
-            if (isWithin(sample, to, ratio * claim, to_source, pose, hint) || excused(sample))
-              return;
-            do {
-              ratio = ratio < 1 ? std::min(ratio * kRatioStep, 1.0)
-                                : ratio * (ratio < 2 ? kRatioStep : 2);
-            } while (ratio < kHugeRatio &&
-                     !isWithin(sample, to, ratio * claim, to_source, pose, hint));
+            const glm::dmat3 point(sample.posed, sample.posed, sample.posed);
+            if (ball.holds(point)) return;
+            if (!isWithin(sample, to, ratio * claim, to_source, pose, hint)) {
+              if (excused(sample)) return;
+              do {
+                ratio = nextRatio(ratio);
+              } while (ratio < kHugeRatio &&
+                       !isWithin(sample, to, ratio * claim, to_source, pose, hint));
+            } else if (!to_source) {
+              ball = {sample.posed,
+                      ratio * claim - std::sqrt(distanceSquared(cornersOf(hint, pose) - point))};
+            }
           });
           if (ratio <= 1) continue;
-          checks_.report(Rule::kLodError, sheet.mesh, sheet.meshlets[t],
-                         "meshlet {} is {:.3g} from {}{}, where the error is said to be {:.3g}",
-                         sheet.meshlets[t], ratio * claim,
-                         to_source ? "where level 0 looks like it" : "the cut that stands for it",
-                         pose == nullptr ? "" : pose->name, claim);
+          report(checks_, sheet.mesh, checks_.meshletNumber(sheet.mesh, sheet.meshlets[t]), ratio,
+                 claim, to_source, pose);
         }
         for (double known = worst; known < ratio && !worst.compare_exchange_weak(known, ratio);) {
         }
@@ -262,10 +384,7 @@ class ErrorMeasurer {
   void measureCoarse(std::span<const PlacedSheet> coarse, const PlacedSurface& source,
                      const Pose* pose) {
     measure(
-        coarse, source, true, pose,
-        [&](Triangle t) {
-          return pack_.groups()[unpacked_.lod[t.placed->sheet->meshlets[t.index]].source].error;
-        },
+        coarse, source, true, pose, [&](Triangle t) { return claimOf(t); },
         [](const Sample&) { return false; });
   }
 
@@ -340,73 +459,148 @@ class ErrorMeasurer {
     return true;
   }
 
-  void measureAssembly() {
-    const auto sheets = [&](const auto& make) {
-      std::vector<PlacedSheet> list;
-      for (const MbInstance& instance : pack_.assemblyInstances())
-        list.push_back({make(instance.mesh), instance.material});
-      return list;
-    };
-    const glm::dmat4 to_assembly = glm::inverse(toGlm(pack_.assemblyInstances()[0].matrix));
-    // The instances of the cells that claim no more, or an even share of them.
-    const auto members = [&](double claim, uint64_t most_triangles) {
-      std::vector<PlacedSheet> list;
-      uint64_t triangles = 0;
-      for (const MbInstance& i : pack_.instances()) {
-        if (i.cell == MB_NONE || pack_.groups()[pack_.cells()[i.cell].group].error > claim)
-          continue;
-        list.push_back({finest_[i.mesh], i.material, to_assembly * toGlm(i.matrix)});
-        triangles += finest_[i.mesh]->triangles.size();
-      }
-      uint64_t index = 0;
-      std::erase_if(list, [&](const PlacedSheet&) {
-        return foldHash(0, index++) % (triangles / most_triangles + 1) != 0;
-      });
-      return list;
-    };
-    const std::vector<PlacedSheet> coarse =
-        sheets([&](uint32_t mesh) { return made(mesh, [](const MbGroup&) { return true; }); });
-    measureCoarse(coarse, PlacedSurface(members(kInfinity, UINT64_MAX)), nullptr);
+  template <class Make>
+  [[nodiscard]] std::vector<PlacedSheet> assemblySheets(const Make& make) const {
+    std::vector<PlacedSheet> list;
+    for (const MbInstance& instance : pack_.assemblyInstances())
+      list.push_back({make(instance.mesh), instance.material});
+    return list;
+  }
 
-    const PlacedSurface walls(sheets([&](uint32_t mesh) {
-      return made(mesh, [](const MbGroup& source) { return source.meshlet_count == 0; });
-    }));
-    for (const double claim : claimsOf(coarse)) {
-      const PlacedSurface level(sheets([&](uint32_t mesh) { return cut(mesh, claim); }));
-      // Rays are dear, so one answer serves all the samples in a cube as wide as the claim.
-      std::mutex mutex;
-      std::set<std::array<double, 3>> enclosed;
-      const auto excused = [&](const Sample& sample) {
-        const glm::dvec3 cube =
-            glm::floor(sample.rest / std::max(claim, walls.box().longestSide() / 32));
-        const std::array key = {cube.x, cube.y, cube.z};
-        const bool known = [&] {
-          const std::scoped_lock lock(mutex);
-          return enclosed.contains(key);
-        }();
-        if (known || !isEnclosed(walls, sample.rest, claim)) return known;
-        const std::scoped_lock lock(mutex);
-        return enclosed.insert(key), true;
-      };
-      measure(
-          members(claim, kMostPlacedTriangles), level, false, nullptr,
-          [&](Triangle) { return claim; }, excused);
+  /// The instances of the cells that claim no more, or an even share of them.
+  [[nodiscard]] std::vector<const MbInstance*> membersOf(double claim,
+                                                         uint64_t most_triangles) const {
+    std::vector<const MbInstance*> list;
+    uint64_t triangles = 0;
+    for (const MbInstance& i : pack_.instances()) {
+      if (i.cell == MB_NONE || pack_.groups()[pack_.cells()[i.cell].group].error > claim) continue;
+      list.push_back(&i);
+      triangles += ledger_.source_triangles[i.mesh];
     }
+    uint64_t index = 0;
+    std::erase_if(list, [&](const MbInstance*) {
+      return foldHash(0, index++) % (triangles / most_triangles + 1) != 0;
+    });
+    return list;
+  }
+
+  /// Those of the instances that the part has, in the assembly's space.
+  [[nodiscard]] std::vector<PlacedSheet> sheetsOf(
+      std::span<const MbInstance* const> members) const {
+    const glm::dmat4 to_assembly = glm::inverse(toGlm(pack_.assemblyInstances()[0].matrix));
+    std::vector<PlacedSheet> list;
+    for (const MbInstance* i : members) {
+      if (finest_[i->mesh])
+        list.push_back({finest_[i->mesh], i->material, to_assembly * toGlm(i->matrix)});
+    }
+    return list;
+  }
+
+  [[nodiscard]] PlacedSurface allMembers() const {
+    return PlacedSurface(sheetsOf(membersOf(kInfinity, UINT64_MAX)));
+  }
+
+  void measureToCut(ErrorLedger::AssemblyCut& own, const PlacedSurface& walls) {
+    const std::vector<PlacedSheet> members = sheetsOf(own.members);
+    if (members.empty()) return;
+    const double claim = own.claim;
+    const PlacedSurface level(assemblySheets([&](uint32_t mesh) { return cut(mesh, claim); }));
+    std::mutex mutex;
+    const auto excused = [&](const Sample& sample) {
+      const glm::dvec3 cube =
+          glm::floor(sample.rest / std::max(claim, walls.box().longestSide() / 32));
+      const std::array key = {cube.x, cube.y, cube.z};
+      const bool known = [&] {
+        const std::scoped_lock lock(mutex);
+        return own.enclosed.contains(key);
+      }();
+      if (known || !isEnclosed(walls, sample.rest, claim)) return known;
+      const std::scoped_lock lock(mutex);
+      return own.enclosed.insert(key), true;
+    };
+    measure(members, level, false, nullptr, [&](Triangle) { return claim; }, excused);
+  }
+
+  /// Lowers ErrorLedger::nearest for the samples that `bits` names. Returns the triangle's claim.
+  double approach(Triangle t, unsigned bits) {
+    const PlacedSurface members = allMembers();
+    size_t index = 0;
+    Triangle hint;
+    forEachSample(t, claimOf(t), nullptr, [&](const Sample& sample) {
+      const bool is_left = (bits >> index & 1) != 0;
+      if (index == ledger_.nearest.size()) ledger_.nearest.push_back(is_left ? kInfinity : 1);
+      double& nearest = ledger_.nearest[index++];
+      double ratio = 1;
+      while (ratio < std::min(nearest, kHugeRatio) &&
+             !isWithin(sample, members, ratio * claimOf(t), true, nullptr, hint)) {
+        ratio = nextRatio(ratio);
+      }
+      nearest = std::min(nearest, ratio);
+    });
+    return claimOf(t);
   }
 
   Checks& checks_;
   const Pack& pack_;
   const UnpackedPack& unpacked_;
-  uint32_t density_;
-  std::array<std::atomic<double>, 2> ratios_;         ///< To the source, and from it.
-  std::vector<std::shared_ptr<const Sheet>> finest_;  ///< Per mesh, level 0.
+  ErrorLedger& ledger_;
+  std::vector<std::shared_ptr<const Sheet>> finest_;  ///< Per mesh of the part, level 0.
   std::vector<std::vector<UvSet>> uvs_;               ///< Per mesh.
+  std::vector<PlacedSheet> coarse_;                   ///< All of the assembly.
 };
 
 }  // namespace
 
 ErrorRatios measureLodErrors(Checks& checks, uint32_t density, double least) {
-  return ErrorMeasurer(checks, density, least).run();
+  const Objects objects(checks.pack);
+  std::vector<uint64_t> source_triangles(checks.pack.meshes().size());
+  countSourceTriangles(checks, source_triangles);
+  ErrorLedger ledger = {objects, source_triangles, density, {least, least}};
+  ErrorMeasurer measurer(checks, ledger);
+  measurer.measureObjects();
+  measurer.measureFromAssembly();
+  measurer.measureToAssembly();
+  return {ledger.ratios[0], ledger.ratios[1]};
+}
+
+void checkLodErrors(const Tour& tour, std::span<const uint64_t> needs, const Objects& objects,
+                    std::span<const uint64_t> source_triangles) {
+  ErrorLedger ledger = {objects, source_triangles, kDensity, {1, 1}};
+  const auto in_each_part = [&](const std::function<void(ErrorMeasurer&)>& step) {
+    const auto visit = [&](Checks& checks) {
+      ErrorMeasurer measurer(checks, ledger);
+      step(measurer);
+    };
+    tour.visit(needs, visit, Unpacker::Values::kAll, true);
+  };
+  const auto is_matched = [&] {
+    return std::ranges::all_of(ledger.unmatched, [](const std::vector<uint16_t>& bits) {
+      return std::ranges::count(bits, 0) == std::ssize(bits);
+    });
+  };
+  // A wide search that fails is slow, so it waits until the narrow ones have been in every part.
+  in_each_part([&](ErrorMeasurer& measurer) {
+    measurer.measureObjects();
+    if (tour.isWhole()) {
+      measurer.measureFromAssembly();
+    } else {
+      measurer.matchAssembly(std::span(kReaches).first(2));
+    }
+    measurer.measureToAssembly();
+  });
+  if (is_matched()) return;
+  in_each_part(
+      [](ErrorMeasurer& measurer) { measurer.matchAssembly(std::span(kReaches).last(1)); });
+  if (is_matched()) return;
+  std::function<void(Checks&)> report;
+  in_each_part([&](ErrorMeasurer& measurer) { report = measurer.measureUnmatched(); });
+  report(tour.checks());
+}
+
+uint64_t lodErrorBytes(const DecodedSize& mesh) {
+  // Trees of all levels, and one more of a cut while it is built.
+  constexpr uint64_t kBytesPerTriangle = 115;
+  return kBytesPerTriangle * mesh.triangles;
 }
 
 }  // namespace meshbake

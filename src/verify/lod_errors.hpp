@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verify/checks.hpp"
+#include "verify/tour.hpp"
 
 namespace meshbake {
 
@@ -13,5 +13,13 @@ struct ErrorRatios {
 /// Samples each triangle on a grid of up to `density` steps along an edge, and reports ratios above
 /// 1. Those below `least` are not told apart.
 ErrorRatios measureLodErrors(Checks& checks, uint32_t density, double least);
+
+/// The same at the density of verify(), for a pack that need not fit in memory. `needs` is as for
+/// Tour::visit(), and `source_triangles` has each mesh's of level 0.
+void checkLodErrors(const Tour& tour, std::span<const uint64_t> needs, const Objects& objects,
+                    std::span<const uint64_t> source_triangles);
+
+/// About what that takes for a mesh, beside the decoded arrays.
+uint64_t lodErrorBytes(const DecodedSize& mesh);
 
 }  // namespace meshbake

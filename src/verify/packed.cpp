@@ -1,18 +1,18 @@
 // The packed layout as a shader reads it, against the classic one.
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "base/attribute_names.hpp"
-#include "base/parallel.hpp"
 #include "verify/checks.hpp"
 
 namespace meshbake {
 namespace {
 
 template <class T>
-bool sameBits(const T& a, const T& b, size_t bytes = sizeof(T)) {
-  return std::memcmp(&a, &b, bytes) == 0;
+bool sameBits(const T& a, const T& b) {
+  return std::memcmp(&a, &b, sizeof(T)) == 0;
 }
 
 class PackedSegmentChecker {
@@ -43,8 +43,9 @@ class PackedSegmentChecker {
 
  private:
   void report(uint32_t m, std::string_view what) {
-    checks_.report(Rule::kPacked, segment_.mesh, first_ + m,
-                   "meshlet {}: {} differ in the packed layout", first_ + m, what);
+    const uint64_t number = checks_.meshletNumber(segment_.mesh, first_ + m);
+    checks_.report(Rule::kPacked, segment_.mesh, number,
+                   "meshlet {}: {} differ in the packed layout", number, what);
   }
 
   [[nodiscard]] bool sameMeshlet(uint32_t m) const {
@@ -78,8 +79,12 @@ class PackedSegmentChecker {
       if (slot == 0)
         return sameBits(mbPackedPosition(words_, packed, local++, step), data_.positions[vertex]);
       const size_t own = vertex - data_.meshes[segment_.mesh].first_vertex;
-      return sameBits(fetch(words_, packed, local++, step).x, values[own * components],
-                      components * sizeof(float));
+      const auto bits =
+          std::bit_cast<std::array<uint32_t, 4>>(fetch(words_, packed, local++, step));
+      uint32_t differences = 0;
+      for (size_t k = 0; k < components; ++k)
+        differences |= bits[k] ^ std::bit_cast<uint32_t>(values[own * components + k]);
+      return differences == 0;
     });
   }
 
@@ -93,26 +98,25 @@ class PackedSegmentChecker {
 
 }  // namespace
 
-void checkPackedPages(Checks& checks, const PackFile& file) {
-  const MbInfo& info = file.info();
-  parallelFor(info.page_count, [&](size_t index) {
-    const MbPage& page = info.pages[index];
-    const auto number = static_cast<uint32_t>(index);
-    Array<uint8_t> scratch;
+void checkPackedPages(Checks& checks, Unpacker& unpacker) {
+  const PackFile& file = unpacker.file();
+  const auto check_page = [&](size_t place, Decoder& decoder, std::span<const uint8_t> stored) {
+    const uint32_t index = checks.part.pages[place];
+    const MbPage& page = file.pack().pages()[index];
+    const std::span segments = checks.part.segmentsIn(page);
     Array<uint32_t> words(page.packed_bytes / 4);
     uint32_t bytes = 0;
-    const MbResult result =
-        Decoder(file.pack())
-            .decodePacked(number, file.pageBytes(number, scratch), words.data(), &bytes);
-    if (result != MB_ERROR_MALFORMED) file.check(result, number);
-    if (result != MB_OK || (info.packed_bytes != 0 && bytes != page.packed_bytes)) {
-      return checks.report(Rule::kPacked, MB_NONE, index,
-                           "page {} does not take the {} bytes that it states in the packed layout",
-                           index, page.packed_bytes);
+    const MbResult result = decoder.decodePacked(index, stored, words.data(), &bytes);
+    if (result != MB_ERROR_MALFORMED) file.check(result, index);
+    if (result == MB_OK && (file.info().packed_bytes == 0 || bytes == page.packed_bytes)) {
+      for (const uint32_t s : segments) PackedSegmentChecker(checks, s, words.data()).check();
+    } else if (segments[0] == page.first_segment) {  // Other parts may have this page too.
+      checks.report(Rule::kPacked, MB_NONE, index,
+                    "page {} does not take the {} bytes that it states in the packed layout", index,
+                    page.packed_bytes);
     }
-    for (uint32_t s = page.first_segment; s < page.first_segment + page.segment_count; ++s)
-      PackedSegmentChecker(checks, s, words.data()).check();
-  });
+  };
+  unpacker.forEachPage(checks.part.pages, check_page);
 }
 
 }  // namespace meshbake

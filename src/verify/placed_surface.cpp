@@ -8,7 +8,12 @@ namespace meshbake {
 
 Sheet::Sheet(const UnpackedPack& unpacked, uint32_t index, std::span<const uint32_t> chosen)
     : mesh(index) {
+  size_t count = 0;
+  for (const uint32_t meshlet : chosen) count += unpacked.meshlets[meshlet].primCount;
+  triangles.reserve(count);
+  meshlets.reserve(count);
   Array<Box4> boxes;
+  boxes.reserve(count);
   for (const uint32_t meshlet : chosen) {
     unpacked.forEachTriangle(meshlet, [&](uint32_t a, uint32_t b, uint32_t c) {
       triangles.push_back({a, b, c});
@@ -35,28 +40,56 @@ PlacedSurface::PlacedSurface(std::vector<PlacedSheet> sheets) : sheets_(std::mov
   tree_ = BoxTree(boxes);
 }
 
-double distanceSquared(const glm::dmat3& corners, const glm::dmat3x2& more) {
-  const auto product = [&](glm::dvec3 a, glm::dvec3 b) {
-    return glm::dot(corners * a, corners * b) + glm::dot(more * a, more * b);
-  };
-  const glm::dmat3 unit(1);
-  const glm::dvec3 ab = unit[1] - unit[0];
+namespace {
+
+/// A point with two further dimensions.
+struct TexturedPoint {
+  glm::dvec3 place;
+  glm::dvec2 more;
+
+  TexturedPoint operator-(const TexturedPoint& b) const { return {place - b.place, more - b.more}; }
+  TexturedPoint operator*(double factor) const { return {place * factor, more * factor}; }
+};
+
+double dot(const TexturedPoint& a, const TexturedPoint& b) {
+  return dot(a.place, b.place) + dot(a.more, b.more);
+}
+
+template <class Point>
+double squareToTriangle(const std::array<Point, 3>& corners) {
+  const Point ab = corners[1] - corners[0];
+  const Point ac = corners[2] - corners[0];
   // At right angles to ab, which keeps a needle's digits.
-  const glm::dvec3 across =
-      unit[2] - unit[0] - ab * (product(ab, unit[2] - unit[0]) / product(ab, ab));
-  glm::dvec3 inside = unit[0];
-  for (const glm::dvec3& way : {ab, across})
-    inside -= way * (product(inside, way) / product(way, way));
-  double nearest =
-      inside.x >= 0 && inside.y >= 0 && inside.z >= 0 ? product(inside, inside) : kInfinity;
-  for (int k = 0; k < 3; ++k) {
-    const glm::dvec3 edge = unit[(k + 1) % 3] - unit[k];
-    const double along = -product(unit[k], edge);
-    const glm::dvec3 point =
-        unit[k] + edge * (along > 0 ? std::min(along / product(edge, edge), 1.0) : 0);
-    nearest = std::min(nearest, product(point, point));
+  const double lean = dot(ab, ac) / dot(ab, ab);
+  const Point across = ac - ab * lean;
+  const double along = dot(corners[0], ab) / dot(ab, ab);
+  const Point beside = corners[0] - ab * along;
+  const double up = dot(beside, across) / dot(across, across);
+  const double weight_b = up * lean - along;
+  if (up <= 0 && weight_b >= 0 && weight_b - up <= 1) {
+    const Point inside = beside - across * up;
+    return dot(inside, inside);
+  }
+  double nearest = kInfinity;
+  for (size_t k = 0; k < 3; ++k) {
+    const Point back = corners[k] - corners[(k + 1) % 3];
+    const double share = dot(corners[k], back);
+    const Point point =
+        corners[k] - back * (share > 0 ? std::min(share / dot(back, back), 1.0) : 0);
+    nearest = std::min(nearest, dot(point, point));
   }
   return nearest;
+}
+
+}  // namespace
+
+double distanceSquared(const glm::dmat3& corners) {
+  return squareToTriangle(std::array{corners[0], corners[1], corners[2]});
+}
+
+double distanceSquared(const glm::dmat3& corners, const glm::dmat3x2& more) {
+  return squareToTriangle(std::array<TexturedPoint, 3>{
+      {{corners[0], more[0]}, {corners[1], more[1]}, {corners[2], more[2]}}});
 }
 
 }  // namespace meshbake

@@ -67,8 +67,9 @@ class PlacedSurface {
   BoxTree tree_;
 };
 
-/// From the origin to the triangle whose corners are the columns, with `more` as two further
-/// dimensions.
-double distanceSquared(const glm::dmat3& corners, const glm::dmat3x2& more = glm::dmat3x2(0));
+/// From the origin to the triangle whose corners are the columns.
+double distanceSquared(const glm::dmat3& corners);
+/// The same with `more` as two further dimensions.
+double distanceSquared(const glm::dmat3& corners, const glm::dmat3x2& more);
 
 }  // namespace meshbake

@@ -4,10 +4,8 @@
 #include <set>
 #include <tuple>
 
-#include "base/parallel.hpp"
 #include "meshbake/export.hpp"
 #include "verify/checks.hpp"
-#include "verify/layers.hpp"
 
 namespace meshbake {
 namespace {
@@ -98,13 +96,21 @@ void checkTree(Checks& checks, const Scene& ours, const Scene& source) {
 /// For each mesh of the source, its index in the pack, or MB_NONE if a bake leaves it out.
 std::vector<uint32_t> numberMeshes(const Checks& checks, const Scene& source) {
   std::vector<uint32_t> numbers(source.meshes.size(), MB_NONE);
-  for (const Instance& instance : source.instances) numbers.at(instance.mesh) = 0;
+  for (const Instance& instance : source.instances) {
+    if (sizeOf(source.meshes.at(instance.mesh)).triangles > 0) numbers[instance.mesh] = 0;
+  }
+  // Only where some must be missing is it worth reading the meshes to tell which.
+  const size_t count = std::ranges::count(numbers, 0);
+  const bool lacks_some = count != checks.pack.sourceMeshes().size();
+  const auto has_kept_triangle = [&](const LoadedMesh& mesh) {
+    size_t triangle = 0;
+    while (triangle < mesh->triangleCount() && !checks.isKept(*mesh, triangle)) ++triangle;
+    return triangle < mesh->triangleCount();
+  };
   uint32_t next = 0;
   for (size_t m = 0; m < numbers.size(); ++m) {
-    const Mesh& mesh = source.meshes[m];
-    size_t triangle = 0;
-    while (triangle < mesh.triangleCount() && !checks.isKept(mesh, triangle)) ++triangle;
-    numbers[m] = numbers[m] == 0 && triangle < mesh.triangleCount() ? next++ : MB_NONE;
+    if (numbers[m] == MB_NONE) continue;
+    numbers[m] = !lacks_some || has_kept_triangle(LoadedMesh(source.meshes[m])) ? next++ : MB_NONE;
   }
   return numbers;
 }
@@ -117,7 +123,10 @@ void checkInstances(Checks& checks, const Scene& ours, const Scene& source,
     // A bake without joints needs no skin.
     if (a.skin == MB_NONE) {
       return b.skin == MB_NONE ||
-             attributeValues(checks.pack, checks.unpacked, a.mesh, MB_JOINTS).empty();
+             std::ranges::none_of(checks.pack.attributes(checks.pack.meshes()[a.mesh]),
+                                  [](const MbAttribute& attribute) {
+                                    return attribute.semantic == MB_JOINTS && attribute.index == 0;
+                                  });
     }
     if (b.skin == MB_NONE) return false;
     const Skin& skin = source.skins.at(b.skin);
@@ -154,19 +163,19 @@ void checkInstances(Checks& checks, const Scene& ours, const Scene& source,
 
 }  // namespace
 
-void checkSource(Checks& checks, const Scene& source) {
+std::optional<std::vector<uint32_t>> checkScene(Checks& checks, const Scene& source) {
   const Scene ours = describeScene(checks.pack);
-  const std::vector<uint32_t> numbers = numberMeshes(checks, source);
+  std::vector<uint32_t> numbers = numberMeshes(checks, source);
   const size_t count = numbers.size() - std::ranges::count(numbers, MB_NONE);
   if (count != ours.meshes.size()) {
     checks.report(Rule::kSourceScene, MB_NONE, 0, "the pack has {} meshes and the source {}",
                   ours.meshes.size(), count);
-    return;
+    return std::nullopt;
   }
   if (checks.knowsScene()) checkTree(checks, ours, source);
   checkInstances(checks, ours, source, numbers);
-  parallelFor(numbers.size(), [&](size_t m) {
-    if (numbers[m] == MB_NONE) return;
+  for (size_t m = 0; m < numbers.size(); ++m) {
+    if (numbers[m] == MB_NONE) continue;
     const Mesh& mesh = ours.meshes[numbers[m]];
     const Mesh& theirs = source.meshes[m];
     if (mesh.name != stored(theirs.name) ||
@@ -176,9 +185,8 @@ void checkSource(Checks& checks, const Scene& source) {
                     "its name or its morph targets are not those of the source's \"{}\"",
                     theirs.name);
     }
-    checkTriangles(checks, numbers[m], theirs);
-  });
-  checkLayers(checks, source, numbers);
+  }
+  return numbers;
 }
 
 }  // namespace meshbake

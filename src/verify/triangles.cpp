@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "base/parallel.hpp"
@@ -45,18 +46,19 @@ struct Entry {
 
 class TriangleChecker {
  public:
-  TriangleChecker(Checks& checks, uint32_t index, const Mesh& source)
+  TriangleChecker(Checks& checks, uint32_t index, const Mesh& source,
+                  const DecodedPositions& positions)
       : checks_(checks),
         index_(index),
         source_(source),
         mesh_(checks.pack.meshes()[index]),
         placed_(checks.unpacked.meshes[index]),
         decoded_(checks.unpacked.positions.data() + placed_.first_vertex, placed_.vertex_count),
-        positions_(checks, index),
+        positions_(positions),
         attributes_(compareAttributes(checks, index, source)) {}
 
   void check() {
-    for (const bool is_source : {false, true}) rounded_[is_source] = vertexKeys(is_source, true);
+    for (const bool is_source : {false, true}) hashVertices(is_source);
     std::atomic<uint64_t> balance = 0;
     for (const bool is_source : {false, true}) {
       parallelFor(blockCount(is_source), [&](size_t block) {
@@ -78,20 +80,22 @@ class TriangleChecker {
     return {p[0], p[1], p[2]};
   }
 
-  Array<uint64_t> vertexKeys(bool is_source, bool with_attributes) {
-    Array<uint64_t> keys(is_source ? source_.vertexCount() : decoded_.size());
-    parallelBlocks(keys.size(), kCheckBlock, [&](size_t begin, size_t end) {
+  void hashVertices(bool is_source) {
+    const size_t count = is_source ? source_.vertexCount() : decoded_.size();
+    Array<uint64_t>& places = places_[is_source];
+    Array<uint64_t>& rounded = rounded_[is_source];
+    places.resize(count);
+    rounded.resize(count);
+    parallelBlocks(count, kCheckBlock, [&](size_t begin, size_t end) {
       for (size_t v = begin; v < end; ++v) {
         const MbFloat3 p = is_source ? positions_.expected(sourcePosition(v)) : decoded_[v];
         if (is_source && !withinError(sourcePosition(v), p)) any_too_far_ = true;
-        keys[v] = hashPoint(p);
-        if (!with_attributes) continue;
-        for (const ComparedAttribute& a : attributes_) {
-          keys[v] = foldHash(keys[v], a.roundedHash(is_source, v));
-        }
+        rounded[v] = places[v] = hashPoint(p);
+      }
+      for (const ComparedAttribute& a : attributes_) {
+        a.foldRounded(is_source, begin, std::span(rounded).subspan(begin, end - begin));
       }
     });
-    return keys;
   }
 
   [[nodiscard]] bool withinError(MbFloat3 a, MbFloat3 b) const {
@@ -153,7 +157,6 @@ class TriangleChecker {
   /// Sorts both sides' triangles by their positions, in buckets of the hash's top bits. Most need
   /// no sorting: among the few that share the hash's low bits, the sums still agree.
   void pairTriangles() {
-    for (const bool is_source : {false, true}) places_[is_source] = vertexKeys(is_source, false);
     std::vector<std::atomic<uint64_t>> balances(std::bit_ceil(source_.triangleCount() / 16 + 1));
     const auto balance_of = [&](const Entry& e) -> auto& {
       return balances[e.place & (balances.size() - 1)];
@@ -163,22 +166,20 @@ class TriangleChecker {
       balance_of(e).fetch_add(e.is_source != 0 ? hash : 0 - hash, std::memory_order_relaxed);
     });
     const size_t buckets = std::min<size_t>(blockCount(true), 512);
-    const size_t blocks = blockCount(false) + blockCount(true);
-    const auto for_each_entry = [&](const auto& visit) {
-      forEachEntry([&](size_t block, const Entry& e) {
-        if (balance_of(e) != 0) visit(block * buckets + ((e.place >> 32) * buckets >> 32), e);
-      });
-    };
-    std::vector<size_t> cursors(blocks * buckets);
-    for_each_entry([&](size_t cursor, const Entry& /*entry*/) { ++cursors[cursor]; });
+    const auto bucket_of = [&](const Entry& e) { return (e.place >> 32) * buckets >> 32; };
+    std::vector<std::vector<Entry>> found(blockCount(false) + blockCount(true));
+    forEachEntry([&](size_t block, const Entry& e) {
+      if (balance_of(e).load(std::memory_order_relaxed) != 0) found[block].push_back(e);
+    });
     std::vector<size_t> starts(buckets + 1);
-    for (size_t bucket = 0, total = 0; bucket < buckets; starts[++bucket] = total) {
-      for (size_t block = 0; block < blocks; ++block) {
-        total += std::exchange(cursors[block * buckets + bucket], total);
-      }
+    for (const std::vector<Entry>& some : found) {
+      for (const Entry& e : some) ++starts[bucket_of(e)];
     }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
     Array<Entry> entries(starts.back());
-    for_each_entry([&](size_t cursor, const Entry& entry) { entries[cursors[cursor]++] = entry; });
+    for (std::vector<Entry>& some : found) {
+      for (const Entry& e : std::exchange(some, {})) entries[--starts[bucket_of(e)]] = e;
+    }
     parallelFor(buckets, [&](size_t bucket) {
       Entry* first = entries.data() + starts[bucket];
       Entry* const end = entries.data() + starts[bucket + 1];
@@ -219,7 +220,6 @@ class TriangleChecker {
   }
 
   void checkIds() {
-    for (const bool is_source : {false, true}) places_[is_source] = vertexKeys(is_source, false);
     std::vector<std::pair<uint32_t, uint32_t>> by_id(source_.triangleCount());
     for (uint32_t t = 0; t < by_id.size(); ++t) {
       by_id[t] = {source_.triangle_ids.empty() ? t : source_.triangle_ids[t], t};
@@ -242,8 +242,10 @@ class TriangleChecker {
           const uint32_t id = *next++;
           if (unpacked.isSource(m) ? claim({a - first, b - first, c - first}, id) : id == MB_NONE)
             return;
-          checks_.report(Rule::kSourceIds, index_, m,
-                         "a triangle of meshlet {} has the id {}, which is not its own", m, id);
+          const uint64_t number = checks_.meshletNumber(index_, m);
+          checks_.report(Rule::kSourceIds, index_, number,
+                         "a triangle of meshlet {} has the id {}, which is not its own", number,
+                         id);
         });
       }
     });
@@ -291,7 +293,7 @@ class TriangleChecker {
   const MbMesh& mesh_;
   const UnpackedMesh& placed_;
   std::span<const MbFloat3> decoded_;
-  DecodedPositions positions_;
+  const DecodedPositions& positions_;
   std::vector<ComparedAttribute> attributes_;
   std::atomic<bool> any_too_far_ = false;
   /// Hashes per vertex, of the pack and then of the source.
@@ -300,8 +302,9 @@ class TriangleChecker {
 
 }  // namespace
 
-void checkTriangles(Checks& checks, uint32_t mesh, const Mesh& source) {
-  TriangleChecker(checks, mesh, source).check();
+void checkTriangles(Checks& checks, uint32_t mesh, const Mesh& source,
+                    const DecodedPositions& positions) {
+  TriangleChecker(checks, mesh, source, positions).check();
 }
 
 }  // namespace meshbake

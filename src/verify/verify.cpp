@@ -1,224 +1,22 @@
-// The rules of meshlets and vertices. Conditions are written so that NaN breaks them.
+// The order of the checks, and what each takes of the budget.
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <utility>
+#include <numeric>
 
-#include "base/geometry.hpp"
 #include "base/parallel.hpp"
-#include "format/format.hpp"
-#include "unpack/geometry.hpp"
-#include "verify/checks.hpp"
+#include "meshbake/error.hpp"
+#include "meshbake/threads.hpp"
+#include "verify/layers.hpp"
+#include "verify/lod_cracks.hpp"
 #include "verify/lod_errors.hpp"
 
 namespace meshbake {
 namespace {
 
-/// Checks the meshlets and vertices that one mesh has in one page.
-class SegmentChecker {
- public:
-  SegmentChecker(Checks& checks, uint32_t index)
-      : checks_(checks),
-        unpacked_(checks.unpacked),
-        segment_(checks.pack.info().segments[index]),
-        mesh_(checks.pack.meshes()[segment_.mesh]),
-        first_meshlet_(unpacked_.segment_meshlets[index]),
-        first_vertex_(unpacked_.segment_vertices[index]),
-        mesh_first_vertex_(unpacked_.meshes[segment_.mesh].first_vertex),
-        morphs_(checks.morphMoves(segment_.mesh)) {}
-
-  /// Returns whether the indices are safe to follow.
-  bool check() {
-    checkVertices();
-    bool safe = true;
-    last_user_.assign(segment_.vertex_count, MB_NONE);
-    for (uint32_t m = first_meshlet_; m < first_meshlet_ + segment_.meshlet_count; ++m) {
-      if (checkLayout(m) && checkIndices(m)) {
-        checkSphere(m);
-        checkCone(m);
-      } else {
-        safe = false;
-      }
-    }
-    return safe;
-  }
-
- private:
-  template <class... Arguments>
-  bool fail(Rule rule, uint32_t item, fmt::format_string<Arguments...> format,
-            Arguments&&... arguments) {
-    checks_.report(rule, segment_.mesh, item, format, std::forward<Arguments>(arguments)...);
-    return false;
-  }
-
-  bool checkLayout(uint32_t m) {
-    const MbInfo& info = checks_.pack.info();
-    const MbMeshletDesc& meshlet = unpacked_.meshlets[m];
-    if (meshlet.vertexCount - 1 >= info.max_vertices ||
-        meshlet.primCount - 1 >= info.max_triangles) {
-      return fail(Rule::kLimits, m,
-                  "meshlet {} has {} vertices and {} triangles; the limits are {} and {}", m,
-                  meshlet.vertexCount, meshlet.primCount, info.max_vertices, info.max_triangles);
-    }
-    if (meshlet.primBegin % 4 != 0) {
-      return fail(Rule::kPadding, m, "the triangles of meshlet {} begin at byte {}", m,
-                  meshlet.primBegin);
-    }
-    const size_t end = meshlet.primBegin + size_t{3} * meshlet.primCount;
-    const size_t padded_end = divideUp(end, 4) * 4;
-    if (padded_end > unpacked_.primitive_indices.size() ||
-        size_t{meshlet.vertexBegin} + meshlet.vertexCount > unpacked_.vertex_indices.size()) {
-      return fail(Rule::kIndices, m, "meshlet {} runs past the end of the indices", m);
-    }
-    for (size_t i = end; i < padded_end; ++i) {
-      if (unpacked_.primitive_indices[i] == 0) continue;
-      fail(Rule::kPadding, m, "the padding of meshlet {} is not zero", m);
-    }
-    return true;
-  }
-
-  bool checkIndices(uint32_t m) {
-    const MbMeshletDesc& meshlet = unpacked_.meshlets[m];
-    const uint32_t highest = std::ranges::max(
-        std::span(&unpacked_.primitive_indices[meshlet.primBegin], size_t{3} * meshlet.primCount));
-    if (highest >= meshlet.vertexCount) {
-      return fail(Rule::kIndices, m, "a triangle of meshlet {} uses vertex {} of {}", m, highest,
-                  meshlet.vertexCount);
-    }
-    glm::dvec3* point = points_.data();
-    for (const uint32_t vertex : unpacked_.vertices(meshlet)) {
-      if (vertex - first_vertex_ >= segment_.vertex_count) {
-        return fail(Rule::kIndices, m, "meshlet {} lists vertex {}, which is not of its segment", m,
-                    vertex);
-      }
-      if (std::exchange(last_user_[vertex - first_vertex_], m) == m) {
-        fail(Rule::kIndices, m, "meshlet {} lists vertex {} twice", m, vertex);
-      }
-      *point++ = toDouble(unpacked_.positions[vertex]);
-    }
-    return true;
-  }
-
-  /// How far morph targets take a vertex at `offset` from the centre. The farthest mix is a corner
-  /// of a zonotope; this climbs toward it from two starts, so what it finds is always reachable.
-  [[nodiscard]] double morphedDistance(uint32_t vertex, const glm::dvec3& offset) const {
-    glm::dvec3 longest(0);
-    for (const MorphMoves& target : morphs_) {
-      const glm::dvec3 d = target.at(vertex - mesh_first_vertex_);
-      if (glm::dot(d, d) > glm::dot(longest, longest)) longest = d;
-    }
-    double farthest = 0;
-    for (glm::dvec3 toward : {offset, glm::dot(longest, offset) < 0 ? -longest : longest}) {
-      for (int round = 0; round < 2; ++round) {
-        glm::dvec3 corner = offset;
-        for (const MorphMoves& target : morphs_) {
-          const glm::dvec3 d = target.at(vertex - mesh_first_vertex_);
-          corner += glm::dot(d, toward) < 0 ? -d : d;
-        }
-        toward = corner;
-      }
-      farthest = std::max(farthest, glm::length(toward));
-    }
-    return farthest;
-  }
-
-  void checkSphere(uint32_t m) {
-    const MbBounds& bounds = unpacked_.bounds[m];
-    const std::span vertices = unpacked_.vertices(unpacked_.meshlets[m]);
-    for (size_t v = 0; v < vertices.size(); ++v) {
-      const glm::dvec3 offset = points_[v] - toDouble(bounds.center);
-      const double distance =
-          morphs_.empty() ? glm::length(offset) : morphedDistance(vertices[v], offset);
-      if (distance <= bounds.radius) continue;
-      fail(Rule::kSphere, m, "a vertex {} {:.9g} from the centre of meshlet {}, whose radius is {}",
-           morphs_.empty() ? "lies" : "morphs to", distance, m, bounds.radius);
-      return;
-    }
-  }
-
-  /// The culled eyes fill a cone that opens from the apex against the axis. It lies behind a
-  /// triangle's plane if the apex does and no ray of the cone leads toward the plane's front.
-  void checkCone(uint32_t m) {
-    const MbBounds& bounds = unpacked_.bounds[m];
-    if (bounds.cutoff > 1) return;
-    if (mesh_.flags != 0) {
-      fail(Rule::kNoCone, m, "meshlet {} has a cone, but the mesh is double-sided or deforms", m);
-    }
-    const glm::dvec3 apex = toDouble(bounds.apex);
-    const glm::dvec3 axis = glm::normalize(toDouble(bounds.axis));
-    const double cosine = bounds.cutoff / glm::length(toDouble(bounds.axis));
-    const double least = cosine > 0 ? std::sqrt(std::max(0.0, 1 - cosine * cosine)) : 2;
-    const MbMeshletDesc& meshlet = unpacked_.meshlets[m];
-    const uint8_t* corner = &unpacked_.primitive_indices[meshlet.primBegin];
-    for (uint32_t t = 0; t < meshlet.primCount; ++t, corner += 3) {
-      const glm::dvec3& a = points_[corner[0]];
-      const glm::dvec3 b = points_[corner[1]] - a;
-      const glm::dvec3 c = points_[corner[2]] - a;
-      const glm::dvec3 normal = glm::cross(b, c);
-      // Doubles cannot tell the front of a thinner triangle, and no rasterizer can draw it.
-      if (glm::length(normal) < 1e-9 * std::max(lengthSquared(b), lengthSquared(c))) continue;
-      const bool narrow = glm::dot(normal, axis) >= least * glm::length(normal);
-      if (narrow && glm::dot(normal, apex - a) <= 0) continue;
-      fail(Rule::kCone, m, "the cone of meshlet {} culls its triangle {} from the front: {}", m, t,
-           narrow ? "the apex is in front of it" : "the cutoff is too low for its normal");
-      return;
-    }
-  }
-
-  void checkVertices() {
-    const auto inside = [](MbFloat3 p, MbFloat3 low, MbFloat3 high) {
-      return p.x >= low.x && p.y >= low.y && p.z >= low.z && p.x <= high.x && p.y <= high.y &&
-             p.z <= high.z;
-    };
-    for (uint32_t v = first_vertex_; v < first_vertex_ + segment_.vertex_count; ++v) {
-      const MbFloat3 p = unpacked_.positions[v];
-      const bool in_mesh = inside(p, mesh_.box_min, mesh_.box_max);
-      if (in_mesh && inside(p, segment_.box_min, segment_.box_max)) continue;
-      fail(Rule::kBox, v, "vertex {} at ({}, {}, {}) is outside the box of its {}", v, p.x, p.y,
-           p.z, in_mesh ? "segment" : "mesh");
-    }
-    std::vector<std::span<const float>> weights;
-    for (const MbAttribute& a : checks_.pack.attributes(mesh_).subspan(1)) {
-      const auto semantic = static_cast<MbSemantic>(a.semantic);
-      const size_t width = mbComponentCount(semantic);
-      const auto all = attributeValues(checks_.pack, unpacked_, segment_.mesh, semantic, a.index);
-      const auto own =
-          all.subspan(width * (first_vertex_ - mesh_first_vertex_), width * segment_.vertex_count);
-      if (!std::ranges::all_of(own, [](float value) { return std::isfinite(value); })) {
-        fail(Rule::kValues, first_vertex_, "an attribute in page {} is not finite", segment_.page);
-      }
-      // Floats are the source's, whatever their sum.
-      if (semantic == MB_WEIGHTS && a.encoding != MB_ENCODING_FLOAT) weights.push_back(own);
-    }
-    if (!weights.empty()) checkWeights(weights);
-  }
-
-  void checkWeights(const std::vector<std::span<const float>>& sets) {
-    for (uint32_t v = 0; v < segment_.vertex_count; ++v) {
-      double sum = 0;
-      float lowest = 0;
-      for (const std::span<const float> set : sets) {
-        for (const float weight : set.subspan(size_t{4} * v, 4)) {
-          sum += weight;
-          lowest = std::min(lowest, weight);
-        }
-      }
-      if (lowest >= 0 && std::abs(sum - 1) <= 1e-6) continue;
-      fail(Rule::kValues, first_vertex_ + v, "the weights of vertex {} sum to {:.7g}{}",
-           first_vertex_ + v, sum, lowest < 0 ? ", and one is negative" : "");
-    }
-  }
-
-  Checks& checks_;
-  const UnpackedPack& unpacked_;
-  const MbSegment& segment_;
-  const MbMesh& mesh_;
-  uint32_t first_meshlet_, first_vertex_, mesh_first_vertex_;
-  std::vector<MorphMoves> morphs_;
-  std::vector<uint32_t> last_user_;  ///< Per vertex of the segment, a meshlet.
-  std::array<glm::dvec3, format::kMaxMeshletSize> points_;  ///< Of the meshlet in hand.
-};
+/// Larger parts would be no quicker. The second also keeps a part's offsets within 32 bits.
+constexpr uint64_t kPartBytesPerThread = 256 << 20;
+constexpr uint64_t kMostPartBytes = UINT32_MAX;
 
 void checkInstances(Checks& checks) {
   const Pack& pack = checks.pack;
@@ -248,52 +46,192 @@ void checkSceneNodes(Checks& checks) {
   }
 }
 
-void checkTotals(Checks& checks) {
-  uint64_t triangles = 0;
-  for (size_t m = 0; m < checks.unpacked.meshlets.size(); ++m) {
-    if (checks.unpacked.isSource(m)) triangles += checks.unpacked.meshlets[m].primCount;
-  }
-  if (const uint64_t stated = checks.pack.info().source_triangles; triangles != stated) {
-    checks.report(Rule::kTotals, MB_NONE, 0, "level 0 has {} triangles, but the directory says {}",
-                  triangles, stated);
-  }
+/// What the source holds while it is compared, with the copies and trees of its instances.
+uint64_t heldBytes(const Scene& source) {
+  uint64_t bytes =
+      3 * (source.instances.size() * sizeof(Instance) + source.meshes.size() * sizeof(Mesh)) +
+      2 * source.nodes.size() * sizeof(Node);
+  for (const Mesh& mesh : source.meshes) bytes += mesh.stored ? 0 : sizeOf(mesh).bytes;
+  return bytes;
 }
 
-/// `file` may be null.
-std::vector<Finding> checkAll(const Pack& pack, const UnpackedPack& unpacked, const Scene* source,
-                              const PackFile* file) {
-  Checks checks(pack, unpacked);
-  std::atomic<bool> safe = true;
-  parallelFor(pack.info().segment_count, [&](size_t segment) {
-    if (!SegmentChecker(checks, static_cast<uint32_t>(segment)).check()) safe = false;
-  });
-  checkInstances(checks);
-  checkSceneNodes(checks);
-  if (safe) {
-    checkTotals(checks);
-    if (file != nullptr) checkPackedPages(checks, *file);
-    if (checks.knowsScene()) checkJointBounds(checks);
-    if (!unpacked.lod.empty()) checkLod(checks);
-    if (source != nullptr) checkSource(checks, *source);
-    // Version 1.0 promised less of its errors.
-    if (source != nullptr && !unpacked.lod.empty() && checks.knowsScene() &&
-        checks.findings().empty()) {
-      constexpr uint32_t kDensity = 4;
-      measureLodErrors(checks, kDensity, 1);
+class Verifier {
+ public:
+  /// `source` may be null.
+  Verifier(const Pack& pack, const Scene* source, const MemoryBudget& memory)
+      : pack_(pack),
+        source_(source),
+        memory_(memory),
+        has_lod_((pack.info().flags & MB_PACK_LOD) != 0),
+        checks_(pack),
+        objects_(pack),
+        stash_(memory),
+        source_triangles_(pack.meshes().size()) {
+    checkInstances(checks_);
+    checkSceneNodes(checks_);
+    if (has_lod_) {
+      checkHierarchy(checks_);
+      cracks_.emplace(checks_, objects_, stash_);
+    }
+    if (source != nullptr) matchSource();
+    findNeeds();
+  }
+
+  std::vector<Finding> run(const UnpackedPack& unpacked, uint64_t room) {
+    Checks whole(checks_, PackPart::ofPages(pack_, 0, pack_.pages().size()), unpacked);
+    return run(Tour(whole, room));
+  }
+
+  std::vector<Finding> run(const PackFile& file) {
+    Unpacker& unpacker = unpacker_.emplace(file, memory_);
+    if (!has_lod_ && source_ == nullptr) {  // Then no rule reaches past a page.
+      unpacker.unpackByPages([&](const PackPart& part, const UnpackedPack& unpacked) {
+        Checks checks(checks_, part, unpacked);
+        checkPart(checks);
+      });
+      checkTotals();
+      return findings();
+    }
+    const uint64_t held = unpacker.overhead() + (source_ != nullptr ? heldBytes(*source_) : 0);
+    refuseLargeObjects(file, held);
+    const uint64_t room =
+        std::min({memory_.bytes - std::min(memory_.bytes, held + Stash::roomIn(memory_)),
+                  kPartBytesPerThread * threadCount(), kMostPartBytes});
+    const auto total = [](std::span<const uint64_t> needs) {
+      return std::reduce(needs.begin(), needs.end());
+    };
+    if (std::max(total(needs_), total(error_needs_)) <= room) {
+      return run(unpacker.unpack(PackPart::ofPages(pack_, 0, pack_.pages().size())), room);
+    }
+    try {
+      return run(Tour(checks_, objects_, unpacker, room));
+    } catch (const Error&) {
+      // Of several damaged pages, the first is named, whatever the parts are.
+      unpacker.unpackByPages([](const PackPart&, const UnpackedPack&) {});
+      throw;
     }
   }
-  return checks.findings();
-}
+
+ private:
+  void matchSource() {
+    std::optional<std::vector<uint32_t>> numbers = checkScene(checks_, *source_);
+    if (!numbers) return;
+    numbers_ = std::move(*numbers);
+    for (uint32_t index = 0; index < numbers_.size(); ++index) {
+      if (numbers_[index] != MB_NONE) sources_.push_back(index);
+    }
+    if (LayerChecker::appliesTo(pack_.info())) layers_.emplace(checks_, *source_, numbers_, stash_);
+  }
+
+  /// Version 1.0 promised less of its errors.
+  [[nodiscard]] bool measuresErrors() const {
+    return source_ != nullptr && has_lod_ && checks_.knowsScene();
+  }
+
+  void findNeeds() {
+    // Hashes of positions, and of all attributes.
+    constexpr uint64_t kKeyBytes = 2 * sizeof(uint64_t);
+    for (const DecodedSize& size : decodedSizes(pack_)) {
+      const size_t mesh = needs_.size();
+      crack_needs_.push_back(size.bytes + (has_lod_ ? CrackChecker::bytesFor(size) : 0));
+      error_needs_.push_back(measuresErrors() ? size.bytes + lodErrorBytes(size) : 0);
+      needs_.push_back(crack_needs_.back());
+      if (mesh >= sources_.size()) continue;
+      const Mesh& source = source_->meshes[sources_[mesh]];
+      const SourceSize own = sizeOf(source);
+      needs_.back() +=
+          (source.stored ? own.bytes : 0) + std::max(kKeyBytes * (size.vertices + own.vertices),
+                                                     layers_ ? LayerChecker::bytesFor(own) : 0);
+    }
+  }
+
+  void refuseLargeObjects(const PackFile& file, uint64_t held) const {
+    if (needs_.empty()) return;
+    std::vector<uint64_t> sums = objects_.sum(error_needs_);
+    const uint64_t assembly =
+        pack_.cells().empty() ? 0 : std::exchange(sums[objects_.of.back()], 0);
+    std::ranges::transform(
+        sums, objects_.sum(needs_), sums.begin(),
+        [&](uint64_t errors, uint64_t others) { return std::max(errors + assembly, others); });
+    const size_t mesh = std::ranges::max_element(sums) - sums.begin();
+    requireMemory(memory_, held + sums[mesh],
+                  fmt::format("{}: the check of mesh {} \"{}\"", file.name(), mesh,
+                              pack_.meshes()[mesh].name));
+  }
+
+  void checkPart(Checks& checks) {
+    is_safe_ &= checkSegments(checks);
+    if (!is_safe_) return;
+    countSourceTriangles(checks, source_triangles_);
+    if (unpacker_) checkPackedPages(checks, *unpacker_);
+    if (checks.knowsScene()) checkJointBounds(checks);
+    if (cracks_) {
+      checkLodOrder(checks);
+      cracks_->begin(checks);
+    }
+    parallelFor(sources_.empty() ? 0 : checks.part.meshes.size(), [&](size_t i) {
+      const uint32_t mesh = checks.part.meshes[i];
+      if (mesh >= sources_.size()) return;
+      const LoadedMesh source(source_->meshes[sources_[mesh]]);
+      const DecodedPositions positions(checks, mesh);
+      checkTriangles(checks, mesh, *source, positions);
+      if (layers_) layers_->choose(sources_[mesh], *source, positions);
+    });
+  }
+
+  void checkTotals() {
+    const uint64_t triangles = std::reduce(source_triangles_.begin(), source_triangles_.end());
+    if (const uint64_t stated = pack_.info().source_triangles; triangles != stated) {
+      checks_.report(Rule::kTotals, MB_NONE, 0,
+                     "level 0 has {} triangles, but the directory says {}", triangles, stated);
+    }
+  }
+
+  std::vector<Finding> run(const Tour& tour) {
+    tour.visit(needs_, [&](Checks& checks) { checkPart(checks); });
+    if (!is_safe_) return findings();
+    checkTotals();
+    if (cracks_) cracks_->finish(tour, crack_needs_);
+    if (layers_) layers_->finish(tour.room());
+    if (measuresErrors() && checks_.findings().empty()) {
+      checkLodErrors(tour, error_needs_, objects_, source_triangles_);
+    }
+    return findings();
+  }
+
+  /// With an index out of range, the rules that follow indices were checked only in part.
+  [[nodiscard]] std::vector<Finding> findings() const {
+    std::vector<Finding> all = checks_.findings();
+    std::erase_if(all, [&](const Finding& one) { return !is_safe_ && one.rule > Rule::kValues; });
+    return all;
+  }
+
+  const Pack& pack_;
+  const Scene* source_;
+  const MemoryBudget& memory_;
+  bool has_lod_;
+  bool is_safe_ = true;
+  Checks checks_;
+  Objects objects_;
+  Stash stash_;
+  std::vector<uint64_t> source_triangles_;  ///< Per mesh.
+  std::vector<uint32_t> numbers_;           ///< Per mesh of the source, the pack's or MB_NONE.
+  std::vector<uint32_t> sources_;           ///< The other way round, if the meshes are the same.
+  /// Per mesh, the bytes of each round of checks.
+  std::vector<uint64_t> needs_, crack_needs_, error_needs_;
+  std::optional<Unpacker> unpacker_;
+  std::optional<CrackChecker> cracks_;
+  std::optional<LayerChecker> layers_;
+};
 
 }  // namespace
 
 std::vector<Finding> verify(const Pack& pack, const UnpackedPack& unpacked, const Scene* source) {
-  return checkAll(pack, unpacked, source, nullptr);
+  return Verifier(pack, source, {}).run(unpacked, UINT64_MAX);
 }
 
-std::vector<Finding> verify(const PackFile& file, const Scene* source,
-                            const MemoryBudget& /*memory*/) {
-  return checkAll(file.pack(), unpack(file), source, &file);
+std::vector<Finding> verify(const PackFile& file, const Scene* source, const MemoryBudget& memory) {
+  return Verifier(file.pack(), source, memory).run(file);
 }
 
 std::string describe(const Finding& finding) {

@@ -177,7 +177,8 @@ TEST_CASE("verify finds a packed page that is not the classic one") {
   Baked baked(sceneOf({torus(40, 20, true)}), options);
   const auto finding = [&] {
     Checks checks(baked.file.pack(), baked.data);
-    checkPackedPages(checks, baked.file);
+    Unpacker unpacker(baked.file);
+    checkPackedPages(checks, unpacker);
     return checks.findings().empty() ? "" : describe(checks.findings()[0]);
   };
   CHECK(finding().empty());

@@ -6,6 +6,7 @@
 #include "batch/images.hpp"
 #include "command.hpp"
 #include "info_tables.hpp"
+#include "memory_option.hpp"
 #include "meshbake/export.hpp"
 #include "terminal.hpp"
 
@@ -127,6 +128,7 @@ int runUnpack(const Arguments& arguments) {
   if (raw && cuts) {
     failUsage("--error, --triangles and --chain go with -o; --raw writes every level");
   }
+  if (!raw && arguments.has("memory")) failUsage("--memory goes with --raw");
   if (!raw && extensionOf(output) != ".glb") {
     failUsage("-o writes binary glTF, so name a file that ends in .glb, not " + output);
   }
@@ -135,7 +137,7 @@ int runUnpack(const Arguments& arguments) {
     writeGlbs(file, arguments);
     return 0;
   }
-  writeRaw(file, output);
+  writeRaw(file, output, memoryFor(arguments));
   if (!isQuiet()) {
     fmt::print("{}: {} in {}\n", printable(output),
                formatCount(file.info().counts.triangles, "triangle"),
@@ -163,8 +165,8 @@ Command unpackCommand() {
         "Write N files, NAME_LOD0.glb and so on, halving the triangles down to the coarsest cut"},
        {"distant", "",
         "With one of these: the cut seen from far outside, with merged objects and without "
-        "enclosed "
-        "parts"}},
+        "enclosed parts"},
+       memoryOption()},
       {{"model.mlpk -o unpacked.glb", "Look at what an engine will get, in any glTF viewer"},
        {"model.mlpk --raw arrays/", "Buffers for an engine that links no reader"}},
       runUnpack};

@@ -7,6 +7,7 @@
 #include "batch/images.hpp"
 #include "command.hpp"
 #include "guarded_import.hpp"
+#include "memory_option.hpp"
 #include "meshbake/error.hpp"
 #include "meshbake/import.hpp"
 #include "meshbake/verify.hpp"
@@ -33,12 +34,15 @@ void followImageCopies(const MbInfo& info, Scene& source) {
 int runVerify(const Arguments& arguments) {
   const PackFile file(arguments.operands()[0]);
   const std::string model = arguments.text("source");
+  const MemoryBudget memory = memoryFor(arguments);
   std::optional<Scene> source;
   if (arguments.has("source")) {
-    source = importGuarded(model, settingsFor(arguments, model, file.info().settings).import).scene;
+    ImportOptions options = settingsFor(arguments, model, file.info().settings).import;
+    options.memory = memory;
+    source = importGuarded(model, options).scene;
     followImageCopies(file.info(), *source);
   }
-  const std::vector<Finding> findings = verify(file, source ? &*source : nullptr);
+  const std::vector<Finding> findings = verify(file, source ? &*source : nullptr, memory);
   for (const Finding& finding : findings) printError(file.name() + ": " + describe(finding));
   if (std::ranges::count(findings, Rule::kSourceError, &Finding::rule) > 0) {
     printNote("if the bake had options for normals, tangents or colours, give the same here");
@@ -61,7 +65,8 @@ Command verifyCommand() {
           "PACK",
           withSettings({{"source", "MODEL",
                          "Check that the pack has this model's scene and each of its triangles "
-                         "once, within the stated error"}},
+                         "once, within the stated error"},
+                        memoryOption()},
                        {SettingGroup::kScene, SettingGroup::kAttributes}),
           {{"model.mlpk", "Check the pack alone"},
            {"model.mlpk --source model.glb", "Also check that it is a faithful bake of the model"}},
