@@ -20,7 +20,7 @@ constexpr size_t kNamed = 3;
 /// Names the meshes and materials that count most against a budget.
 class Culprits {
  public:
-  explicit Culprits(std::span<const uint8_t> pack) : bytes_(pack) {}
+  explicit Culprits(const PackFile& pack) : file_(pack) {}
 
   std::string meshes(const std::function<double(const MeshSize&)>& weight,
                      const std::function<std::string(const MeshSize&)>& figure) {
@@ -37,7 +37,7 @@ class Culprits {
 
   /// By the meshlets that they would save if they were filled as a smooth surface is.
   std::string emptiestMeshes() {
-    const auto filling = [&](const MeshSize& mesh) { return fillingOf(file_->info(), mesh); };
+    const auto filling = [&](const MeshSize& mesh) { return fillingOf(file_.info(), mesh); };
     return meshes(
         [&](const MeshSize& mesh) { return mesh.meshlets - filling(mesh).leastMeshlets(); },
         [&](const MeshSize& mesh) {
@@ -48,7 +48,7 @@ class Culprits {
 
   std::string rarestMaterials() {
     decode();
-    const Pack& pack = file_->pack();
+    const Pack& pack = file_.pack();
     std::vector<std::pair<uint64_t, std::string_view>> uses;
     for (const MbMaterial& material : pack.materials()) uses.emplace_back(0, material.name);
     for (const MbInstance& instance : pack.instances()) {
@@ -65,18 +65,16 @@ class Culprits {
 
  private:
   void decode() {
-    if (file_) return;
-    meshes_ = PackSizes(file_.emplace(Array<uint8_t>(bytes_.begin(), bytes_.end()))).meshes();
+    if (meshes_.empty()) meshes_ = PackSizes(file_).meshes();
   }
 
-  std::span<const uint8_t> bytes_;
-  std::optional<PackFile> file_;
+  const PackFile& file_;
   std::vector<MeshSize> meshes_;
 };
 
 }  // namespace
 
-std::vector<std::string> brokenBudgets(const PackSummary& summary, std::span<const uint8_t> pack,
+std::vector<std::string> brokenBudgets(const PackSummary& summary, const PackFile& pack,
                                        const Budgets& budgets) {
   Culprits culprits(pack);
   const auto largest = [&](double MeshSize::* bytes) {

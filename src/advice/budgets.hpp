@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
+#include "meshbake/unpack.hpp"
 #include "reports/outcome.hpp"
 #include "settings/settings.hpp"
 
@@ -12,7 +11,7 @@ namespace meshbake {
 
 /// A sentence for each budget that the pack breaks, with the value, the limit, the worst meshes
 /// and a remedy. Only then are its pages decoded.
-std::vector<std::string> brokenBudgets(const PackSummary& summary, std::span<const uint8_t> pack,
+std::vector<std::string> brokenBudgets(const PackSummary& summary, const PackFile& pack,
                                        const Budgets& budgets);
 
 }  // namespace meshbake

@@ -91,15 +91,16 @@ double countDistinct(std::span<const SampledVertex> samples,
 Splits findSplits(std::span<const Mesh> meshes, std::span<const std::string> attributes,
                   size_t samples) {
   size_t vertex_count = 0;
-  for (const Mesh& mesh : meshes) vertex_count += mesh.vertexCount();
+  for (const Mesh& mesh : meshes) vertex_count += sizeOf(mesh).vertices;
   const uint64_t highest = UINT64_MAX / (vertex_count / samples + 1);
   std::vector<SampledVertex> taken;
   uint64_t seed = 0;
-  for (const Mesh& mesh : meshes) {
+  for (const Mesh& each : meshes) {
+    const LoadedMesh mesh(each);
     seed += uint64_t{1} << 32;
-    for (size_t v = 0; v < mesh.vertexCount(); ++v) {
-      const uint64_t point = hashFloats(seed, {&mesh.positions[3 * v], 3});
-      if (point <= highest) taken.push_back(sampleVertex(mesh, v, point, attributes));
+    for (size_t v = 0; v < mesh->vertexCount(); ++v) {
+      const uint64_t point = hashFloats(seed, {&mesh->positions[3 * v], 3});
+      if (point <= highest) taken.push_back(sampleVertex(*mesh, v, point, attributes));
     }
   }
   if (taken.empty()) return {};

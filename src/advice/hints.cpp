@@ -60,7 +60,7 @@ std::string shareOfNodes(const Scene& scene, const auto& is_meant) {
   uint64_t theirs = 0;
   const Instance* first = nullptr;
   for (const Instance& instance : scene.instances) {
-    const size_t triangles = scene.meshes[instance.mesh].triangleCount();
+    const uint64_t triangles = sizeOf(scene.meshes[instance.mesh]).triangles;
     all += triangles;
     if (instance.node == MB_NONE || !is_meant(instance.node)) continue;
     theirs += triangles;
@@ -147,10 +147,11 @@ bool losesConesToSidedness(const Scene& scene, const Settings& settings) {
   uint64_t lost = 0;
   for (const Instance& instance : scene.instances) {
     const Mesh& mesh = scene.meshes[instance.mesh];
-    all += mesh.triangleCount();
-    if (needs_no_back[instance.material] && mesh.triangleCount() >= kLeastConeTriangles &&
+    const uint64_t triangles = sizeOf(mesh).triangles;
+    all += triangles;
+    if (needs_no_back[instance.material] && triangles >= kLeastConeTriangles &&
         !moves(mesh, settings.bake)) {
-      lost += mesh.triangleCount();
+      lost += triangles;
     }
   }
   return 2 * lost > all;

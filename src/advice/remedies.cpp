@@ -18,6 +18,7 @@
 #include "import/shading.hpp"
 #include "meshbake/figures.hpp"
 #include "pipeline/objects.hpp"
+#include "unpack/parts.hpp"
 
 namespace meshbake {
 namespace {
@@ -45,7 +46,8 @@ Scene withMeshesJoined(const Scene& scene,
   std::map<std::vector<uint64_t>, uint32_t> numbers;
   for (size_t m = 0; m < scene.meshes.size(); ++m) {
     if (firsts[m] == nullptr) continue;
-    const Mesh& mesh = scene.meshes[m];
+    const LoadedMesh loaded(scene.meshes[m]);
+    const Mesh& mesh = *loaded;
     std::vector<uint64_t> key = {key_of(*firsts[m], counts[m]), firsts[m]->skin};
     for (const Attribute& a : mesh.attributes) key.insert(key.end(), {a.semantic, a.index});
     const glm::dmat4 matrix = toGlm(firsts[m]->matrix);
@@ -76,6 +78,7 @@ Scene withMeshesJoined(const Scene& scene,
 
 Scene withSmoothNormals(Scene scene, float crease_degrees) {
   parallelFor(scene.meshes.size(), [&](size_t m) {
+    if (scene.meshes[m].stored) scene.meshes[m] = Mesh(*LoadedMesh(scene.meshes[m]));
     std::erase_if(scene.meshes[m].attributes,
                   [](const Attribute& old) { return import::dependsOnNormals(old.semantic); });
     import::fillNormals(scene.meshes[m], {.crease_degrees = crease_degrees, .groups = {}});
@@ -250,7 +253,8 @@ double coneCulled(const Scene& scene, const BakeOptions& options) {
   }
   info.instances = sample.data();
   info.instance_count = static_cast<uint32_t>(sample.size());
-  return measure(info, unpack(file)).cone_culled;
+  const PackPart whole = PackPart::ofPages(file.pack(), 0, info.page_count);
+  return measure(info, Unpacker(file).unpack(whole, Unpacker::Values::kPositions)).cone_culled;
 }
 
 std::vector<Advice> trySingleSides(Scene scene, const BakeOptions& options) {
@@ -273,6 +277,21 @@ std::vector<Advice> trySingleSides(Scene scene, const BakeOptions& options) {
 
 }  // namespace
 
+uint64_t trialBytes(const Pack& pack) {
+  // The model, the pack's content, a changed copy, and the work of a bake or of smoothing.
+  constexpr uint64_t kCopies = 3;
+  constexpr uint64_t kWorkBytesPerTriangle = 64;
+  uint64_t bytes = 0;
+  for (const DecodedSize& mesh : decodedSizes(pack)) bytes += mesh.bytes;
+  const MbInfo& info = pack.info();
+  const double finest = static_cast<double>(info.source_triangles) /
+                        static_cast<double>(std::max<uint64_t>(info.counts.triangles, 1));
+  return static_cast<uint64_t>(
+             std::min(finest, 1.0) *
+             static_cast<double>(kCopies * bytes + kWorkBytesPerTriangle * info.counts.triangles)) +
+         kCopies * directoryBytes(info);
+}
+
 std::vector<Advice> measureRemedies(const Scene& scene, const Settings& settings,
                                     const MbInfo& pack, const Reimport& reimport) {
   Settings quick = settings;
@@ -284,9 +303,11 @@ std::vector<Advice> measureRemedies(const Scene& scene, const Settings& settings
   return flatten(std::move(advice));
 }
 
-std::vector<Advice> measureRemedies(const Scene& scene, const MbInfo& pack) {
+std::vector<Advice> measureRemedies(const Scene& scene, const MbInfo& pack,
+                                    const MemoryBudget& memory) {
   Settings settings;
   recordedSettings(pack.settings).applyTo(settings);
+  settings.bake.memory = memory;
   return measureRemedies(scene, settings, pack);
 }
 

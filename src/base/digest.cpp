@@ -1,11 +1,11 @@
 #include "base/digest.hpp"
 
 #define XXH_INLINE_ALL
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <vector>
 
-#include <fmt/format.h>
 #include "base/files.hpp"
 #include "base/parallel.hpp"
 
@@ -13,6 +13,16 @@ namespace meshbake {
 
 Digest digestOf(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return {hash.high64, hash.low64};
+}
+
+Digest digestOf(const ByteSource& bytes) {
+  XXH3_state_t state = {};
+  XXH3_128bits_reset(&state);
+  bytes.forEachBlock([&](std::span<const uint8_t> block) {
+    XXH3_128bits_update(&state, block.data(), block.size());
+  });
+  const XXH128_hash_t hash = XXH3_128bits_digest(&state);
   return {hash.high64, hash.low64};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <system_error>
@@ -83,18 +84,18 @@ void writeNamed(const Target& target, const std::function<bool(const File&)>& fi
 
 constexpr size_t kBlock = 1 << 18;
 
-/// Whether the file has this size, and `matches(offset, block)` is true of all its blocks.
-bool holds(const fs::path& path, uint64_t size,
-           const std::function<bool(uint64_t, std::string_view)>& matches) {
-  if (size == 0 || stampOf(path).size != size) return false;
+bool holds(const fs::path& path, const ByteSource& bytes) {
+  if (bytes.size == 0 || stampOf(path).size != bytes.size) return false;
   std::atomic<bool> same = true;
   try {
     const InputFile file(path);
-    parallelBlocks(size, kBlock, [&](size_t begin, size_t end) {
+    parallelBlocks(bytes.size, kBlock, [&](size_t begin, size_t end) {
       if (!same) return;
-      Array<uint8_t> block(end - begin);
-      file.read(begin, block);
-      if (!matches(begin, asText(block))) same = false;
+      Array<uint8_t> old(end - begin);
+      Array<uint8_t> fresh(end - begin);
+      file.read(begin, old);
+      bytes.read(begin, fresh);
+      if (asText(old) != asText(fresh)) same = false;
     });
   } catch (const Error&) {
     return false;
@@ -103,6 +104,27 @@ bool holds(const fs::path& path, uint64_t size,
 }
 
 }  // namespace
+
+void ByteSource::forEachBlock(const std::function<void(std::span<const uint8_t>)>& visit) const {
+  Array<uint8_t> block;
+  for (uint64_t offset = 0; offset < size; offset += block.size()) {
+    block.resize(std::min<uint64_t>(kBlock, size - offset));
+    read(offset, block);
+    visit(block);
+  }
+}
+
+ByteSource sourceOf(std::span<const uint8_t> bytes) {
+  return {bytes.size(), [bytes](uint64_t offset, std::span<uint8_t> out) {
+            std::ranges::copy(bytes.subspan(offset, out.size()), out.begin());
+          }};
+}
+
+ByteSource sourceOfFile(const fs::path& path) {
+  const auto file = std::make_shared<const InputFile>(path);
+  return {file->size(),
+          [file](uint64_t offset, std::span<uint8_t> out) { file->read(offset, out); }};
+}
 
 InputFile::InputFile(std::filesystem::path path)
     : path_(std::move(path)), file_(path_, File::Mode::kRead) {
@@ -152,6 +174,10 @@ void ScratchFile::read(uint64_t offset, std::span<uint8_t> out) const {
   readWhole(file_, subject_, offset, out);
 }
 
+ByteSource ScratchFile::bytes() const {
+  return {size_, [this](uint64_t offset, std::span<uint8_t> out) { read(offset, out); }};
+}
+
 fs::path scratchFolderFor(const fs::path& output) {
   const Target target(output);
   std::error_code absent;
@@ -167,24 +193,18 @@ void OutputFile::commitAs(const fs::path& path) {
   const Target target(path);
   if (!target.is_device && moveFleeting(file_, target)) return;
   writeNamed(target, [&](const File& file) {
-    Array<uint8_t> block;
-    for (uint64_t offset = 0; offset < size(); offset += block.size()) {
-      block.resize(std::min<uint64_t>(kBlock, size() - offset));
-      read(offset, block);
-      if (!file.write(offset, block)) return false;
-    }
+    uint64_t offset = 0;
+    bytes().forEachBlock([&](std::span<const uint8_t> block) {
+      target.check(file.write(offset, block));
+      offset += block.size();
+    });
     return true;
   });
   file_ = File();
 }
 
 bool OutputFile::commitIfChanged() {
-  const auto matches = [&](uint64_t offset, std::string_view old) {
-    Array<uint8_t> block(old.size());
-    read(offset, block);
-    return asText(block) == old;
-  };
-  if (holds(subject_, size(), matches)) return false;
+  if (holds(subject_, bytes())) return false;
   commit();
   return true;
 }
@@ -201,11 +221,16 @@ void writeFile(const std::filesystem::path& path, std::span<const uint8_t> bytes
 }
 
 bool updateFile(const std::filesystem::path& path, std::span<const uint8_t> bytes) {
-  const auto matches = [&](uint64_t offset, std::string_view old) {
-    return asText(bytes.subspan(offset, old.size())) == old;
-  };
-  if (holds(path, bytes.size(), matches)) return false;
+  if (holds(path, sourceOf(bytes))) return false;
   writeFile(path, bytes);
+  return true;
+}
+
+bool updateFile(const fs::path& path, const ByteSource& bytes) {
+  if (holds(path, bytes)) return false;
+  OutputFile file(path);
+  bytes.forEachBlock([&](std::span<const uint8_t> block) { file.append(block); });
+  file.commit();
   return true;
 }
 

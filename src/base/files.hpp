@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,20 @@ namespace meshbake {
 inline std::string extensionOf(const std::filesystem::path& path) {
   return lowerCase(textOf(path.extension()));
 }
+
+/// Bytes that need not fit in memory. Any number of threads may read them at once.
+struct ByteSource {
+  uint64_t size = 0;
+  std::function<void(uint64_t offset, std::span<uint8_t> out)> read;
+
+  /// Calls `visit` for consecutive blocks that are all of them.
+  void forEachBlock(const std::function<void(std::span<const uint8_t>)>& visit) const;
+};
+
+/// The bytes must outlive it.
+ByteSource sourceOf(std::span<const uint8_t> bytes);
+/// It keeps the file open, as InputFile does.
+ByteSource sourceOfFile(const std::filesystem::path& path);
 
 /// A regular file open for reading. Every failure is an Error that names the file and the cause.
 class InputFile {
@@ -54,6 +69,8 @@ class ScratchFile {
   void write(uint64_t offset, std::span<const uint8_t> bytes);
   /// Fills `out` from `offset`.
   void read(uint64_t offset, std::span<uint8_t> out) const;
+  /// What it holds now, for as long as it lives.
+  [[nodiscard]] ByteSource bytes() const;
 
  private:
   friend class OutputFile;
@@ -87,6 +104,7 @@ void writeFile(const std::filesystem::path& path, std::span<const uint8_t> bytes
 
 /// The same, unless the file holds these bytes already. Returns whether it wrote.
 bool updateFile(const std::filesystem::path& path, std::span<const uint8_t> bytes);
+bool updateFile(const std::filesystem::path& path, const ByteSource& bytes);
 
 /// Makes a folder and those above it, if they are missing.
 void makeFolders(const std::filesystem::path& path);

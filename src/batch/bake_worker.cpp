@@ -1,5 +1,6 @@
 #include "batch/bake_worker.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <tuple>
 
@@ -21,10 +22,17 @@ struct Briefing {
        tells_progress = false;
   Cache cache;
   std::optional<double> timeout_seconds;
+  uint64_t cores = 1, memory_bytes = 0, most_bytes = 0;
+
+  /// What a model is to keep to: as much as the pool has set aside for it, or one core's share.
+  [[nodiscard]] MemoryBudget budgetFor(const Demand& demand) const {
+    return {std::clamp(demand.bytes, memory_bytes / cores, memory_bytes), most_bytes};
+  }
 
   static auto members(auto& self) {
     return std::tie(self.has_cache, self.make_folders, self.draws, self.measures,
-                    self.tells_progress, self.cache, self.timeout_seconds);
+                    self.tells_progress, self.cache, self.timeout_seconds, self.cores,
+                    self.memory_bytes, self.most_bytes);
   }
 };
 
@@ -38,7 +46,10 @@ std::string briefingOf(const BatchOptions& options, const OutputGuard& guard) {
                          .measures = context.measures_remedies,
                          .tells_progress = static_cast<bool>(context.progress),
                          .cache = context.cache.value_or(Cache()),
-                         .timeout_seconds = options.timeout_seconds},
+                         .timeout_seconds = options.timeout_seconds,
+                         .cores = options.cores,
+                         .memory_bytes = context.memory.bytes,
+                         .most_bytes = context.memory.limit()},
                 guard);
 }
 
@@ -66,6 +77,7 @@ void serveBakes(const decltype(BakeContext::draw_thumbnail)& draw_thumbnail) {
   context.on_imported = [&](const Scene& scene) {
     demand = bakeDemand(demand, scene, settings.bake, briefing.timeout_seconds);
     if (demand.bytes > kSmallBytes) assignment.reserve(demand);
+    context.memory = briefing.budgetFor(demand);
   };
   assignment.serve([&](std::string_view task) {
     Job job;
@@ -75,6 +87,7 @@ void serveBakes(const decltype(BakeContext::draw_thumbnail)& draw_thumbnail) {
     take(task, demand);
     if (recipe != settings.recipe) settings = ModelSettings(std::move(recipe));
     job.settings = &settings;
+    context.memory = briefing.budgetFor(demand);
     const Outcome outcome = ModelBake(job, context).run();
     if (demand.bytes > kTrimmedBytes) platform::releaseFreedMemory();
     return record(outcome);

@@ -118,13 +118,15 @@ void BatchRunner::bake(const OutputGuard& guard) {
   baked_ = true;
   bake_start_ = fileClock();
   if (stale_.empty()) return;
-  std::vector<Demand> demands;
-  std::vector<StampedFile> models;
-  for (const size_t i : stale_) {
-    const std::string& input = plan_.jobs[i].input;
-    models.push_back({input, stampOf(input.c_str())});
-    demands.push_back(importDemand(models.back().stamp.size, options_.timeout_seconds));
-  }
+  std::vector<Demand> demands(stale_.size());
+  std::vector<StampedFile> models(stale_.size());
+  parallelBlocks(stale_.size(), kJobsPerThread, [&](size_t begin, size_t end) {
+    for (size_t task = begin; task < end; ++task) {
+      const std::string& input = plan_.jobs[stale_[task]].input;
+      models[task] = {input, stampOf(input.c_str())};
+      demands[task] = importDemand(input, options_.timeout_seconds);
+    }
+  });
   size_t done = 0;
   const auto finish = [&](size_t task, Outcome outcome) {
     if (options_.on_outcome)
@@ -139,7 +141,7 @@ void BatchRunner::bake(const OutputGuard& guard) {
 
   WorkerPool pool;
   pool.cores = options_.cores;
-  pool.memory_bytes = options_.memory_bytes;
+  pool.memory_bytes = options_.context.memory.bytes;
   pool.briefing = briefingOf(options_, guard);
   pool.describe = [&](size_t task) { return taskOf(plan_.jobs[stale_[task]], demands[task]); };
   pool.on_progress = options_.context.progress;

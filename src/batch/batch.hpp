@@ -13,10 +13,9 @@ namespace meshbake {
 struct BatchOptions {
   /// Tells this batch from others that share its working folder and cache.
   std::string name;
-  BakeContext context;
-  bool watch = false;  ///< Whether the digest of BatchRunner::findStale() is wanted.
+  BakeContext context;  ///< Its memory is for all models together.
+  bool watch = false;   ///< Whether the digest of BatchRunner::findStale() is wanted.
   unsigned cores = 1;
-  uint64_t memory_bytes = UINT64_MAX;
   /// For each of a model's import and bake. Without it, the time grows with the model's size.
   std::optional<double> timeout_seconds;
   /// Called as each model that needed work ends, with the share of such models that are done.

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 
+#include "base/files.hpp"
+#include "import/estimate.hpp"
+
 namespace meshbake {
 namespace {
 
 constexpr uint64_t kBytesPerFileByte = 8;
+constexpr uint64_t kBufferBytesPerTriangle = 28;
 constexpr uint64_t kBytesPerTriangle = 160;
 constexpr double kBaseSeconds = 60;
 constexpr double kSecondsPerByte = 2e-7;
@@ -16,7 +20,11 @@ Demand demandOf(uint64_t bytes, std::optional<double> timeout) {
 
 }  // namespace
 
-Demand importDemand(uint64_t file_bytes, std::optional<double> timeout) {
+Demand importDemand(const std::string& model, std::optional<double> timeout) {
+  uint64_t file_bytes = stampOf(model.c_str()).size;
+  if (extensionOf(model) == ".gltf") {  // Its buffers may be other files.
+    file_bytes = std::max(file_bytes, kBufferBytesPerTriangle * import::estimateTriangles(model));
+  }
   return demandOf(kBytesPerFileByte * file_bytes, timeout);
 }
 
@@ -24,9 +32,10 @@ Demand bakeDemand(const Demand& import, const Scene& scene, const BakeOptions& o
                   std::optional<double> timeout) {
   uint64_t bytes = 0;
   for (const Mesh& mesh : scene.meshes) {
-    bytes += mesh.triangleCount() * kBytesPerTriangle;
+    const SourceSize size = sizeOf(mesh);
+    bytes += size.triangles * kBytesPerTriangle;
     for (const Attribute& attribute : mesh.attributes)
-      bytes += 4 * sizeof(float) * attribute.values.size();
+      bytes += 4 * sizeof(float) * mbComponentCount(attribute.semantic) * size.vertices;
   }
   return demandOf(std::max(import.bytes, options.lod ? 2 * bytes : bytes), timeout);
 }

@@ -1,16 +1,17 @@
 #pragma once
 
 // Generous estimates of what a model takes: about twice the usual memory, and a hundred times the
-// usual time. A `timeout` stands in for the latter.
+// usual time, given all the memory that it can use. A `timeout` stands in for the latter.
 
 #include <optional>
+#include <string>
 
 #include "meshbake/bake.hpp"
 #include "processes/workers.hpp"
 
 namespace meshbake {
 
-Demand importDemand(uint64_t file_bytes, std::optional<double> timeout);
+Demand importDemand(const std::string& model, std::optional<double> timeout);
 
 /// At least what the import took.
 Demand bakeDemand(const Demand& import, const Scene& scene, const BakeOptions& options,

@@ -13,9 +13,9 @@
 #include "base/values.hpp"
 #include "cache/identity.hpp"
 #include "import/root.hpp"
-#include "meshbake/reader.hpp"
 #include "platform/paths.hpp"
 #include "settings/flags.hpp"
+#include "unpack/sizes.hpp"
 
 namespace meshbake {
 namespace {
@@ -39,6 +39,10 @@ Digest imageKey(const std::string& name) {
   return digestOf(record("image", name));
 }
 
+Digest packKey(const std::string& hash) {
+  return digestOf(record("pack", hash));
+}
+
 }  // namespace
 
 /// Under the model's key lies its entry, or only `files` if it has references. The whole entry
@@ -54,12 +58,13 @@ struct ModelBake::Entry {
   std::vector<Advice> advice;
   std::vector<NodePattern> skip_nodes;
   uint64_t dropped_triangles = 0, placed_triangles = 0;
-  std::string_view pack;
+  std::string hash;
+  std::string_view pack;  ///< Empty for a large one, which is an entry of its own.
 
   static auto members(auto& self) {
     return std::tie(self.files, self.textures, self.rooted_paths, self.place, self.images,
                     self.warnings, self.left_out, self.advice, self.skip_nodes,
-                    self.dropped_triangles, self.placed_triangles, self.pack);
+                    self.dropped_triangles, self.placed_triangles, self.hash, self.pack);
   }
 };
 
@@ -99,13 +104,22 @@ Outcome ModelBake::run() {
     fail(error.kind(), error.what());
   } catch (const std::bad_alloc&) {
     model_ = {};
-    fail(ErrorKind::kInputOutput, "out of memory; free some, lower -j, or split the model");
+    fail(ErrorKind::kInputOutput,
+         "out of memory; free some, lower --memory or -j, or split the model");
   } catch (const std::exception& error) {
     fail(ErrorKind::kInputOutput, error.what());
   }
   outcome_.seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return std::move(outcome_);
+}
+
+Settings ModelBake::settings() const {
+  Settings settings = static_cast<const Settings&>(*job_.settings);
+  settings.bake.memory = context_.memory;
+  settings.bake.memory.scratch_beside = job_.output;
+  settings.import.memory = settings.bake.memory;
+  return settings;
 }
 
 void ModelBake::produce() {
@@ -129,7 +143,7 @@ void ModelBake::produce() {
     unlistCopied(model_);
   }
   if (context_.on_imported) context_.on_imported(model_.scene);
-  BakeResult result = bake(model_.scene, job_.settings->bake, context_.progress);
+  BakeResult result = spool_.bake(model_.scene, settings().bake, context_.progress);
   refuseChangedFiles();
 
   outcome_.status = Status::kBaked;
@@ -138,13 +152,12 @@ void ModelBake::produce() {
   for (std::string& warning : outcome_.warnings) warning = withFlagNames(warning);
   outcome_.left_out = std::move(model_.left_out);
   outcome_.dropped_triangles = result.dropped_triangles;
-  storage_ = std::move(result.pack);
-  pack_ = storage_;
+  outcome_.hash = hexOf(digestOf(spool_.bytes()));
   placed_triangles_ = result.placed_triangles;
   for (size_t i = 0; i < model_.skip_matches.size(); ++i) {
     outcome_.skip_nodes.push_back({job_.settings->import.skip_nodes[i], model_.skip_matches[i]});
   }
-  outcome_.advice = findHints(model_.scene, *job_.settings, packInfo());
+  outcome_.advice = findHints(model_.scene, *job_.settings, pack().info());
   if (context_.cache) storeInCache(key);
 }
 
@@ -155,7 +168,7 @@ void ModelBake::importSteadily() {
   std::vector<std::string> paths;
   for (int round = 0; round < 2; ++round) {
     model_ = {};
-    model_ = importModel(job_.input, job_.settings->import);
+    model_ = importModel(job_.input, settings().import);
     noteTextures();
     if (std::ranges::equal(paths, model_.files, {}, {}, textOf)) return;
     if (round == 1) refuseChangedFiles();
@@ -259,11 +272,12 @@ bool ModelBake::loadImages(const Entry& entry) {
 
 bool ModelBake::loadFromCache() {
   Entry entry;
+  Array<uint8_t> storage;
   const auto load = [&](const Digest& key) {
     std::optional<Array<uint8_t>> bytes = context_.cache->load(key);
     if (!bytes) return false;
-    storage_ = std::move(*bytes);
-    std::string_view rest = asText(storage_);
+    storage = std::move(*bytes);
+    std::string_view rest = asText(storage);
     take(rest, entry);
     return !entry.files.empty();
   };
@@ -275,7 +289,9 @@ bool ModelBake::loadFromCache() {
     if (!load(referencesKey()) || entry.files != files) return false;
   }
   if (!entry.place.empty() && entry.place != placeOf(entry.rooted_paths)) return false;
-  if (!loadImages(entry)) return false;
+  std::optional<ByteSource> large;
+  if (entry.pack.empty()) large = context_.cache->open(packKey(entry.hash));
+  if ((entry.pack.empty() && !large) || !loadImages(entry)) return false;
   textures_ = entry.textures;
   outcome_.warnings = entry.warnings;
   outcome_.left_out = entry.left_out;
@@ -283,7 +299,12 @@ bool ModelBake::loadFromCache() {
   outcome_.skip_nodes = entry.skip_nodes;
   outcome_.dropped_triangles = entry.dropped_triangles;
   placed_triangles_ = entry.placed_triangles;
-  pack_ = asBytes(entry.pack);
+  outcome_.hash = entry.hash;
+  if (large) {
+    spool_.refer(std::move(*large));
+  } else {
+    spool_.hold(std::move(storage), asBytes(entry.pack));
+  }
   return true;
 }
 
@@ -306,7 +327,9 @@ void ModelBake::storeInCache(const Digest& key) {
     entry.skip_nodes = outcome_.skip_nodes;
     entry.dropped_triangles = outcome_.dropped_triangles;
     entry.placed_triangles = placed_triangles_;
-    entry.pack = asText(pack_);
+    entry.hash = outcome_.hash;
+    entry.pack = asText(spool_.held());
+    if (entry.pack.empty()) context_.cache->store(packKey(entry.hash), spool_.bytes());
     context_.cache->store(key, record(entry));
   } catch (const Error& error) {
     outcome_.warnings.push_back(fmt::format("not cached: {}", error.what()));
@@ -323,19 +346,28 @@ void ModelBake::stampTextures() {
 
 const Scene& ModelBake::scene() {
   if (model_.scene.instances.empty()) {
-    model_ = importModel(job_.input, job_.settings->import);
+    model_ = importModel(job_.input, settings().import);
     if (job_.settings->output.images) referToCopies(model_.scene);
   }
   return model_.scene;
 }
 
-const MbInfo& ModelBake::packInfo() {
-  if (opened_.get() == nullptr) {
-    if (const MbResult result = opened_.open(pack_); result != MB_OK) {
-      throw Error(ErrorKind::kInputOutput, mbResultText(result));
-    }
+const PackFile& ModelBake::pack() {
+  if (!opened_) opened_ = spool_.open(job_.output);
+  return *opened_;
+}
+
+void ModelBake::drawThumbnail() {
+  // With LOD it takes a few coarse pages, and otherwise all.
+  const MbInfo& info = pack().info();
+  if ((info.flags & MB_PACK_LOD) == 0 && gpuBytes(info) > context_.memory.limit() / 2) {
+    outcome_.warnings.push_back(fmt::format("no thumbnail: it takes --lod, or --memory {}",
+                                            formatBytes(2 * gpuBytes(info))));
+    return;
   }
-  return opened_.info();
+  // The cache knows nothing of the images' content.
+  const Scene& textured = info.texture_count > 0 ? scene() : model_.scene;
+  outcome_.thumbnail = asText(context_.draw_thumbnail(spool_.open(job_.output), textured));
 }
 
 // Models whose packs are the same may differ in their smoothing groups, so the key has the model.
@@ -346,12 +378,13 @@ void ModelBake::measureAdvice() {
     take(rest, outcome_.advice);
     return;
   }
+  if (trialBytes(pack().pack()) > context_.memory.limit()) return;
   const Reimport reimport = [&](const ImportOptions& options) {
     return importModel(job_.input, options).scene;
   };
   try {
     if (context_.on_imported) context_.on_imported(scene());
-    outcome_.advice = measureRemedies(scene(), *job_.settings, packInfo(), reimport);
+    outcome_.advice = measureRemedies(scene(), settings(), pack().info(), reimport);
     refuseChangedFiles();
     if (context_.cache) context_.cache->store(key, record(outcome_.advice));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the pack is sound, and has its hints.
@@ -360,17 +393,12 @@ void ModelBake::measureAdvice() {
 
 void ModelBake::deliver() {
   stampTextures();
-  outcome_.pack = summarize(packInfo(), placed_triangles_);
-  outcome_.hash = hexOf(digestOf(asText(pack_)));
-  if (context_.draw_thumbnail) {
-    // The cache knows nothing of the images' content.
-    const Scene& textured = packInfo().texture_count > 0 ? scene() : model_.scene;
-    outcome_.thumbnail = asText(context_.draw_thumbnail(pack_, textured));
-  }
+  outcome_.pack = summarize(pack().info(), placed_triangles_);
+  if (context_.draw_thumbnail) drawThumbnail();
   if (context_.measures_remedies && isWorthMeasuring(outcome_)) measureAdvice();
 
   // Were such a pack written, Make would find it up to date and let the next build pass.
-  for (const std::string& broken : brokenBudgets(outcome_.pack, pack_, job_.settings->budgets)) {
+  for (const std::string& broken : brokenBudgets(outcome_.pack, pack(), job_.settings->budgets)) {
     outcome_.errors.push_back(fmt::format("{}: {}", job_.input, broken));
     outcome_.status = Status::kOverBudget;
     outcome_.error_kind = ErrorKind::kCheckFailed;
@@ -380,7 +408,7 @@ void ModelBake::deliver() {
   if (context_.guard != nullptr) checkInputs(*context_.guard, outcome_);
   if (context_.make_folders) makeFolders(folderOf(job_.output));
   outcome_.images = writeCopies(images_, job_.output, outcome_.files);
-  updateFile(job_.output, pack_);
+  spool_.deliver();
   outcome_.output_stamp = stampOf(job_.output.c_str());
 }
 

@@ -6,11 +6,11 @@
 #include <string>
 
 #include "batch/images.hpp"
+#include "batch/pack_spool.hpp"
 #include "batch/plan.hpp"
 #include "cache/cache.hpp"
 #include "meshbake/bake.hpp"
 #include "meshbake/import.hpp"
-#include "meshbake/reader.hpp"
 #include "reports/outcome.hpp"
 
 namespace meshbake {
@@ -23,9 +23,11 @@ struct BakeContext {
   const OutputGuard* guard = nullptr;
   /// Makes a PNG file of a pack, with the images of a scene. Without it, outcomes have no
   /// thumbnails.
-  std::function<Array<uint8_t>(std::span<const uint8_t>, const Scene&)> draw_thumbnail;
+  std::function<Array<uint8_t>(PackFile, const Scene&)> draw_thumbnail;
   /// Whether advice gets measured remedies, which takes several more bakes of such a model.
   bool measures_remedies = false;
+  /// For one model. on_imported() may change it for what follows.
+  MemoryBudget memory;
   Progress progress;
   /// Called between import and bake, and again before remedies are measured.
   std::function<void(const Scene&)> on_imported;
@@ -35,7 +37,8 @@ struct BakeContext {
 /// so a process that is about to end can skip freeing them.
 class ModelBake {
  public:
-  ModelBake(const Job& job, const BakeContext& context) : job_(job), context_(context) {}
+  ModelBake(const Job& job, const BakeContext& context)
+      : job_(job), context_(context), spool_(job.output) {}
 
   /// Throws nothing: a failure is an outcome, and leaves the old pack as it was.
   Outcome run();
@@ -50,6 +53,8 @@ class ModelBake {
     static auto members(auto& self) { return std::tie(self.uri, self.path); }
   };
 
+  /// The job's, with the budget.
+  [[nodiscard]] Settings settings() const;
   void produce();
   void importSteadily();
   void noteTextures();
@@ -64,7 +69,8 @@ class ModelBake {
   void stampTextures();
   /// Reads the model if the pack came from the cache.
   const Scene& scene();
-  const MbInfo& packInfo();
+  const PackFile& pack();
+  void drawThumbnail();
   void measureAdvice();
   void deliver();
 
@@ -77,9 +83,8 @@ class ModelBake {
   std::vector<TextureFile> textures_;
   bool names_images_ = false;  ///< Whether any image is not embedded, so that the root matters.
   std::vector<ImageCopy> images_;
-  Array<uint8_t> storage_;
-  std::span<const uint8_t> pack_;  ///< Within storage_.
-  Pack opened_;
+  PackSpool spool_;
+  std::optional<PackFile> opened_;
 };
 
 /// A failed outcome for a job.

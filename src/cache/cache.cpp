@@ -27,8 +27,8 @@ uint64_t bytesOnDisk(uint64_t size) {
 }
 
 /// What ends an entry. It covers the key, so an entry under another's name counts as damaged.
-std::string checksum(const Digest& key, std::string_view content) {
-  return record(digestOf(record(key, digestOf(content))));
+std::string checksum(const Digest& key, const Digest& content) {
+  return record(digestOf(record(key, content)));
 }
 
 }  // namespace
@@ -37,10 +37,14 @@ std::string Cache::pathOf(const Digest& key) const {
   return fmt::format("{}/{:x}/{}{}", folder_, key[0] % kFolderCount, hexOf(key), kExtension);
 }
 
+bool Cache::mayHold(const std::string& path) const {
+  const uint64_t size = stampOf(path.c_str()).size;
+  return size >= sizeof(Digest) && size <= cap_;
+}
+
 std::optional<Array<uint8_t>> Cache::load(const Digest& key) const {
   const std::string path = pathOf(key);
-  const uint64_t size = stampOf(path.c_str()).size;
-  if (size < sizeof(Digest) || size > cap_) return std::nullopt;
+  if (!mayHold(path)) return std::nullopt;
   Array<uint8_t> bytes;
   try {
     bytes = readFile(path);
@@ -48,19 +52,47 @@ std::optional<Array<uint8_t>> Cache::load(const Digest& key) const {
     return std::nullopt;
   }
   const std::string_view content = asText(bytes).substr(0, bytes.size() - sizeof(Digest));
-  if (asText(bytes).substr(content.size()) != checksum(key, content)) return std::nullopt;
+  if (asText(bytes).substr(content.size()) != checksum(key, digestOf(content))) return std::nullopt;
   bytes.resize(content.size());
   platform::touchFile(path);  // Marks it as used.
   return bytes;
 }
 
 void Cache::store(const Digest& key, std::string content) const {
-  content += checksum(key, content);
+  content += checksum(key, digestOf(content));
   if (bytesOnDisk(content.size()) > cap_) return;
   const std::string path = pathOf(key);
   makeFolders(folderOf(path));
   writeFile(path, asBytes(content));
   account(bytesOnDisk(content.size()));
+}
+
+std::optional<ByteSource> Cache::open(const Digest& key) const {
+  const std::string path = pathOf(key);
+  if (!mayHold(path)) return std::nullopt;
+  try {
+    ByteSource content = sourceOfFile(path);
+    std::array<uint8_t, sizeof(Digest)> stated = {};
+    content.size -= std::min<uint64_t>(content.size, stated.size());
+    content.read(content.size, stated);
+    if (asText(stated) != checksum(key, digestOf(content))) return std::nullopt;
+    platform::touchFile(path);
+    return content;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void Cache::store(const Digest& key, const ByteSource& content) const {
+  const uint64_t bytes = bytesOnDisk(content.size + sizeof(Digest));
+  if (bytes > cap_) return;
+  const std::string path = pathOf(key);
+  makeFolders(folderOf(path));
+  OutputFile file(path);
+  content.forEachBlock([&](std::span<const uint8_t> block) { file.append(block); });
+  file.append(asBytes(checksum(key, digestOf(content))));
+  file.commit();
+  account(bytes);
 }
 
 // A file holds the total, so that only a cache that may be full is listed. A replaced entry counts

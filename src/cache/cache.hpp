@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
-
 #include <tuple>
+
 #include "base/digest.hpp"
-#include "meshbake/array.hpp"
+#include "base/files.hpp"
 
 namespace meshbake {
 
@@ -24,6 +24,10 @@ class Cache {
   /// Throws Error if the folder cannot be written.
   void store(const Digest& key, std::string content) const;
 
+  /// The same two for an entry that need not fit in memory. It can be read even once it is removed.
+  [[nodiscard]] std::optional<ByteSource> open(const Digest& key) const;
+  void store(const Digest& key, const ByteSource& content) const;
+
   /// Applies the cap, which may be lower than it was, to a cache that can be written.
   void trim() const { account(0); }
 
@@ -31,6 +35,8 @@ class Cache {
 
  private:
   [[nodiscard]] std::string pathOf(const Digest& key) const;
+  /// Whether there is a file that may be the entry.
+  [[nodiscard]] bool mayHold(const std::string& path) const;
   void account(uint64_t added_bytes) const;
   /// Returns the bytes that remain.
   [[nodiscard]] uint64_t evict() const;

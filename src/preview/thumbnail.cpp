@@ -7,10 +7,9 @@
 
 namespace meshbake::preview {
 
-Array<uint8_t> thumbnailPng(std::span<const uint8_t> pack, uint32_t width, uint32_t height,
+Array<uint8_t> thumbnailPng(PackFile file, uint32_t width, uint32_t height,
                             const ImageSources& images) {
   constexpr uint32_t kTexelsPerPixel = 4;  // A part of an atlas may fill the picture.
-  PackFile file(Array<uint8_t>(pack.begin(), pack.end()));
   auto materials =
       std::make_shared<Materials>(file.pack(), images, kTexelsPerPixel * std::max(width, height));
   const Model model(std::move(file), 1, std::move(materials));

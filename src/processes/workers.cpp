@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <numeric>
-#include <vector>
-
 #include <memory>
+#include <numeric>
 #include <system_error>
 #include <utility>
+#include <vector>
+
 #include "base/record.hpp"
 #include "meshbake/error.hpp"
 #include "platform/child.hpp"
@@ -175,7 +175,7 @@ class Supervisor {
     if (hung) {
       cause = timeoutCause(dead.demand.seconds).append(kBakeTimeoutAdvice);
     } else if (ending.was_killed) {
-      cause = "was killed, most likely for lack of memory; see BatchOptions::memory_bytes";
+      cause = "was killed, most likely for lack of memory; lower BakeOptions::memory";
     } else if (!ending.fault.empty()) {
       cause = crashCause(ending.fault);
     }

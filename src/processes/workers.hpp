@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+
 #include "meshbake/threads.hpp"
 
 namespace meshbake {
@@ -28,7 +29,7 @@ inline constexpr std::string_view kBakeTimeoutAdvice = "; see BatchOptions::time
 
 struct WorkerPool {
   unsigned cores = 1;
-  /// For all running tasks together. One that needs more runs alone.
+  /// For all running tasks together. One that asks for more runs alone.
   uint64_t memory_bytes = UINT64_MAX;
 
   std::string briefing;

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <memory>
 #include <string_view>
 
 #include "base/files.hpp"
@@ -23,9 +22,9 @@ PackFile::PackFile(const std::filesystem::path& path, Load load) : name_(path.st
     openDirectory(bytes_.size());
     return;
   }
-  const auto file = std::make_shared<const InputFile>(path);
-  read_ = [file](uint64_t offset, std::span<uint8_t> out) { file->read(offset, out); };
-  openDirectory(file->size());
+  const ByteSource file = sourceOfFile(path);
+  read_ = file.read;
+  openDirectory(file.size);
 }
 
 PackFile::PackFile(Read read, uint64_t size, std::string name)

@@ -7,10 +7,12 @@
 #include <atomic>
 #include <numbers>
 #include <set>
+#include <utility>
 
 #include "base/matrix.hpp"
 #include "base/parallel.hpp"
 #include "meshbake/export.hpp"
+#include "unpack/sizes.hpp"
 #include "verify/placed_surface.hpp"
 #include "verify/poses.hpp"
 
@@ -44,6 +46,23 @@ struct Sample {
   glm::dvec3 weights;
   glm::dvec3 rest, posed;
   double rounding;  ///< Of doubles, on a triangle of its size.
+};
+
+/// The vertices that were sampled last, since several triangles have each as a corner.
+class RecentCorners {
+ public:
+  /// Notes the sample, and returns whether it repeats one that had this claim.
+  bool repeats(const Sample& sample, double claim) {
+    for (int k = 0; k < 3; ++k) {
+      if (sample.weights[k] != 1) continue;
+      const std::pair entry(sample.triangle.vertices()[k], claim);
+      return std::exchange(entries_[entry.first % entries_.size()], entry) == entry;
+    }
+    return false;
+  }
+
+ private:
+  std::vector<std::pair<uint32_t, double>> entries_{128, {MB_NONE, 0}};
 };
 
 double nextRatio(double ratio) {
@@ -342,8 +361,8 @@ class ErrorMeasurer {
     }
   };
 
-  /// From one surface to another. `claim_of(triangle)` is the error there, and one for all unless
-  /// it is `to_source`; `excused(sample)` may pass one that is farther.
+  /// From one surface to another. `claim_of(triangle)` is the error there, and unless it is
+  /// `to_source`, one for all or infinite; `excused(sample)` may pass one that is farther.
   template <class ClaimOf, class Excused>
   void measure(std::span<const PlacedSheet> from, const PlacedSurface& to, bool to_source,
                const Pose* pose, const ClaimOf& claim_of, const Excused& excused) {
@@ -353,13 +372,15 @@ class ErrorMeasurer {
       parallelBlocks(sheet.triangles.size(), kTrianglesPerTask, [&](size_t begin, size_t end) {
         Triangle hint;
         NearBall ball;  // Most triangles are far smaller than a coarse cut's claim.
+        RecentCorners corners;
         double ratio = std::min(worst.load(), 1.0);
         for (auto t = static_cast<uint32_t>(begin); t < end && ratio <= 1; ++t) {
-          if (!to_source && pose == nullptr && ball.holds(cornersOf({&from[s], t}))) continue;
           const double claim = claim_of(Triangle{&from[s], t});
+          if (std::isinf(claim)) continue;
+          if (!to_source && pose == nullptr && ball.holds(cornersOf({&from[s], t}))) continue;
           forEachSample({&from[s], t}, claim, pose, [&](const Sample& sample) {
             const glm::dmat3 point(sample.posed, sample.posed, sample.posed);
-            if (ball.holds(point)) return;
+            if (ball.holds(point) || corners.repeats(sample, claim)) return;
             if (!isWithin(sample, to, ratio * claim, to_source, pose, hint)) {
               if (excused(sample)) return;
               do {
@@ -406,10 +427,13 @@ class ErrorMeasurer {
     in_each_pose([&](const Pose* pose) { measureCoarse(coarse, source, pose); });
     for (const double claim : claims) {
       const PlacedSurface level(sheets([&](uint32_t mesh) { return cut(mesh, claim); }));
+      // A triangle that is in the cut itself needs no search.
+      const auto claim_of = [&, limit = floatBelow(claim)](Triangle t) -> double {
+        const MbMeshletLod lod = unpacked_.lod[t.placed->sheet->meshlets[t.index]];
+        return mbIsInUniformCut(0, pack_.groups()[lod.group].error, limit) ? kInfinity : claim;
+      };
       in_each_pose([&](const Pose* pose) {
-        measure(
-            source.sheets(), level, false, pose, [&](Triangle) { return claim; },
-            [](const Sample&) { return false; });
+        measure(source.sheets(), level, false, pose, claim_of, [](const Sample&) { return false; });
       });
     }
   }

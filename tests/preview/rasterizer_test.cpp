@@ -163,12 +163,12 @@ TEST_CASE("Picking finds the nearest meshlet at a pixel") {
 
 TEST_CASE("A thumbnail is a PNG of the whole model") {
   Array<uint8_t> pack = bake(awkwardScene()).pack;
-  const Array<uint8_t> bytes = thumbnailPng(pack, 96, 64);
+  const Array<uint8_t> bytes = thumbnailPng(PackFile(pack), 96, 64);
   const Image image = decodeImage(bytes);
   CHECK(image.size == Size{96, 64});
   CHECK(coverage(image) > 0.15);
   for (uint32_t x = 0; x < 96; ++x) CHECK(pixelAt(image, x, 0) == kBackground);
 
   pack.back() ^= 1;
-  CHECK_THROWS_AS(thumbnailPng(pack, 96, 64), Error);
+  CHECK_THROWS_AS(thumbnailPng(PackFile(pack), 96, 64), Error);
 }

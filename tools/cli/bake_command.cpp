@@ -15,8 +15,8 @@
 #include "batch/watch_list.hpp"
 #include "command.hpp"
 #include "guarded_import.hpp"
+#include "memory_option.hpp"
 #include "meshbake/threads.hpp"
-#include "processes/memory.hpp"
 #include "report_options.hpp"
 #include "reports/report.hpp"
 #include "settings_options.hpp"
@@ -28,6 +28,9 @@ namespace {
 /// A smaller model is baked in this process. From here on the cost of a worker is lost in that of
 /// the bake, and only a worker can be reported as killed for lack of memory.
 constexpr uint64_t kWorkerFileBytes = 64 << 20;
+
+/// Any bake may take about this much, so a smaller budget refuses no mesh that fits in it.
+constexpr uint64_t kLeastBakeBytes = 60'000'000;
 
 /// A guard that knows the reports and the depfile.
 OutputGuard guardSideOutputs(const Arguments& arguments) {
@@ -52,8 +55,8 @@ std::vector<std::string> warningsOf(const Plan& plan, const SettingsResolver& re
   return warnings;
 }
 
-Array<uint8_t> thumbnailOf(std::span<const uint8_t> pack, const Scene& scene) {
-  return drawThumbnail(pack, preview::imagesOf(scene));
+Array<uint8_t> thumbnailOf(PackFile pack, const Scene& scene) {
+  return drawThumbnail(std::move(pack), preview::imagesOf(scene));
 }
 
 BatchOptions batchOptions(const Arguments& arguments) {
@@ -65,7 +68,8 @@ BatchOptions batchOptions(const Arguments& arguments) {
     options.context.measures_remedies = true;
     options.context.draw_thumbnail = thumbnailOf;
   }
-  options.memory_bytes = arguments.bytes("memory", 0);
+  options.context.memory = memoryFor(arguments);
+  options.context.memory.most_bytes = std::max(options.context.memory.most_bytes, kLeastBakeBytes);
   if (arguments.has("timeout")) options.timeout_seconds = arguments.number("timeout", 0, 1e-3, 1e9);
   options.watch = arguments.flag("watch");
   return options;
@@ -119,7 +123,7 @@ int Round::conclude(const Plan& plan, std::span<const Outcome> outcomes) {
   context.guard = &guard;
   if (context.cache) context.cache->trim();
 
-  const Demand import = importDemand(stampOf(job.input.c_str()).size, options.timeout_seconds);
+  const Demand import = importDemand(job.input, options.timeout_seconds);
   auto crash_guard = guardBake(job.input, import.seconds);
   std::optional<ProgressBar> bar(std::in_place);
   context.on_imported = [&](const Scene& scene) {
@@ -231,7 +235,6 @@ int runBake(const Arguments& arguments) {
   if (options.context.cache) options.context.cache->trim();
   std::optional<ProgressBar> bar(std::in_place);
   options.cores = threadCount();
-  if (options.memory_bytes == 0) options.memory_bytes = availableMemory() / 2;
   if (plan.is_single) {
     options.context.progress = [&](double share) {
       if (bar && share < 1) bar->update(share, arguments.operands()[0]);
@@ -277,9 +280,7 @@ Command bakeCommand() {
       {"depfile", "FILE", "Write which files each pack depends on, for Make or Ninja", 0,
        "Pipelines"},
       {"shard", "I/N", "Bake only part I of N, counted from 1", 0, "Pipelines"},
-      {"memory", "SIZE",
-       "Bake fewer models at once to stay under this (default: half of the machine's)", 0,
-       "Pipelines"},
+      memoryOption("Pipelines"),
       {"timeout", "SECONDS",
        "Fail a model whose import or bake takes longer (default: a minute, plus more for a large "
        "model)",

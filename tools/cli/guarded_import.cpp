@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/files.hpp"
 #include "batch/demand.hpp"
 #include "terminal.hpp"
 
@@ -28,7 +27,7 @@ std::unique_ptr<CrashGuard> guardBake(const std::string& model, double seconds) 
 }
 
 ImportedModel importGuarded(const std::string& path, const ImportOptions& options) {
-  const Demand demand = importDemand(stampOf(path.c_str()).size, {});
+  const Demand demand = importDemand(path, {});
   const auto guard = guardTask(path, "import", demand.seconds, "");
   return importModel(path, options);
 }

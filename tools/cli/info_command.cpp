@@ -7,14 +7,18 @@
 #include <set>
 
 #include "advice/remedies.hpp"
+#include "base/shelf.hpp"
+#include "batch/pack_spool.hpp"
 #include "command.hpp"
 #include "export/describe.hpp"
 #include "guarded_import.hpp"
 #include "info_tables.hpp"
+#include "memory_option.hpp"
 #include "meshbake/export.hpp"
 #include "reports/report.hpp"
 #include "settings_options.hpp"
 #include "terminal.hpp"
+#include "unpack/parts.hpp"
 
 namespace meshbake::cli {
 namespace {
@@ -132,35 +136,56 @@ void printSummary(const PackFile& file) {
 
 /// A pack, and the model that it was just baked from, if that was named.
 struct InfoSubject {
+  explicit InfoSubject(const Arguments& arguments);
+
+  MemoryBudget memory;
+  std::optional<PackSpool> spool;
   std::optional<PackFile> file;
   std::optional<Scene> model;
   ModelSettings settings;
 };
 
-InfoSubject loadForInfo(const Arguments& arguments) {
+InfoSubject::InfoSubject(const Arguments& arguments) : memory(memoryFor(arguments)) {
   const std::string& path = arguments.operands()[0];
-  InfoSubject subject;
   if (!isModelFile(path)) {
     for (const Setting& setting : allSettings()) {
       if (!arguments.has(setting.name)) continue;
       failUsage(fmt::format("--{} applies to a model, and {} is a pack", setting.name, path));
     }
-    subject.file.emplace(path);
-    return subject;
+    file.emplace(path);
+    return;
   }
-  subject.settings = settingsFor(arguments, path);
-  ImportedModel model = importGuarded(path, subject.settings.import);
-  BakeResult baked = bake(model.scene, subject.settings.bake);
-  printWarnings(path, model.warnings);
+  settings = settingsFor(arguments, path);
+  settings.import.memory = settings.bake.memory = memory;
+  ImportedModel imported = importGuarded(path, settings.import);
+  std::error_code absent;  // It is never delivered, and a small pack needs no folder.
+  spool.emplace(std::filesystem::temp_directory_path(absent) / "pack");
+  const BakeResult baked = spool->bake(imported.scene, settings.bake);
+  printWarnings(path, imported.warnings);
   printWarnings(path, baked.warnings);
-  subject.file.emplace(std::move(baked.pack), path);
-  subject.model = std::move(model.scene);
-  return subject;
+  file = spool->open(path);
+  model = std::move(imported.scene);
+}
+
+/// Why the trials are left out although nobody has said so, or nothing. Throws Error if they were
+/// asked for and do not fit.
+std::string reasonAgainstTrials(const InfoSubject& subject, const Arguments& arguments) {
+  const uint64_t bytes = trialBytes(subject.file->pack());
+  if (arguments.flag("advice")) {
+    requireMemory(subject.memory, bytes, subject.file->name() + ": --advice");
+  }
+  if (arguments.has("advice")) return "";
+  const std::string_view purpose = "--advice looks for what lowers fill and culling, which takes";
+  if (bytes > subject.memory.limit()) {
+    return fmt::format("{} about {} of memory", purpose, formatBytes(bytes));
+  }
+  if (subject.file->info().source_triangles <= kMostTrialTriangles) return "";
+  return fmt::format("{} several bakes", purpose);
 }
 
 std::vector<Advice> adviceFor(const InfoSubject& subject, const Scene& content) {
   const PackFile& file = *subject.file;
-  if (!subject.model) return measureRemedies(content, file.info());
+  if (!subject.model) return measureRemedies(content, file.info(), subject.memory);
   return measureRemedies(
       *subject.model, subject.settings, file.info(),
       [&](const ImportOptions& options) { return importGuarded(file.name(), options).scene; });
@@ -178,19 +203,21 @@ int printDirectory(const PackFile& file, bool is_json) {
 }
 
 int runInfo(const Arguments& arguments) {
-  const InfoSubject subject = loadForInfo(arguments);
+  const InfoSubject subject(arguments);
   const PackFile& file = *subject.file;
   const bool is_json = arguments.flag("json");
+  requireMemory(subject.memory, directoryBytes(file.info()) + PackSizes::bytesFor(file.info()),
+                file.name() + ": its directory");
+  const std::string against_trials = reasonAgainstTrials(subject, arguments);
   std::optional<PackSizes> sizes;
   try {
-    sizes.emplace(file);
+    sizes.emplace(file, subject.memory);
   } catch (const Error& error) {
     printWarning(fmt::format("{}; only its directory is shown", error.what()));
     return printDirectory(file, is_json);
   }
-  const bool is_large = file.info().source_triangles > kMostTrialTriangles;
   std::optional<Scene> content;
-  if (arguments.has("advice") ? arguments.flag("advice") : !is_json && !is_large) {
+  if (arguments.has("advice") ? arguments.flag("advice") : !is_json && against_trials.empty()) {
     content = unpackScene(file);
   }
   if (is_json) {
@@ -205,9 +232,7 @@ int runInfo(const Arguments& arguments) {
   printLevels(*sizes);
   printStreams(file.info());
   std::fflush(stdout);
-  if (is_large && !arguments.has("advice")) {
-    printNote("--advice looks for what lowers fill and culling, which takes several bakes");
-  }
+  if (!against_trials.empty()) printNote(against_trials);
   if (!content) return 0;
   for (const Advice& advice : adviceFor(subject, *content)) {
     fmt::print("\n{} {}\n", styled(Style::kYellow, "Advice:"), printable(advice.text));
@@ -229,9 +254,10 @@ Command infoCommand() {
            {"advice", "",
             fmt::format("Find what lowers fill and culling, and measure the remedies (default: "
                         "without --json, up to {} triangles)",
-                        formatCount(kMostTrialTriangles))}}),
+                        formatCount(kMostTrialTriangles))},
+           memoryOption()}),
       {{"model.mlpk", "Counts and sizes, by mesh, by level and by stream"},
-       {"model.glb --lod", "The same for a model, baked in memory"},
+       {"model.glb --lod", "The same for a model, baked on the spot"},
        {"model.mlpk --json", "The same and the whole scene, for scripts"}},
       runInfo};
 }

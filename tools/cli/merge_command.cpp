@@ -35,7 +35,7 @@ void examinePacksAtHand(std::vector<Outcome>& outcomes) {
     Outcome& outcome = outcomes[i];
     if (!outcome.succeeded() || stampOf(outcome.output.c_str()).size != outcome.pack.bytes) return;
     try {
-      outcome.thumbnail = asText(drawThumbnail(readFile(outcome.output), imagesAtHand(outcome)));
+      outcome.thumbnail = asText(drawThumbnail(PackFile(outcome.output), imagesAtHand(outcome)));
       if (!isWorthMeasuring(outcome)) return;
       const PackFile file(outcome.output);
       outcome.advice = measureRemedies(unpackScene(file), file.info());

@@ -89,8 +89,8 @@ void writeReports(const Arguments& arguments, const ReportContent& content) {
   }
 }
 
-Array<uint8_t> drawThumbnail(std::span<const uint8_t> pack, const preview::ImageSources& images) {
-  return preview::thumbnailPng(pack, kThumbnailSide, kThumbnailSide, images);
+Array<uint8_t> drawThumbnail(PackFile pack, const preview::ImageSources& images) {
+  return preview::thumbnailPng(std::move(pack), kThumbnailSide, kThumbnailSide, images);
 }
 
 }  // namespace meshbake::cli

@@ -8,6 +8,7 @@
 
 #include "batch/plan.hpp"
 #include "command.hpp"
+#include "meshbake/unpack.hpp"
 #include "preview/image_sources.hpp"
 #include "reports/report.hpp"
 
@@ -35,7 +36,7 @@ std::optional<Report> readBaseline(const Arguments& arguments);
 void writeReports(const Arguments& arguments, const ReportContent& content);
 
 /// A pack's picture for the HTML report.
-Array<uint8_t> drawThumbnail(std::span<const uint8_t> pack, const preview::ImageSources& images);
+Array<uint8_t> drawThumbnail(PackFile pack, const preview::ImageSources& images);
 
 /// That of --shard, or the whole batch.
 Shard shardOf(const Arguments& arguments);
