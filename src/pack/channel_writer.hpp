@@ -60,7 +60,7 @@ class ChannelWriter {
         const int32_t length =
             digit == kShapeSmall ? width - kShapeSmall : std::max(widths[k] - 1, 0);
         total += lengths[k][j] = length;
-        fields[k][j] = codes[k] & ((1U << length) - 1);
+        fields[k][j] = codes[k] ^ (digit == kShapeSmall ? 0 : leadingOne(codes[k]));
         shape = shape * kShapeDigits + digit;
       }
       symbols[j] = block.modes[j] << kWidthBits | code;
@@ -96,11 +96,18 @@ class ChannelWriter {
   }
 
  private:
-  /// std::bit_width(), from the exponent of a float, which vectors can do.
-  static int32_t bitWidth(uint32_t code) {
+  // std::bit_width() and std::bit_floor(), from the exponent of a float, which any vectors can do.
+  static int32_t exponentOfHalf(uint32_t code) {
     // With no two ones side by side, rounding cannot carry into a higher bit.
     const auto half = static_cast<float>(static_cast<int32_t>((code & ~(code >> 1)) >> 1));
-    return std::max((std::bit_cast<int32_t>(half) >> 23) - 125, static_cast<int32_t>(code & 1));
+    return std::bit_cast<int32_t>(half) >> 23;
+  }
+  static int32_t bitWidth(uint32_t code) {
+    return std::max(exponentOfHalf(code) - 125, static_cast<int32_t>(code & 1));
+  }
+  static uint32_t leadingOne(uint32_t code) {
+    const auto half = static_cast<int32_t>(std::bit_cast<float>(exponentOfHalf(code) << 23));
+    return static_cast<uint32_t>(half) << 1 | (code == 1 ? 1 : 0);
   }
 
   ByteWriter* home_;
