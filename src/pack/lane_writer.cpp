@@ -142,8 +142,9 @@ class LaneWriter {
   void updatePrices() {
     // A mode also wins by luck now and then, and what that saves the entropy code takes back.
     constexpr std::array<int32_t, 8> kHandicaps = {0, 2, 2, 2, 2, 2, 1, 1};
+    constexpr float kLeastUse = 1e-20F;  // Some CPUs take a hundred cycles for a denormal.
     for (size_t mode = 0; mode < uses_.size(); ++mode) {
-      uses_[mode] = uses_[mode] * 0.7F + static_cast<float>(counts_[mode]);
+      uses_[mode] = uses_[mode] * 0.7F + kLeastUse + static_cast<float>(counts_[mode]);
       prices_[mode] = kHandicaps[mode] * kBit - (logCost(uses_[mode] + 1) >> 3) * 5;
     }
   }

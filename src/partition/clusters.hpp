@@ -13,7 +13,8 @@ namespace meshbake {
 struct Surface {
   std::span<const uint32_t> indices;
   Array<Float4> positions;  ///< Moved and scaled to a size at which products stay finite.
-  Array<Float4> normals;    ///< Per triangle: of unit length, or zero.
+  Array<Float4>
+      normals;  ///< Per triangle: of unit length, or zero, as all are if cones do not count.
 
   [[nodiscard]] std::span<const uint32_t, 3> corners(uint32_t triangle) const {
     return indices.subspan(size_t{3} * triangle).first<3>();

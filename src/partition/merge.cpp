@@ -33,9 +33,9 @@ inline Sphere enclose(const Sphere& a, const Sphere& b) {
   return {toVec(from + way * share), radius[0]};
 }
 
-Piece join(const Piece& a, const Piece& b) {
-  Piece both = {enclose(a.space, b.space), enclose(a.normals, b.normals), a.vertices + b.vertices,
-                a.triangles + b.triangles};
+inline Piece join(const Piece& a, const Piece& b, bool with_cones) {
+  Piece both = {enclose(a.space, b.space), with_cones ? enclose(a.normals, b.normals) : a.normals,
+                a.vertices + b.vertices, a.triangles + b.triangles};
   both.normals.radius = std::min(both.normals.radius, 1.0F);
   return both;
 }
@@ -153,7 +153,7 @@ class Merger {
       }
       const uint32_t slot = bestPiece(pool_, cluster, costs);
       const uint32_t id = ids_[slot];
-      const Piece joined = join(cluster, pieces_[id]);
+      const Piece joined = join(cluster, pieces_[id], options_.cone_weight > 0);
       if (!isWorthIt(cluster, joined, costs)) break;
       if (pieces_[id].vertices > costs.vertex_room || pieces_[id].triangles > costs.triangle_room) {
         if (costs.vertex_room > 3) cluster.vertices += takePart(id, cluster, costs);

@@ -115,7 +115,8 @@ void normalizeAll(std::span<Float4> vectors) {
   for (Float4& vector : vectors) vector = unitOrZero(vector);
 }
 
-Surface makeSurface(std::span<const uint32_t> indices, std::span<const glm::vec3> positions) {
+Surface makeSurface(std::span<const uint32_t> indices, std::span<const glm::vec3> positions,
+                    bool with_normals) {
   Surface surface = {indices, Array<Float4>(positions.size()), Array<Float4>(indices.size() / 3)};
   Float4* const moved = surface.positions.data();
   Box4 box;
@@ -126,6 +127,10 @@ Surface makeSurface(std::span<const uint32_t> indices, std::span<const glm::vec3
   const float scale = kSide / std::max(box.longestSide(), kLeastSide);
   const Float4 origin = min(max(Float4{}, box.low), box.high);
   for (Float4& p : surface.positions) p = (p - origin) * scale;
+  if (!with_normals) {
+    std::ranges::fill(surface.normals, Float4{});
+    return surface;
+  }
   const uint32_t* corners = indices.data();
   for (Float4& normal : surface.normals) {
     const Float4 a = moved[corners[0]];
@@ -138,7 +143,7 @@ Surface makeSurface(std::span<const uint32_t> indices, std::span<const glm::vec3
 
 Meshlets grow(std::span<const uint32_t> indices, std::span<const glm::vec3> positions,
               const PartitionOptions& options) {
-  const Surface surface = makeSurface(indices, positions);
+  const Surface surface = makeSurface(indices, positions, options.cone_weight > 0);
   const auto attempt = [&](double start) {
     Clusters clusters = growClusters(surface, findIslands(surface, options), options, start);
     evictStrays(surface, clusters, options);

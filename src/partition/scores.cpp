@@ -42,13 +42,15 @@ uint32_t bestPieceKernel(const Pool& pool, const Piece& cluster, const MergeCost
     const Floats distance = hn::Sqrt(distanceSquared(pool.centers, i, cluster.space.center));
     const Floats growth = mergedRadius(distance, own_radius, load(pool.radii, i)) - own_radius;
 
-    const Floats turn = hn::Sqrt(distanceSquared(pool.axes, i, cluster.normals.center));
-    const Floats spread = load(pool.spreads, i);
     const Floats triangles = load(pool.triangles, i);
-    const Floats merged = hn::Min(mergedRadius(turn, own_spread, spread), splat(1));
-    const Floats widening =
-        (own_triangles * (merged - own_spread) + triangles * (merged - spread)) /
-        (own_triangles + triangles);
+    Floats widening = splat(0);
+    if (costs.per_spread > 0) {
+      const Floats turn = hn::Sqrt(distanceSquared(pool.axes, i, cluster.normals.center));
+      const Floats spread = load(pool.spreads, i);
+      const Floats merged = hn::Min(mergedRadius(turn, own_spread, spread), splat(1));
+      widening = (own_triangles * (merged - own_spread) + triangles * (merged - spread)) /
+                 (own_triangles + triangles);
+    }
 
     const auto misfit = hn::Or(load(pool.vertices, i) > splat(costs.vertex_room),
                                triangles > splat(costs.triangle_room));

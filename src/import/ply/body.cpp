@@ -283,7 +283,7 @@ void Body::forEachRun(const Element& element, const Visit& visit) const {
     Window window(*this);
     const size_t size = runs[run + 1].offset - runs[run].offset;
     const std::string_view bytes(window.at(runs[run].offset, size), size);
-    Array<const char*> places(std::min<size_t>(kRunItems, element.count - run * kRunItems));
+    std::vector<const char*> places(std::min<size_t>(kRunItems, element.count - run * kRunItems));
     visit(run, [&](const Property& property) -> std::span<const char* const> {
       findPlaces(element, property, bytes, places);
       return places;

@@ -151,8 +151,8 @@ class VertexTable {
       MESHBAKE_PREFETCH(&slots_[homeOf(hashCorner(ahead))]);
       const uint64_t hash = hashCorner(vertices[i]);
       uint64_t* const slot = find(hash, [&](size_t v) {
-        return std::memcmp(&positions[3 * v], &vertices[i], sizeof(Facet::Vector)) == 0 &&
-               spares[v] == vertices[i][3];
+        const auto bits = [&](size_t k) { return std::bit_cast<uint32_t>(positions[3 * v + k]); };
+        return vertices[i] == Corner{bits(0), bits(1), bits(2), spares[v]};
       });
       if (*slot == 0) {
         std::memcpy(&positions[3 * count], &vertices[i], sizeof(Facet::Vector));
