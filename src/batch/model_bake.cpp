@@ -15,7 +15,6 @@
 #include "import/root.hpp"
 #include "platform/paths.hpp"
 #include "settings/flags.hpp"
-#include "unpack/sizes.hpp"
 
 namespace meshbake {
 namespace {
@@ -357,19 +356,6 @@ const PackFile& ModelBake::pack() {
   return *opened_;
 }
 
-void ModelBake::drawThumbnail() {
-  // With LOD it takes a few coarse pages, and otherwise all.
-  const MbInfo& info = pack().info();
-  if ((info.flags & MB_PACK_LOD) == 0 && gpuBytes(info) > context_.memory.limit() / 2) {
-    outcome_.warnings.push_back(fmt::format("no thumbnail: it takes --lod, or --memory {}",
-                                            formatBytes(2 * gpuBytes(info))));
-    return;
-  }
-  // The cache knows nothing of the images' content.
-  const Scene& textured = info.texture_count > 0 ? scene() : model_.scene;
-  outcome_.thumbnail = asText(context_.draw_thumbnail(spool_.open(job_.output), textured));
-}
-
 // Models whose packs are the same may differ in their smoothing groups, so the key has the model.
 void ModelBake::measureAdvice() {
   const Digest key = digestOf(record("advice", model_key_, outcome_.hash));
@@ -394,7 +380,11 @@ void ModelBake::measureAdvice() {
 void ModelBake::deliver() {
   stampTextures();
   outcome_.pack = summarize(pack().info(), placed_triangles_);
-  if (context_.draw_thumbnail) drawThumbnail();
+  if (context_.draw_thumbnail) {
+    // The cache knows nothing of the images' content.
+    const Scene& textured = pack().info().texture_count > 0 ? scene() : model_.scene;
+    outcome_.thumbnail = asText(context_.draw_thumbnail(spool_.open(job_.output), textured));
+  }
   if (context_.measures_remedies && isWorthMeasuring(outcome_)) measureAdvice();
 
   // Were such a pack written, Make would find it up to date and let the next build pass.

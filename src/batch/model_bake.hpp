@@ -70,7 +70,6 @@ class ModelBake {
   /// Reads the model if the pack came from the cache.
   const Scene& scene();
   const PackFile& pack();
-  void drawThumbnail();
   void measureAdvice();
   void deliver();
 

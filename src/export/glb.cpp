@@ -1,5 +1,6 @@
 // Writes a Scene as binary glTF 2.0.
 
+#include <algorithm>
 #include <map>
 #include <optional>
 
@@ -143,7 +144,11 @@ class GlbWriter {
 }  // namespace
 
 Array<uint8_t> encodeGlb(const Scene& scene) {
-  return GlbWriter(scene).write();
+  const auto is_stored = [](const Mesh& mesh) { return mesh.stored != nullptr; };
+  if (std::ranges::none_of(scene.meshes, is_stored)) return GlbWriter(scene).write();
+  Scene whole = scene;
+  for (Mesh& mesh : whole.meshes) mesh = Mesh(*LoadedMesh(mesh));
+  return GlbWriter(whole).write();
 }
 
 }  // namespace meshbake

@@ -147,6 +147,10 @@ Figures measure(const MbInfo& info, const UnpackedPack& unpacked) {
 }
 
 Figures measure(const PackFile& file) {
+  return measure(file, [](const PackPart&, UnpackedPack&) {});
+}
+
+Figures measure(const PackFile& file, const Unpacker::PartVisit& visit) {
   constexpr Unpacker::Values kValues = Unpacker::Values::kPositions;
   Unpacker unpacker(file);
   FigureMeter meter(file.info(), file.info().mesh_count);
@@ -154,6 +158,7 @@ Figures measure(const PackFile& file) {
   unpacker.unpackByPages(
       [&](const PackPart& part, UnpackedPack& unpacked) {
         meter.survey(unpacked);
+        visit(part, unpacked);
         if (part.pages.size() == file.info().page_count) whole = std::move(unpacked);
       },
       kValues);

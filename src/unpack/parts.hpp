@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "meshbake/figures.hpp"
 #include "meshbake/memory_budget.hpp"
 #include "meshbake/unpack.hpp"
 
@@ -82,5 +83,8 @@ class Unpacker {
   /// Making one takes a look at every page, so they are kept.
   std::vector<Decoder> idle_;
 };
+
+/// measure(), which also shows each part of the pack to `visit`, with no values but positions.
+Figures measure(const PackFile& file, const Unpacker::PartVisit& visit);
 
 }  // namespace meshbake

@@ -14,6 +14,7 @@
 #include "support/process.hpp"
 #include "support/triangles.hpp"
 #include "unpack/parts.hpp"
+#include "unpack/sketch.hpp"
 
 namespace meshbake::test {
 namespace {
@@ -163,6 +164,25 @@ TEST_CASE("Figures that are measured by pages are those of the whole", "[unsanit
     return std::tuple(f.triangles, f.vertex_fill, f.vertices_per_triangle, f.radius, f.cone_culled);
   };
   CHECK(fields(measure(file)) == fields(measure(file.info(), unpack(file))));
+}
+
+TEST_CASE("A sketch covers what its pack does, with few triangles") {
+  const PackFile file = bakeInPages(sceneOf({terrain(150)}), false);
+  const auto [cells, most] = GENERATE(std::pair(30U, 10'000U), std::pair(1000U, 2000U));
+  const Scene sketch = sketchScene(file, cells, most);
+  CHECK(sketch.meshes[0].triangleCount() <= 2000);
+  double ground = 0;
+  for (const auto& [a, b, c] : trianglesOf(sketch.meshes[0])) {
+    ground += ((b[2] - a[2]) * (c[0] - a[0]) - (b[0] - a[0]) * (c[2] - a[2])) / 2;
+  }
+  CHECK(std::abs(ground - 1) < 0.1);
+}
+
+TEST_CASE("A scene whose meshes wait in a file gives the same GLB") {
+  Scene scene = riggedScene();
+  const Array<uint8_t> whole = encodeGlb(scene);
+  shelveMesh(scene.meshes[1], std::make_shared<Shelf>(MemoryBudget()));
+  CHECK((encodeGlb(scene) == whole));
 }
 
 }  // namespace meshbake::test

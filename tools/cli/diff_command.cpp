@@ -11,6 +11,7 @@
 #include "reports/changes.hpp"
 #include "reports/report.hpp"
 #include "terminal.hpp"
+#include "unpack/parts.hpp"
 #include "unpack/sizes.hpp"
 
 namespace meshbake::cli {
@@ -109,9 +110,11 @@ struct PackFacts {
   Inventory inventory;
 
   explicit PackFacts(const PackFile& file) {
-    const PackSizes sizes(file);
+    PackSizes sizes(file.pack());
+    figures = measure(file, [&](const PackPart& part, const UnpackedPack& unpacked) {
+      sizes.add(part, unpacked);
+    });
     summary = summarize(file.info(), sizes.placedTriangles());
-    figures = measure(file);
     inventory = inventoryOf(sizes);
   }
 };

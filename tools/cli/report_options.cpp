@@ -2,8 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "meshbake/bake.hpp"
 #include "preview/thumbnail.hpp"
 #include "settings/flags.hpp"
+#include "unpack/sizes.hpp"
+#include "unpack/sketch.hpp"
 
 namespace meshbake::cli {
 namespace {
@@ -90,6 +95,19 @@ void writeReports(const Arguments& arguments, const ReportContent& content) {
 }
 
 Array<uint8_t> drawThumbnail(PackFile pack, const preview::ImageSources& images) {
+  // With LOD a picture takes a few coarse pages, and otherwise all.
+  constexpr uint64_t kMostDrawnBytes = 64 << 20;
+  constexpr uint64_t kMostSketchTriangles = 300'000;
+  if ((pack.info().flags & MB_PACK_LOD) == 0 && gpuBytes(pack.info()) > kMostDrawnBytes) {
+    const Scene sketch = sketchScene(pack, 2 * kThumbnailSide, kMostSketchTriangles);
+    const auto is_drawn = [&](const Instance& instance) {
+      return !sketch.meshes[instance.mesh].indices.empty();
+    };
+    if (std::ranges::none_of(sketch.instances, is_drawn)) return {};
+    BakeOptions options;
+    options.lossless = true;
+    pack = PackFile(bake(sketch, options).pack);
+  }
   return preview::thumbnailPng(std::move(pack), kThumbnailSide, kThumbnailSide, images);
 }
 
