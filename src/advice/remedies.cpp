@@ -278,8 +278,8 @@ std::vector<Advice> trySingleSides(Scene scene, const BakeOptions& options) {
 }  // namespace
 
 uint64_t trialBytes(const Pack& pack) {
-  // The model, the pack's content, a changed copy, and the work of a bake or of smoothing.
-  constexpr uint64_t kCopies = 3;
+  // The model, the pack's content, a changed copy while it is made, and the work of a bake.
+  constexpr uint64_t kCopies = 4;
   constexpr uint64_t kWorkBytesPerTriangle = 64;
   uint64_t bytes = 0;
   for (const DecodedSize& mesh : decodedSizes(pack)) bytes += mesh.bytes;

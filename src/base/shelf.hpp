@@ -59,6 +59,13 @@ class Shelved {
 
   [[nodiscard]] size_t size() const { return size_; }
 
+  /// The items, which may lie in `scratch`.
+  std::span<const T> view(Array<T>& scratch) const {
+    if (shelf_ == nullptr) return items_;
+    shelf_->get(place_, scratch);
+    return scratch;
+  }
+
   /// Once.
   Array<T> take() {
     if (shelf_ != nullptr) shelf_->get(place_, items_);

@@ -13,8 +13,8 @@ namespace {
 
 /// A model that needs less goes on without asking.
 constexpr uint64_t kSmallBytes = 4 << 20;
-/// After a model that needed more, a worker hands its heap back, since the budget counts it as
-/// free.
+/// After a model that needed more, or more than a core's share, a worker hands its heap back, since
+/// the budget counts it as free.
 constexpr uint64_t kTrimmedBytes = 64 << 20;
 
 struct Briefing {
@@ -89,7 +89,8 @@ void serveBakes(const decltype(BakeContext::draw_thumbnail)& draw_thumbnail) {
     job.settings = &settings;
     context.memory = briefing.budgetFor(demand);
     const Outcome outcome = ModelBake(job, context).run();
-    if (demand.bytes > kTrimmedBytes) platform::releaseFreedMemory();
+    if (demand.bytes > std::min(kTrimmedBytes, briefing.budgetFor({}).bytes))
+      platform::releaseFreedMemory();
     return record(outcome);
   });
 }

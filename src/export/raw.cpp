@@ -165,8 +165,8 @@ class RawWriter {
     }
   }
 
-  void add(const std::string& name, WritePart write_part) {
-    if (!arrays_.contains(name)) arrays_.try_emplace(name, open_(name), std::move(write_part));
+  void add(const std::string& name, const WritePart& write_part) {
+    if (!arrays_.contains(name)) arrays_.try_emplace(name, open_(name), write_part);
   }
 
   /// `write_mesh(file, unpacked, mesh, first)` gets the number in the pack of the first vertex and

@@ -209,7 +209,7 @@ class LayerChecker::Search {
     out.mesh = LoadedMesh(source_.meshes[index]);
     Array<uint64_t> scratch;
     out.decoded = DecodedPositions(layers_.checks_.pack, layers_.numbers_[index],
-                                   layers_.meshes_[index].exact.get(scratch));
+                                   layers_.meshes_[index].exact.view(scratch));
     const size_t count = out.mesh->triangleCount();
     out.trees.resize(sharesOf(count));
     parallelFor(out.trees.size(), [&](size_t i) {
@@ -226,7 +226,7 @@ class LayerChecker::Search {
     const bool is_first = chosen.first_instance == instance;
     Array<Corners> scratch;
     const std::span triangles =
-        (layers_.is_thinned_ && !is_first ? chosen.few : chosen.triangles).get(scratch);
+        (layers_.is_thinned_ && !is_first ? chosen.few : chosen.triangles).view(scratch);
     std::vector<uint16_t> work;
     if (!isOfAll()) work.swap(layers_.work_[instance]);
     work.resize(triangles.size());

@@ -38,9 +38,9 @@ class LayerChecker {
   struct Chosen {
     uint32_t first_instance = MB_NONE;
     WideBox box;
-    Stash::Kept<Corners> triangles;
-    Stash::Kept<Corners> few;  ///< For the other instances, in a scene that has very many.
-    Stash::Kept<uint64_t> exact;
+    Shelved<Corners> triangles;
+    Shelved<Corners> few;  ///< For the other instances, in a scene that has very many.
+    Shelved<uint64_t> exact;
   };
   class Search;
 

@@ -329,7 +329,7 @@ void CrackChecker::closeContacts(uint64_t room) {
     for (const uint32_t i : instances) {
       const MbInstance& instance = pack_.instances()[i];
       const glm::dmat4 matrix = toGlm(instance.matrix);
-      const std::span edges = borders_[instance.mesh].edges.get(scratch);
+      const std::span edges = borders_[instance.mesh].edges.view(scratch);
       for (uint32_t e = 0; e < edges.size(); ++e) {
         const uint64_t a = hashPlaced(matrix, edges[e].from, cell);
         const uint64_t b = hashPlaced(matrix, edges[e].to, cell);
@@ -363,7 +363,7 @@ void CrackChecker::finish(const Tour& tour, std::vector<uint64_t> needs) {
       const Border& border = borders_[object];
       if (border.edges.size() == 0) return;
       Array<OpenEdge> scratch;
-      const std::span edges = border.edges.get(scratch);
+      const std::span edges = border.edges.view(scratch);
       std::vector<uint64_t> keys;
       for (size_t e = 0; e < edges.size(); ++e) {
         if (!border.is_closed[e]) keys.push_back(edges[e].key);

@@ -29,7 +29,7 @@ class CrackChecker {
   struct Border {
     uint32_t first_instance = MB_NONE;  ///< That is not hidden.
     uint64_t size = 0;
-    Stash::Kept<OpenEdge> edges;  ///< By key. Empty unless the object waits.
+    Shelved<OpenEdge> edges;  ///< By key. Empty unless the object waits.
     std::vector<bool> is_closed;
   };
 

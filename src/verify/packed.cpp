@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <bit>
 
 #include "base/attribute_names.hpp"
 #include "verify/checks.hpp"
@@ -12,7 +12,8 @@ namespace {
 
 template <class T>
 bool sameBits(const T& a, const T& b) {
-  return std::memcmp(&a, &b, sizeof(T)) == 0;
+  using Bytes = std::array<uint8_t, sizeof(T)>;
+  return std::bit_cast<Bytes>(a) == std::bit_cast<Bytes>(b);
 }
 
 class PackedSegmentChecker {

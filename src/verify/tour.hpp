@@ -51,41 +51,14 @@ class Tour {
 /// shelf. Any number of threads may use it at once.
 class Stash {
  public:
-  template <class T>
-  class Kept {
-   public:
-    [[nodiscard]] size_t size() const { return size_; }
-    /// The items, which may lie in `scratch`.
-    std::span<const T> get(Array<T>& scratch) const {
-      if (shelf_ == nullptr) return items_;
-      shelf_->get(place_, scratch);
-      return scratch;
-    }
-
-   private:
-    friend class Stash;
-
-    Array<T> items_;
-    size_t size_ = 0;
-    const Shelf* shelf_ = nullptr;
-    Shelf::Place place_;
-  };
-
   explicit Stash(const MemoryBudget& memory) : room_(roomIn(memory)), shelf_(memory) {}
 
   static uint64_t roomIn(const MemoryBudget& memory) { return memory.bytes / 8; }
 
   template <class T>
-  Kept<T> keep(Array<T> items) {
-    Kept<T> kept;
-    kept.size_ = items.size();
-    if ((used_ += items.capacity() * sizeof(T)) <= room_) {
-      kept.items_ = std::move(items);
-    } else {
-      kept.shelf_ = &shelf_;
-      kept.place_ = shelf_.put(items);
-    }
-    return kept;
+  Shelved<T> keep(Array<T> items) {
+    const uint64_t used = used_ += items.capacity() * sizeof(T);
+    return {std::move(items), used <= room_ ? nullptr : &shelf_};
   }
 
  private:

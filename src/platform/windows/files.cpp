@@ -130,11 +130,11 @@ bool File::close() {
 }
 
 bool File::keepAs(const std::filesystem::path& path) const {
+  if (!setDeleteOnClose(handle_, false)) return false;
   std::wstring now(32768, L'\0');  // The longest path there is.
   now.resize(GetFinalPathNameByHandleW(handle_.get(), now.data(), static_cast<DWORD>(now.size()),
                                        FILE_NAME_OPENED));
-  if (now.empty() || !setDeleteOnClose(handle_, false)) return false;
-  if (MoveFileExW(now.c_str(), path.c_str(), 0) != 0) return true;
+  if (!now.empty() && MoveFileExW(now.c_str(), path.c_str(), 0) != 0) return true;
   setDeleteOnClose(handle_, true);
   return false;
 }
