@@ -199,11 +199,13 @@ inline MbResult readPack(std::span<const uint8_t> bytes, bool against_source = t
   traceCuts(pack, blocks);
 
   const PackFile file(Array<uint8_t>(bytes.begin(), bytes.end()));
-  verify(file);
+  const size_t broken_rules = verify(file).size();
   describeJson(pack);
   const Scene scene = unpackScene(file, 0.01);
   if (against_source) {
-    verify(file, &scene);
+    promise(verify(file, nullptr, {1, UINT64_MAX}).size() == broken_rules,
+            "a budget changes what verify finds");
+    verify(file, &scene, {bytes.size() % 2 == 0 ? 1 : UINT64_MAX, UINT64_MAX});
     measure(file);
     unpackDistant(file, 1);
   }

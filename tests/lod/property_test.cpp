@@ -163,7 +163,9 @@ TEST_CASE("Random levels bake with LOD into sound packs that simplify, on any th
     const Array<uint8_t> pack = bake(level.scene(), options).pack;
     const PackFile file(pack);
     INFO(file.info().settings);
-    for (const Finding& finding : verify(file, &level.scene())) FAIL_CHECK(describe(finding));
+    const MemoryBudget memory = {seed % 2 == 0 ? UINT64_MAX : 1, UINT64_MAX};
+    for (const Finding& finding : verify(file, &level.scene(), memory))
+      FAIL_CHECK(describe(finding));
     CHECK(drawnTriangles(unpackDistant(file, kAnyError)) < drawnTriangles(level.scene()));
     assemblies += file.info().cell_count > 0 ? 1 : 0;
     if (seed % 4 != 0) continue;

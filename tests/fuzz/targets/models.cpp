@@ -25,6 +25,24 @@ void bakeIfSmall(const Scene& scene, bool lod) {
     require(describe(finding));
 }
 
+/// Under a budget that leaves room for nothing, meshes are set aside and read back.
+void requireSameUnderBudget(const std::filesystem::path& path, ImportOptions options,
+                            const Scene& scene) try {
+  options.memory = {64, UINT64_MAX};
+  const Scene stored = importModel(path, options).scene;
+  require(stored.meshes.size() == scene.meshes.size() ? "" : "a budget changes the meshes");
+  for (size_t m = 0; m < scene.meshes.size(); ++m) {
+    const LoadedMesh loaded(stored.meshes[m]);
+    const Mesh& mesh = scene.meshes[m];
+    const bool is_same = loaded->positions == mesh.positions && loaded->indices == mesh.indices &&
+                         std::ranges::equal(loaded->attributes, mesh.attributes, {},
+                                            &Attribute::values, &Attribute::values);
+    require(is_same ? "" : "a budget changes a mesh");
+  }
+} catch (const Error& error) {
+  require(fmt::format("refused only under a budget: {}", error.what()));
+}
+
 /// Our own scanners of a 3MF file, without Assimp.
 void survey(decltype(import::assimp::surveyModel) scanner, std::string_view bytes) {
   static const std::filesystem::path kUnread = save("unread.3mf", "");
@@ -53,6 +71,7 @@ void fuzzModel(std::string_view extension, std::string_view bytes) {
     for (const SourceImage& image : scene.images) {
       if (image.embedded) readImage(image);
     }
+    if (size % 4 == 1) requireSameUnderBudget(path, options, scene);
     if (size % 5 < 2) bakeIfSmall(scene, size % 5 == 0);
   } catch (const Error& error) {
     require(error.kind() == ErrorKind::kInputOutput ? "" : "a bad file is not an input error");
