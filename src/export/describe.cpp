@@ -164,8 +164,8 @@ std::string attributeLabel(const MbAttribute& attribute) {
 
 namespace {
 
-std::string describePack(const Pack& pack, std::span<const MeshSize> sizes,
-                         std::string_view members) {
+void describePack(const TextOutput& output, const Pack& pack, std::span<const MeshSize> sizes,
+                  std::string_view members) {
   const MbInfo& info = pack.info();
   const Scene scene = describeScene(pack);
   const double bits = 8.0 / std::max<uint64_t>(1, info.source_triangles);
@@ -175,22 +175,12 @@ std::string describePack(const Pack& pack, std::span<const MeshSize> sizes,
     streams.add(R"({{"name":{},"bytes":{},"bitsPerTriangle":{:.3f}}})", jsonString(stream.name),
                 stream.bytes, bits * stream.bytes);
   }
-  return fmt::format(
+  output(fmt::format(
       R"({{"version":1,"formatVersion":"{}.{}","toolVersion":{},"settings":{},
 "lod":{},"compressed":{},"lossless":{},"triangleIds":{},"maxVertices":{},"maxTriangles":{},
 "bytes":{},"directoryBytes":{},"bitsPerTriangle":{:.3f},"pages":{},
 "gpuBytes":{},"slotBytes":{},"slotFillPercent":{},
-"triangles":{},"storedTriangles":{},"meshlets":{},"vertices":{},"vertexIndices":{},
-"streams":[{}],
-"meshes":[{}],
-"instances":[{}],
-"materials":[{}],
-"skins":[{}],
-"nodes":[{}],
-"customAttributes":[{}],
-"assemblyInstances":[{}],
-"cells":[{}]{}}}
-)",
+"triangles":{},"storedTriangles":{},"meshlets":{},"vertices":{},"vertexIndices":{})",
       info.version_major, info.version_minor, jsonString(info.tool_version),
       jsonString(info.settings), (info.flags & MB_PACK_LOD) != 0,
       (info.flags & (MB_PACK_UNCOMPRESSED | MB_PACK_PACKED)) == 0,
@@ -199,20 +189,44 @@ std::string describePack(const Pack& pack, std::span<const MeshSize> sizes,
       bits * info.file_bytes, info.page_count, gpuBytes(info),
       fill ? fmt::to_string(info.page_bytes) : "null",
       fill ? fmt::format("{:.2f}", 100 * *fill) : "null", info.source_triangles,
-      info.counts.triangles, info.counts.meshlets, info.counts.vertices, info.counts.vertex_indices,
-      streams.text(), meshList(pack, sizes).text(), instanceList(pack, pack.instances()).text(),
-      materialList(scene).text(), skinList(scene).text(), nodeList(scene).text(),
-      customList(scene).text(), instanceList(pack, pack.assemblyInstances()).text(),
-      cellList(pack).text(), members);
+      info.counts.triangles, info.counts.meshlets, info.counts.vertices,
+      info.counts.vertex_indices));
+  const auto list = [&](std::string_view name, const JsonList& records) {
+    output(fmt::format(",\n\"{}\":[", name));
+    output(records.text());
+    output("]");
+  };
+  list("streams", streams);
+  list("meshes", meshList(pack, sizes));
+  list("instances", instanceList(pack, pack.instances()));
+  list("materials", materialList(scene));
+  list("skins", skinList(scene));
+  list("nodes", nodeList(scene));
+  list("customAttributes", customList(scene));
+  list("assemblyInstances", instanceList(pack, pack.assemblyInstances()));
+  list("cells", cellList(pack));
+  output(members);
+  output("}\n");
 }
 
 }  // namespace
 
 std::string describeJson(const Pack& pack) {
-  return describePack(pack, {}, "");
+  std::string text;
+  describePack([&](std::string_view piece) { text += piece; }, pack, {}, "");
+  return text;
 }
 
-std::string describeJson(const PackSizes& sizes, std::string_view members) {
+uint64_t jsonBytes(const MbInfo& info) {
+  // A copy of the scene, and its longest list as text that grows.
+  constexpr uint64_t kTextBytesPerRecord = 800;
+  return info.mesh_count * sizeof(Mesh) + info.instance_count * sizeof(Instance) +
+         info.scene_node_count * sizeof(Node) +
+         kTextBytesPerRecord *
+             std::max({info.mesh_count, info.instance_count, info.scene_node_count});
+}
+
+void writeJson(const TextOutput& output, const PackSizes& sizes, std::string_view members) {
   JsonList levels;
   for (const LevelSize& level : sizes.levels()) {
     levels.add(R"({{"level":{},"assembly":{},"triangles":{},"error":{},"distance":{},)"
@@ -220,9 +234,9 @@ std::string describeJson(const PackSizes& sizes, std::string_view members) {
                level.level, level.is_assembly, level.triangles, level.error,
                switchingDistance(level.error), level.placed_triangles, level.median_error);
   }
-  return describePack(sizes.pack(), sizes.meshes(),
-                      fmt::format(",\n\"placedTriangles\":{},\n\"levels\":[{}]{}",
-                                  sizes.placedTriangles(), levels.text(), members));
+  describePack(output, sizes.pack(), sizes.meshes(),
+               fmt::format(",\n\"placedTriangles\":{},\n\"levels\":[{}]{}", sizes.placedTriangles(),
+                           levels.text(), members));
 }
 
 }  // namespace meshbake

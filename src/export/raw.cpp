@@ -45,9 +45,12 @@ std::string arrayName(std::string_view label) {
 
 /// The arrays have no signature, so an earlier run's are known by what its scene.json describes.
 std::set<std::string> earlierFiles(const std::filesystem::path& folder) {
-  simdjson::dom::parser parser;
   try {
-    const simdjson::dom::element scene = parser.load((folder / kIndexName).string());
+    // On demand, since a tree of a scene of many objects would take more than all that follows.
+    const simdjson::padded_string text =
+        simdjson::padded_string::load((folder / kIndexName).string());
+    simdjson::ondemand::parser parser;
+    simdjson::ondemand::document scene = parser.iterate(text);
     if (scene["storedTriangles"].error() != simdjson::SUCCESS) return {};
     std::set<std::string> names = {kIndexName, "meshlets.bin", "vertex_indices.bin",
                                    "primitive_indices.bin", "cull.bin"};
@@ -55,7 +58,7 @@ std::set<std::string> earlierFiles(const std::filesystem::path& folder) {
     if (std::string_view(scene["settings"]).find("triangle-ids=true") != std::string_view::npos) {
       names.insert("triangle_ids.bin");
     }
-    for (const simdjson::dom::element mesh : scene["meshes"]) {
+    for (simdjson::ondemand::object mesh : scene["meshes"]) {
       for (const std::string_view label : mesh["attributes"]) names.insert(arrayName(label));
     }
     return names;
@@ -309,8 +312,9 @@ void writeRaw(const PackFile& file, const std::filesystem::path& folder,
     writer.write(part, unpacked);
   };
   Unpacker(file, memory)
-      .unpackByPages(write, Unpacker::Values::kAll, PackSizes::bytesFor(file.info()));
-  index.append(asBytes(describeJson(sizes)));
+      .unpackByPages(write, Unpacker::Values::kAll,
+                     PackSizes::bytesFor(file.info()) + jsonBytes(file.info()));
+  writeJson([&](std::string_view text) { index.append(asBytes(text)); }, sizes);
   makeFolders(folder);
   for (const std::string& name : outdated) files.remove(folder / name);
   files.commit();

@@ -152,7 +152,11 @@ uint64_t Unpacker::overhead() const {
   // The lists of a part and of its UnpackedPack.
   const uint64_t lists = info.mesh_count * (sizeof(UnpackedMesh) + 2 * sizeof(PackPart::Omitted)) +
                          info.segment_count * (3 * sizeof(uint32_t));
-  return directoryBytes(info) + lists + threads_ * thread_bytes_;
+  return directoryBytes(info) + lists + thread_bytes_;
+}
+
+uint64_t Unpacker::roomBeside(uint64_t held) const {
+  return memory_.bytes - std::min(memory_.bytes, held + (threads_ - 1) * thread_bytes_);
 }
 
 void Unpacker::forEachPage(std::span<const uint32_t> pages, const PageVisit& visit) {
@@ -181,7 +185,7 @@ void Unpacker::unpackByPages(const PartVisit& visit, Values values, uint64_t hel
                 file_.name() + ": its directory with one page");
   const uint64_t run_bytes =
       kRunBytesPerThread * threads_ + kRunBytesPerMesh * file_.info().mesh_count;
-  const uint64_t room = std::min(memory_.bytes - std::min(memory_.bytes, beside), run_bytes);
+  const uint64_t room = std::min(roomBeside(beside), run_bytes);
   size_t first = 0;
   for (const size_t end : cutIntoRuns(needs, room)) {
     const PackPart part = PackPart::ofPages(file_.pack(), std::exchange(first, end), end);

@@ -59,8 +59,10 @@ class Unpacker {
   explicit Unpacker(const PackFile& file, const MemoryBudget& memory = {});
 
   [[nodiscard]] const PackFile& file() const { return file_; }
-  /// What it holds beside the arrays that it returns, with the pack's directory.
+  /// The least that it holds beside the arrays that it returns, with the pack's directory.
   [[nodiscard]] uint64_t overhead() const;
+  /// What the budget has left beside `held`, which includes that, and the further threads.
+  [[nodiscard]] uint64_t roomBeside(uint64_t held) const;
 
   /// Calls `visit` for each of the pages, with its place among them and its bytes, on any thread.
   using PageVisit = std::function<void(size_t place, Decoder&, std::span<const uint8_t> bytes)>;

@@ -60,55 +60,6 @@ WideBox widened(const Box4& box) {
   return {{box.low[0], box.low[1], box.low[2]}, {box.high[0], box.high[1], box.high[2]}};
 }
 
-/// Consecutive triangles of a mesh, ready to be searched. Most meshes list neighbours together, so
-/// a leaf is a run of them.
-class TriangleTree {
- public:
-  TriangleTree() = default;
-  TriangleTree(const Mesh& mesh, size_t first, size_t end) {
-    Array<Box4> boxes;
-    for (size_t t = first; t < end;) {
-      starts_.push_back(static_cast<uint32_t>(t));
-      Box4 leaf = triangleBox(mesh, t);
-      const float widest = kLeafWidth * leaf.longestSide();
-      const size_t last = std::min(end, t + kLeafTriangles);
-      while (++t < last) {
-        Box4 both = triangleBox(mesh, t);
-        both.add(leaf);
-        if (!(both.longestSide() <= widest)) break;
-        leaf = both;
-      }
-      boxes.push_back(boxAround(widened(leaf)));
-    }
-    starts_.push_back(static_cast<uint32_t>(end));
-    tree_ = BoxTree(boxes);
-  }
-
-  /// Calls `visit(triangle)` for those whose boxes overlap `box`, while `work` allows.
-  template <class Visit>
-  void search(const Mesh& mesh, const Box4& box, uint64_t& work, const Visit& visit) const {
-    tree_.search(box, work, [&](uint32_t leaf) {
-      for (size_t t = starts_[leaf]; t < starts_[leaf + 1]; ++t) {
-        if (!overlap(boxAround(widened(triangleBox(mesh, t))), box)) continue;
-        visit(t);
-        ++work;
-      }
-      return work < kMostWork;
-    });
-  }
-
- private:
-  Array<uint32_t> starts_;
-  BoxTree tree_;
-};
-
-/// A mesh of the source, ready to be searched.
-struct SearchedMesh {
-  LoadedMesh mesh;
-  DecodedPositions decoded;
-  std::vector<TriangleTree> trees;
-};
-
 /// A source triangle where an instance puts it.
 struct Facet {
   uint32_t instance;
@@ -173,6 +124,55 @@ Facet facetOf(const Scene& source, uint32_t instance, const LayerCorners& corner
 
 }  // namespace
 
+/// Consecutive triangles of a mesh, ready to be searched. Most meshes list neighbours together, so
+/// a leaf is a run of them.
+class LayerTree {
+ public:
+  LayerTree() = default;
+  LayerTree(const Mesh& mesh, size_t first, size_t end) {
+    Array<Box4> boxes;
+    for (size_t t = first; t < end;) {
+      starts_.push_back(static_cast<uint32_t>(t));
+      Box4 leaf = triangleBox(mesh, t);
+      const float widest = kLeafWidth * leaf.longestSide();
+      const size_t last = std::min(end, t + kLeafTriangles);
+      while (++t < last) {
+        Box4 both = triangleBox(mesh, t);
+        both.add(leaf);
+        if (!(both.longestSide() <= widest)) break;
+        leaf = both;
+      }
+      boxes.push_back(boxAround(widened(leaf)));
+    }
+    starts_.push_back(static_cast<uint32_t>(end));
+    tree_ = BoxTree(boxes);
+  }
+
+  /// Calls `visit(triangle)` for those whose boxes overlap `box`, while `work` allows.
+  template <class Visit>
+  void search(const Mesh& mesh, const Box4& box, uint64_t& work, const Visit& visit) const {
+    tree_.search(box, work, [&](uint32_t leaf) {
+      for (size_t t = starts_[leaf]; t < starts_[leaf + 1]; ++t) {
+        if (!overlap(boxAround(widened(triangleBox(mesh, t))), box)) continue;
+        visit(t);
+        ++work;
+      }
+      return work < kMostWork;
+    });
+  }
+
+ private:
+  Array<uint32_t> starts_;
+  BoxTree tree_;
+};
+
+/// A mesh of the source, ready to be searched.
+struct LayerMesh {
+  LoadedMesh mesh;
+  DecodedPositions decoded;
+  std::vector<LayerTree> trees;
+};
+
 /// Measures from every instance to those of some consecutive meshes. A measurement meets the meshes
 /// in their order and carries its work along, so it ends alike however they are cut into searches.
 class LayerChecker::Search {
@@ -205,7 +205,7 @@ class LayerChecker::Search {
 
   [[nodiscard]] bool isOfAll() const { return meshes_.size() == source_.meshes.size(); }
 
-  void prepare(size_t index, SearchedMesh& out) const {
+  void prepare(size_t index, LayerMesh& out) const {
     out.mesh = LoadedMesh(source_.meshes[index]);
     Array<uint64_t> scratch;
     out.decoded = DecodedPositions(layers_.checks_.pack, layers_.numbers_[index],
@@ -214,7 +214,7 @@ class LayerChecker::Search {
     out.trees.resize(sharesOf(count));
     parallelFor(out.trees.size(), [&](size_t i) {
       out.trees[i] =
-          TriangleTree(*out.mesh, count * i / out.trees.size(), count * (i + 1) / out.trees.size());
+          LayerTree(*out.mesh, count * i / out.trees.size(), count * (i + 1) / out.trees.size());
     });
   }
 
@@ -277,8 +277,8 @@ class LayerChecker::Search {
     // A matrix that flattens its mesh has no inverse.
     const Box4 box =
         boxAround(std::isfinite(line.longestSide()) ? line : layers_.meshes_[index].box);
-    const SearchedMesh& theirs = meshes_[index - first_];
-    for (const TriangleTree& tree : theirs.trees) {
+    const LayerMesh& theirs = meshes_[index - first_];
+    for (const LayerTree& tree : theirs.trees) {
       tree.search(*theirs.mesh, box, work, [&](size_t t) {
         compare(ours, facetOf(source_, other, cornersIn(*theirs.mesh, t, theirs.decoded)));
       });
@@ -301,7 +301,7 @@ class LayerChecker::Search {
   LayerChecker& layers_;
   const Scene& source_;
   size_t first_;
-  std::vector<SearchedMesh> meshes_;
+  std::vector<LayerMesh> meshes_;
   BoxTree own_placements_;  ///< Of the instances of those meshes, unless they are all.
 };
 

@@ -624,7 +624,9 @@ void checkLodErrors(const Tour& tour, std::span<const uint64_t> needs, const Obj
 uint64_t lodErrorBytes(const DecodedSize& mesh) {
   // Trees of all levels, and one more of a cut while it is built.
   constexpr uint64_t kBytesPerTriangle = 115;
-  return kBytesPerTriangle * mesh.triangles;
+  // A small tree takes all the room that it sets aside.
+  constexpr uint64_t kSmallTriangles = 16384;
+  return kBytesPerTriangle * (mesh.triangles + std::min(mesh.triangles, kSmallTriangles));
 }
 
 }  // namespace meshbake

@@ -36,7 +36,9 @@ void Tour::visit(std::span<const uint64_t> needs, const std::function<void(Check
   if (has_assembly && !pack.assemblyInstances().empty()) {
     const uint32_t assembly = objects_->of[pack.assemblyInstances()[0].mesh];
     always = objects_->meshes[assembly];
-    room -= std::min(room, std::exchange(sums[assembly], 0));
+    // It is prepared anew for each part, which therefore has at least as much else.
+    const uint64_t own = std::exchange(sums[assembly], 0);
+    room = std::max(room, 2 * own) - own;
   }
   size_t object = 0;
   for (const size_t end : cutIntoRuns(sums, room)) {

@@ -17,6 +17,10 @@ namespace {
 /// Larger parts would be no quicker. The second also keeps a part's offsets within 32 bits.
 constexpr uint64_t kPartBytesPerThread = 256 << 20;
 constexpr uint64_t kMostPartBytes = UINT32_MAX;
+/// Each part takes a look at every mesh and instance, so it has at least this for each of them.
+constexpr uint64_t kLeastPartBytesPerRecord = 256;
+/// What the checks keep of any mesh between their rounds.
+constexpr uint64_t kHeldBytesPerMesh = 512;
 
 void checkInstances(Checks& checks) {
   const Pack& pack = checks.pack;
@@ -92,11 +96,15 @@ class Verifier {
       checkTotals();
       return findings();
     }
-    const uint64_t held = unpacker.overhead() + (source_ != nullptr ? heldBytes(*source_) : 0);
-    refuseLargeObjects(file, held);
-    const uint64_t room =
-        std::min({memory_.bytes - std::min(memory_.bytes, held + Stash::roomIn(memory_)),
-                  kPartBytesPerThread * threadCount(), kMostPartBytes});
+    const MbInfo& info = pack_.info();
+    const uint64_t held = unpacker.overhead() + kHeldBytesPerMesh * info.mesh_count +
+                          (source_ != nullptr ? heldBytes(*source_) : 0);
+    const uint64_t least_room =
+        kLeastPartBytesPerRecord * (uint64_t{info.mesh_count} + info.instance_count);
+    refuseLargeObjects(file, held + least_room);
+    const uint64_t spare = unpacker.roomBeside(held + Stash::roomIn(memory_));
+    const uint64_t room = std::min(
+        std::max(std::min(spare, kPartBytesPerThread * threadCount()), least_room), kMostPartBytes);
     const auto total = [](std::span<const uint64_t> needs) {
       return std::reduce(needs.begin(), needs.end());
     };
@@ -150,9 +158,10 @@ class Verifier {
     std::vector<uint64_t> sums = objects_.sum(error_needs_);
     const uint64_t assembly =
         pack_.cells().empty() ? 0 : std::exchange(sums[objects_.of.back()], 0);
-    std::ranges::transform(
-        sums, objects_.sum(needs_), sums.begin(),
-        [&](uint64_t errors, uint64_t others) { return std::max(errors + assembly, others); });
+    std::ranges::transform(sums, objects_.sum(needs_), sums.begin(),
+                           [&](uint64_t errors, uint64_t others) {
+                             return std::max(std::max(errors, assembly) + assembly, others);
+                           });
     const size_t mesh = std::ranges::max_element(sums) - sums.begin();
     requireMemory(memory_, held + sums[mesh],
                   fmt::format("{}: the check of mesh {} \"{}\"", file.name(), mesh,
@@ -193,6 +202,8 @@ class Verifier {
     checkTotals();
     if (cracks_) cracks_->finish(tour, crack_needs_);
     if (layers_) layers_->finish(tour.room());
+    cracks_.reset();
+    layers_.reset();
     if (measuresErrors() && checks_.findings().empty()) {
       checkLodErrors(tour, error_needs_, objects_, source_triangles_);
     }
@@ -208,7 +219,7 @@ class Verifier {
 
   const Pack& pack_;
   const Scene* source_;
-  const MemoryBudget& memory_;
+  MemoryBudget memory_;
   bool has_lod_;
   bool is_safe_ = true;
   Checks checks_;
@@ -227,7 +238,7 @@ class Verifier {
 }  // namespace
 
 std::vector<Finding> verify(const Pack& pack, const UnpackedPack& unpacked, const Scene* source) {
-  return Verifier(pack, source, {}).run(unpacked, UINT64_MAX);
+  return Verifier(pack, source, MemoryBudget()).run(unpacked, UINT64_MAX);
 }
 
 std::vector<Finding> verify(const PackFile& file, const Scene* source, const MemoryBudget& memory) {

@@ -47,8 +47,8 @@ TEST_CASE("what cannot fit in --memory is refused with what it needs") {
   CHECK_THAT(refusal,
              ContainsSubstring("a.mlpk: the check of mesh") && ContainsSubstring("raise --memory"));
   const size_t size = refusal.find("about ") + 6;
-  hall.expect(0, {"verify", "a.mlpk", "-j1", "--memory",
-                  refusal.substr(size, refusal.find(" of memory") - size)});
+  hall.expect(
+      0, {"verify", "a.mlpk", "--memory", refusal.substr(size, refusal.find(" of memory") - size)});
   CHECK_THAT(hall.expect(1, {"unpack", "a.mlpk", "--raw", "raw", "--memory", "10kB"}).err,
              ContainsSubstring("needs about"));
   CHECK_THAT(hall.expect(1, {"info", "a.mlpk", "--advice", "--memory", "2MB"}).err,

@@ -206,7 +206,9 @@ int runInfo(const Arguments& arguments) {
   const InfoSubject subject(arguments);
   const PackFile& file = *subject.file;
   const bool is_json = arguments.flag("json");
-  requireMemory(subject.memory, directoryBytes(file.info()) + PackSizes::bytesFor(file.info()),
+  requireMemory(subject.memory,
+                directoryBytes(file.info()) + PackSizes::bytesFor(file.info()) +
+                    (is_json ? jsonBytes(file.info()) : 0),
                 file.name() + ": its directory");
   const std::string against_trials = reasonAgainstTrials(subject, arguments);
   std::optional<PackSizes> sizes;
@@ -223,7 +225,7 @@ int runInfo(const Arguments& arguments) {
   if (is_json) {
     const std::string advice =
         content ? ",\n\"advice\":" + adviceJson(adviceFor(subject, *content)) : "";
-    fmt::print("{}", describeJson(*sizes, advice));
+    writeJson([](std::string_view text) { fmt::print("{}", text); }, *sizes, advice);
     return 0;
   }
   printSummary(file);
