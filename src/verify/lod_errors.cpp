@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <numbers>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -13,6 +13,8 @@
 #include "base/parallel.hpp"
 #include "meshbake/export.hpp"
 #include "unpack/sizes.hpp"
+#include "verify/distance.hpp"
+#include "verify/enclosed.hpp"
 #include "verify/placed_surface.hpp"
 #include "verify/poses.hpp"
 
@@ -46,6 +48,13 @@ struct Sample {
   glm::dvec3 weights;
   glm::dvec3 rest, posed;
   double rounding;  ///< Of doubles, on a triangle of its size.
+};
+
+/// The triangle that a search found last, which is likely to suit the next sample too.
+struct LastFound {
+  Triangle triangle;
+  std::optional<MeasuredTriangle<glm::dvec3>> shape;
+  double square = 0;  ///< Of its distance from the sample that it suited last.
 };
 
 /// The vertices that were sampled last, since several triangles have each as a corner.
@@ -153,7 +162,7 @@ class ErrorMeasurer {
       ledger_.unmatched.emplace_back(coarse_[s].sheet->triangles.size(), UINT16_MAX);
     parallelFor(coarse_.size(), [&](size_t s) {
       parallelBlocks(ledger_.unmatched[s].size(), kTrianglesPerTask, [&](size_t begin, size_t end) {
-        Triangle hint;
+        LastFound hint;
         for (auto t = static_cast<uint32_t>(begin); t < end; ++t) {
           uint16_t& bits = ledger_.unmatched[s][t];
           if (bits == 0) continue;
@@ -241,13 +250,11 @@ class ErrorMeasurer {
   }
 
   [[nodiscard]] glm::dmat3 cornersOf(Triangle t, const Pose* pose = nullptr) const {
+    if (pose == nullptr) return t.corners(unpacked_);
     glm::dmat3 corners;
     for (int k = 0; k < 3; ++k) {
-      const uint32_t v = t.vertices()[k];
       corners[k] =
-          t.placed->matrix * glm::dvec4(pose != nullptr ? pose->place(t.placed->sheet->mesh, v)
-                                                        : toDouble(unpacked_.positions[v]),
-                                        1);
+          t.placed->matrix * glm::dvec4(pose->place(t.placed->sheet->mesh, t.vertices()[k]), 1);
     }
     return corners;
   }
@@ -282,8 +289,8 @@ class ErrorMeasurer {
   }
 
   /// With each set of UVs in turn as two more dimensions.
-  [[nodiscard]] double texturedSquare(const Sample& sample, Triangle t,
-                                      const glm::dmat3& corners) const {
+  [[nodiscard]] double texturedSquare(const Sample& sample, Triangle t) const {
+    const glm::dmat3 corners = cornersOf(t);
     const uint32_t own = sample.triangle.placed->sheet->mesh;
     const uint32_t mesh = t.placed->sheet->mesh;
     double most = 0;
@@ -296,31 +303,38 @@ class ErrorMeasurer {
                              : kMostOverAverage * length;
       }
       length *= kRoundingShare * glm::length(t.placed->matrix[0]);
+      const glm::dmat3x2 uvs = uvsOf(mesh, t.vertices(), set);
+      const auto corner = [&](int k) { return TexturedPoint{corners[k], (uvs[k] - uv) * length}; };
       most = std::max(
           most,
-          distanceSquared(corners - glm::dmat3(sample.rest, sample.rest, sample.rest),
-                          (uvsOf(mesh, t.vertices(), set) - glm::dmat3x2(uv, uv, uv)) * length));
+          MeasuredTriangle(corner(0), corner(1), corner(2)).distanceSquared({sample.rest, {0, 0}}));
     }
     return most;
   }
 
   /// `hint` is tried first, and becomes the triangle that was found.
   bool isWithin(const Sample& sample, const PlacedSurface& other, double limit, bool same_look,
-                const Pose* pose, Triangle& hint,
+                const Pose* pose, LastFound& hint,
                 std::span<const double> reaches = kReaches) const {
     limit += sample.rounding;
+    const auto has_look = [&](Triangle t) {
+      return !same_look || t.placed->look == sample.triangle.placed->look;
+    };
+    const auto suits = [&](Triangle t, const MeasuredTriangle<glm::dvec3>& shape) {
+      hint.square = shape.distanceSquared(sample.posed);
+      return hint.square <= limit * limit &&
+             !(same_look && pose == nullptr && texturedSquare(sample, t) > limit * limit);
+    };
     const auto accept = [&](Triangle t) {
-      if (same_look && t.placed->look != sample.triangle.placed->look) return false;
+      if (!has_look(t)) return false;
       const glm::dmat3 corners = cornersOf(t, pose);
-      if (!(distanceSquared(corners - glm::dmat3(sample.posed, sample.posed, sample.posed)) <=
-            limit * limit) ||
-          (same_look && pose == nullptr && texturedSquare(sample, t, corners) > limit * limit)) {
-        return false;
-      }
-      hint = t;
+      const MeasuredTriangle shape(corners[0], corners[1], corners[2]);
+      if (!suits(t, shape)) return false;
+      hint.triangle = t;
+      hint.shape = shape;
       return true;
     };
-    return (hint.placed != nullptr && accept(hint)) ||
+    return (hint.shape && has_look(hint.triangle) && suits(hint.triangle, *hint.shape)) ||
            std::ranges::any_of(reaches, [&](double share) {
              return other.anyIn({sample.rest - limit * share, sample.rest + limit * share}, accept);
            });
@@ -354,10 +368,11 @@ class ErrorMeasurer {
     glm::dvec3 centre = {};
     double radius = -1;
 
+    [[nodiscard]] bool holds(const glm::dvec3& point) const {
+      return radius >= 0 && lengthSquared(point - centre) <= radius * radius;
+    }
     [[nodiscard]] bool holds(const glm::dmat3& corners) const {
-      return radius >= 0 &&
-             std::max({lengthSquared(corners[0] - centre), lengthSquared(corners[1] - centre),
-                       lengthSquared(corners[2] - centre)}) <= radius * radius;
+      return holds(corners[0]) && holds(corners[1]) && holds(corners[2]);
     }
   };
 
@@ -370,7 +385,7 @@ class ErrorMeasurer {
     parallelFor(from.size(), [&](size_t s) {
       const Sheet& sheet = *from[s].sheet;
       parallelBlocks(sheet.triangles.size(), kTrianglesPerTask, [&](size_t begin, size_t end) {
-        Triangle hint;
+        LastFound hint;
         NearBall ball;  // Most triangles are far smaller than a coarse cut's claim.
         RecentCorners corners;
         double ratio = std::min(worst.load(), 1.0);
@@ -379,8 +394,7 @@ class ErrorMeasurer {
           if (std::isinf(claim)) continue;
           if (!to_source && pose == nullptr && ball.holds(cornersOf({&from[s], t}))) continue;
           forEachSample({&from[s], t}, claim, pose, [&](const Sample& sample) {
-            const glm::dmat3 point(sample.posed, sample.posed, sample.posed);
-            if (ball.holds(point) || corners.repeats(sample, claim)) return;
+            if (ball.holds(sample.posed) || corners.repeats(sample, claim)) return;
             if (!isWithin(sample, to, ratio * claim, to_source, pose, hint)) {
               if (excused(sample)) return;
               do {
@@ -388,8 +402,7 @@ class ErrorMeasurer {
               } while (ratio < kHugeRatio &&
                        !isWithin(sample, to, ratio * claim, to_source, pose, hint));
             } else if (!to_source) {
-              ball = {sample.posed,
-                      ratio * claim - std::sqrt(distanceSquared(cornersOf(hint, pose) - point))};
+              ball = {sample.posed, ratio * claim - std::sqrt(hint.square)};
             }
           });
           if (ratio <= 1) continue;
@@ -436,51 +449,6 @@ class ErrorMeasurer {
         measure(source.sheets(), level, false, pose, claim_of, [](const Sample&) { return false; });
       });
     }
-  }
-
-  /// Whether an opaque triangle, seen from outside, lies on a ray that leaves the surface's box.
-  [[nodiscard]] bool isBlocked(const PlacedSurface& surface, glm::dvec3 from,
-                               glm::dvec3 direction) const {
-    constexpr int kStretches = 64;
-    const double stretch = 2 * surface.box().longestSide() / kStretches;
-    const auto blocks = [&](Triangle t) {
-      const MbMaterial& material = pack_.materials()[t.placed->look];
-      const glm::dmat3 c = cornersOf(t) - glm::dmat3(from, from, from);
-      const glm::dvec3 weights =
-          direction *
-          glm::dmat3(glm::cross(c[1], c[2]), glm::cross(c[2], c[0]), glm::cross(c[0], c[1]));
-      const double facing = weights.x + weights.y + weights.z;
-      return material.alpha_mode == MB_ALPHA_OPAQUE &&
-             (facing > 0 || (facing < 0 && material.double_sided != 0)) &&
-             largest(-weights * facing) <= 0 && glm::determinant(c) * facing >= 0;
-    };
-    for (int i = 0; i < kStretches; ++i) {
-      WideBox box;
-      for (const int end : {i, i + 1}) box.add(from + direction * (stretch * end));
-      if (surface.anyIn(box, blocks)) return true;
-    }
-    return false;
-  }
-
-  /// Whether no beam of some directions, twice as wide as `width`, reaches the point from outside.
-  [[nodiscard]] bool isEnclosed(const PlacedSurface& surface, glm::dvec3 point,
-                                double width) const {
-    constexpr int kDirections = 48;
-    for (int i = 0; i < kDirections; ++i) {
-      const double y = 1 - (2.0 * i + 1) / kDirections;
-      const double angle = 2 * std::numbers::pi * std::numbers::phi * i;
-      const glm::dvec3 direction =
-          glm::dvec3(std::cos(angle), 0, std::sin(angle)) * std::sqrt(1 - y * y) +
-          glm::dvec3(0, y, 0);
-      const glm::dvec3 right = perpendicular(direction) * width;
-      const glm::dvec3 up = glm::cross(direction, right);
-      if (std::ranges::none_of(
-              std::array{glm::dvec3(0), right, -right, up, -up},
-              [&](glm::dvec3 offset) { return isBlocked(surface, point + offset, direction); })) {
-        return false;
-      }
-    }
-    return true;
   }
 
   template <class Make>
@@ -538,7 +506,7 @@ class ErrorMeasurer {
         const std::scoped_lock lock(mutex);
         return own.enclosed.contains(key);
       }();
-      if (known || !isEnclosed(walls, sample.rest, claim)) return known;
+      if (known || !isEnclosed(checks_, walls, sample.rest, claim)) return known;
       const std::scoped_lock lock(mutex);
       return own.enclosed.insert(key), true;
     };
@@ -549,7 +517,7 @@ class ErrorMeasurer {
   double approach(Triangle t, unsigned bits) {
     const PlacedSurface members = allMembers();
     size_t index = 0;
-    Triangle hint;
+    LastFound hint;
     forEachSample(t, claimOf(t), nullptr, [&](const Sample& sample) {
       const bool is_left = (bits >> index & 1) != 0;
       if (index == ledger_.nearest.size()) ledger_.nearest.push_back(is_left ? kInfinity : 1);

@@ -1,7 +1,5 @@
 #include "verify/placed_surface.hpp"
 
-#include <algorithm>
-
 #include "base/matrix.hpp"
 
 namespace meshbake {
@@ -38,58 +36,6 @@ PlacedSurface::PlacedSurface(std::vector<PlacedSheet> sheets) : sheets_(std::mov
     inverses_.push_back(glm::inverse(glm::dmat3(placed.matrix)));
   }
   tree_ = BoxTree(boxes);
-}
-
-namespace {
-
-/// A point with two further dimensions.
-struct TexturedPoint {
-  glm::dvec3 place;
-  glm::dvec2 more;
-
-  TexturedPoint operator-(const TexturedPoint& b) const { return {place - b.place, more - b.more}; }
-  TexturedPoint operator*(double factor) const { return {place * factor, more * factor}; }
-};
-
-double dot(const TexturedPoint& a, const TexturedPoint& b) {
-  return dot(a.place, b.place) + dot(a.more, b.more);
-}
-
-template <class Point>
-double squareToTriangle(const std::array<Point, 3>& corners) {
-  const Point ab = corners[1] - corners[0];
-  const Point ac = corners[2] - corners[0];
-  // At right angles to ab, which keeps a needle's digits.
-  const double lean = dot(ab, ac) / dot(ab, ab);
-  const Point across = ac - ab * lean;
-  const double along = dot(corners[0], ab) / dot(ab, ab);
-  const Point beside = corners[0] - ab * along;
-  const double up = dot(beside, across) / dot(across, across);
-  const double weight_b = up * lean - along;
-  if (up <= 0 && weight_b >= 0 && weight_b - up <= 1) {
-    const Point inside = beside - across * up;
-    return dot(inside, inside);
-  }
-  double nearest = kInfinity;
-  for (size_t k = 0; k < 3; ++k) {
-    const Point back = corners[k] - corners[(k + 1) % 3];
-    const double share = dot(corners[k], back);
-    const Point point =
-        corners[k] - back * (share > 0 ? std::min(share / dot(back, back), 1.0) : 0);
-    nearest = std::min(nearest, dot(point, point));
-  }
-  return nearest;
-}
-
-}  // namespace
-
-double distanceSquared(const glm::dmat3& corners) {
-  return squareToTriangle(std::array{corners[0], corners[1], corners[2]});
-}
-
-double distanceSquared(const glm::dmat3& corners, const glm::dmat3x2& more) {
-  return squareToTriangle(std::array<TexturedPoint, 3>{
-      {{corners[0], more[0]}, {corners[1], more[1]}, {corners[2], more[2]}}});
 }
 
 }  // namespace meshbake

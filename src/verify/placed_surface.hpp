@@ -38,6 +38,13 @@ class PlacedSurface {
     [[nodiscard]] const std::array<uint32_t, 3>& vertices() const {
       return placed->sheet->triangles[index];
     }
+    /// As columns, at rest.
+    [[nodiscard]] glm::dmat3 corners(const UnpackedPack& unpacked) const {
+      const auto corner = [&](int k) {
+        return placed->matrix * glm::dvec4(toDouble(unpacked.positions[vertices()[k]]), 1);
+      };
+      return {corner(0), corner(1), corner(2)};
+    }
   };
 
   explicit PlacedSurface(std::vector<PlacedSheet> sheets);
@@ -66,10 +73,5 @@ class PlacedSurface {
   WideBox box_;
   BoxTree tree_;
 };
-
-/// From the origin to the triangle whose corners are the columns.
-double distanceSquared(const glm::dmat3& corners);
-/// The same with `more` as two further dimensions.
-double distanceSquared(const glm::dmat3& corners, const glm::dmat3x2& more);
 
 }  // namespace meshbake

@@ -11,7 +11,9 @@
 #include "command.hpp"
 #include "meshbake/export.hpp"
 #include "meshbake/import.hpp"
+#include "meshbake/threads.hpp"
 #include "meshbake/unpack.hpp"
+#include "processes/memory.hpp"
 #include "report_options.hpp"
 #include "reports/report.hpp"
 #include "terminal.hpp"
@@ -23,7 +25,9 @@ namespace {
 preview::ImageSources imagesAtHand(const Outcome& outcome) {
   return preview::imagesBeside(outcome.output, PackFile(outcome.output).pack(), {}, [&] {
     try {
-      return preview::imagesOf(importModel(outcome.input).scene);
+      ImportOptions options;
+      options.memory = {availableMemory() / 2 / threadCount(), UINT64_MAX};
+      return preview::imagesOf(importModel(outcome.input, options).scene);
     } catch (const Error&) {
       return preview::ImageSources();
     }
