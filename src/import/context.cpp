@@ -10,7 +10,9 @@ namespace meshbake::import {
 namespace fs = std::filesystem;
 
 Context::Context(const fs::path& path, const ImportOptions& import_options)
-    : file(path), options(import_options), file_bytes_(file.size()) {
+    : shared_file(std::make_shared<InputFile>(path)),
+      options(import_options),
+      file_bytes_(file.size()) {
   model.files.push_back(path);
 }
 

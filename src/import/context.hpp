@@ -29,7 +29,8 @@ class Context {
  public:
   Context(const std::filesystem::path& path, const ImportOptions& import_options);
 
-  const InputFile file;
+  const std::shared_ptr<const InputFile> shared_file;  ///< For meshes that stay in it.
+  const InputFile& file = *shared_file;
   const ImportOptions options;
   ImportedModel model;
   std::vector<Faces> faces;                 ///< Per mesh, or empty.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/digest.hpp"
 #include "import/colors.hpp"
 #include "import/materials.hpp"
 #include "import/selection.hpp"
@@ -14,6 +15,7 @@
 #include "import/textures.hpp"
 #include "import/vectors.hpp"
 #include "import/vertices.hpp"
+#include "meshbake/error.hpp"
 
 namespace meshbake::import {
 namespace {
@@ -177,6 +179,27 @@ uint8_t finishMesh(Mesh& mesh, const Context& context, const Faces& faces,
   return findings;
 }
 
+std::array<Digest, 2> digestShape(const Mesh& mesh) {
+  const auto of = [](const auto& array) {
+    return digestOf({reinterpret_cast<const char*>(array.data()), std::span(array).size_bytes()});
+  };
+  return {of(mesh.positions), of(mesh.indices)};
+}
+
+/// A bake checks a mesh's shape once and then relies on it, so each later read must give the same.
+std::function<void(Mesh&)> checkedRead(const Mesh& mesh, std::function<void(Mesh&)> read,
+                                       const std::filesystem::path& model) {
+  return [read = std::move(read), shape = digestShape(mesh), name = textOf(model)](Mesh& out) {
+    try {
+      read(out);
+      if (digestShape(out) == shape) return;
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it has passed before.
+    }
+    throw Error(ErrorKind::kInputOutput,
+                name + ": changed during the bake; bake again once it is saved");
+  };
+}
+
 /// Calls finish(), which returns findings, while the mesh and its faces are in memory.
 template <class Finish>
 uint8_t whileLoaded(Mesh& mesh, Faces& faces, const Context& context, const Finish& finish) {
@@ -190,7 +213,7 @@ uint8_t whileLoaded(Mesh& mesh, Faces& faces, const Context& context, const Fini
   if ((findings & kChanged) != 0) {
     shelveMesh(mesh, context.shelf);
   } else {
-    dropArrays(mesh, stored->read);
+    dropArrays(mesh, checkedRead(mesh, stored->read, context.file.path()));
   }
   return findings;
 }

@@ -21,10 +21,10 @@ constexpr double kLeastSize = 1e-15, kMostSize = 1e15;
 constexpr float kBudgetShare = 0.08F;
 constexpr double kBudgetPerPlacement = 0.125;
 constexpr double kLeastBudget = 512;
-constexpr double kMostBudget = 1 << 17;
 /// Enclosed parts are looked for in a cut of this many budgets. They are worth so fine a start if
 /// they leave no more than kEnclosedShare of it.
 constexpr float kSearchBudgets = 3;
+constexpr double kMostBudget = kMostAssembledTriangles / double{kSearchBudgets};
 constexpr float kEnclosedShare = 0.8F;
 /// Otherwise merging gains little until a cut is down to this many times the objects' roots.
 constexpr float kRootsAtStart = 4;
@@ -46,13 +46,14 @@ class AssemblyBuilder {
         levels_(objects.size()) {
     for (const LevelPatch& level : hierarchy.patches)
       levels_[level.object].add(level, hierarchy.groups);
+    std::map<std::pair<uint32_t, float>, uint32_t> kind_ids;
     WideBox whole;
     for (const Placement& placement : scene.placements) {
       // Scales within a quarter of an octave share their cuts.
       const float scale = std::bit_cast<float>(
           (std::bit_cast<uint32_t>(static_cast<float>(largestScale(placement.matrix))) + 0x1FFFFF) &
           ~0x1FFFFFU);
-      const auto [entry, fresh] = kind_ids_.try_emplace({placement.object, scale}, kinds_.size());
+      const auto [entry, fresh] = kind_ids.try_emplace({placement.object, scale}, kinds_.size());
       if (fresh) kinds_.push_back({placement.object, scale});
       ++kinds_[entry->second].count;
       kind_of_.push_back(entry->second);
@@ -70,8 +71,7 @@ class AssemblyBuilder {
 
   std::optional<Assembly> build() {
     if (!(size_ > kLeastSize && size_ < kMostSize)) return std::nullopt;
-    double stored = 0;
-    for (const ObjectCuts& levels : levels_) stored += static_cast<double>(levels.cut(0).triangles);
+    const auto stored = static_cast<double>(scene_.stored_triangles);
     const auto budget = static_cast<uint64_t>(
         std::clamp(kBudgetShare * stored + kBudgetPerPlacement * static_cast<double>(boxes_.size()),
                    kLeastBudget, kMostBudget));
@@ -114,7 +114,8 @@ class AssemblyBuilder {
   uint64_t cutAt(float error) {
     uint64_t triangles = 0;
     for (Kind& kind : kinds_) {
-      kind.cut = levels_[kind.object].cut(std::min(error / kind.scale, kLargestError));
+      kind.cut = levels_[kind.object].cut(
+          std::clamp(error / kind.scale, objects_[kind.object].least_error, kLargestError));
       triangles += kind.count * kind.cut.triangles;
     }
     return triangles;
@@ -296,7 +297,6 @@ class AssemblyBuilder {
   const BakeOptions& options_;
   Hierarchy& hierarchy_;
   std::vector<ObjectCuts> levels_;  ///< Per object.
-  std::map<std::pair<uint32_t, float>, uint32_t> kind_ids_;
   std::vector<Kind> kinds_;
   std::vector<uint32_t> kind_of_;  ///< Per placement.
   std::vector<WideBox> boxes_;     ///< Likewise, in the world.

@@ -13,6 +13,9 @@
 
 namespace meshbake::lod {
 
+/// The most triangles that an assembly is made from, unless the objects' roots have more.
+inline constexpr uint64_t kMostAssembledTriangles = 3 << 17;
+
 /// One use of an object that never moves.
 struct Placement {
   uint32_t object;
@@ -26,7 +29,8 @@ struct StaticScene {
   std::vector<uint32_t> looks;
   /// One for each material and vertex layout. Their `uv_lengths` are in world units.
   std::vector<Member> members;
-  double contact_reach;  ///< Pinned points that are within 1/32 of this meet.
+  uint64_t stored_triangles;  ///< At level 0, of all objects.
+  double contact_reach;       ///< Pinned points that are within 1/32 of this meet.
 };
 
 struct Assembly {

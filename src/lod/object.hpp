@@ -37,6 +37,7 @@ struct Object {
   /// With no more triangles than this, a further level saves less than its records cost.
   uint32_t root_triangles = 24;
   Rig rig = {};
+  float least_error = 0;  ///< Of the cuts that are left after keepCoarse().
 
   /// A vertex of an object has its member's words, zeros up to the longest member's, the member's
   /// number if there are several, and last a tag if any member has one.

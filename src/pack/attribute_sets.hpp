@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -11,10 +12,16 @@ namespace meshbake {
 /// share a page.
 struct AttributeSets {
   std::vector<MbAttribute> attributes;
-  std::vector<uint32_t> firsts;  ///< Per mesh.
+  std::vector<uint32_t> firsts;  ///< Per mesh, or MB_NONE.
 };
 
-/// The segments, which say what is compact, cover every mesh.
-AttributeSets findAttributeSets(std::span<const Segment> segments, std::span<const MeshPlan> plans);
+/// By mesh, per attribute, whether all its values fit MB_FORMAT_COMPACT.
+using Compactness = std::map<uint32_t, std::vector<bool>>;
+
+/// Of the meshes that the segments cover.
+Compactness findCompactness(std::span<const Segment> segments);
+
+/// Of the meshes that `compact` has.
+AttributeSets findAttributeSets(const Compactness& compact, std::span<const MeshPlan> plans);
 
 }  // namespace meshbake

@@ -26,7 +26,7 @@ class PackWriter {
     }
   }
 
-  void write(PageSink& sink) {
+  void write(const PackOutput& output) {
     directory_.addText(content_.tool_version);
     directory_.addText(content_.settings);
     addScene(directory_, content_.scene, content_.plans, content_.matrix_ids);
@@ -41,8 +41,14 @@ class PackWriter {
     if (options_.triangle_ids) directory_.need(kNeedTriangleIds);
     if (options_.compression == Compression::kPacked) directory_.need(kNeedPacked);
     addPackedSizes();
-    encodePages(sink);
-    sink.finish(directory_.writeHead(options_.effort));
+    Shelf shelf(options_.memory);
+    std::vector<Shelved<uint8_t>> pages = encodePages(content_.shelf ? &shelf : nullptr);
+    content_.shelf.reset();  // So that the disk never holds the pack three times.
+    const Array<uint8_t> head = directory_.writeHead(options_.effort);
+    uint64_t bytes = head.size();
+    for (const Shelved<uint8_t>& page : pages) bytes += page.size();
+    output(head, bytes);
+    for (Shelved<uint8_t>& page : pages) output(page.take(), bytes);
   }
 
  private:
@@ -55,7 +61,7 @@ class PackWriter {
   std::vector<MeshRow>& meshRows() { return directory_.table<MeshRow>(); }
 
   void addMeshes() {
-    const AttributeSets& sets = content_.pages.sets;
+    const AttributeSets sets = findAttributeSets(content_.pages.compact, content_.plans);
     directory_.addRows(sets.attributes);
     if (std::ranges::count(sets.attributes, uint32_t{MB_CUSTOM}, &MbAttribute::semantic) > 0)
       directory_.need(kNeedCustomVertices);
@@ -150,16 +156,20 @@ class PackWriter {
                            page.first_group,
                            directory_.table<InfoRow>()[0].flags,
                            content_.plans};
+    if (content_.shelf) {
+      for (Segment& segment : page.segments)
+        fetchSegment(*content_.shelf, content_.pages.places[&segment - segments_.data()], segment);
+    }
     content.segments.assign(std::move_iterator(page.segments.begin()),
                             std::move_iterator(page.segments.end()));
     return content;
   }
 
-  void encodePages(PageSink& sink) {
+  std::vector<Shelved<uint8_t>> encodePages(Shelf* shelf) {
     const auto encode = std::array{encodeCompressedPage, encodePlainPage, encodePackedPage}.at(
         static_cast<size_t>(options_.compression));
     std::vector<StreamSizes> sizes(pages_.size());
-    sink.begin(pages_.size());
+    std::vector<Shelved<uint8_t>> pages(pages_.size());
     parallelFor(pages_.size(), [&](size_t p) {
       EncodedPage page = encode(takeContent(pages_[p]), options_);
       PageRow& row = directory_.table<PageRow>()[p];
@@ -167,7 +177,7 @@ class PackWriter {
       row.plain_bytes = static_cast<uint32_t>(page.plain_bytes);
       row.crc = crc32(page.bytes);
       sizes[p] = std::move(page.sizes);
-      sink.put(p, std::move(page.bytes));
+      pages[p] = {std::move(page.bytes), shelf};
     });
     StreamSizes totals;
     for (const StreamSizes& some : sizes) {
@@ -178,6 +188,7 @@ class PackWriter {
       directory_.addText(name);
       directory_.table<StreamRow>().push_back({bytes});
     }
+    return pages;
   }
 
   PackContent content_;
@@ -189,8 +200,8 @@ class PackWriter {
 
 }  // namespace
 
-void writePack(PackContent content, const BakeOptions& options, PageSink& sink) {
-  PackWriter(std::move(content), options).write(sink);
+void writePack(PackContent content, const BakeOptions& options, const PackOutput& output) {
+  PackWriter(std::move(content), options).write(output);
 }
 
 }  // namespace meshbake

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "pack/lod_tables.hpp"
-#include "pack/page_sink.hpp"
 #include "pack/paging.hpp"
 
 namespace meshbake {
@@ -16,9 +16,10 @@ struct PackContent {
   std::string tool_version, settings;
   uint64_t source_triangles;
   std::optional<AssemblyContent> assembly;
+  std::unique_ptr<Shelf> shelf;  ///< That has the segments, or null.
 };
 
-/// Writes the directory and the pages, and gives the file to the sink.
-void writePack(PackContent content, const BakeOptions& options, PageSink& sink);
+/// Encodes the pages and then the directory, which has their sizes, and puts out the file.
+void writePack(PackContent content, const BakeOptions& options, const PackOutput& output);
 
 }  // namespace meshbake

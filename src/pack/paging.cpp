@@ -31,8 +31,8 @@ class SlotFiller {
 
   Pages run() {
     Pages pages;
-    pages.sets = measure();
-    listItems(pages.sets);
+    pages.compact = measure();
+    listItems(findAttributeSets(pages.compact, plans_));
     uint64_t slot = options_.page_size == 0
                         ? kDefaultSlotBytes
                         : options_.page_size / kPlainAlignment * kPlainAlignment;
@@ -63,7 +63,7 @@ class SlotFiller {
   };
 
   /// Finds each meshlet's size as if no page ended within its part.
-  AttributeSets measure() {
+  Compactness measure() {
     words_.resize(parts_.size());
     std::vector<std::vector<Segment>> trials(parts_.size());
     parallelFor(parts_.size(), [&](size_t p) {
@@ -80,7 +80,7 @@ class SlotFiller {
         sizes[m] = (sizes[m] + 31) / 32 + alone.fields - kPackedHeaderWords;
       }
     });
-    return findAttributeSets(flatten(std::move(trials)), plans_);
+    return findCompactness(flatten(std::move(trials)));
   }
 
   void listItems(const AttributeSets& sets) {
@@ -180,18 +180,18 @@ bool fillsSlots(const BakeOptions& options) {
 
 Pages gatherSegments(std::vector<Segment> segments, std::span<const MeshPlan> plans) {
   Pages pages;
-  pages.sets = findAttributeSets(segments, plans);
+  pages.compact = findCompactness(segments);
+  const AttributeSets sets = findAttributeSets(pages.compact, plans);
   std::vector<uint32_t> order(segments.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](uint32_t i) {
-    return std::tuple(pages.sets.firsts[segments[i].mesh], segments[i].mesh, i);
+    return std::tuple(sets.firsts[segments[i].mesh], segments[i].mesh, i);
   });
   std::vector<PageItem> items;
   pages.segments.reserve(segments.size());
   for (const uint32_t i : order) {
     const Segment& s = pages.segments.emplace_back(std::move(segments[i]));
-    items.push_back(
-        {{0, s.counts.triangles, s.counts.vertices}, pages.sets.firsts[s.mesh], 0, 0, true});
+    items.push_back({{0, s.counts.triangles, s.counts.vertices}, sets.firsts[s.mesh], 0, 0, true});
   }
   const PageCut cut = cutPages(items, {0, kChunkTriangles, MB_MAX_PAGE_VERTICES}, false);
   for (const std::vector<uint32_t>& page : cut.pages) pages.ends.push_back(page.back() + 1);

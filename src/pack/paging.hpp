@@ -5,17 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "pack/attribute_sets.hpp"
+#include "pack/pages.hpp"
 
 namespace meshbake {
-
-struct Pages {
-  std::vector<Segment> segments;  ///< In the order of the file.
-  std::vector<size_t> ends;       ///< Per page, in `segments`.
-  uint32_t root_count = 0;
-  uint32_t slot_bytes = 0;  ///< What each page fits in the packed layout, or 0.
-  AttributeSets sets;
-};
 
 /// The pack's MB_PACK_* flags.
 uint32_t packFlags(const BakeOptions& options);

@@ -1,4 +1,4 @@
-// Runs the stages in order. A chunk goes through all of them on one thread while it is in cache.
+// Runs the stages in order: what the whole scene decides, then each zone, then the file.
 
 #include "pipeline/bake.hpp"
 
@@ -6,23 +6,17 @@
 
 #include <algorithm>
 #include <mutex>
-#include <numeric>
 #include <utility>
 
 #include "base/attribute_names.hpp"
-#include "base/parallel.hpp"
-#include "cull/bounds.hpp"
-#include "lod/levels.hpp"
-#include "lod/shells.hpp"
-#include "lod/stretch.hpp"
-#include "order/vertex_cache.hpp"
+#include "lod/coarse.hpp"
 #include "pack/pack_writer.hpp"
-#include "pack/triangle_ids.hpp"
+#include "pipeline/demand.hpp"
 #include "pipeline/level_segments.hpp"
-#include "pipeline/pins.hpp"
 #include "pipeline/static_scene.hpp"
-#include "quantize/contacts.hpp"
-#include "quantize/weld.hpp"
+#include "pipeline/zone_baker.hpp"
+#include "quantize/exact.hpp"
+#include "quantize/matrix_ids.hpp"
 #include "settings/settings.hpp"
 
 namespace meshbake {
@@ -46,36 +40,39 @@ class ProgressMeter {
   uint64_t done_ = 0;
 };
 
+Zones makeZones(const Scene& scene, const Survey& survey, const BakeOptions& options) {
+  const std::vector<uint32_t> units = findUnits(scene, options.lod);
+  requireRoomForUnits(scene, units, options);
+  return {scene, survey, units};
+}
+
 class Baker {
  public:
   Baker(Partitioner partitioner, const Scene& scene, const BakeOptions& options,
         const Progress& progress)
-      : partitioner_(partitioner),
-        scene_(scene),
+      : scene_(scene),
         options_(options),
-        survey_(surveyScene(scene, options.attributes)),
+        survey_(surveyScene(scene, options, options.memory.bytes / 2)),
+        zones_(makeZones(scene, survey_, options)),
         matrix_ids_(findMatrixIds(scene)),
         precision_(choosePrecision(scene, survey_, matrix_ids_, options)),
-        meter_(progress, survey_.triangles * (options.lod ? kLodWork : 1)) {}
+        neighbours_(zones_, precision_.steps),
+        meter_(progress, survey_.triangles * (options.lod ? kLodWork : 1)),
+        plan_of_(scene.meshes.size(), MB_NONE),
+        plan_{partitioner, options,  precision_,
+              plans_,      plan_of_, [this](uint64_t triangles) { meter_.advance(triangles); }} {}
 
-  BakeResult run() {
+  BakeResult run(const PackOutput& output) {
+    shareBudget();
     planMeshes();
-    Pages pages = options_.lod ? bakeLevels() : fillsSlots(options_) ? bakeSlots() : bakeChunks();
-    chunks_ = {};
-    if (options_.triangle_ids)
-      findTriangleIds(std::exchange(source_triangles_, {}), pages.segments);
-    for (const Task& task : tasks_) {
-      float& error = plans_[task.mesh].record.position_error;
-      error = std::max(error, mbFloatFromBits(upperHalfAbove(task.position_error) << 16));
-    }
-    MemorySink sink;
-    writePack({scene_, matrix_ids_, plans_, std::move(pages), std::string(version()),
-               describeOptions(options_), survey_.triangles, std::move(assembly_)},
-              options_, sink);
+    Pages pages = joinPages(options_.lod ? bakeLevels() : bakePlain());
+    writePack(
+        {scene_, matrix_ids_, plans_, std::move(pages), std::string(version()),
+         describeOptions(options_), survey_.triangles, std::move(assembly_), std::move(shelf_)},
+        options_, output);
     uint64_t placed = 0;
-    for (const Instance& instance : scene_.instances)
-      placed += survey_.meshes[instance.mesh].triangles;
-    return {sink.take(), survey_.collapsed, warnings(), placed};
+    for (const MeshSurvey& mesh : survey_.meshes) placed += mesh.triangles * mesh.instances;
+    return {{}, survey_.collapsed, warnings(), placed};
   }
 
  private:
@@ -83,21 +80,38 @@ class Baker {
   static constexpr uint64_t kLodWork = 3;
   static constexpr float kLeastMorphSteps = 4096;
 
-  struct Task {
-    uint32_t mesh, chunk;
-    double position_error = 0;
-  };
+  /// What is done stays in memory if it takes no more than a quarter of the budget.
+  void shareBudget() {
+    const BakeDemand demand = bakeDemand(scene_, options_);
+    const uint64_t budget = options_.memory.bytes;
+    if (zones_.size() > 1 && demand.waiting > budget / 4)
+      shelf_ = std::make_unique<Shelf>(options_.memory);
+    const uint64_t taken =
+        demand.resident + (shelf_ ? 0 : demand.waiting) + (options_.lod ? lod::kCoarseBytes : 0);
+    room_ = budget - std::min(budget, taken);
+  }
 
-  void planMesh(MeshPlan& plan, VertexQuantizer& quantizer, Chunks& chunks) const {
-    const Mesh& mesh = scene_.meshes[plan.source];
+  /// Calls search(room), with a shelf of its own, which gives its disk space back at once.
+  template <class Search>
+  void withRoom(const Search& search) {
+    Shelf shelf(options_.memory);
+    search(Room{room_, shelf_ ? &shelf : nullptr});
+  }
+
+  void chooseLayouts(const ScenePart& zone) {
+    parallelFor(zone.meshCount(), [&](size_t m) {
+      const float step = precision_.steps[zone.mesh_sources[m]];
+      // The default grid suits the scene; a mesh that is small beside it keeps its morphs exact.
+      const bool coarse = options_.position_step == 0 &&
+                          zone.surveys[m].box.longestSide() < kLeastMorphSteps * step;
+      plans_[plan_of_[zone.mesh_sources[m]]].layout =
+          chooseLayout(zone.mesh(m), zone.surveys[m], options_, coarse ? 0 : step);
+    });
+  }
+
+  void describeMesh(MeshPlan& plan) const {
     const MeshSurvey& survey = survey_.meshes[plan.source];
     const float step = precision_.steps[plan.source];
-    // The default grid suits the scene; a mesh that is small beside it keeps its morphs exact.
-    const bool coarse =
-        options_.position_step == 0 && survey.box.longestSide() < kLeastMorphSteps * step;
-    quantizer = VertexQuantizer(mesh, survey, options_,
-                                chooseLayout(mesh, survey, options_, coarse ? 0 : step));
-    plan.layout = quantizer.layout();
     // Rounding keeps order, so this holds every position.
     Box box = {snapToGrid(survey.box.low, step), snapToGrid(survey.box.high, step)};
     if (precision_.any_exact) box.add(survey.box);
@@ -106,97 +120,88 @@ class Baker {
     plan.record.box_max = toFloat3(box.high);
     plan.record.position_step = step;
     format::deriveGrids(plan.record);
-    chunks = cutIntoChunks(mesh, options_.keep_order && options_.strategy == Strategy::kScan);
   }
 
   void planMeshes() {
     for (uint32_t m = 0; m < scene_.meshes.size(); ++m) {
-      if (survey_.meshes[m].triangles > 0) plans_.emplace_back().source = m;
+      if (survey_.meshes[m].triangles == 0) continue;
+      plan_of_[m] = static_cast<uint32_t>(plans_.size());
+      plans_.emplace_back().source = m;
     }
-    quantizers_.resize(plans_.size());
-    chunks_.resize(plans_.size());
-    parallelFor(plans_.size(), [&](size_t m) { planMesh(plans_[m], quantizers_[m], chunks_[m]); });
-    for (uint32_t m = 0; m < plans_.size(); ++m) {
-      for (uint32_t c = 0; c < chunks_[m].size(); ++c) tasks_.push_back({m, c});
-    }
-    if (options_.triangle_ids) source_triangles_.resize(tasks_.size());
-  }
-
-  /// Calls body(task's index, its part), largest first so that the cores finish together.
-  template <class Body>
-  void forEachPart(const Body& body) {
-    std::vector<uint32_t> order(tasks_.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](uint32_t i) {
-      const std::vector<size_t>& starts = chunks_[tasks_[i].mesh].starts;
-      return std::bit_width(starts[tasks_[i].chunk + 1] - starts[tasks_[i].chunk]);
+    withRoom([&](Room room) {
+      std::optional<ExactSearch> exact;
+      if (precision_.needs_search)
+        exact.emplace(zones_, neighbours_, matrix_ids_, precision_, room);
+      zones_.search([](size_t) { return true; }, room.bytes,
+                    [&](size_t zone, const ScenePart& part) {
+                      if (exact) exact->look(zone, part);
+                      chooseLayouts(part);
+                    });
+      if (exact) exact->finish();
     });
-    parallelFor(order.size(), [&](size_t i) { body(order[i], makePart(tasks_[order[i]])); });
+    for (MeshPlan& plan : plans_) describeMesh(plan);
   }
 
-  MeshletPatch makePart(Task& task) {
-    const MeshPlan& plan = plans_[task.mesh];
-    const Mesh& mesh = scene_.meshes[plan.source];
-    WeldedChunk welded = weldChunk(mesh, chunks_[task.mesh], task.chunk, quantizers_[task.mesh],
-                                   precision_, plan.record.position_step,
-                                   survey_.meshes[plan.source].triangles < mesh.triangleCount());
-    task.position_error = welded.position_error;
-    if (options_.triangle_ids) {
-      source_triangles_[&task - tasks_.data()] = {
-          task.mesh, triangleKeys(welded.patch, welded.indices),
-          chunkTriangleIds(mesh, chunks_[task.mesh], task.chunk, quantizers_[task.mesh])};
-    }
-    MeshletPatch part = {task.mesh, std::move(welded.patch), {}, {}};
-    // The other strategies choose triangles by place, and the encoder then orders each meshlet's.
-    if (options_.strategy == Strategy::kScan && !options_.keep_order) {
-      welded.indices = optimizeVertexCache(welded.indices, part.patch.vertexCount());
-    }
-    if (welded.indices.empty()) return part;
-    part.meshlets = partitioner_(welded.indices, part.patch.positions,
-                                 partitionOptionsFor(plan.record.flags, options_));
-    meter_.advance(welded.indices.size() / 3);
-    return part;
+  /// Returns per zone what bake(zone, its part, its baker) made.
+  template <class Bake>
+  std::vector<Pages> bakeZones(const Bake& bake) {
+    std::vector<Pages> pages(zones_.size());
+    zones_.forEach([&](size_t zone) { return zoneBytes(scene_, zones_[zone].meshes, options_); },
+                   room_,
+                   [&](size_t zone, const ScenePart& part) {
+                     ZoneBaker baker(plan_, part);
+                     pages[zone] = bake(zone, part, baker);
+                     baker.finish(pages[zone]);
+                     if (shelf_) shelveSegments(pages[zone], *shelf_);
+                   });
+    return pages;
   }
 
-  Pages bakeChunks() {
-    std::vector<std::vector<Segment>> made(tasks_.size());
-    forEachPart([&](size_t task, MeshletPatch part) {
-      addBounds(part, plans_[part.mesh]);
-      forEachSegmentOf(part, [&](std::span<const uint32_t> chosen) {
-        made[task].push_back(encodeSegment(part, chosen, plans_[part.mesh], options_));
-      });
-    });
-    return gatherSegments(flatten(std::move(made)), plans_);
+  std::vector<Pages> bakePlain() {
+    return bakeZones([](size_t, const ScenePart&, ZoneBaker& baker) { return baker.makePages(); });
   }
 
-  Pages bakeSlots() {
-    std::vector<PagePart> parts(tasks_.size());
-    forEachPart([&](size_t task, MeshletPatch part) {
-      addBounds(part, plans_[part.mesh]);
-      parts[task].meshlets = std::move(part);
-    });
-    return encodeInSlots(std::move(parts), {}, plans_, options_);
+  void assemble(SceneObjects& found, lod::Hierarchy& hierarchy) {
+    assembly_ = addAssembly(scene_, survey_.triangles, precision_.world_step, options_, found,
+                            plans_, hierarchy);
   }
 
-  Pages bakeLevels() {
+  std::vector<Pages> bakeLevels() {
     SceneObjects found = findObjects(scene_, survey_, plans_);
-    const Pins pins(scene_, survey_, found, precision_, options_.lock_borders);
-    std::vector<lod::LevelPatch> finest(tasks_.size());
-    forEachPart([&](size_t task, MeshletPatch part) {
-      finest[task] = pins.toLevel(std::move(part), plans_[tasks_[task].mesh],
-                                  static_cast<float>(tasks_[task].position_error));
+    std::optional<PinSearch> pins;
+    withRoom([&](Room room) {
+      pins.emplace(zones_, neighbours_, found, precision_, options_.lock_borders, room);
     });
-    chunks_.clear();
-    std::erase_if(finest, [](const lod::LevelPatch& level) { return level.clusters.empty(); });
-    std::ranges::stable_sort(finest, {}, &lod::LevelPatch::object);
-    lod::measureStretches(finest, found.objects);
-    lod::findShells(finest, found.objects, found.matrices);
-    lod::Hierarchy hierarchy;
-    lod::buildLevels(
-        found.objects, std::move(finest), options_,
-        [&](uint64_t triangles) { meter_.advance(triangles); }, hierarchy);
-    assembly_ = addAssembly(scene_, precision_.world_step, options_, found, plans_, hierarchy);
-    return encodeLevels(std::move(hierarchy), found.objects, plans_, options_);
+    std::vector<lod::Hierarchy> coarse(zones_.size());
+    std::vector<Pages> pages = bakeZones([&](size_t zone, const ScenePart& part, ZoneBaker& baker) {
+      lod::Hierarchy hierarchy = baker.makeLevels(pins->find(zone, part), found);
+      if (zones_.size() == 1) {
+        assemble(found, hierarchy);
+      } else {
+        double triangles = 0;
+        for (const MeshSurvey& mesh : part.surveys)
+          triangles += static_cast<double>(mesh.triangles);
+        coarse[zone] = lod::keepCoarse(hierarchy, found.objects,
+                                       triangles / static_cast<double>(survey_.triangles));
+      }
+      return encodeLevels(std::move(hierarchy), found.objects, plans_, options_);
+    });
+    if (zones_.size() == 1) return pages;
+
+    // The assembly is made from what the zones have left of their levels, and has pages of its own.
+    lod::Hierarchy all;
+    for (size_t zone = 0; zone < pages.size(); ++zone) {
+      shiftGroups(pages[zone], static_cast<uint32_t>(all.groups.size()));
+      lod::append(all, std::move(coarse[zone]));
+    }
+    const auto stored = std::ssize(all.patches);
+    assemble(found, all);
+    if (!assembly_) return pages;
+    all.patches.erase(all.patches.begin(), all.patches.begin() + stored);
+    Pages& own = pages.emplace_back(encodeLevels(std::move(all), found.objects, plans_, options_));
+    if (options_.triangle_ids) findTriangleIds({}, own.segments);
+    if (shelf_) shelveSegments(own, *shelf_);
+    return pages;
   }
 
   [[nodiscard]] std::vector<std::string> warnings() const {
@@ -213,34 +218,42 @@ class Baker {
     return found;
   }
 
-  Partitioner partitioner_;
   const Scene& scene_;
   const BakeOptions& options_;
   const Survey survey_;
+  const Zones zones_;
   const std::vector<uint32_t> matrix_ids_;
-  const Precision precision_;
+  Precision precision_;
+  const Neighbours neighbours_;
   ProgressMeter meter_;
   std::vector<MeshPlan> plans_;
-  std::vector<VertexQuantizer> quantizers_;  ///< Per plan.
-  std::vector<Chunks> chunks_;               ///< Per plan.
-  std::vector<Task> tasks_;
+  std::vector<uint32_t> plan_of_;  ///< Per mesh of the scene, or MB_NONE.
+  const BakePlan plan_;
+  uint64_t room_ = 0;             ///< For the zones that are worked on.
+  std::unique_ptr<Shelf> shelf_;  ///< For the segments that are done, or null if they stay.
   std::optional<AssemblyContent> assembly_;
-  std::vector<KeyedTriangles> source_triangles_;  ///< Per task, for the triangles' ids.
 };
 
 }  // namespace
 
+BakeResult bakeTo(const PackOutput& output, const Scene& scene, const BakeOptions& options,
+                  const Progress& progress) {
+  checkOptions(options);
+  return Baker(partition, scene, options, progress).run(output);
+}
+
 BakeResult bakeWith(Partitioner partitioner, const Scene& scene, const BakeOptions& options,
                     const Progress& progress) {
   checkOptions(options);
-  return Baker(partitioner, scene, options, progress).run();
-}
-
-BakeResult bakeTo(const PackOutput& output, const Scene& scene, const BakeOptions& options,
-                  const Progress& progress) {
-  BakeResult result = bake(scene, options, progress);
-  const Array<uint8_t> pack = std::exchange(result.pack, {});
-  output(pack, pack.size());
+  Array<uint8_t> pack;
+  size_t filled = 0;
+  BakeResult result = Baker(partitioner, scene, options, progress)
+                          .run([&](std::span<const uint8_t> piece, uint64_t pack_bytes) {
+                            pack.resize(pack_bytes);
+                            std::ranges::copy(piece, pack.data() + filled);
+                            filled += piece.size();
+                          });
+  result.pack = std::move(pack);
   return result;
 }
 

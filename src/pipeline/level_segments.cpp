@@ -63,8 +63,8 @@ Pages encodeLevels(lod::Hierarchy hierarchy, std::span<const lod::Object> object
     level.box.add({toVec(mesh.box_min), toVec(mesh.box_max)});
     mesh.box_min = toFloat3(level.box.low);
     mesh.box_max = toFloat3(level.box.high);
+    format::deriveGrids(mesh);
   }
-  for (MeshPlan& plan : plans) format::deriveGrids(plan.record);
   std::vector<PagePart> parts(levels.size());
   parallelFor(levels.size(), [&](size_t i) {
     parts[i] = std::move(levels[i].part);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <unordered_map>
 
 #include "base/matrix.hpp"
@@ -35,6 +36,13 @@ std::vector<uint32_t> firstOfNodes(const Scene& scene) {
     }
   }
   return firsts;
+}
+
+/// Per mesh, a hash of the nodes that place it. `firsts` is from firstOfNodes().
+std::vector<uint64_t> hashPlacements(const Scene& scene, std::span<const uint32_t> firsts) {
+  std::vector<uint64_t> hashes(scene.meshes.size());
+  for (size_t i = 0; i < firsts.size(); ++i) hashes[scene.instances[i].mesh] += scatter(firsts[i]);
+  return hashes;
 }
 
 uint64_t motionSignature(const VertexLayout& layout) {
@@ -76,6 +84,18 @@ std::vector<bool> findStill(const Scene& scene, const SceneObjects& found) {
 
 }  // namespace
 
+std::vector<uint32_t> findUnits(const Scene& scene, bool lod) {
+  std::vector<uint32_t> units(scene.meshes.size());
+  std::iota(units.begin(), units.end(), 0);
+  if (!lod) return units;
+  const std::vector<uint64_t> placed_by = hashPlacements(scene, firstOfNodes(scene));
+  std::unordered_map<uint64_t, uint32_t> known;
+  for (uint32_t& unit : units) {
+    if (placed_by[unit] != 0) unit = known.try_emplace(placed_by[unit], unit).first->second;
+  }
+  return units;
+}
+
 uint64_t hashField(const Field& f) {
   return scatter(scatter(scatter(f.stored.semantic) + f.stored.index) +
                  std::bit_cast<uint32_t>(f.step));
@@ -90,9 +110,7 @@ SceneObjects findObjects(const Scene& scene, const Survey& survey,
                          std::span<const MeshPlan> plans) {
   SceneObjects out = {
       {}, {}, std::vector<uint32_t>(scene.meshes.size(), MB_NONE), firstOfNodes(scene), {}, {}};
-  std::vector<uint64_t> placed_by(scene.meshes.size());
-  for (size_t i = 0; i < scene.instances.size(); ++i)
-    placed_by[scene.instances[i].mesh] += scatter(out.placements[i]);
+  const std::vector<uint64_t> placed_by = hashPlacements(scene, out.placements);
 
   std::unordered_map<uint64_t, uint32_t> known;
   for (uint32_t m = 0; m < plans.size(); ++m) {

@@ -35,6 +35,10 @@ struct SceneObjects {
 /// instances with one name and one matrix count as a node.
 SceneObjects findObjects(const Scene& scene, const Survey& survey, std::span<const MeshPlan> plans);
 
+/// Per mesh, the first of those that a bake must have in memory with it: with `lod`, all that the
+/// same nodes place.
+std::vector<uint32_t> findUnits(const Scene& scene, bool lod);
+
 uint64_t hashField(const Field& field);
 
 /// Whether it hides what is behind it: no alpha, and no transmission.

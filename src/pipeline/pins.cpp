@@ -1,58 +1,77 @@
 #include "pipeline/pins.hpp"
 
 #include "lod/regroup.hpp"
-#include "quantize/contacts.hpp"
+#include "quantize/topology.hpp"
 
 namespace meshbake {
 namespace {
-
-using PerMesh = std::vector<std::vector<uint64_t>>;
 
 uint64_t pinKey(uint32_t scene_mesh, uint64_t position_hash) {
   return mixHash(position_hash, scene_mesh);
 }
 
-HashSet toSet(PerMesh positions) {
-  for (uint32_t mesh = 0; mesh < positions.size(); ++mesh) {
-    for (uint64_t& key : positions[mesh]) key = pinKey(mesh, key);
+HashSet toSet(const ScenePart& zone, PositionLists positions) {
+  for (size_t m = 0; m < positions.size(); ++m) {
+    for (uint64_t& key : positions[m]) key = pinKey(zone.mesh_sources[m], key);
   }
   return HashSet(positions);
 }
 
-}  // namespace
-
-Pins::Pins(const Scene& scene, const Survey& survey, const SceneObjects& objects,
-           const Precision& precision, bool everywhere)
-    : objects_(objects) {
-  const bool repeats = scene.instances.size() > objects.places.size();
-  const std::vector<Topology> topologies =
-      repeats || everywhere ? findTopologies(scene, survey) : std::vector<Topology>();
-  // Rounding closes a seam whose sides differ by noise, and it must then stay closed.
-  const auto decode = [&](uint32_t mesh, glm::vec3 p) {
-    return precision.decoded(p, precision.steps[mesh]);
-  };
-  PerMesh contacts = findContacts(scene, survey, objects.placements, precision.world_step, decode);
-  if (repeats) {
-    const PerMesh borders = findUnsearchedBorders(scene, survey, topologies);
-    for (size_t m = 0; m < borders.size(); ++m)
-      contacts[m].insert(contacts[m].end(), borders[m].begin(), borders[m].end());
-  }
-  contacts_ = toSet(std::move(contacts));
-
-  std::vector<uint32_t> still(scene.instances.size());
-  for (size_t i = 0; i < still.size(); ++i) still[i] = objects.still[objects.placements[i]] ? 1 : 0;
-  PerMesh anchors = findContacts(scene, survey, still, precision.world_step, decode);
-  for (size_t m = 0; m < anchors.size() && everywhere; ++m) {
-    for (const BorderVertex& v : topologies[m].border)
-      anchors[m].push_back(hashPosition(sourcePosition(scene.meshes[m], v.vertex)));
-  }
-  anchors_ = toSet(std::move(anchors));
+/// Rounding closes a seam whose sides differ by noise, and it must then stay closed.
+Rounding asDecoded(const Precision& precision) {
+  return [&](uint32_t mesh, glm::vec3 p) { return precision.decoded(p, precision.steps[mesh]); };
 }
 
-lod::LevelPatch Pins::toLevel(MeshletPatch part, const MeshPlan& plan, float error) const {
-  const auto [object, member] = objects_.places[part.mesh];
+/// Per instance, 1 if it never moves. A single instance gets 0, since owners stay below the count.
+std::vector<uint32_t> stillOwners(const SceneObjects& objects) {
+  std::vector<uint32_t> still(objects.placements.size());
+  for (size_t i = 0; i < still.size() && still.size() > 1; ++i)
+    still[i] = objects.still[objects.placements[i]] ? 1 : 0;
+  return still;
+}
+
+}  // namespace
+
+PinSearch::PinSearch(const Zones& zones, const Neighbours& neighbours, const SceneObjects& objects,
+                     const Precision& precision, bool everywhere, Room room)
+    : contacts_(zones, neighbours, objects.placements, precision.world_step, asDecoded(precision)),
+      anchors_(zones, neighbours, stillOwners(objects), precision.world_step, asDecoded(precision)),
+      everywhere_(everywhere) {
+  zones.search([&](size_t zone) { return contacts_.reachesOut(zone) || anchors_.reachesOut(zone); },
+               room.bytes,
+               [&](size_t zone, const ScenePart& part) {
+                 contacts_.claim(zone, part, room.shelf);
+                 anchors_.claim(zone, part, room.shelf);
+               });
+  contacts_.join(room.bytes);
+  anchors_.join(room.bytes);
+}
+
+Pins PinSearch::find(size_t zone, const ScenePart& part) const {
+  const auto search = [&](const ContactSearch& contacts) {
+    PositionLists found(part.meshCount());
+    contacts.within(part, found);
+    contacts.across(zone, part, found);
+    return found;
+  };
+  PositionLists contacts = search(contacts_);
+  PositionLists anchors = search(anchors_);
+  parallelFor(part.meshCount(), [&](size_t m) {
+    if (!everywhere_ && !contacts_.skipsSome(part.surveys[m])) return;
+    addBorderPositions(part.mesh(m), findOpenBorder(part.mesh(m)),
+                       (everywhere_ ? anchors : contacts)[m]);
+  });
+  return {part, std::move(contacts), std::move(anchors)};
+}
+
+Pins::Pins(const ScenePart& zone, PositionLists contacts, PositionLists anchors)
+    : contacts_(toSet(zone, std::move(contacts))), anchors_(toSet(zone, std::move(anchors))) {}
+
+lod::LevelPatch Pins::toLevel(MeshletPatch part, const SceneObjects& objects, const MeshPlan& plan,
+                              float error) const {
+  const auto [object, member] = objects.places[part.mesh];
   lod::LevelPatch level = {object, std::move(part.patch), std::move(part.meshlets), {}, {}, {}};
-  lod::widen(level.patch, objects_.objects[object], member);
+  lod::widen(level.patch, objects.objects[object], member);
   level.clusters.resize(level.meshlets.size(), {member});
   level.history.resize(level.patch.sources.size(), {error});
   for (size_t point = 0; point < level.history.size(); ++point) {

@@ -70,11 +70,12 @@ class Collector {
 
 }  // namespace
 
-std::optional<AssemblyContent> addAssembly(const Scene& scene, double contact_reach,
-                                           const BakeOptions& options, SceneObjects& found,
-                                           std::vector<MeshPlan>& plans,
+std::optional<AssemblyContent> addAssembly(const Scene& scene, uint64_t triangles,
+                                           double contact_reach, const BakeOptions& options,
+                                           SceneObjects& found, std::vector<MeshPlan>& plans,
                                            lod::Hierarchy& hierarchy) {
   Collector collector(scene, found);
+  collector.out.stored_triangles = triangles;
   collector.out.contact_reach = contact_reach;
   const size_t first_patch = hierarchy.patches.size();
   const auto first_cell = static_cast<uint32_t>(hierarchy.groups.size());

@@ -9,9 +9,11 @@
 namespace meshbake {
 
 /// Builds the assembly levels of the objects that never move, if they gain from any. Their object
-/// is appended to `found.objects`, and their meshes to `plans`.
-std::optional<AssemblyContent> addAssembly(const Scene& scene, double contact_reach,
-                                           const BakeOptions& options, SceneObjects& found,
-                                           std::vector<MeshPlan>& plans, lod::Hierarchy& hierarchy);
+/// is appended to `found.objects`, and their meshes to `plans`. The objects have `triangles` at
+/// level 0.
+std::optional<AssemblyContent> addAssembly(const Scene& scene, uint64_t triangles,
+                                           double contact_reach, const BakeOptions& options,
+                                           SceneObjects& found, std::vector<MeshPlan>& plans,
+                                           lod::Hierarchy& hierarchy);
 
 }  // namespace meshbake

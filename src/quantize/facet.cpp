@@ -83,15 +83,22 @@ double mostChange(const Range& a, const Range& b) {
   return std::max(a.high - b.low, b.high - a.low);
 }
 
+std::array<glm::vec3, 3> cornersOf(const Mesh& mesh, size_t triangle) {
+  const uint32_t* const v = &mesh.indices[3 * triangle];
+  return {sourcePosition(mesh, v[0]), sourcePosition(mesh, v[1]), sourcePosition(mesh, v[2])};
+}
+
 }  // namespace
 
-Facet::Facet(const Scene& scene, PlacedTriangle placed)
-    : matrix(&scene.instances[placed.instance].matrix) {
-  const Mesh& mesh = scene.meshes[scene.instances[placed.instance].mesh];
-  const Matrix& m = *matrix;
+Facet::Facet(const ScenePart& part, PlacedTriangle placed)
+    : Facet(part.instances[placed.instance].matrix,
+            cornersOf(part.meshOf(placed.instance), placed.triangle)) {}
+
+Facet::Facet(const Matrix& placement, const std::array<glm::vec3, 3>& in_mesh)
+    : matrix(&placement), sources(in_mesh) {
+  const Matrix& m = placement;
   for (size_t k = 0; k < 3; ++k) {
-    const glm::vec3 p = sources[k] =
-        sourcePosition(mesh, mesh.indices[size_t{3} * placed.triangle + k]);
+    const glm::vec3 p = sources[k];
     for (int i = 0; i < 3; ++i)
       corners[k][i] = m[i] * p.x + m[4 + i] * p.y + m[8 + i] * p.z + m[12 + i];
   }

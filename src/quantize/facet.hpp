@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "base/geometry.hpp"
-#include "meshbake/scene.hpp"
+#include "quantize/scene_part.hpp"
 
 namespace meshbake {
 
@@ -17,7 +17,8 @@ struct PlacedTriangle {
 
 /// A placed triangle in world space.
 struct Facet {
-  Facet(const Scene& scene, PlacedTriangle placed);
+  Facet(const Matrix& placement, const std::array<glm::vec3, 3>& in_mesh);
+  Facet(const ScenePart& part, PlacedTriangle placed);
 
   [[nodiscard]] glm::dvec3 centre() const { return (corners[0] + corners[1] + corners[2]) / 3.0; }
 
@@ -51,6 +52,11 @@ double worstRounding(const Matrix& matrix, float step);
 
 /// Two surfaces keep their gap if it is this many times the sum of their worstRounding().
 inline constexpr double kSafeGapRoundings = 4.4;
+
+/// One surface's share of a safe gap, in world units.
+inline double layerReach(const Matrix& matrix, float step) {
+  return kSafeGapRoundings * worstRounding(matrix, step);
+}
 
 /// Of 15 degrees, which two coarse tessellations of one curved surface stay within.
 inline constexpr double kParallelCosine = 0.966;

@@ -1,206 +1,217 @@
-// Probes find a layer at a few points. From each the search spreads, a round at a time, to every
-// triangle that overlaps one of the layer's or adjoins it.
+// Each zone is searched on its own. The probes that come near to other zones then visit those, and
+// where one finds a layer, the instances of both sides are loaded and searched together. That sends
+// out further probes, until none finds anything.
 
 #include "quantize/layers.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <unordered_map>
-#include <utility>
+#include <map>
 
 #include "base/parallel.hpp"
-#include "mesh/patch.hpp"
 #include "quantize/probes.hpp"
 
 namespace meshbake {
 namespace {
 
-constexpr size_t kProbesPerTask = 512;
-
-// The search's allowance, counted in tests of a box, of a few nanoseconds each. It comes to about
-// the time of the rest of a bake, which only piles and fans of thousands of triangles, and large
-// models that are layers all over, use up.
+// The search's allowance comes to about the time of the rest of a bake, which only piles and fans
+// of thousands of triangles, and large models that are layers all over, use up. The search between
+// zones has as much again.
 constexpr uint64_t kBaseWork = uint64_t{1} << 25;
 constexpr uint64_t kWorkPerTriangle = 64;
 constexpr uint64_t kWorkPerInstance = 2048;
+/// Loading and indexing a part count as this share of its allowance.
+constexpr uint64_t kLoadsPerAllowance = 32;
 
-/// What is asked of a triangle. Each need includes those before it.
-enum class Need : uint8_t { kNothing, kProbe, kSearch, kExact };
+constexpr size_t kVisitorsPerTask = 512;
 
-struct Request {
-  PlacedTriangle of;
-  Need need;
-};
-
-/// The greatest need of each placed triangle that has been met.
-class Needs {
- public:
-  Needs(const Scene& scene, const TriangleIndex& index)
-      : starts_(scene.instances.size(), kNoStart) {
-    size_t count = 0;
-    for (uint32_t m = 0; m < scene.meshes.size(); ++m) {
-      if (index.firstInstance(m) == MB_NONE) continue;
-      starts_[index.firstInstance(m)] = count;
-      count += scene.meshes[m].triangleCount();
-    }
-    firsts_.resize(count);
-  }
-
-  [[nodiscard]] Need get(PlacedTriangle t) const {
-    if (starts_[t.instance] != kNoStart) return firsts_[starts_[t.instance] + t.triangle];
-    const auto found = blocks_.find(keyOf(t));
-    return found == blocks_.end() ? Need::kNothing : found->second[t.triangle % kBlock];
-  }
-  Need& operator[](PlacedTriangle t) {
-    if (starts_[t.instance] != kNoStart) return firsts_[starts_[t.instance] + t.triangle];
-    return blocks_[keyOf(t)][t.triangle % kBlock];
-  }
-
- private:
-  static constexpr size_t kNoStart = SIZE_MAX;
-  static constexpr uint32_t kBlock = 64;
-  static uint64_t keyOf(PlacedTriangle t) {
-    return uint64_t{t.instance} << 32 | t.triangle / kBlock;
-  }
-
-  std::vector<size_t> starts_;  ///< Per instance, in `firsts_`.
-  std::vector<Need> firsts_;    ///< Of each mesh's first instance.
-  std::unordered_map<uint64_t, std::array<Need, kBlock>> blocks_;  ///< Of the others.
-};
-
-bool shareCorner(const Mesh& a, uint32_t a_triangle, const Mesh& b, uint32_t b_triangle) {
-  const SourceTriangle ours(a, a_triangle);
-  const SourceTriangle theirs(b, b_triangle);
-  const auto has = [&](Float4 p) {
-    return laneBits(ours.a != p) == 0 || laneBits(ours.b != p) == 0 || laneBits(ours.c != p) == 0;
-  };
-  return has(theirs.a) || has(theirs.b) || has(theirs.c);
+uint64_t keyOf(const Probe& probe) {
+  return (uint64_t{probe.at.instance} << 32 | probe.at.triangle) << 1 | (probe.whole ? 1 : 0);
 }
-
-class LayerSearch {
- public:
-  LayerSearch(const Scene& scene, const Survey& survey, std::span<const Topology> topologies,
-              const TriangleIndex& index, std::span<const uint32_t> grid_ids,
-              std::span<const float> steps)
-      : scene_(scene),
-        grid_ids_(grid_ids),
-        steps_(steps),
-        index_(index),
-        probes_(chooseProbes(scene, survey, index_, topologies, steps)),
-        allowance_(kBaseWork + kWorkPerTriangle * survey.triangles +
-                   kWorkPerInstance * scene.instances.size()),
-        met_(scene, index) {}
-
-  std::optional<std::vector<uint64_t>> run() {
-    while (!probes_.empty()) {
-      std::vector<std::vector<Request>> requests(divideUp(probes_.size(), kProbesPerTask));
-      parallelBlocks(probes_.size(), kProbesPerTask, [&](size_t begin, size_t end) {
-        std::optional<TriangleIndex::Finds> own;
-        TriangleIndex::Finds& finds = begin == 0 ? first_finds_ : own.emplace();
-        uint64_t work = 0;
-        // Whether the sum passes the allowance does not depend on the order of its terms.
-        for (size_t i = begin; i < end && work + work_ <= allowance_; ++i) {
-          work += look(probes_[i], finds, requests[begin / kProbesPerTask]);
-        }
-        work_ += work;
-      });
-      if (work_ > allowance_) return std::nullopt;
-      probes_.clear();
-      for (const std::vector<Request>& some : requests) {
-        for (const Request& request : some) grant(request);
-      }
-      // Searches often come upon a neighbour as a layer, which saves its probe.
-      if (!probes_.empty()) continue;
-      for (const PlacedTriangle t : std::exchange(neighbours_, {})) {
-        if (met_.get(t) == Need::kProbe) probes_.push_back({t, false});
-      }
-    }
-    return std::move(exact_);
-  }
-
- private:
-  [[nodiscard]] uint32_t meshOf(PlacedTriangle t) const {
-    return scene_.instances[t.instance].mesh;
-  }
-
-  [[nodiscard]] bool adjoin(PlacedTriangle a, PlacedTriangle b) const {
-    return grid_ids_[a.instance] == grid_ids_[b.instance] &&
-           shareCorner(scene_.meshes[meshOf(a)], a.triangle, scene_.meshes[meshOf(b)], b.triangle);
-  }
-
-  /// Returns the work that it did. `finds` is scratch space.
-  uint64_t look(const Probe& probe, TriangleIndex::Finds& finds,
-                std::vector<Request>& requests) const {
-    const PlacedTriangle at = probe.at;
-    const Facet ours(scene_, at);
-    if (ours.normal == glm::dvec3(0)) return 1;
-    const uint64_t work = index_.search(probe, ours, allowance_, finds);
-    if (work > allowance_) return work;
-
-    Need own = probe.whole ? met_.get(at) : Need::kNothing;
-    for (const auto [other, beside] : finds.near) {
-      if (beside || (other.instance == at.instance && other.triangle == at.triangle)) continue;
-      if (own == Need::kExact && met_.get(other) == Need::kExact) continue;
-      if (!probe.whole && !probe.at_rim && adjoin(at, other)) continue;
-      const Facet theirs(scene_, other);
-      if (!areParallel(ours, theirs)) continue;
-      const Layering layering =
-          judgeLayers(ours, steps_[meshOf(at)], theirs, steps_[meshOf(other)]);
-      if (layering == Layering::kNone) continue;
-      const Need need = layering == Layering::kSpoilt ? Need::kExact : Need::kSearch;
-      requests.push_back({other, need});
-      own = std::max(own, need);
-    }
-    if (own >= Need::kSearch) requests.push_back({at, own});
-    if (own >= Need::kSearch && probe.whole) {
-      for (const auto [other, beside] : finds.near) {
-        if (met_.get(other) == Need::kNothing && adjoin(at, other)) {
-          requests.push_back({other, Need::kProbe});
-        }
-      }
-    }
-    return work;
-  }
-
-  void grant(const Request& request) {
-    const PlacedTriangle of = request.of;
-    Need& met = met_[of];
-    if (met >= request.need) return;
-    if (request.need == Need::kProbe) {
-      neighbours_.push_back(of);
-    } else if (met < Need::kSearch) {
-      probes_.push_back({of, true});
-    }
-    met = request.need;
-    if (met != Need::kExact) return;
-    const Mesh& mesh = scene_.meshes[meshOf(of)];
-    for (size_t k = 0; k < 3; ++k) {
-      exact_.push_back(
-          hashPosition(sourcePosition(mesh, mesh.indices[size_t{3} * of.triangle + k])));
-    }
-  }
-
-  const Scene& scene_;
-  std::span<const uint32_t> grid_ids_;
-  std::span<const float> steps_;
-  const TriangleIndex& index_;
-  std::vector<Probe> probes_;               ///< Of the next round.
-  std::vector<PlacedTriangle> neighbours_;  ///< To probe once no search is left.
-  const uint64_t allowance_;
-  std::atomic<uint64_t> work_ = 0;
-  TriangleIndex::Finds first_finds_;  ///< Of each round's first task, which is often its only one.
-  Needs met_;
-  std::vector<uint64_t> exact_;
-};
 
 }  // namespace
 
-std::optional<std::vector<uint64_t>> findCloseLayers(const Scene& scene, const Survey& survey,
-                                                     std::span<const Topology> topologies,
-                                                     const TriangleIndex& index,
-                                                     std::span<const uint32_t> grid_ids,
-                                                     std::span<const float> steps) {
-  return LayerSearch(scene, survey, topologies, index, grid_ids, steps).run();
+LayerSearch::LayerSearch(const Zones& zones, const Neighbours& neighbours,
+                         std::span<const uint32_t> grid_ids, std::span<const float> steps,
+                         Room room)
+    : zones_(zones),
+      neighbours_(neighbours),
+      grid_ids_(grid_ids),
+      steps_(steps),
+      room_(room),
+      work_{kBaseWork + kWorkPerTriangle * zones.survey.triangles +
+            kWorkPerInstance * zones.scene.instances.size()},
+      outboxes_(zones.size()) {}
+
+std::vector<uint64_t> LayerSearch::within(size_t zone, const ScenePart& part,
+                                          std::span<const Topology> topologies,
+                                          const TriangleIndex& index) {
+  std::vector<Probe> probes =
+      chooseProbes(part, zones_.survey, index, topologies, part.perMesh(steps_));
+  send(part, probes, true, outboxes_[zone]);
+  LayerSpread spread = spreadLayers(part, index, grid_ids_, steps_, std::move(probes), work_);
+  send(part, spread.further, false, outboxes_[zone]);
+  return std::move(spread.exact);
+}
+
+void LayerSearch::send(const ScenePart& part, std::span<const Probe> probes, bool are_first,
+                       Outbox& outbox) {
+  if (zones_.size() == 1) return;
+  const auto in_scene = [&](Probe probe) {
+    probe.at.instance = part.instance_sources[probe.at.instance];
+    return probe;
+  };
+  struct Targets {
+    std::vector<uint32_t> instances, probes;
+  };
+  std::map<uint32_t, Targets> by_zone;
+  std::vector<bool> listed(zones_.scene.instances.size());
+  for (uint32_t i = 0; i < probes.size() && !work_.isSpent(); ++i) {
+    const Probe probe = in_scene(probes[i]);
+    const Facet facet(part, probes[i].at);
+    if (facet.normal == glm::dvec3(0) || std::ranges::binary_search(sent_, keyOf(probe))) continue;
+    const WideBox box = probedBox(facet, probe.whole);
+    const double reach = neighbours_.reachOf(probe.at.instance);
+    uint64_t work = 0;
+    bool leaves = false;
+    neighbours_.search({box.low - reach, box.high + reach}, work, [&](uint32_t other, const auto&) {
+      if (part.find(other) != MB_NONE) return true;
+      Targets& targets = by_zone[zones_.ofInstance(other)];
+      if (!listed[other]) targets.instances.push_back(other);
+      if (targets.probes.empty() || targets.probes.back() != i) targets.probes.push_back(i);
+      listed[other] = leaves = true;
+      return true;
+    });
+    work_.done += work;
+    if (leaves && !are_first) outbox.keys.push_back(keyOf(probe));
+  }
+  for (auto& [zone, targets] : by_zone) {
+    Array<Visitor> visitors;
+    visitors.reserve(targets.probes.size());
+    for (const uint32_t i : targets.probes)
+      visitors.push_back({in_scene(probes[i]), Facet(part, probes[i].at).sources});
+    std::ranges::sort(targets.instances);
+    outbox.errands.push_back(
+        {zone, std::move(targets.instances), {std::move(visitors), room_.shelf}});
+  }
+}
+
+ScenePart LayerSearch::load(std::vector<uint32_t> instances) {
+  ScenePart part(zones_.scene, zones_.survey, std::move(instances));
+  uint64_t allowance = kWorkPerInstance * part.instances.size();
+  for (const MeshSurvey& mesh : part.surveys) allowance += kWorkPerTriangle * mesh.triangles;
+  work_.done += allowance / kLoadsPerAllowance;
+  return part;
+}
+
+/// Whether a search that had both triangles would go on from the one to the other.
+bool LayerSearch::meets(const Visitor& visitor, const Facet& ours, const ScenePart& part,
+                        TriangleIndex::Near near) const {
+  const Probe& probe = visitor.probe;
+  if (near.beside && !probe.in_layer) return false;
+  const uint32_t other = part.instance_sources[near.triangle.instance];
+  const Facet theirs(part, near.triangle);
+  if (grid_ids_[probe.at.instance] == grid_ids_[other] &&
+      std::ranges::find_first_of(ours.sources, theirs.sources) != ours.sources.end()) {
+    if (probe.in_layer) return true;
+    if (!probe.whole && !probe.at_rim) return false;
+  }
+  const auto step_of = [&](uint32_t i) { return steps_[zones_.scene.instances[i].mesh]; };
+  return !near.beside && areParallel(ours, theirs) &&
+         judgeLayers(ours, step_of(probe.at.instance), theirs, step_of(other)) != Layering::kNone;
+}
+
+std::vector<LayerSearch::Hit> LayerSearch::runErrands(std::span<Errand> errands,
+                                                      std::vector<uint32_t> instances) {
+  const ScenePart part = load(std::move(instances));
+  const TriangleIndex index(part, grid_ids_, steps_);
+  std::vector<std::vector<Hit>> hits;
+  for (Errand& errand : errands) {
+    const Array<Visitor> visitors = errand.visitors.take();
+    const size_t first = hits.size();
+    hits.resize(first + divideUp(visitors.size(), kVisitorsPerTask));
+    parallelBlocks(visitors.size(), kVisitorsPerTask, [&](size_t begin, size_t end) {
+      std::vector<Hit>& found = hits[first + begin / kVisitorsPerTask];
+      TriangleIndex::Finds finds;
+      for (size_t i = begin; i < end && !work_.isSpent(); ++i) {
+        const Probe& probe = visitors[i].probe;
+        const Facet ours(zones_.scene.instances[probe.at.instance].matrix, visitors[i].corners);
+        work_.done += index.searchFrom(ours, probe.whole, neighbours_.reachOf(probe.at.instance),
+                                       work_.allowance, finds);
+        uint32_t last = MB_NONE;
+        for (const TriangleIndex::Near& near : finds.near) {
+          const uint32_t other = part.instance_sources[near.triangle.instance];
+          if (other != last && std::ranges::binary_search(errand.instances, other) &&
+              meets(visitors[i], ours, part, near)) {
+            found.push_back({probe, last = other});
+          }
+        }
+      }
+    });
+  }
+  return flatten(std::move(hits));
+}
+
+/// Empties the outboxes.
+std::vector<LayerSearch::Meeting> LayerSearch::findMeetings() {
+  std::vector<std::vector<Errand>> errands(zones_.size());
+  std::vector<std::vector<uint32_t>> instances(zones_.size());
+  for (Outbox& outbox : std::exchange(outboxes_, {})) {
+    sent_.insert(sent_.end(), outbox.keys.begin(), outbox.keys.end());
+    for (Errand& errand : outbox.errands) {
+      std::ranges::copy(errand.instances, std::back_inserter(instances[errand.zone]));
+      errands[errand.zone].push_back(std::move(errand));
+    }
+  }
+  dropRepeats(sent_);
+  std::vector<uint64_t> needs;
+  for (std::vector<uint32_t>& some : instances) {
+    dropRepeats(some);
+    needs.push_back(zones_.searchBytes(some));
+  }
+  std::vector<std::vector<Hit>> hits(zones_.size());
+  parallelWithin(needs, room_.bytes, [&](size_t zone) {
+    if (!errands[zone].empty() && !work_.isSpent())
+      hits[zone] = runErrands(errands[zone], std::move(instances[zone]));
+  });
+
+  std::map<std::pair<uint32_t, uint32_t>, Meeting> by_zones;
+  for (const auto& [probe, other] : flatten(std::move(hits))) {
+    Meeting& meeting =
+        by_zones[std::minmax({zones_.ofInstance(probe.at.instance), zones_.ofInstance(other)})];
+    meeting.instances.insert(meeting.instances.end(), {probe.at.instance, other});
+    meeting.probes.push_back(probe);
+  }
+  std::vector<Meeting> meetings;
+  for (auto& [zones, meeting] : by_zones) {
+    dropRepeats(meeting.instances);
+    meetings.push_back(std::move(meeting));
+  }
+  return meetings;
+}
+
+PositionLists LayerSearch::across() {
+  PositionLists exact;
+  if (zones_.size() == 1 || gaveUp()) return exact;
+  work_.done = 0;
+  for (std::vector<Meeting> meetings; !(meetings = findMeetings()).empty() && !gaveUp();) {
+    std::vector<uint64_t> needs;
+    for (const Meeting& meeting : meetings) needs.push_back(zones_.searchBytes(meeting.instances));
+    outboxes_.resize(meetings.size());
+    const size_t first = exact.size();
+    exact.resize(first + meetings.size());
+    parallelWithin(needs, room_.bytes, [&](size_t m) {
+      if (gaveUp()) return;
+      Meeting& meeting = meetings[m];
+      const ScenePart part = load(std::move(meeting.instances));
+      for (Probe& probe : meeting.probes) probe.at.instance = part.find(probe.at.instance);
+      LayerSpread spread = spreadLayers(part, TriangleIndex(part, grid_ids_, steps_), grid_ids_,
+                                        steps_, std::move(meeting.probes), work_);
+      send(part, spread.further, false, outboxes_[m]);
+      dropRepeats(spread.exact);
+      exact[first + m] = std::move(spread.exact);
+    });
+  }
+  return exact;
 }
 
 }  // namespace meshbake

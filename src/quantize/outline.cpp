@@ -1,152 +1,69 @@
 #include "quantize/outline.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
-#include "base/box_tree.hpp"
 #include "base/disjoint_sets.hpp"
 #include "base/parallel.hpp"
 #include "mesh/grid.hpp"
 #include "mesh/patch.hpp"
-#include "quantize/placed_box.hpp"
 
 namespace meshbake {
 namespace {
 
-/// The share of a box's longest side that a border spans if it goes around a tile, even one that
-/// trees overhang, or around the hole that a finer tile fills. Leaves, cuffs and the holes of a
-/// scan span less.
-constexpr double kWideShare = 0.4;
-/// As a share of a box's longest side: nearer to a side than this is on it.
-constexpr double kTouchShare = 1e-5;
-/// A box that is thinner than this share of both its other sides is a slab, and no cube.
-constexpr double kSlabShare = 0.9;
 /// A square grid of n triangles has 2.8 times the root of n points around it, and a strip 30 times
 /// as long as it is wide has 8 times. What has more is a web of open walls, and no tile's edge.
 constexpr double kPointsPerRoot = 8;
 constexpr size_t kFewPoints = 256;  ///< Allowed whatever the shape, for about a kilobyte.
 constexpr size_t kTraceBlock = 1 << 18;
+/// An object of several zones joins about so many points of borders at a time. Only foliage has
+/// more, and a border that is cut then counts as two.
+constexpr size_t kMostJoinedPoints = 1 << 19;
+constexpr uint64_t kJoinBytesPerPoint = 80;
 
-/// A bit for each side of a box: the low ones in x, y and z, and then the high ones.
-using Sides = unsigned;
-constexpr Sides kAllSides = 0b111111;
+using Point = OutlineSearch::Point;
+using Edge = OutlineSearch::Edge;
 
-bool isWide(const WideBox& inner, const WideBox& box) {
-  return inner.longestSide() >= kWideShare * box.longestSide();
+size_t mostPoints(const OuterObject& object) {
+  return std::max(kFewPoints, static_cast<size_t>(kPointsPerRoot * std::sqrt(object.triangles)));
 }
 
-/// The sides of `box` that `inner` reaches, or with `wholly`, lies in.
-Sides sidesAt(const WideBox& inner, const WideBox& box, bool wholly) {
-  const double near = kTouchShare * box.longestSide();
-  Sides sides = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    if ((wholly ? inner.high : inner.low)[axis] <= box.low[axis] + near) sides |= 1U << axis;
-    if ((wholly ? inner.low : inner.high)[axis] >= box.high[axis] - near) sides |= 8U << axis;
-  }
-  return sides;
-}
-
-/// Those at which a tile could have a neighbour: if it is a slab, not its top or its bottom.
-Sides edgeSides(const WideBox& box) {
-  const glm::dvec3 size = box.high - box.low;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (size[axis] < kSlabShare * std::min(size[(axis + 1) % 3], size[(axis + 2) % 3])) {
-      return kAllSides & ~(0b1001U << axis);
-    }
-  }
-  return kAllSides;
-}
-
-/// The meshes whose first instances have one matrix, such as a tile's materials.
-struct Object {
-  const Matrix* matrix = nullptr;
-  std::vector<uint32_t> meshes;
-  Box box;
-  uint64_t triangles = 0;
-  Sides outer = 0;  ///< The sides of its box that may face another tile.
-
-  [[nodiscard]] size_t mostPoints() const {
-    return std::max(kFewPoints, static_cast<size_t>(kPointsPerRoot * std::sqrt(triangles)));
-  }
-};
-
-/// From world space to one that is turned like the object, so that a turned model's box is tight.
-glm::dmat4 frameOf(const Object& object) {
-  glm::dmat3 axes(toGlm(*object.matrix));
-  for (int k = 0; k < 3; ++k) axes[k] = unitOrZero(axes[k]);
-  return glm::determinant(axes) == 0 ? glm::dmat4(1) : glm::dmat4(glm::transpose(axes));
-}
-
-void findOuterSides(const Scene& scene, std::span<const uint32_t> object_of,
-                    std::vector<Object>& objects) {
-  const glm::dmat4 frame = frameOf(*std::ranges::max_element(objects, {}, [](const Object& o) {
-    return o.box.longestSide() * largestScale(toGlm(*o.matrix));
-  }));
-  const auto for_each_placed = [&](const auto& visit) {
-    for (const Instance& instance : scene.instances) {
-      if (object_of[instance.mesh] == MB_NONE) continue;
-      Object& object = objects[object_of[instance.mesh]];
-      if (object.meshes[0] == instance.mesh)
-        visit(object, toMatrix(frame * toGlm(instance.matrix)));
-    }
-  };
-  WideBox model;
-  for_each_placed([&](Object& object, const Matrix& m) { model.add(placedBox(object.box, m)); });
-  for_each_placed([&](Object& object, const Matrix& m) {
-    const WideBox placed = placedBox(object.box, m);
-    if (isWide(placed, model)) {
-      object.outer |= edgeSides({object.box.low, object.box.high});
-      return;
-    }
-    if ((sidesAt(placed, model, false) & edgeSides(model)) == 0) return;
-    for (int side = 0; side < 6; ++side) {
-      Box flat = object.box;
-      flat.low[side % 3] = flat.high[side % 3] = (side < 3 ? flat.low : flat.high)[side % 3];
-      if ((sidesAt(placedBox(flat, m), model, true) & edgeSides(model)) != 0)
-        object.outer |= 1U << side;
-    }
-  });
-}
-
-std::vector<Object> findOuterObjects(const Scene& scene, const Survey& survey,
-                                     std::span<const uint32_t> matrix_ids) {
-  std::vector<Object> objects;
-  std::vector<uint32_t> object_of_matrix(matrix_ids.size(), MB_NONE);
-  std::vector<uint32_t> object_of(scene.meshes.size(), MB_NONE);
-  for (size_t i = 0; i < matrix_ids.size(); ++i) {
-    const uint32_t mesh = scene.instances[i].mesh;
-    if (survey.meshes[mesh].triangles == 0 || object_of[mesh] != MB_NONE) continue;
-    uint32_t& index = object_of_matrix[matrix_ids[i]];
-    if (index == MB_NONE) {
-      index = static_cast<uint32_t>(objects.size());
-      objects.emplace_back().matrix = &scene.instances[i].matrix;
-    }
-    Object& object = objects[object_of[mesh] = index];
-    object.meshes.push_back(mesh);
-    object.box.add(survey.meshes[mesh].box);
-    object.triangles += survey.meshes[mesh].triangles;
-  }
-  findOuterSides(scene, object_of, objects);
-  std::erase_if(objects, [](const Object& object) { return object.outer == 0; });
-  return objects;
+/// A point of a wall is listed by about six triangles.
+size_t mostListings(const OuterObject& object) {
+  return 6 * mostPoints(object);
 }
 
 /// Per side of an object's box, the hashes of positions in it.
-using SidePoints = std::array<std::vector<uint64_t>, 6>;
+using SidePoints = std::array<Array<uint64_t>, 6>;
 
 Sides sidesOf(Float4 p, const Box4& box) {
   return (laneBits(p == box.low) & 0b111) | (laneBits(p == box.high) & 0b111) << 3;
 }
 
-/// What one mesh has of its object's outline.
-struct MeshOutline {
-  std::span<const BorderVertex> border;
-  std::vector<std::array<uint32_t, 2>> edges;  ///< Between places in `border`.
-  std::array<std::vector<uint32_t>, 6> sides;  ///< Per side of the box, the triangles in it.
+/// What some meshes have of their object's outline.
+struct Trace {
+  Array<Point> points;  ///< Of borders, each once per mesh.
+  Array<Edge> edges;    ///< Between those.
+  /// A tile with a skirt, or a solid one, has no open border where it meets the next, but a wall.
+  SidePoints walls;
+
+  /// The edges of `more` count its own points, or if it has none, those that are here. A wall with
+  /// more than `most_listings` is cut just past that.
+  void add(const Trace& more, size_t most_listings) {
+    const auto first = static_cast<uint32_t>(more.points.empty() ? 0 : points.size());
+    points.insert(points.end(), more.points.begin(), more.points.end());
+    for (const auto& [from, to] : more.edges) edges.push_back({first + from, first + to});
+    for (size_t side = 0; side < walls.size(); ++side) {
+      Array<uint64_t>& wall = walls[side];
+      if (wall.size() > most_listings) continue;
+      wall.insert(wall.end(), more.walls[side].begin(), more.walls[side].end());
+      wall.resize(std::min(wall.size(), most_listings + 1));
+    }
+  }
 };
 
-MeshOutline traceMesh(const Mesh& mesh, std::span<const BorderVertex> border,
-                      const Object& object) {
+Trace traceMesh(const Mesh& mesh, std::span<const BorderVertex> border, const OuterObject& object) {
   constexpr unsigned kBorderBit = kAllSides + 1;
   Array<uint8_t> flags(mesh.vertexCount());
   parallelBlocks(flags.size(), kTraceBlock, [&](size_t begin, size_t end) {
@@ -159,20 +76,29 @@ MeshOutline traceMesh(const Mesh& mesh, std::span<const BorderVertex> border,
     }
   });
   Array<uint32_t> points(mesh.vertexCount());
+  Trace trace;
+  trace.points.reserve(border.size());
   for (const BorderVertex& open : border) {
     flags[open.vertex] |= kBorderBit;
-    points[open.vertex] = open.point;
+    if (open.balance == 0) {  // Only the first at a point has one.
+      points[open.vertex] = points[border[open.point].vertex];
+      continue;
+    }
+    points[open.vertex] = static_cast<uint32_t>(trace.points.size());
+    trace.points.push_back({sourcePosition(mesh, open.vertex), false, open.balance});
   }
-  std::vector<MeshOutline> blocks(divideUp(mesh.triangleCount(), kTraceBlock));
+  std::vector<Trace> blocks(divideUp(mesh.triangleCount(), kTraceBlock));
   parallelBlocks(mesh.triangleCount(), kTraceBlock, [&](size_t from, size_t to) {
-    MeshOutline& block = blocks[from / kTraceBlock];
+    Trace& block = blocks[from / kTraceBlock];
     const uint8_t* const marks = flags.data();
     const uint32_t* const first = mesh.indices.data();
     for (const uint32_t *v = first + 3 * from, *end = first + 3 * to; v != end; v += 3) {
       if ((marks[v[0]] | marks[v[1]]) == 0) continue;
       const std::array<unsigned, 3> own = {marks[v[0]], marks[v[1]], marks[v[2]]};
       for (Sides sides = own[0] & own[1] & own[2] & kAllSides; sides != 0; sides &= sides - 1) {
-        block.sides[std::countr_zero(sides)].push_back(static_cast<uint32_t>((v - first) / 3));
+        for (const uint32_t corner : {v[0], v[1], v[2]})
+          block.walls[std::countr_zero(sides)].push_back(
+              hashPosition(sourcePosition(mesh, corner)));
       }
       for (size_t k = 0; k < 3; ++k) {
         if ((own[k] & own[(k + 1) % 3] & kBorderBit) == 0) continue;
@@ -180,84 +106,49 @@ MeshOutline traceMesh(const Mesh& mesh, std::span<const BorderVertex> border,
       }
     }
   });
-  MeshOutline outline = std::move(blocks[0]);
-  outline.border = border;
-  const auto append = [](auto& to, const auto& more) {
-    to.insert(to.end(), more.begin(), more.end());
-  };
-  for (const MeshOutline& block : std::span(blocks).subspan(1)) {
-    append(outline.edges, block.edges);
-    for (size_t side = 0; side < 6; ++side) append(outline.sides[side], block.sides[side]);
-  }
-  return outline;
+  for (const Trace& block : blocks) trace.add(block, mostListings(object));
+  return trace;
 }
-
-struct BorderPoint {
-  glm::vec3 position;
-  /// Whether the grid welds it to another, as along a seam whose sides differ by rounding.
-  bool welded;
-  uint64_t balance;  ///< Zero where meshes close each other.
-};
 
 /// The points of an object's borders, and which of them are joined.
 struct Borders {
-  Array<BorderPoint> points;
+  Array<Point> points;
   DisjointSets sets;
 };
 
-Borders joinBorders(const Scene& scene, const Object& object, std::span<const MeshOutline> outlines,
-                    std::span<const float> steps) {
-  size_t count = 0;
-  for (const MeshOutline& outline : outlines) count += outline.border.size();
-  const float step =
-      steps[std::ranges::min(object.meshes, {}, [&](uint32_t m) { return steps[m]; })];
-  // Loops of their own, so that the table's branches wait for no cache miss or division.
-  Array<BorderPoint> points(count);
+/// `step` is the finest of the object's.
+Borders joinBorders(Array<Point> points, std::span<const Edge> edges, float step) {
+  // A loop of its own, so that the table's branches wait for no division.
+  const size_t count = points.size();
   Array<uint64_t> keys(count);
-  Array<uint32_t> places(count);  // In the borders, one after the other.
-  size_t firsts = 0;
-  uint32_t place = 0;
-  for (size_t m = 0; m < outlines.size(); ++m) {
-    for (const BorderVertex& open : outlines[m].border) {
-      const glm::vec3 p = sourcePosition(scene.meshes[object.meshes[m]], open.vertex);
-      points[firsts] = {p, false, open.balance};
-      places[firsts] = place++;
-      firsts += open.balance != 0 ? 1 : 0;  // Only the first at a point has one.
-    }
-  }
-  for (size_t i = 0; i < firsts; ++i) {
+  for (size_t i = 0; i < count; ++i) {
     const glm::ivec3 cell = cellOf(points[i].position, step);
     keys[i] = mixHash(mixHash(mixHash(1, cell.x), cell.y), cell.z);
   }
-  const int bits = static_cast<int>(std::bit_width(3 * firsts + 1));
+  const int bits = static_cast<int>(std::bit_width(3 * count + 1));
   std::vector<uint32_t> table(size_t{1} << bits, MB_NONE);
   Array<uint32_t> numbers(count);
-  for (uint32_t i = 0; i < firsts; ++i) {
+  for (uint32_t i = 0; i < count; ++i) {
     size_t slot = keys[i] >> (64 - bits);
     while (table[slot] != MB_NONE && keys[table[slot]] != keys[i]) {
       slot = (slot + 1) & (table.size() - 1);
     }
-    const uint32_t first = numbers[places[i]] = table[slot] = std::min(table[slot], i);
+    const uint32_t first = numbers[i] = table[slot] = std::min(table[slot], i);
     if (first == i) continue;
     points[first].welded |= points[first].position != points[i].position;
     points[first].balance += std::exchange(points[i].balance, 0);
   }
-  points.resize(firsts);
-  DisjointSets sets(points.size());
-  const uint32_t* number = numbers.data();
-  for (const MeshOutline& outline : outlines) {
-    for (const auto& [from, to] : outline.edges) {
-      if (points[number[from]].balance != 0 && points[number[to]].balance != 0) {
-        sets.join(number[from], number[to]);
-      }
-    }
-    number += outline.border.size();
+  DisjointSets sets(count);
+  for (const auto& [from, to] : edges) {
+    if (points[numbers[from]].balance != 0 && points[numbers[to]].balance != 0)
+      sets.join(numbers[from], numbers[to]);
   }
   return {std::move(points), std::move(sets)};
 }
 
-/// Keeps the borders that are wide or reach an outer side, the widest first.
-void addBorders(const Object& object, Borders borders, SidePoints& on_sides,
+/// Keeps the borders that are wide or reach an outer side, the widest first, while points are
+/// `left`.
+void addBorders(const OuterObject& object, Borders borders, size_t& left, SidePoints& on_sides,
                 std::vector<uint64_t>& found) {
   struct Border {
     Box4 box;
@@ -285,7 +176,6 @@ void addBorders(const Object& object, Borders borders, SidePoints& on_sides,
       outer.push_back(&border);
   }
   std::ranges::stable_sort(outer, std::greater(), [](Border* b) { return b->box.longestSide(); });
-  size_t left = object.mostPoints();
   for (Border* border : outer) {
     border->kept = border->points <= left;
     left -= border->kept ? border->points : 0;
@@ -302,51 +192,112 @@ void addBorders(const Object& object, Borders borders, SidePoints& on_sides,
   }
 }
 
-/// A tile with a skirt, or a solid one, has no open border where it meets the next, but a wall.
-void addWalls(const Scene& scene, const Object& object, std::span<const MeshOutline> outlines,
-              SidePoints& on_sides) {
-  for (size_t side = 0; side < 6; ++side) {
-    for (size_t m = 0; m < outlines.size(); ++m) {
-      for (const uint32_t triangle : outlines[m].sides[side]) {
-        const SourceTriangle t(scene.meshes[object.meshes[m]], triangle);
-        for (const Float4 p : {t.a, t.b, t.c}) on_sides[side].push_back(hashPosition(toVec(p)));
-      }
-    }
-  }
-}
+/// Takes the traces of one object, and finds its outline.
+class Outliner {
+ public:
+  Outliner(const OuterObject& object, std::span<const float> steps)
+      : object_(object),
+        step_(steps[std::ranges::min(object.meshes, {}, [&](uint32_t m) { return steps[m]; })]),
+        left_(mostPoints(object)) {}
 
-void addSides(const Object& object, SidePoints& on_sides, std::vector<uint64_t>& found) {
-  for (size_t side = 0; side < 6; ++side) {
-    std::vector<uint64_t>& points = on_sides[side];
-    // A point of a wall is listed by about six triangles.
-    if (points.size() > 6 * object.mostPoints()) continue;
-    std::ranges::sort(points);
-    points.erase(std::ranges::unique(points).begin(), points.end());
-    if (points.size() <= object.mostPoints())
-      found.insert(found.end(), points.begin(), points.end());
+  void add(const Trace& more) {
+    if (trace_.points.size() > kMostJoinedPoints) closeBorders();
+    trace_.add(more, mostListings(object_));
   }
-}
+
+  std::vector<uint64_t> finish() {
+    closeBorders();
+    for (Array<uint64_t>& points : trace_.walls) {
+      if (points.size() > mostListings(object_)) continue;
+      dropRepeats(points);
+      if (points.size() <= mostPoints(object_))
+        found_.insert(found_.end(), points.begin(), points.end());
+    }
+    return std::move(found_);
+  }
+
+ private:
+  void closeBorders() {
+    const Array<Edge> edges = std::exchange(trace_.edges, {});
+    addBorders(object_, joinBorders(std::exchange(trace_.points, {}), edges, step_), left_,
+               trace_.walls, found_);
+  }
+
+  const OuterObject& object_;
+  float step_;
+  size_t left_;
+  Trace trace_;
+  std::vector<uint64_t> found_;
+};
 
 }  // namespace
 
-std::vector<std::vector<uint64_t>> findOutline(const Scene& scene, const Survey& survey,
-                                               std::span<const Topology> topologies,
-                                               std::span<const uint32_t> matrix_ids,
-                                               std::span<const float> steps) {
-  const std::vector<Object> objects = findOuterObjects(scene, survey, matrix_ids);
-  std::vector<std::vector<uint64_t>> found(objects.size());
-  parallelFor(objects.size(), [&](size_t i) {
-    const Object& object = objects[i];
-    std::vector<MeshOutline> outlines(object.meshes.size());
-    parallelFor(outlines.size(), [&](size_t m) {
-      outlines[m] =
-          traceMesh(scene.meshes[object.meshes[m]], topologies[object.meshes[m]].border, object);
+OutlineSearch::OutlineSearch(const Zones& zones, std::span<const uint32_t> matrix_ids,
+                             std::span<const float> steps, Room room)
+    : steps_(steps),
+      room_(room),
+      objects_(findOuterObjects(zones.scene, zones.survey, matrix_ids)),
+      object_of_(zones.scene.meshes.size(), MB_NONE),
+      shares_(zones.size()) {
+  for (uint32_t i = 0; i < objects_.size(); ++i) {
+    for (const uint32_t mesh : objects_[i].meshes) object_of_[mesh] = i;
+  }
+}
+
+PositionLists OutlineSearch::within(size_t zone, const ScenePart& part,
+                                    std::span<const Topology> topologies) {
+  std::map<uint32_t, std::vector<uint32_t>> by_object;
+  for (uint32_t m = 0; m < part.meshCount(); ++m) {
+    if (const uint32_t object = object_of_[part.mesh_sources[m]]; object != MB_NONE)
+      by_object[object].push_back(m);
+  }
+  const std::vector lists(std::move_iterator(by_object.begin()),
+                          std::move_iterator(by_object.end()));
+  PositionLists found(lists.size());
+  std::vector<std::vector<Share>> shares(lists.size());
+  parallelFor(lists.size(), [&](size_t i) {
+    const OuterObject& object = objects_[lists[i].first];
+    const std::vector<uint32_t>& meshes = lists[i].second;
+    std::vector<Trace> traces(meshes.size());
+    parallelFor(meshes.size(), [&](size_t m) {
+      traces[m] = traceMesh(part.mesh(meshes[m]), topologies[meshes[m]].border, object);
     });
-    SidePoints on_sides;
-    addBorders(object, joinBorders(scene, object, outlines, steps), on_sides, found[i]);
-    addWalls(scene, object, outlines, on_sides);
-    addSides(object, on_sides, found[i]);
+    Trace& all = traces[0];
+    for (const Trace& more : std::span(traces).subspan(1)) all.add(more, mostListings(object));
+    if (meshes.size() == object.meshes.size()) {
+      Outliner outliner(object, steps_);
+      outliner.add(all);
+      found[i] = outliner.finish();
+      return;
+    }
+    Share& share = shares[i].emplace_back(Share{lists[i].first,
+                                                {std::move(all.points), room_.shelf},
+                                                {std::move(all.edges), room_.shelf},
+                                                {}});
+    for (size_t side = 0; side < all.walls.size(); ++side)
+      share.walls[side] = {std::move(all.walls[side]), room_.shelf};
   });
+  shares_[zone] = flatten(std::move(shares));
+  return found;
+}
+
+PositionLists OutlineSearch::across() {
+  std::vector<Share> shares = flatten(std::exchange(shares_, {}));
+  std::ranges::stable_sort(shares, {}, &Share::object);
+  std::vector<std::span<Share>> runs;
+  for (std::span rest(shares); !rest.empty(); rest = rest.subspan(runs.back().size()))
+    runs.emplace_back(std::ranges::equal_range(rest, rest[0].object, {}, &Share::object));
+  PositionLists found(runs.size());
+  const auto outline = [&](size_t i) {
+    Outliner outliner(objects_[runs[i][0].object], steps_);
+    for (Share& share : runs[i]) {
+      Trace trace = {share.points.take(), share.edges.take(), {}};
+      std::ranges::transform(share.walls, trace.walls.begin(), &Shelved<uint64_t>::take);
+      outliner.add(trace);
+    }
+    found[i] = outliner.finish();
+  };
+  parallelFor(runs.size(), outline, room_.bytes / (kJoinBytesPerPoint * kMostJoinedPoints));
   return found;
 }
 

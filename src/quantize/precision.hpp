@@ -16,10 +16,12 @@ namespace meshbake {
 
 struct Precision {
   std::vector<float> steps;  ///< Per mesh.
+  double contact_step = 0;   ///< The power of two below `world_step`.
   double world_step = 0;  ///< The step that the scene's size and detail call for, in world units.
   bool all_exact = false;
   bool any_exact = false;
-  HashSet exact;  ///< The source positions that stay off the grid.
+  bool needs_search = false;  ///< Whether the grids are the default's, which keep some exact.
+  HashSet exact;              ///< The source positions that stay off the grid.
 
   /// The position that a reader will get.
   [[nodiscard]] glm::vec3 decoded(glm::vec3 source, float step) const {
@@ -27,7 +29,8 @@ struct Precision {
   }
 };
 
-/// `matrix_ids` is from findMatrixIds(). Throws Error if the options' step is too fine for a mesh.
+/// Leaves the exact vertices to ExactSearch. `matrix_ids` is from findMatrixIds(). Throws Error if
+/// the options' step is too fine for a mesh.
 Precision choosePrecision(const Scene& scene, const Survey& survey,
                           std::span<const uint32_t> matrix_ids, const BakeOptions& options);
 

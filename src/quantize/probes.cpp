@@ -51,14 +51,13 @@ void addPieces(const Mesh& mesh, std::span<const uint32_t> starts,
 }
 
 /// Per mesh, the triangles to probe.
-std::vector<std::vector<uint32_t>> chooseTriangles(const Scene& scene, const Survey& survey,
+std::vector<std::vector<uint32_t>> chooseTriangles(const ScenePart& part,
                                                    const TriangleIndex& index,
                                                    std::span<const Topology> topologies,
                                                    std::span<const float> steps, bool all) {
-  std::vector<std::vector<uint32_t>> chosen(scene.meshes.size());
+  std::vector<std::vector<uint32_t>> chosen(part.meshCount());
   parallelFor(chosen.size(), [&](size_t m) {
-    if (survey.meshes[m].triangles == 0) return;
-    const Mesh& mesh = scene.meshes[m];
+    const Mesh& mesh = part.mesh(m);
     std::vector<uint32_t>& triangles = chosen[m];
     const uint32_t stride = all || mesh.triangleCount() <= kSmallMesh ? 1 : kStride;
     for (uint32_t t = 0; t < mesh.triangleCount(); t += stride) triangles.push_back(t);
@@ -66,9 +65,9 @@ std::vector<std::vector<uint32_t>> chooseTriangles(const Scene& scene, const Sur
     addPieces(mesh, topologies[m].piece_starts, triangles);
 
     const double least = 2.0 * kLargeArea * steps[m] * steps[m];
-    const auto runs = std::ranges::equal_range(survey.runs, m, {}, &TriangleRun::mesh);
+    const auto runs = std::ranges::equal_range(part.runs, m, {}, &TriangleRun::mesh);
     for (const TriangleRun& run : runs) {
-      index.forEachStretch(&run - survey.runs.data(), [&](Stretch stretch, const Box4& box) {
+      index.forEachStretch(&run - part.runs.data(), [&](Stretch stretch, const Box4& box) {
         // Twice a triangle's area is at most the sum of three faces of its box.
         const Float4 size = box.high - box.low;
         if (dot(size, rotate(size)) < least) return;
@@ -85,26 +84,24 @@ std::vector<std::vector<uint32_t>> chooseTriangles(const Scene& scene, const Sur
 
 }  // namespace
 
-std::vector<Probe> chooseProbes(const Scene& scene, const Survey& survey,
+std::vector<Probe> chooseProbes(const ScenePart& part, const Survey& survey,
                                 const TriangleIndex& index, std::span<const Topology> topologies,
                                 std::span<const float> steps) {
   uint64_t placed = 0;
   uint64_t stored = 0;
-  for (uint32_t i = 0; i < scene.instances.size(); ++i) {
-    const uint32_t mesh = scene.instances[i].mesh;
-    if (survey.meshes[mesh].triangles == 0) continue;
-    placed += scene.meshes[mesh].triangleCount();
-    if (index.firstInstance(mesh) == i) stored += scene.meshes[mesh].triangleCount();
+  for (const MeshSurvey& mesh : survey.meshes) {
+    if (mesh.triangles == 0) continue;
+    placed += mesh.size.triangles * mesh.instances;
+    stored += mesh.size.triangles;
   }
   const bool small_scene = placed <= kSmallScene;
   const bool thinned = placed > std::max(kFreelyPlaced, 4 * stored);
-  const auto chosen = chooseTriangles(scene, survey, index, topologies, steps, small_scene);
+  const auto chosen = chooseTriangles(part, index, topologies, steps, small_scene);
 
   std::vector<Probe> probes;
-  for (uint32_t i = 0; i < scene.instances.size(); ++i) {
-    const uint32_t mesh = scene.instances[i].mesh;
-    if (survey.meshes[mesh].triangles == 0) continue;
-    const size_t count = scene.meshes[mesh].triangleCount();
+  for (uint32_t i = 0; i < part.instances.size(); ++i) {
+    const uint32_t mesh = part.instances[i].mesh;
+    const size_t count = part.mesh(mesh).triangleCount();
     const bool whole = small_scene || count <= kSmallMesh;
     if (thinned && index.firstInstance(mesh) != i) {
       const auto stride = static_cast<uint32_t>(divideUp(count, kRepeatProbes));

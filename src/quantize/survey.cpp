@@ -16,6 +16,7 @@ namespace meshbake {
 namespace {
 
 constexpr size_t kRunTriangles = 16384;
+constexpr uint64_t kSampledSizes = 1024;  ///< Enough to know a share of them to a hundredth.
 /// Leaves room to square a distance between any two positions, and to store a radius.
 constexpr float kMaxCoordinate = 1e18F;
 /// Far past any that an artist sets, and small enough for the sphere's radius to stay finite.
@@ -33,6 +34,9 @@ bool isAffine(const Matrix& m) {
 void checkArrays(const Scene& scene, const Mesh& mesh) {
   if (mesh.positions.size() % 3 != 0 || mesh.indices.size() % 3 != 0) {
     rejectMesh(mesh, "its positions or its indices do not come in threes");
+  }
+  if (mesh.triangleCount() > kMaxMeshTriangles) {
+    rejectMesh(mesh, fmt::format("it has more than {} triangles", kMaxMeshTriangles));
   }
   if (mesh.attributes.size() >= kMaxAttributes) {
     rejectMesh(mesh, fmt::format("it has more than {} attributes", kMaxAttributes));
@@ -130,6 +134,7 @@ void surveyInstance(const Scene& scene, const Instance& instance, Survey& survey
     reject(fmt::format("node '{}': its matrix is not finite and affine", instance.name));
   }
   MeshSurvey& mesh = survey.meshes[instance.mesh];
+  ++mesh.instances;
   mesh.scale = std::max(mesh.scale, std::clamp(largestScale(toGlm(m)), 1e-30, 1e30));
   if (scene.materials[instance.material].double_sided) mesh.flags |= MB_MESH_DOUBLE_SIDED;
   if (instance.skin != MB_NONE) {
@@ -173,13 +178,57 @@ void surveyRun(const Mesh& mesh, std::span<const std::string> attributes, Triang
   }
 }
 
+float morphReachOf(const Mesh& mesh) {
+  float reach = 0;
+  for (const Attribute& attribute : mesh.attributes) {
+    if (attribute.semantic != MB_MORPH_POSITION) continue;
+    for (const float value : attribute.values) reach = std::max(reach, std::abs(value));
+  }
+  return reach;
+}
+
+/// Measures the meshes, whose runs are listed and have `stored` triangles together.
+void surveyMeshes(const Scene& scene, const BakeOptions& options, uint64_t room, uint64_t stored,
+                  Survey& survey) {
+  std::vector<uint64_t> needs;
+  std::vector<uint64_t> starts = {0};  // Per mesh, among all triangles.
+  for (size_t m = 0; m < scene.meshes.size(); ++m) {
+    needs.push_back(scene.meshes[m].stored ? survey.meshes[m].size.bytes : 0);
+    starts.push_back(starts.back() + survey.meshes[m].size.triangles);
+  }
+  const uint64_t stride = stored / kSampledSizes;
+  survey.sampled_sizes.resize(stride == 0 ? 0 : divideUp(stored, stride));
+  parallelWithin(needs, room, [&](size_t m) {
+    MeshSurvey& measured = survey.meshes[m];
+    if (measured.instances == 0) return;
+    const LoadedMesh mesh(scene.meshes[m]);
+    checkArrays(scene, *mesh);
+    parallelFor(divideUp(mesh->triangleCount(), kRunTriangles), [&](size_t i) {
+      surveyRun(*mesh, options.attributes, survey.runs[measured.first_run + i]);
+    });
+    measured.morph_reach = morphReachOf(*mesh);
+    if (stride == 0) return;
+    for (uint64_t i = divideUp(starts[m], stride); i * stride < starts[m + 1]; ++i) {
+      const SourceTriangle triangle(*mesh, i * stride - starts[m]);
+      if (!triangle.collapsed())
+        survey.sampled_sizes[i] = triangle.box().longestSide() * measured.scale;
+    }
+  });
+  std::erase(survey.sampled_sizes, 0);
+}
+
 }  // namespace
+
+std::span<const TriangleRun> Survey::runsOf(uint32_t mesh) const {
+  return std::span(runs).subspan(meshes[mesh].first_run,
+                                 divideUp(meshes[mesh].size.triangles, kRunTriangles));
+}
 
 void rejectMesh(const Mesh& mesh, const std::string& cause) {
   reject(fmt::format("mesh '{}': {}", mesh.name, cause));
 }
 
-Survey surveyScene(const Scene& scene, std::span<const std::string> attributes) {
+Survey surveyScene(const Scene& scene, const BakeOptions& options, uint64_t room) {
   if (scene.instances.size() > kMaxInstances) {
     reject(fmt::format("{} instances; the limit is {}", scene.instances.size(), kMaxInstances));
   }
@@ -193,20 +242,19 @@ Survey surveyScene(const Scene& scene, std::span<const std::string> attributes) 
 
   uint64_t stored = 0;
   for (uint32_t m = 0; m < scene.meshes.size(); ++m) {
-    if (survey.meshes[m].scale == 0) continue;
-    checkArrays(scene, scene.meshes[m]);
-    const size_t count = scene.meshes[m].triangleCount();
+    MeshSurvey& mesh = survey.meshes[m];
+    if (mesh.instances == 0) continue;
+    mesh.size = sizeOf(scene.meshes[m]);
+    mesh.first_run = survey.runs.size();
+    const size_t count = mesh.size.triangles;
     stored += count;
+    if (stored > kMaxTriangles)
+      reject(fmt::format("more than the limit of {} triangles", kMaxTriangles));
     for (size_t begin = 0; begin < count; begin += kRunTriangles) {
       survey.runs.push_back({m, begin, std::min(count, begin + kRunTriangles), {}});
     }
   }
-  if (stored > kMaxTriangles) {
-    reject(fmt::format("{} triangles; the limit is {}", stored, kMaxTriangles));
-  }
-  parallelFor(survey.runs.size(), [&](size_t i) {
-    surveyRun(scene.meshes[survey.runs[i].mesh], attributes, survey.runs[i]);
-  });
+  surveyMeshes(scene, options, room, stored, survey);
   for (const TriangleRun& run : survey.runs) {
     survey.meshes[run.mesh].box.add(run.box);
     survey.meshes[run.mesh].triangles += run.end - run.begin - run.collapsed;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/geometry.hpp"
-#include "meshbake/scene.hpp"
+#include "meshbake/bake.hpp"
 
 namespace meshbake {
 
@@ -19,6 +19,10 @@ struct TriangleRun {
 };
 
 struct MeshSurvey {
+  SourceSize size;
+  uint32_t instances = 0;
+  size_t first_run = 0;
+  float morph_reach = 0;              ///< The largest coordinate of a morph position.
   Box box;                            ///< Of the triangles that are kept.
   uint64_t triangles = 0;             ///< That are kept: none if the mesh has no instance.
   double scale = 0;                   ///< The most by which an instance enlarges it.
@@ -32,12 +36,16 @@ struct Survey {
   std::vector<TriangleRun> runs;
   uint64_t triangles = 0;
   uint64_t collapsed = 0;  ///< Triangles with two corners that always coincide, which are dropped.
+  /// The world sizes of about a thousand triangles, spread evenly; none for a tiny scene.
+  std::vector<double> sampled_sizes;
+
+  [[nodiscard]] std::span<const TriangleRun> runsOf(uint32_t mesh) const;
 };
 
 /// Measures the scene and checks it against the rules of scene.hpp, except for the values of
-/// attributes, which are checked as they are quantized. `attributes` is that of BakeOptions. Throws
+/// attributes, which are checked as they are quantized. Loads meshes within `room` bytes. Throws
 /// Error.
-Survey surveyScene(const Scene& scene, std::span<const std::string> attributes = {});
+Survey surveyScene(const Scene& scene, const BakeOptions& options, uint64_t room);
 
 /// Throws Error, naming the mesh.
 [[noreturn]] void rejectMesh(const Mesh& mesh, const std::string& cause);

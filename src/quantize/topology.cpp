@@ -5,6 +5,7 @@
 
 #include "base/disjoint_sets.hpp"
 #include "base/parallel.hpp"
+#include "mesh/patch.hpp"
 
 namespace meshbake {
 namespace {
@@ -132,11 +133,10 @@ std::vector<uint32_t> findRimEnds(const Mesh& mesh, std::span<const BorderVertex
 
 }  // namespace
 
-std::vector<Topology> findTopologies(const Scene& scene, const Survey& survey) {
-  std::vector<Topology> topologies(scene.meshes.size());
+std::vector<Topology> findTopologies(const ScenePart& part) {
+  std::vector<Topology> topologies(part.meshCount());
   parallelFor(topologies.size(), [&](size_t m) {
-    if (survey.meshes[m].triangles == 0) return;
-    const Mesh& mesh = scene.meshes[m];
+    const Mesh& mesh = part.mesh(m);
     Topology& topology = topologies[m];
     Array<SeamVertex> seams;
     PieceSets pieces;
@@ -150,6 +150,12 @@ std::vector<Topology> findTopologies(const Scene& scene, const Survey& survey) {
     topology.piece_starts = pieces.starts();
   });
   return topologies;
+}
+
+void addBorderPositions(const Mesh& mesh, std::span<const BorderVertex> border,
+                        std::vector<uint64_t>& positions) {
+  for (const BorderVertex& open : border)
+    positions.push_back(hashPosition(sourcePosition(mesh, open.vertex)));
 }
 
 }  // namespace meshbake

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "mesh/open_border.hpp"
-#include "quantize/survey.hpp"
+#include "quantize/scene_part.hpp"
 
 namespace meshbake {
 
@@ -18,7 +18,11 @@ struct Topology {
   std::vector<uint32_t> rim_ends;
 };
 
-/// Per mesh; empty for those that a bake leaves out.
-std::vector<Topology> findTopologies(const Scene& scene, const Survey& survey);
+/// Per mesh.
+std::vector<Topology> findTopologies(const ScenePart& part);
+
+/// Appends the hashPosition() of each.
+void addBorderPositions(const Mesh& mesh, std::span<const BorderVertex> border,
+                        std::vector<uint64_t>& positions);
 
 }  // namespace meshbake

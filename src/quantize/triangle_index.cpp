@@ -133,12 +133,12 @@ class Prism {
 
 }  // namespace
 
-unsigned TriangleIndex::Finds::overlapping(const Scene& scene, const Stretch& stretch,
+unsigned TriangleIndex::Finds::overlapping(const ScenePart& scene, const Stretch& stretch,
                                            const Box4& box) {
   const size_t slot = std::bit_cast<uintptr_t>(&stretch) / sizeof stretch % kSlots;
   Fours& fours = boxes_[slot];
   if (std::exchange(stretches_[slot], &stretch) != &stretch) {
-    const Mesh& mesh = scene.meshes[stretch.mesh];
+    const Mesh& mesh = scene.mesh(stretch.mesh);
     for (uint32_t four = 0; four < fours.size(); ++four) {
       const auto own = [&](uint32_t k) {
         return SourceTriangle(mesh, stretch.first + std::min(4 * four + k, stretch.count - 1))
@@ -154,11 +154,11 @@ unsigned TriangleIndex::Finds::overlapping(const Scene& scene, const Stretch& st
   return hits & ((1U << stretch.count) - 1);
 }
 
-TriangleIndex::TriangleIndex(const Scene& scene, const Survey& survey,
-                             std::span<const uint32_t> grid_ids, std::span<const float> steps)
-    : scene_(scene), runs_(survey.runs.size()), origin_(toGlm(scene.instances[0].matrix)[3]) {
-  placeParts(survey, grid_ids, steps);
-  parallelFor(parts_.size(), [&](size_t p) { buildPart(survey, p); });
+TriangleIndex::TriangleIndex(const ScenePart& scene, std::span<const uint32_t> grid_ids,
+                             std::span<const float> steps)
+    : scene_(scene), runs_(scene.runs.size()), origin_(toGlm(scene.instances[0].matrix)[3]) {
+  placeParts(scene.perInstance(grid_ids), scene.perMesh(steps));
+  parallelFor(parts_.size(), [&](size_t p) { buildPart(p); });
   Array<Box4> boxes(placements_.size());
   for (size_t i = 0; i < boxes.size(); ++i) {
     const Placement& placement = placements_[i];
@@ -170,10 +170,10 @@ TriangleIndex::TriangleIndex(const Scene& scene, const Survey& survey,
   world_ = BoxTree(boxes);
 }
 
-void TriangleIndex::buildPart(const Survey& survey, size_t index) {
+void TriangleIndex::buildPart(size_t index) {
   Part& part = parts_[index];
   std::vector<Stretches> cut(part.runs.size());
-  parallelFor(cut.size(), [&](size_t i) { cut[i] = cutStretches(survey.runs[part.runs[i]]); });
+  parallelFor(cut.size(), [&](size_t i) { cut[i] = cutStretches(scene_.runs[part.runs[i]]); });
   size_t count = 0;
   for (size_t i = 0; i < cut.size(); ++i) {
     runs_[part.runs[i]] = {index, count, count + cut[i].boxes.size()};
@@ -190,7 +190,7 @@ void TriangleIndex::buildPart(const Survey& survey, size_t index) {
 }
 
 TriangleIndex::Stretches TriangleIndex::cutStretches(const TriangleRun& run) const {
-  const Mesh& mesh = scene_.meshes[run.mesh];
+  const Mesh& mesh = scene_.mesh(run.mesh);
   const size_t count = run.end - run.begin;
   const float* const positions = mesh.positions.data();
   const uint32_t* const corners = &mesh.indices[3 * run.begin];
@@ -222,17 +222,15 @@ TriangleIndex::Stretches TriangleIndex::cutStretches(const TriangleRun& run) con
   return out;
 }
 
-void TriangleIndex::placeParts(const Survey& survey, std::span<const uint32_t> grid_ids,
-                               std::span<const float> steps) {
-  std::vector<uint32_t> counts(scene_.meshes.size());
-  for (const Instance& instance : scene_.instances) ++counts[instance.mesh];
+void TriangleIndex::placeParts(std::span<const uint32_t> grid_ids, std::span<const float> steps) {
+  std::vector<uint32_t> counts(scene_.meshCount());
+  for (const ScenePart::Use& instance : scene_.instances) ++counts[instance.mesh];
   first_instances_.assign(counts.size(), MB_NONE);
   placement_of_.assign(grid_ids.size(), MB_NONE);
   std::vector<uint32_t> part_of(counts.size(), MB_NONE);
   std::vector<uint32_t> placement_of_grid(grid_ids.size(), MB_NONE);
   for (uint32_t i = 0; i < grid_ids.size(); ++i) {
     const uint32_t mesh = scene_.instances[i].mesh;
-    if (survey.meshes[mesh].triangles == 0) continue;
     first_instances_[mesh] = std::min(first_instances_[mesh], i);
     uint32_t& placement = counts[mesh] > 1 ? placement_of_[i] : placement_of_grid[grid_ids[i]];
     if (placement == MB_NONE) {
@@ -242,40 +240,49 @@ void TriangleIndex::placeParts(const Survey& survey, std::span<const uint32_t> g
       }
       const Matrix& matrix = scene_.instances[i].matrix;
       placement = static_cast<uint32_t>(placements_.size());
-      placements_.push_back({part_of[mesh], i,
-                             kSafeGapRoundings * worstRounding(matrix, steps[mesh]),
-                             mostStretch(matrix), glm::inverse(glm::dmat3(toGlm(matrix)))});
+      placements_.push_back({part_of[mesh], i, layerReach(matrix, steps[mesh]), mostStretch(matrix),
+                             glm::inverse(glm::dmat3(toGlm(matrix)))});
     }
     placement_of_[i] = placement;
     part_of[mesh] = placements_[placement].part;
-    parts_[part_of[mesh]].box.add(survey.meshes[mesh].box);
+    parts_[part_of[mesh]].box.add(scene_.surveys[mesh].box);
   }
-  for (size_t r = 0; r < survey.runs.size(); ++r) {
-    const uint32_t part = part_of[survey.runs[r].mesh];
-    if (part != MB_NONE) parts_[part].runs.push_back(r);
-  }
+  for (size_t r = 0; r < scene_.runs.size(); ++r)
+    parts_[part_of[scene_.runs[r].mesh]].runs.push_back(r);
+}
+
+WideBox probedBox(const Facet& facet, bool whole) {
+  if (!whole) return {facet.centre(), facet.centre()};
+  WideBox box;
+  for (const glm::dvec3& corner : facet.corners) box.add(corner);
+  return box;
 }
 
 uint64_t TriangleIndex::search(const Probe& probe, const Facet& facet, uint64_t most_work,
                                Finds& finds) const {
-  finds.near.clear();
-  WideBox box;
-  if (probe.whole) {
-    for (const glm::dvec3& corner : facet.corners) box.add(corner);
-  } else {
-    box.add(facet.centre());
-  }
   const uint32_t instance = probe.at.instance;
   const uint32_t own = placement_of_[instance];
-  const double reach = placements_[own].reach;
   const bool is_first = first_instances_[scene_.instances[instance].mesh] == instance;
+  return searchAllBut(is_first ? MB_NONE : own, facet, probe.whole, placements_[own].reach,
+                      most_work, finds);
+}
+
+uint64_t TriangleIndex::searchFrom(const Facet& facet, bool whole, double reach, uint64_t most_work,
+                                   Finds& finds) const {
+  return searchAllBut(MB_NONE, facet, whole, reach, most_work, finds);
+}
+
+uint64_t TriangleIndex::searchAllBut(uint32_t skipped, const Facet& facet, bool whole, double reach,
+                                     uint64_t most_work, Finds& finds) const {
+  finds.near.clear();
+  const WideBox box = probedBox(facet, whole);
   uint64_t work = 0;
   const WideBox around = {box.low - origin_ - reach, box.high - origin_ + reach};
   world_.search(boxAround(around), work, [&](uint32_t index) {
-    if (index == own && !is_first) return true;
+    if (index == skipped) return true;
     const Placement& placement = placements_[index];
-    work += probe.whole ? searchPart<Prism>(facet, box, reach + placement.reach, placement, finds)
-                        : searchPart<Line>(facet, box, reach + placement.reach, placement, finds);
+    work += whole ? searchPart<Prism>(facet, box, reach + placement.reach, placement, finds)
+                  : searchPart<Line>(facet, box, reach + placement.reach, placement, finds);
     return work <= most_work;
   });
   return work;
@@ -307,7 +314,7 @@ uint64_t TriangleIndex::searchPart(const Facet& facet, const WideBox& box, doubl
     for (size_t i = 0; i < count; ++i) {
       const Stretch stretch = part.stretches[candidates[i] / kStretchTriangles];
       const auto t = static_cast<uint32_t>(stretch.first + candidates[i] % kStretchTriangles);
-      const Cover cover = region.cover(SourceTriangle(scene_.meshes[stretch.mesh], t));
+      const Cover cover = region.cover(SourceTriangle(scene_.mesh(stretch.mesh), t));
       near[size] = {{part.repeated ? placement.instance : first_instances_[stretch.mesh], t},
                     cover.beside};
       size += cover.reaches ? 1 : 0;

@@ -6,7 +6,6 @@
 
 #include "base/box_tree.hpp"
 #include "quantize/facet.hpp"
-#include "quantize/survey.hpp"
 
 namespace meshbake {
 
@@ -21,16 +20,20 @@ struct Stretch {
 /// A place at which to look for layers.
 struct Probe {
   PlacedTriangle at;
-  bool whole;           ///< All over the triangle, and not only at its centre.
-  bool at_rim = false;  ///< Where a flap may lie over the surface that it is welded to.
+  bool whole;             ///< All over the triangle, and not only at its centre.
+  bool at_rim = false;    ///< Where a flap may lie over the surface that it is welded to.
+  bool in_layer = false;  ///< It is known to be, so the search goes on to what adjoins it.
 };
+
+/// The box that a probe looks through.
+WideBox probedBox(const Facet& facet, bool whole);
 
 /// Finds the placed triangles that lie so near to another that rounding could matter. Its size goes
 /// with the triangles that are stored and the instances, and not with their product.
 class TriangleIndex {
  public:
-  /// `grid_ids` is from findGridIds(), and `steps` has one per mesh.
-  TriangleIndex(const Scene& scene, const Survey& survey, std::span<const uint32_t> grid_ids,
+  /// `grid_ids` is from findGridIds(), and `steps` has one per mesh, both of the whole scene.
+  TriangleIndex(const ScenePart& scene, std::span<const uint32_t> grid_ids,
                 std::span<const float> steps);
 
   /// In tests of a box, about what it takes to compare two triangles as layers.
@@ -47,7 +50,7 @@ class TriangleIndex {
     Array<Near> near;
 
     /// A bit for each triangle whose box overlaps `box`. The stretch is known by its address.
-    unsigned overlapping(const Scene& scene, const Stretch& stretch, const Box4& box);
+    unsigned overlapping(const ScenePart& scene, const Stretch& stretch, const Box4& box);
 
    private:
     static constexpr size_t kSlots = 512;  ///< About 100 kB, well within a core's cache.
@@ -62,8 +65,11 @@ class TriangleIndex {
   /// once that passes `most_work`. Of a mesh's instances only the first finds its own triangles,
   /// since the others would find the same.
   uint64_t search(const Probe& probe, const Facet& facet, uint64_t most_work, Finds& finds) const;
+  /// The same for a facet of an instance that the index lacks, whose layerReach() is `reach`.
+  uint64_t searchFrom(const Facet& facet, bool whole, double reach, uint64_t most_work,
+                      Finds& finds) const;
 
-  /// Calls `visit(stretch, box)` for those of one of Survey::runs.
+  /// Calls `visit(stretch, box)` for those of one of ScenePart::runs.
   template <class Visit>
   void forEachStretch(size_t run, const Visit& visit) const {
     const auto [part, begin, end] = runs_[run];
@@ -84,7 +90,7 @@ class TriangleIndex {
     bool repeated = false;
     BoxTree tree;
   };
-  /// Where the stretches of one of Survey::runs are.
+  /// Where the stretches of one of ScenePart::runs are.
   struct RunPlace {
     size_t part = 0, begin = 0, end = 0;
   };
@@ -97,14 +103,15 @@ class TriangleIndex {
   };
 
   [[nodiscard]] Stretches cutStretches(const TriangleRun& run) const;
-  void buildPart(const Survey& survey, size_t index);
-  void placeParts(const Survey& survey, std::span<const uint32_t> grid_ids,
-                  std::span<const float> steps);
+  void buildPart(size_t index);
+  void placeParts(std::span<const uint32_t> grid_ids, std::span<const float> steps);
+  uint64_t searchAllBut(uint32_t skipped, const Facet& facet, bool whole, double reach,
+                        uint64_t most_work, Finds& finds) const;
   template <class Region>
   uint64_t searchPart(const Facet& facet, const WideBox& box, double reach,
                       const Placement& placement, Finds& finds) const;
 
-  const Scene& scene_;
+  const ScenePart& scene_;
   std::vector<uint32_t> first_instances_;  ///< Per mesh.
   std::vector<uint32_t> placement_of_;     ///< Per instance.
   std::vector<RunPlace> runs_;

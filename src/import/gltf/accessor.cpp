@@ -7,6 +7,7 @@
 
 #include "base/parallel.hpp"
 #include "import/limits.hpp"
+#include "import/vertices.hpp"
 
 namespace meshbake::import::gltf {
 namespace {
@@ -150,6 +151,21 @@ void checkIndexType(ComponentType type) {
 
 Array<float> Accessor::readFloats(uint32_t width) const {
   return readAll<float>(*this, width);
+}
+
+Array<float> Accessor::pickFloats(uint32_t width, std::span<const uint32_t> picked,
+                                  Context& context) const {
+  Accessor part = *this;
+  Array<uint32_t> places(picked.begin(), picked.end());
+  if (view && sparse.count == 0) {
+    const IndexRange range = rangeOf(picked);
+    const uint64_t skipped = range.least * view->stride;
+    part.count = range.size();
+    part.view->bytes = view->bytes.part(skipped, view->bytes.size - skipped);
+    for (uint32_t& place : places) place -= range.least;
+  }
+  context.charge(part.count * width * sizeof(float));
+  return gather(part.readFloats(width), width, places);
 }
 
 Array<uint32_t> Accessor::readIndices() const {

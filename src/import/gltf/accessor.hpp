@@ -33,6 +33,14 @@ struct Accessor {
   /// `width` floats per element, no fewer than `components`; the rest are 1.
   [[nodiscard]] Array<float> readFloats(uint32_t width) const;
   [[nodiscard]] Array<uint32_t> readIndices() const;
+  /// The elements `picked`, as readFloats() gives them, without reading those far from any.
+  [[nodiscard]] Array<float> pickFloats(uint32_t width, std::span<const uint32_t> picked,
+                                        Context& context) const;
+
+  [[nodiscard]] bool usesMemory() const {
+    return (view && view->bytes.memory != nullptr) || sparse.indices.memory != nullptr ||
+           sparse.values.memory != nullptr;
+  }
 };
 
 class Accessors {

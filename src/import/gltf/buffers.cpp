@@ -10,7 +10,7 @@
 namespace meshbake::import::gltf {
 namespace {
 
-/// Further files are read whole and closed, so that thousands of them do not use up descriptors.
+/// Further files are opened for each read, so that thousands of them do not use up descriptors.
 constexpr size_t kMostOpenFiles = 8;
 
 /// The 8-bit forms of two filters estimate reciprocals, which differ from one CPU to another. This
@@ -76,19 +76,21 @@ Bytes Bytes::part(uint64_t begin, uint64_t count) const {
     refuse("it needs {} bytes from offset {}, but there are only {}; export the model again", count,
            begin, size);
   }
-  return {file, memory, offset + begin, count};
+  return {file, memory, offset + begin, count, reader};
 }
 
 void Bytes::read(uint64_t begin, std::span<uint8_t> out) const {
   if (file != nullptr) {
     file->read(offset + begin, out);
+  } else if (reader != nullptr) {
+    (*reader)(offset + begin, out);
   } else {
     std::copy_n(memory + offset + begin, out.size(), out.data());
   }
 }
 
 const uint8_t* Bytes::fetch(uint64_t begin, size_t count, Array<uint8_t>& scratch) const {
-  if (file == nullptr) return memory + offset + begin;
+  if (file == nullptr && reader == nullptr) return memory + offset + begin;
   scratch.resize(count);
   read(begin, scratch);
   return scratch.data();
@@ -100,7 +102,10 @@ Buffers::Buffers(Context& context, Json root, std::optional<Bytes> binary)
       buffer_list_(root["buffers"].items()),
       view_list_(root["bufferViews"].items()),
       buffers_(buffer_list_.size()),
-      views_(view_list_.size()) {}
+      views_(view_list_.size()),
+      sources_(std::make_shared<Sources>()) {
+  sources_->model = context.shared_file;
+}
 
 Bytes Buffers::keep(Array<uint8_t> bytes) {
   const Array<uint8_t>& kept = memory_.emplace_back(std::move(bytes));
@@ -120,13 +125,16 @@ Bytes Buffers::openFile(std::string_view uri, uint64_t length) {
 
   const auto [entry, added] = by_path_.try_emplace(std::filesystem::weakly_canonical(path));
   if (added) {
-    const InputFile& file = files_.emplace_back(path);
+    std::deque<InputFile>& files = sources_->files;
+    const InputFile& file = files.emplace_back(path);
     within([&] { return quote(uri); }, [&] { refusePlaceholder(readHead(file)); });
     context_.allowFor(file.size());
     entry->second = {&file, nullptr, 0, file.size()};
-    if (files_.size() > kMostOpenFiles) {
-      files_.pop_back();
-      entry->second = keep(readFile(path));
+    if (files.size() > kMostOpenFiles) {
+      files.pop_back();
+      entry->second.file = nullptr;
+      entry->second.reader = &sources_->readers.emplace_back(
+          [path](uint64_t offset, std::span<uint8_t> out) { InputFile(path).read(offset, out); });
     }
   }
   if (entry->second.size < length) {
@@ -170,8 +178,16 @@ View Buffers::view(Json index) {
     const Bytes source = range(meshopt);
     const uint64_t size = meshopt["count"].size() * stride;
     context_.charge(size);
-    view.bytes = keep(Array<uint8_t>(size));
-    compressed_.push_back({number, meshopt, source, memory_.back()});
+    Compressed& item = compressed_.emplace_back(number, meshopt, source, size, nullptr, nullptr);
+    if (context_.mayKeep(2 * (decompressed_bytes_ += size))) {
+      view.bytes = keep(Array<uint8_t>(size));
+      item.memory = memory_.back().data();
+    } else {
+      requireMemory(context_.options.memory, size + source.size,
+                    fmt::format("{}: buffer view {}", textOf(context_.file.path()), number));
+      item.reader = &sources_->readers.emplace_back();
+      view.bytes = {.size = size, .reader = item.reader};
+    }
   } else {
     view.bytes = range(json);
   }
@@ -179,10 +195,18 @@ View Buffers::view(Json index) {
 }
 
 void Buffers::decompress() {
-  parallelFor(compressed_.size(), [&](size_t i) {
+  std::vector<uint64_t> needs;
+  for (const Compressed& item : compressed_) needs.push_back(item.size + item.source.size);
+  parallelWithin(needs, context_.workingRoom(), [&](size_t i) {
     const Compressed& item = compressed_[i];
+    Array<uint8_t> own(item.reader != nullptr ? item.size : 0);
+    const std::span out =
+        item.reader != nullptr ? std::span(own) : std::span(item.memory, item.size);
     within([&] { return label("buffer view", "", item.view); },
-           [&] { decodeMeshopt(item.description, item.source, item.out); });
+           [&] { decodeMeshopt(item.description, item.source, out); });
+    if (item.reader == nullptr) return;
+    *item.reader = [shelf = context_.shelf, start = context_.shelf->put(own).offset](
+                       uint64_t offset, std::span<uint8_t> to) { shelf->read(start + offset, to); };
   });
   compressed_.clear();
 }

@@ -4,7 +4,9 @@
 // opened, and a file's bytes are read only when an accessor needs them, so images cost nothing.
 
 #include <deque>
+#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -14,12 +16,16 @@
 
 namespace meshbake::import::gltf {
 
-/// A run of bytes in a file or in memory.
+/// Fills its second argument from an offset.
+using ByteReader = std::function<void(uint64_t, std::span<uint8_t>)>;
+
+/// A run of bytes in an open file, in memory, or behind a reader.
 struct Bytes {
   const InputFile* file = nullptr;
   const uint8_t* memory = nullptr;
   uint64_t offset = 0;
   uint64_t size = 0;
+  const ByteReader* reader = nullptr;
 
   /// Refuses a part that does not fit.
   [[nodiscard]] Bytes part(uint64_t begin, uint64_t count) const;
@@ -43,12 +49,22 @@ class Buffers {
   /// Decodes, in parallel, the compressed views opened since the last call.
   void decompress();
 
+  /// While this lasts, so do all Bytes that are not in memory.
+  [[nodiscard]] std::shared_ptr<const void> sources() const { return sources_; }
+
  private:
   struct Compressed {
     uint32_t view;
     Json description;
     Bytes source;
-    std::span<uint8_t> out;
+    uint64_t size;
+    uint8_t* memory;     ///< Where it goes, or else
+    ByteReader* reader;  ///< what is to find it on the shelf.
+  };
+  struct Sources {
+    std::shared_ptr<const InputFile> model;
+    std::deque<InputFile> files;
+    std::deque<ByteReader> readers;
   };
 
   Bytes range(Json description);
@@ -64,7 +80,8 @@ class Buffers {
   std::vector<std::optional<View>> views_;
   std::vector<Compressed> compressed_;
   std::map<std::filesystem::path, Bytes> by_path_;
-  std::deque<InputFile> files_;
+  std::shared_ptr<Sources> sources_;
+  uint64_t decompressed_bytes_ = 0;
   std::deque<Array<uint8_t>> memory_;
 };
 

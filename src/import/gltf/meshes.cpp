@@ -12,6 +12,9 @@ namespace {
 
 enum Mode : uint8_t { kPoints = 0, kTriangles = 4, kStrip = 5, kFan = 6, kModeCount };
 
+/// What decoding a mesh with Draco takes, in times its size.
+constexpr uint64_t kDracoSizes = 4;
+
 /// The semantic and set of an attribute's name, in a morph target unless `target` is MB_NONE.
 std::optional<std::pair<MbSemantic, uint32_t>> semanticOf(std::string_view name, uint32_t target) {
   const bool morphs = target != MB_NONE;
@@ -142,9 +145,15 @@ std::optional<Meshes::Plan> Meshes::makePlan(const Recipe& recipe, Json draco) {
   plan.partial = !draco && corners < vertices;
   checkTriangleCount(triangles);
   checkSceneTriangles(triangle_count_ += triangles);
-  context_.charge(triangles * 3 * sizeof(uint32_t) +
-                  (plan.partial ? corners : vertices) * vertex_bytes);
+  const uint64_t used = plan.partial ? corners : vertices;
+  plan.size = {used, triangles, triangles * 3 * sizeof(uint32_t) + used * vertex_bytes};
+  context_.charge(plan.size.bytes);
   return plan;
+}
+
+bool Meshes::Plan::isPlain() const {
+  return !draco && !partial && !(indices && indices->usesMemory()) &&
+         std::ranges::none_of(streams, &Accessor::usesMemory);
 }
 
 std::optional<Meshes::Primitive> Meshes::add(Json mesh, Json primitive, Json weights) {
@@ -225,16 +234,19 @@ const std::vector<Meshes::Primitive>& Meshes::use(uint32_t mesh, Json weights) {
 Meshes::Pool Meshes::readPool() {
   Pool pool;
   std::vector<std::pair<Pool::iterator, const Accessor*>> wanted;
+  uint64_t bytes = 0;
   for (const Plan& plan : plans_) {
     for (size_t i = 0; plan.partial && i < plan.streams.size(); ++i) {
       const Stream& stream = plan.recipe->streams[i];
       const uint32_t width = mbComponentCount(stream.semantic);
       const auto [entry, added] = pool.try_emplace({stream.accessor, width});
       if (!added) continue;
-      context_.charge(plan.streams[i].count * width * sizeof(float));
+      bytes += plan.streams[i].count * width * sizeof(float);
       wanted.emplace_back(entry, &plan.streams[i]);
     }
   }
+  if (!context_.mayKeep(bytes)) return {};
+  context_.charge(bytes);
   parallelFor(wanted.size(), [&](size_t i) {
     const auto& [entry, accessor] = wanted[i];
     entry->second = accessor->readFloats(entry->first.second);
@@ -242,10 +254,10 @@ Meshes::Pool Meshes::readPool() {
   return pool;
 }
 
-void Meshes::readMesh(const Plan& plan, const Pool& pool, Mesh& mesh) const {
+void Meshes::readMesh(const Plan& plan, const Pool& pool, Context* context, Mesh& mesh) {
   const Recipe& recipe = *plan.recipe;
   std::optional<DracoMesh> draco;
-  if (plan.draco) draco.emplace(context_, *plan.draco);
+  if (plan.draco) draco.emplace(*context, *plan.draco);
   const size_t vertex_count = draco ? draco->vertexCount() : plan.streams[0].count;
   mesh.indices = draco ? draco->indices()
                        : toTriangleList(recipe.mode, plan.indices ? plan.indices->readIndices()
@@ -253,6 +265,7 @@ void Meshes::readMesh(const Plan& plan, const Pool& pool, Mesh& mesh) const {
   checkIndices(mesh.indices, vertex_count);
   const Array<uint32_t> picked = plan.partial ? compactIndices(mesh.indices) : Array<uint32_t>();
 
+  mesh.attributes.clear();
   mesh.attributes.reserve(recipe.streams.size() - 1);
   for (size_t i = 0; i < recipe.streams.size(); ++i) {
     const Stream& stream = recipe.streams[i];
@@ -261,7 +274,8 @@ void Meshes::readMesh(const Plan& plan, const Pool& pool, Mesh& mesh) const {
                                ? mesh.positions
                                : mesh.attributes.emplace_back(stream.semantic, stream.index).values;
     if (plan.partial) {
-      values = gather(pool.at({stream.accessor, width}), width, picked);
+      values = pool.empty() ? plan.streams[i].pickFloats(width, picked, *context)
+                            : gather(pool.at({stream.accessor, width}), width, picked);
     } else if (stream.draco_id != MB_NONE && draco) {
       values = draco->attribute(stream.draco_id, plan.streams[i], width);
     } else if (plan.streams[i].count == vertex_count) {
@@ -281,13 +295,31 @@ void Meshes::readMesh(const Plan& plan, const Pool& pool, Mesh& mesh) const {
   tidyInfluences(mesh);
 }
 
+void Meshes::leaveInFile(const Plan& plan, Mesh& mesh) const {
+  const auto recipe = std::make_shared<Recipe>(*plan.recipe);
+  Plan own = plan;
+  own.recipe = recipe.get();
+  mesh.stored = std::make_shared<StoredMesh>(
+      plan.size,
+      [own, recipe, sources = buffers_.sources()](Mesh& out) { readMesh(own, {}, nullptr, out); });
+}
+
 void Meshes::read() {
   buffers_.decompress();
   const Pool pool = readPool();
   std::vector<Mesh>& meshes = context_.model.scene.meshes;
-  parallelFor(plans_.size(), [&](size_t i) {
+  std::vector<uint64_t> needs;
+  uint64_t total = 0;
+  for (const Plan& plan : plans_) {
+    needs.push_back(plan.size.bytes * (plan.draco ? kDracoSizes : 1));
+    total += plan.size.bytes;
+  }
+  const bool streams = plans_.size() > 1 && !context_.mayKeep(total);
+  parallelWithin(needs, context_.workingRoom(), [&](size_t i) {
+    if (streams && plans_[i].isPlain()) return leaveInFile(plans_[i], meshes[i]);
     within([&] { return label("mesh", meshes[i].name, i); },
-           [&] { readMesh(plans_[i], pool, meshes[i]); });
+           [&] { readMesh(plans_[i], pool, &context_, meshes[i]); });
+    if (Faces none; streams) context_.setAside(meshes[i], none);
   });
   context_.leaveOut(line_sets_, "line set");
   context_.leaveOut(point_sets_, "point set");

@@ -32,7 +32,7 @@ class Meshes {
   /// The scene's index for a custom attribute, or MB_NONE if it is a matrix, which is left out.
   uint32_t useCustom(std::string_view name, uint32_t components);
 
-  /// Fills in the scene's meshes.
+  /// Fills in the scene's meshes, or leaves them in the file if they are too large to keep.
   void read();
 
  private:
@@ -64,16 +64,23 @@ class Meshes {
     std::optional<Bytes> draco;
     /// It draws a small part of its vertices, which other primitives are likely to share.
     bool partial = false;
+    SourceSize size = {};
+
+    /// Whether reading it again is about as quick as reading a scratch file.
+    [[nodiscard]] bool isPlain() const;
   };
 
-  /// Whole accessors that partial plans pick from, by accessor and width.
+  /// Whole accessors that partial plans pick from, by accessor and width; or none, if they are
+  /// too large to keep.
   using Pool = std::map<std::pair<uint32_t, uint32_t>, Array<float>>;
 
   std::optional<Primitive> add(Json mesh, Json primitive, Json weights);
   void addStreams(Json attributes, Json draco_ids, uint32_t target, Recipe& recipe);
   std::optional<Plan> makePlan(const Recipe& recipe, Json draco);
   Pool readPool();
-  void readMesh(const Plan& plan, const Pool& pool, Mesh& mesh) const;
+  /// A plain plan needs no context.
+  static void readMesh(const Plan& plan, const Pool& pool, Context* context, Mesh& mesh);
+  void leaveInFile(const Plan& plan, Mesh& mesh) const;
 
   Context& context_;
   Buffers& buffers_;
