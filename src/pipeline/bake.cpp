@@ -40,27 +40,29 @@ class ProgressMeter {
   uint64_t done_ = 0;
 };
 
-Zones makeZones(const Scene& scene, const Survey& survey, const BakeOptions& options) {
+Zones makeZones(const Scene& scene, const Survey& survey, const BakeOptions& options,
+                uint64_t weight) {
   const std::vector<uint32_t> units = findUnits(scene, options.lod);
   requireRoomForUnits(scene, units, options);
-  return {scene, survey, units};
+  return {scene, survey, units, weight};
 }
 
 class Baker {
  public:
-  Baker(Partitioner partitioner, const Scene& scene, const BakeOptions& options,
+  Baker(const BakeMethod& method, const Scene& scene, const BakeOptions& options,
         const Progress& progress)
       : scene_(scene),
         options_(options),
         survey_(surveyScene(scene, options, options.memory.bytes / 2)),
-        zones_(makeZones(scene, survey_, options)),
+        zones_(makeZones(scene, survey_, options, method.zone_weight)),
         matrix_ids_(findMatrixIds(scene)),
         precision_(choosePrecision(scene, survey_, matrix_ids_, options)),
         neighbours_(zones_, precision_.steps),
         meter_(progress, survey_.triangles * (options.lod ? kLodWork : 1)),
         plan_of_(scene.meshes.size(), MB_NONE),
-        plan_{partitioner, options,  precision_,
-              plans_,      plan_of_, [this](uint64_t triangles) { meter_.advance(triangles); }} {}
+        plan_{method.partitioner, options,
+              precision_,         plans_,
+              plan_of_,           [this](uint64_t triangles) { meter_.advance(triangles); }} {}
 
   BakeResult run(const PackOutput& output) {
     shareBudget();
@@ -239,15 +241,15 @@ class Baker {
 BakeResult bakeTo(const PackOutput& output, const Scene& scene, const BakeOptions& options,
                   const Progress& progress) {
   checkOptions(options);
-  return Baker(partition, scene, options, progress).run(output);
+  return Baker({}, scene, options, progress).run(output);
 }
 
-BakeResult bakeWith(Partitioner partitioner, const Scene& scene, const BakeOptions& options,
+BakeResult bakeWith(const BakeMethod& method, const Scene& scene, const BakeOptions& options,
                     const Progress& progress) {
   checkOptions(options);
   Array<uint8_t> pack;
   size_t filled = 0;
-  BakeResult result = Baker(partitioner, scene, options, progress)
+  BakeResult result = Baker(method, scene, options, progress)
                           .run([&](std::span<const uint8_t> piece, uint64_t pack_bytes) {
                             pack.resize(pack_bytes);
                             std::ranges::copy(piece, pack.data() + filled);
@@ -258,7 +260,7 @@ BakeResult bakeWith(Partitioner partitioner, const Scene& scene, const BakeOptio
 }
 
 BakeResult bake(const Scene& scene, const BakeOptions& options, const Progress& progress) {
-  return bakeWith(partition, scene, options, progress);
+  return bakeWith({}, scene, options, progress);
 }
 
 }  // namespace meshbake

@@ -2,14 +2,20 @@
 
 #include "meshbake/bake.hpp"
 #include "partition/partition.hpp"
+#include "quantize/zones.hpp"
 
 namespace meshbake {
 
 using Partitioner = Meshlets (*)(std::span<const uint32_t> indices,
                                  std::span<const glm::vec3> positions, const PartitionOptions&);
 
-/// bake() with another partitioner in place of partition(), for comparisons.
-BakeResult bakeWith(Partitioner partitioner, const Scene& scene, const BakeOptions& options,
+/// What comparisons and tests vary.
+struct BakeMethod {
+  Partitioner partitioner = partition;
+  uint64_t zone_weight = kZoneWeight;
+};
+
+BakeResult bakeWith(const BakeMethod& method, const Scene& scene, const BakeOptions& options,
                     const Progress& progress = {});
 
 }  // namespace meshbake

@@ -11,9 +11,6 @@
 namespace meshbake {
 namespace {
 
-/// In triangles. A zone of this size takes about 70 MB with LOD, and has 80 pages, so that its root
-/// page and its last, which are not full, hardly count.
-constexpr uint64_t kZoneWeight = 1 << 19;
 /// Larger scenes get larger zones, since each has a root page, and may have to meet every other.
 constexpr uint64_t kFewZones = 256;
 /// A mesh with more bytes per triangle, as morph targets give it, weighs more than its triangles.
@@ -26,7 +23,7 @@ constexpr uint64_t kSearchBytesPerVertex = 40;
 /// The units, in an order that keeps neighbours together. `weights` is 0 for other numbers.
 std::vector<uint32_t> orderByPlace(const Scene& scene, const Survey& survey,
                                    std::span<const uint32_t> units,
-                                   std::span<const uint64_t> weights) {
+                                   std::span<const uint64_t> weights, uint64_t most) {
   const glm::dvec3 origin = toGlm(scene.instances[0].matrix)[3];
   std::vector<bool> placed(units.size());
   std::vector<Sample> samples;
@@ -41,7 +38,7 @@ std::vector<uint32_t> orderByPlace(const Scene& scene, const Survey& survey,
   const auto is_light = [&](std::span<const Sample> run) {
     uint64_t weight = 0;
     for (const Sample& sample : run) weight += weights[sample.id];
-    return weight <= kZoneWeight / 16;
+    return weight <= most / 16;
   };
   forEachCompactRun(samples, is_light, [&](std::span<const Sample> run) {
     for (const Sample& sample : run) order.push_back(sample.id);
@@ -51,7 +48,7 @@ std::vector<uint32_t> orderByPlace(const Scene& scene, const Survey& survey,
 
 /// Per unit, its zone.
 std::vector<uint32_t> cutIntoZones(const Scene& scene, const Survey& survey,
-                                   std::span<const uint32_t> units) {
+                                   std::span<const uint32_t> units, uint64_t least) {
   std::vector<uint64_t> weights(units.size());
   uint64_t total = 0;
   for (size_t m = 0; m < units.size(); ++m) {
@@ -62,13 +59,13 @@ std::vector<uint32_t> cutIntoZones(const Scene& scene, const Survey& survey,
     total += weight;
   }
   std::vector<uint32_t> zones(units.size(), 0);
-  if (total <= kZoneWeight) return zones;
+  if (total <= least) return zones;
 
-  const uint64_t most = std::max(kZoneWeight, total / kFewZones);
+  const uint64_t most = std::max(least, total / kFewZones);
   uint32_t count = 0;
   uint32_t open = 0;
   uint64_t left = 0;
-  for (const uint32_t unit : orderByPlace(scene, survey, units, weights)) {
+  for (const uint32_t unit : orderByPlace(scene, survey, units, weights, most)) {
     if (weights[unit] > left && weights[unit] > most / 2) {
       zones[unit] = count++;  // Alone, so that the small ones around it stay together.
       continue;
@@ -85,9 +82,10 @@ std::vector<uint32_t> cutIntoZones(const Scene& scene, const Survey& survey,
 
 }  // namespace
 
-Zones::Zones(const Scene& whole, const Survey& measured, std::span<const uint32_t> units)
+Zones::Zones(const Scene& whole, const Survey& measured, std::span<const uint32_t> units,
+             uint64_t weight)
     : scene(whole), survey(measured), zone_of_(units.size(), MB_NONE) {
-  const std::vector<uint32_t> of_units = cutIntoZones(scene, survey, units);
+  const std::vector<uint32_t> of_units = cutIntoZones(scene, survey, units, weight);
   zones_.resize(std::ranges::max(of_units) + size_t{1});
   for (uint32_t m = 0; m < units.size(); ++m) {
     if (survey.meshes[m].triangles == 0) continue;

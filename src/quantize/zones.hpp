@@ -13,6 +13,10 @@
 
 namespace meshbake {
 
+/// In triangles. A zone of this size takes about 70 MB with LOD, and has 80 pages, so that its root
+/// page and its last, which are not full, hardly count.
+inline constexpr uint64_t kZoneWeight = 1 << 19;
+
 struct Zone {
   std::vector<uint32_t> instances;  ///< All of its meshes', in ascending order.
   std::vector<uint32_t> meshes;     ///< Likewise.
@@ -26,8 +30,10 @@ struct Room {
 
 class Zones {
  public:
-  /// Meshes with one of `units`, which are numbers of meshes, stay together.
-  Zones(const Scene& whole, const Survey& measured, std::span<const uint32_t> units);
+  /// Meshes with one of `units`, which are numbers of meshes, stay together. `weight` is
+  /// kZoneWeight but in tests.
+  Zones(const Scene& whole, const Survey& measured, std::span<const uint32_t> units,
+        uint64_t weight);
 
   [[nodiscard]] size_t size() const { return zones_.size(); }
   const Zone& operator[](size_t zone) const { return zones_[zone]; }

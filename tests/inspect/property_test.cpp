@@ -8,6 +8,7 @@
 #include "fuzz/random_scene.hpp"
 #include "meshbake/threads.hpp"
 #include "meshbake/verify.hpp"
+#include "pipeline/bake.hpp"
 #include "shapes/shapes.hpp"
 #include "support/seeds.hpp"
 #include "support/triangles.hpp"
@@ -16,8 +17,8 @@
 namespace meshbake::test {
 namespace {
 
-void checkBake(const Scene& scene, const BakeOptions& options) {
-  const PackFile file(bake(scene, options).pack);
+void checkBake(const Scene& scene, const BakeOptions& options, const BakeMethod& method = {}) {
+  const PackFile file(bakeWith(method, scene, options).pack);
   INFO(file.info().settings);
   for (const Finding& finding : verify(file, &scene)) FAIL_CHECK(describe(finding));
   CHECK(file.info().source_triangles > 0);
@@ -110,6 +111,15 @@ TEST_CASE("Random small scenes bake into sound, faithful packs") {
     RandomScenes random(seed);
     const Scene scene = random.scene(seed % 10 == 0 ? 4000 : 300);
     checkBake(scene, random.options());
+  }
+}
+
+TEST_CASE("Random small scenes bake soundly with a zone for each object") {
+  for (uint32_t seed = 0; seed < seedCount(200); ++seed) {
+    CAPTURE(seed);
+    RandomScenes random(seed);
+    const Scene scene = random.scene(seed % 10 == 0 ? 4000 : 300);
+    checkBake(scene, random.options(), {.zone_weight = 1});
   }
 }
 

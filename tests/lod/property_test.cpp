@@ -9,6 +9,7 @@
 #include "meshbake/export.hpp"
 #include "meshbake/threads.hpp"
 #include "meshbake/verify.hpp"
+#include "pipeline/bake.hpp"
 #include "shapes/shapes.hpp"
 #include "support/seeds.hpp"
 #include "surfaces.hpp"
@@ -174,6 +175,31 @@ TEST_CASE("Random levels bake with LOD into sound packs that simplify, on any th
     CHECK(same_bytes);
   }
   CHECK(2 * assemblies > seeds.size());
+}
+
+TEST_CASE("Random levels in small zones are sound, and the same under any budget", "[threads]") {
+  size_t assemblies = 0;
+  for (uint32_t seed = 0; seed < seedCount(16); ++seed) {
+    CAPTURE(seed);
+    RandomScenes random(seed);
+    const RandomLevel level(random);
+    BakeOptions options = randomLodOptions(random, seed);
+    options.lod = seed % 4 != 3;
+    const BakeMethod method = {.zone_weight = random.pick({1U, 1500U})};
+    const Array<uint8_t> pack = bakeWith(method, level.scene(), options).pack;
+    const PackFile file(pack);
+    INFO(file.info().settings);
+    for (const Finding& finding : verify(file, &level.scene())) FAIL_CHECK(describe(finding));
+    assemblies += file.info().cell_count > 0 ? 1 : 0;
+
+    options.memory = {.bytes = 1, .most_bytes = UINT64_MAX};
+    Scene stored = level.scene();
+    const auto shelf = std::make_shared<Shelf>(options.memory);
+    for (Mesh& mesh : stored.meshes) shelveMesh(mesh, shelf);
+    const bool same_bytes = bakeWith(method, stored, options).pack == pack;
+    CHECK(same_bytes);
+  }
+  CHECK(assemblies > 0);
 }
 
 }  // namespace meshbake::test

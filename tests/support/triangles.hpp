@@ -20,7 +20,8 @@ struct Baked {
   UnpackedPack data;
 
   explicit Baked(const Scene& scene, const BakeOptions& options = {})
-      : file(bake(scene, options).pack), data(unpack(file)) {}
+      : Baked(bake(scene, options).pack) {}
+  explicit Baked(Array<uint8_t> pack) : file(std::move(pack)), data(unpack(file)) {}
 
   /// Of one mesh's level 0, in the pack's order.
   [[nodiscard]] std::vector<Triangle> triangles(uint32_t mesh = 0) const;

@@ -88,6 +88,7 @@ void awkwardSection(Bench& bench);
 void formatsSection(Bench& bench);
 void objectsSection(Bench& bench);
 void scaleSection(Bench& bench);
+void memorySection(Bench& bench);
 void threadsSection(Bench& bench);
 void batchSection(Bench& bench);
 

@@ -9,6 +9,7 @@
 #include "bench.hpp"
 #include "generate.hpp"
 #include "import/colors.hpp"
+#include "large_scene.hpp"
 #include "meshbake/error.hpp"
 #include "meshbake/threads.hpp"
 #include "model_files.hpp"
@@ -95,6 +96,35 @@ void formatsSection(Bench& bench) {
     const auto [glb_time, glb_memory] = measure("glb");
     table.rows.push_back({kind.name, {time, glb_time, time / glb_time, memory, glb_memory}});
   }
+  table.print();
+}
+
+void memorySection(Bench& bench) {
+  constexpr uint64_t kBytesPerTriangle = 10;
+  const std::string model = bench.scratch("large.gltf");
+  const std::string pack = bench.scratch("large.mlpk");
+  const size_t meshes = bench.scaled(160);
+  const uint64_t triangles = writeLargeScene(meshes, model);
+  const std::string budget =
+      fmt::format("{}MB", (kBytesPerTriangle * triangles + kMillion / 2) / kMillion);
+  Table table = {"Memory",
+                 fmt::format("{} triangles in {} meshes with normals and UVs, baked with `--lod`, "
+                             "on {} threads and under `--memory {}`; one run.",
+                             triangles, meshes, threadCount(), budget),
+                 {{"Seconds", 1}, {"Peak MB", 0}}};
+  table.first_column = "Command";
+  const auto measure = [&](const std::string& name, Words words, bool is_bounded) {
+    if (!table.rows.empty() && !bench.wants(name)) return;
+    if (is_bounded) words.insert(words.end(), {"--memory", budget});
+    const Cost cost = bench.meshbake(words, threadCount(), 1);
+    table.rows.push_back({name, {cost.seconds, cost.peak_bytes / kMillion}});
+  };
+  measure("`bake`", {"bake", model, "--lod", "-o", pack}, true);
+  measure("`bake`, with the default budget", {"bake", model, "--lod", "-o", pack}, false);
+  measure("`info`", {"info", pack}, true);
+  measure("`verify`", {"verify", pack}, true);
+  measure("`verify --source`", {"verify", pack, "--source", model}, true);
+  measure("`unpack --raw`", {"unpack", pack, "--raw", bench.scratch("raw")}, true);
   table.print();
 }
 

@@ -20,7 +20,7 @@ struct Section {
   std::string_view summary;
 };
 
-constexpr std::array<Section, 14> kSections = {{
+constexpr std::array<Section, 15> kSections = {{
     {"time", timeSection, "the whole bake and its memory, against the baseline"},
     {"quality", qualitySection, "meshlets, radii and cones"},
     {"size", sizeSection, "bits per triangle, beside the baseline and Draco"},
@@ -35,6 +35,7 @@ constexpr std::array<Section, 14> kSections = {{
     {"batch", batchSection, "generated: 10,000 small models, cold and unchanged"},
     {"threads", threadsSection, "generated: 20 million triangles on 1 to all cores"},
     {"scale", scaleSection, "generated: 1, 10 and 100 million triangles; needs 16 GB"},
+    {"memory", memorySection, "generated: 20 million triangles in 160 meshes, under --memory"},
 }};
 
 std::string processorName() {

@@ -54,7 +54,7 @@ int main(int argc, char** argv) try {
       return glm::dvec2(tour.outside_milliseconds, tour.inside_milliseconds);
     };
     const glm::dvec2 ours = time(bake(scene));
-    const glm::dvec2 theirs = time(bakeWith(buildMeshlets, scene, {}));
+    const glm::dvec2 theirs = time(bakeWith({buildMeshlets}, scene, {}));
     const glm::dvec2 speed = theirs / ours;
     mean_speed *= pow(speed, glm::dvec2(1.0 / (argc - 1)));
     fmt::print("| {} | {:.2f} | {:.2f} | {:.2f}x | {:.2f} | {:.2f} | {:.2f}x |\n",
