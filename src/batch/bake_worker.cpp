@@ -75,7 +75,7 @@ void serveBakes(const decltype(BakeContext::draw_thumbnail)& draw_thumbnail) {
   ModelSettings settings;
   Demand demand;
   context.on_imported = [&](const Scene& scene) {
-    demand = bakeDemand(demand, scene, settings.bake, briefing.timeout_seconds);
+    demand = sceneDemand(demand, scene, settings.bake, briefing.timeout_seconds);
     if (demand.bytes > kSmallBytes) assignment.reserve(demand);
     context.memory = briefing.budgetFor(demand);
   };

@@ -4,19 +4,18 @@
 
 #include "base/files.hpp"
 #include "import/estimate.hpp"
+#include "pipeline/demand.hpp"
 
 namespace meshbake {
 namespace {
 
 constexpr uint64_t kBytesPerFileByte = 8;
 constexpr uint64_t kBufferBytesPerTriangle = 28;
-constexpr uint64_t kBytesPerTriangle = 160;
 constexpr double kBaseSeconds = 60;
-constexpr double kSecondsPerByte = 2e-7;
-
-Demand demandOf(uint64_t bytes, std::optional<double> timeout) {
-  return {bytes, timeout.value_or(kBaseSeconds + kSecondsPerByte * bytes)};
-}
+constexpr double kSecondsPerFileByte = 1.6e-6;
+/// Of a bake. LOD takes twice that.
+constexpr double kSecondsPerArrayByte = 1.6e-6;
+constexpr double kSecondsPerTriangle = 1.3e-5;
 
 }  // namespace
 
@@ -25,19 +24,21 @@ Demand importDemand(const std::string& model, std::optional<double> timeout) {
   if (extensionOf(model) == ".gltf") {  // Its buffers may be other files.
     file_bytes = std::max(file_bytes, kBufferBytesPerTriangle * import::estimateTriangles(model));
   }
-  return demandOf(kBytesPerFileByte * file_bytes, timeout);
+  return {kBytesPerFileByte * file_bytes,
+          timeout.value_or(kBaseSeconds + kSecondsPerFileByte * file_bytes)};
 }
 
-Demand bakeDemand(const Demand& import, const Scene& scene, const BakeOptions& options,
-                  std::optional<double> timeout) {
-  uint64_t bytes = 0;
+Demand sceneDemand(const Demand& import, const Scene& scene, const BakeOptions& options,
+                   std::optional<double> timeout) {
+  double seconds = 0;
   for (const Mesh& mesh : scene.meshes) {
     const SourceSize size = sizeOf(mesh);
-    bytes += size.triangles * kBytesPerTriangle;
-    for (const Attribute& attribute : mesh.attributes)
-      bytes += 4 * sizeof(float) * mbComponentCount(attribute.semantic) * size.vertices;
+    seconds += kSecondsPerTriangle * size.triangles + kSecondsPerArrayByte * size.bytes;
   }
-  return demandOf(std::max(import.bytes, options.lod ? 2 * bytes : bytes), timeout);
+  const BakeDemand bake = bakeDemand(scene, options);
+  return {
+      std::max(import.bytes, 2 * (bake.unbounded + bake.waiting)),
+      timeout.value_or(std::max(import.seconds, kBaseSeconds + (options.lod ? 2 : 1) * seconds))};
 }
 
 }  // namespace meshbake

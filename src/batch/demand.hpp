@@ -13,8 +13,8 @@ namespace meshbake {
 
 Demand importDemand(const std::string& model, std::optional<double> timeout);
 
-/// At least what the import took.
-Demand bakeDemand(const Demand& import, const Scene& scene, const BakeOptions& options,
-                  std::optional<double> timeout);
+/// For the bake of a scene: at least what the import took.
+Demand sceneDemand(const Demand& import, const Scene& scene, const BakeOptions& options,
+                   std::optional<double> timeout);
 
 }  // namespace meshbake

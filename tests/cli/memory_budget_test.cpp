@@ -1,5 +1,7 @@
 // `--memory` in every command. The system holds them to it, with a limit on the data of a process.
 
+#include <csignal>
+
 #include "base/digest.hpp"
 #include "batch/demand.hpp"
 #include "batch/pack_spool.hpp"
@@ -29,11 +31,29 @@ struct Hall : Project {
   }
 };
 
+/// Whether the process, or a child of it, has a file open that lies without a name in the folder.
+bool holdsScratch(int id, const std::filesystem::path& folder) {
+  const std::string own = "/proc/" + std::to_string(id);
+  std::error_code gone;
+  for (auto entry = std::filesystem::directory_iterator(own + "/fd", gone);
+       entry != std::filesystem::directory_iterator(); entry.increment(gone)) {
+    const std::string target = std::filesystem::read_symlink(*entry, gone);
+    if (target.starts_with(folder.string()) && target.ends_with("(deleted)")) return true;
+  }
+  const std::string children = readText(own + "/task/" + std::to_string(id) + "/children");
+  return std::ranges::any_of(split(children, ' '), [&](std::string_view child) {
+    return !child.empty() && holdsScratch(*parseInteger<int>(child), folder);
+  });
+}
+
 }  // namespace
 
 TEST_CASE("verify, info and unpack --raw keep to --memory", "[unsanitized]") {
   const Hall hall(48);
   hall.expect(0, {"bake", "a.glb"});
+  const std::string compare = "verify a.mlpk --source a.glb -j1";
+  CHECK_THAT(hall.within(90, 1, compare).err, ContainsSubstring("out of memory"));
+  hall.within(90, 0, compare + " --memory 40MB");
   hall.within(60, 0, "verify a.mlpk -j1 --memory 20MB");
   hall.within(60, 0, "unpack a.mlpk --raw raw -j1 --memory 20MB");
   CHECK(hall.within(60, 0, "info a.mlpk -j1 --memory 20MB").out ==
@@ -90,6 +110,39 @@ TEST_CASE("the time limit follows the triangles of a glTF, and not its own size"
       [{"indices":0},{"indices":0},{"indices":0},{"indices":0}]}]})");
   constexpr double kMicrosecondsPerTriangle = 10;
   CHECK(importDemand(project / "a.gltf", {}).seconds > 4e3 * kMicrosecondsPerTriangle);
+}
+
+TEST_CASE("a bake keeps to --memory, alone and in a batch", "[unsanitized]") {
+  const Hall hall(64);
+  hall.expect(0, {"bake", "a.glb"});
+  CHECK_THAT(hall.within(130, 1, "bake a.glb -o b.mlpk -j1").err, ContainsSubstring("memory"));
+  hall.within(130, 0, "bake a.glb -o out/a.mlpk -j1 --memory 70MB");
+  CHECK((hall.read("out/a.mlpk") == hall.read("a.mlpk")));
+  hall.shell(0, "ln -s a.glb b.glb");
+  hall.within(140, 0, "bake a.glb b.glb -o packs -j2 --memory 70MB");
+  CHECK((hall.read("packs/a.mlpk") == hall.read("a.mlpk")));
+}
+
+TEST_CASE("a kill or a full disk amid a streaming bake leaves the old pack and nothing else",
+          "[unsanitized]") {
+  const Hall hall(32);
+  const std::map<std::string, std::string> old = {{"a.mlpk", "old"}};
+  Process bake = hall.start({"bake", "a.glb", "-o", "out/a.mlpk", "--lod", "--memory", "100MB"});
+  REQUIRE(eventually([&] { return holdsScratch(bake.id(), hall / "out"); }));
+  kill(-bake.id(), SIGKILL);
+  CHECK(bake.wait().exit_code == 128 + SIGKILL);
+  CHECK(hall.tree("out") == old);
+
+  if (run({"unshare", "-rm", "mount", "-t", "tmpfs", "none", hall / "out"}).exit_code != 0) {
+    SKIP("a private file system cannot be mounted here");
+  }
+  const RunResult result = hall.shell(0, R"(unshare -rm bash -ec '
+    mount -t tmpfs -o size=1m none out
+    printf old > out/a.mlpk
+    meshbake bake a.glb -o out/a.mlpk --memory 70MB ||
+      echo $? $(ls -A out) $(cat out/a.mlpk) $(df --output=used out)')");
+  CHECK(result.out == "1 a.mlpk old Used 4\n");
+  CHECK_THAT(result.err, ContainsSubstring("out/a.mlpk: cannot write: No space left on device"));
 }
 
 }  // namespace meshbake::test

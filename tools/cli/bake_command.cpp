@@ -129,7 +129,7 @@ int Round::conclude(const Plan& plan, std::span<const Outcome> outcomes) {
   context.on_imported = [&](const Scene& scene) {
     crash_guard.reset();
     crash_guard = guardBake(
-        job.input, bakeDemand(import, scene, job.settings->bake, options.timeout_seconds).seconds);
+        job.input, sceneDemand(import, scene, job.settings->bake, options.timeout_seconds).seconds);
     bar->update(1.0 / 3, job.input);  // Import is about a third of the work.
   };
   context.progress = [&](double share) { bar->update((1 + 2 * share) / 3, job.input); };
