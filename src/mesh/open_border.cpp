@@ -1,12 +1,14 @@
 #include "mesh/open_border.hpp"
 
 #include "base/parallel.hpp"
+#include "compiler/hints.hpp"
 #include "mesh/patch.hpp"
 
 namespace meshbake {
 namespace {
 
 constexpr size_t kRingBlock = 1 << 17;
+constexpr size_t kLookAhead = 24;
 
 /// Around an inner point each neighbour is once the next corner and once the previous one, so the
 /// next corners' keys less the previous corners' come to zero.
@@ -15,7 +17,7 @@ struct Ring {
   uint64_t balance;
 };
 
-Array<Ring> sumRings(const Mesh& mesh) {
+Array<Ring> sumRings(const Mesh& mesh, std::span<const Slice> slices) {
   Array<Ring> rings(mesh.vertexCount());
   parallelBlocks(rings.size(), kRingBlock, [&](size_t begin, size_t end) {
     for (size_t v = begin; v < end; ++v) {
@@ -23,28 +25,25 @@ Array<Ring> sumRings(const Mesh& mesh) {
       rings[v] = {mixHash(hash, hash), 0};
     }
   });
-  const uint32_t* const end = mesh.indices.data() + mesh.indices.size();
-  for (const uint32_t* corners = mesh.indices.data(); corners != end; corners += 3) {
-    Ring& a = rings[corners[0]];
-    Ring& b = rings[corners[1]];
-    Ring& c = rings[corners[2]];
-    const std::array keys = {a.key, b.key, c.key};
-    a.balance += keys[1] - keys[2];
-    b.balance += keys[2] - keys[0];
-    c.balance += keys[0] - keys[1];
-  }
+  parallelFor(slices.size(), [&, ring = rings.data()](size_t s) {
+    const VertexRange own = slices[s].vertices;
+    for (const std::span stretch : slices[s].stretches) {
+      for (const uint32_t *v = stretch.data(), *end = v + stretch.size(); v != end; v += 3) {
+        const std::array keys = {ring[v[0]].key, ring[v[1]].key, ring[v[2]].key};
+        for (size_t k = 0; k < 3; ++k) {
+          if (own.holds(v[k])) ring[v[k]].balance += keys[(k + 1) % 3] - keys[(k + 2) % 3];
+        }
+      }
+    }
+  });
   return rings;
 }
 
 }  // namespace
 
-std::vector<BorderVertex> findOpenBorder(const Mesh& mesh) {
-  Array<SeamVertex> seams;
-  return findOpenBorder(mesh, seams);
-}
-
-std::vector<BorderVertex> findOpenBorder(const Mesh& mesh, Array<SeamVertex>& seams) {
-  Array<Ring> rings = sumRings(mesh);
+std::vector<BorderVertex> findOpenBorder(const Mesh& mesh, std::span<const Slice> slices,
+                                         Array<SeamVertex>& seams) {
+  Array<Ring> rings = sumRings(mesh, slices);
   // Only vertices on a border or a seam are left, so only they need welding.
   seams.resize(rings.size() + 1);
   size_t count = 0;
@@ -55,8 +54,11 @@ std::vector<BorderVertex> findOpenBorder(const Mesh& mesh, Array<SeamVertex>& se
   seams.resize(count);
 
   const int bits = static_cast<int>(std::bit_width(2 * count + 1));
-  std::vector<uint32_t> firsts(size_t{1} << bits, MB_NONE);
-  for (auto& [vertex, first] : seams) {
+  Array<uint32_t> firsts(size_t{1} << bits, MB_NONE);
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t ahead = seams[std::min(i + kLookAhead, count - 1)].vertex;
+    MESHBAKE_PREFETCH(&firsts[rings[ahead].key >> (64 - bits)]);
+    auto& [vertex, first] = seams[i];
     const Ring ring = rings[vertex];
     size_t slot = ring.key >> (64 - bits);
     while (firsts[slot] != MB_NONE && rings[firsts[slot]].key != ring.key) {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "meshbake/scene.hpp"
+#include "mesh/slices.hpp"
 
 namespace meshbake {
 
@@ -14,17 +14,16 @@ struct BorderVertex {
   uint64_t balance;
 };
 
-/// The vertices at the ends of edges that no triangle runs the other way, in ascending order.
-/// Vertices at one position count as one, so a seam of normals or UVs is no border. Every position
-/// on a border is listed, but not a vertex there whose own triangles close around it.
-std::vector<BorderVertex> findOpenBorder(const Mesh& mesh);
-
 struct SeamVertex {
   uint32_t vertex;
   uint32_t first;  ///< The first such vertex at its position.
 };
 
-/// Also lists the vertices whose own triangles do not close around them, on a border or a seam.
-std::vector<BorderVertex> findOpenBorder(const Mesh& mesh, Array<SeamVertex>& seams);
+/// The vertices at the ends of edges that no triangle runs the other way, in ascending order.
+/// Vertices at one position count as one, so a seam of normals or UVs is no border. Every position
+/// on a border is listed, but not a vertex there whose own triangles close around it. `seams` gets
+/// the vertices whose own triangles do not close around them, on a border or a seam.
+std::vector<BorderVertex> findOpenBorder(const Mesh& mesh, std::span<const Slice> slices,
+                                         Array<SeamVertex>& seams);
 
 }  // namespace meshbake

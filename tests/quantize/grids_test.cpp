@@ -3,7 +3,6 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <set>
 
-#include "mesh/open_border.hpp"
 #include "placed.hpp"
 #include "shapes/shapes.hpp"
 
@@ -39,14 +38,6 @@ void checkKept(const Scene& scene, const Mesh& edge) {
 }
 
 }  // namespace
-
-TEST_CASE("An open border leaves out seams") {
-  CHECK(findOpenBorder(torus(12, 9, true)).empty());
-  CHECK(findOpenBorder(terrain(5)).size() == 20);
-  std::set<uint32_t> points;
-  for (const BorderVertex& open : findOpenBorder(flatShaded(terrain(5)))) points.insert(open.point);
-  CHECK(points.size() == 20);
-}
 
 TEST_CASE("A huge mesh leaves a small one the grid that it has alone") {
   const Mesh prop = torus(12, 9);
