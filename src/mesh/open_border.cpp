@@ -3,6 +3,7 @@
 #include "base/parallel.hpp"
 #include "compiler/hints.hpp"
 #include "mesh/patch.hpp"
+#include "meshbake/threads.hpp"
 
 namespace meshbake {
 namespace {
@@ -40,6 +41,11 @@ Array<Ring> sumRings(const Mesh& mesh, std::span<const Slice> slices) {
 }
 
 }  // namespace
+
+std::vector<BorderVertex> findOpenBorder(const Mesh& mesh) {
+  Array<SeamVertex> seams;
+  return findOpenBorder(mesh, sliceMesh(mesh, threadCount()), seams);
+}
 
 std::vector<BorderVertex> findOpenBorder(const Mesh& mesh, std::span<const Slice> slices,
                                          Array<SeamVertex>& seams) {

@@ -25,5 +25,6 @@ struct SeamVertex {
 /// the vertices whose own triangles do not close around them, on a border or a seam.
 std::vector<BorderVertex> findOpenBorder(const Mesh& mesh, std::span<const Slice> slices,
                                          Array<SeamVertex>& seams);
+std::vector<BorderVertex> findOpenBorder(const Mesh& mesh);
 
 }  // namespace meshbake
