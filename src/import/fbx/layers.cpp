@@ -84,7 +84,7 @@ std::vector<LayerSource> chooseLayers(const Context& context, const Record& geom
                                       Surface& surface) {
   // Without normals and binormals a tangent has no sign.
   const bool has_frames =
-      std::ranges::none_of(std::array{kNormals, kTangents, kBinormals},
+      std::ranges::none_of(std::array{kTangents, kBinormals, kNormals},
                            [&](const LayerKind& kind) { return layersOf(geometry, kind).empty(); });
   std::vector<LayerSource> chosen;
   for (const LayerKind* kind : {&kNormals, &kUvs, &kColors, &kTangents, &kBinormals}) {
