@@ -23,9 +23,12 @@ struct Precision {
   bool needs_search = false;  ///< Whether the grids are the default's, which keep some exact.
   HashSet exact;              ///< The source positions that stay off the grid.
 
+  [[nodiscard]] bool keeps(glm::vec3 source) const {
+    return all_exact || exact.contains(hashPosition(source));
+  }
   /// The position that a reader will get.
   [[nodiscard]] glm::vec3 decoded(glm::vec3 source, float step) const {
-    return all_exact || exact.contains(hashPosition(source)) ? source : snapToGrid(source, step);
+    return keeps(source) ? source : snapToGrid(source, step);
   }
 };
 

@@ -101,8 +101,7 @@ double decodePositions(Patch& patch, const Precision& precision, float step) {
   });
   double error = 0;
   for (size_t p = 0; p < sources.size(); ++p) {
-    if (precision.all_exact || precision.exact.contains(hashPosition(sources[p])))
-      decoded[p] = sources[p];
+    if (precision.keeps(sources[p])) decoded[p] = sources[p];
     error = std::max(error, lengthSquared(glm::dvec3(decoded[p]) - glm::dvec3(sources[p])));
   }
   for (size_t v = 0; v < patch.vertexCount() && has_seams; ++v)
