@@ -7,6 +7,7 @@
 #include "base/record.hpp"
 #include "batch/demand.hpp"
 #include "platform/memory.hpp"
+#include "processes/memory.hpp"
 
 namespace meshbake {
 namespace {
@@ -64,6 +65,7 @@ void serveBakes(const decltype(BakeContext::draw_thumbnail)& draw_thumbnail) {
   std::string_view rest = assignment.briefing();
   take(rest, briefing);
   take(rest, guard);
+  fitHeapsTo(briefing.memory_bytes, briefing.cores);
   BakeContext context;
   if (briefing.has_cache) context.cache = briefing.cache;
   context.make_folders = briefing.make_folders;

@@ -10,6 +10,7 @@
 
 #include "base/attribute_names.hpp"
 #include "lod/coarse.hpp"
+#include "meshbake/threads.hpp"
 #include "pack/pack_writer.hpp"
 #include "pipeline/demand.hpp"
 #include "pipeline/level_segments.hpp"
@@ -80,6 +81,7 @@ class Baker {
  private:
   /// With LOD a triangle is partitioned, simplified, and stands for one more above level 0.
   static constexpr uint64_t kLodWork = 3;
+  static constexpr uint64_t kBytesPerThread = 5'000'000;  ///< For the chunk that it works on.
   static constexpr float kLeastMorphSteps = 4096;
 
   /// What is done stays in memory if it takes no more than a quarter of the budget.
@@ -88,8 +90,8 @@ class Baker {
     const uint64_t budget = options_.memory.bytes;
     if (zones_.size() > 1 && demand.waiting > budget / 4)
       shelf_ = std::make_unique<Shelf>(options_.memory);
-    const uint64_t taken =
-        demand.resident + (shelf_ ? 0 : demand.waiting) + (options_.lod ? lod::kCoarseBytes : 0);
+    const uint64_t taken = demand.resident + threadCount() * kBytesPerThread +
+                           (shelf_ ? 0 : demand.waiting) + (options_.lod ? lod::kCoarseBytes : 0);
     room_ = budget - std::min(budget, taken);
   }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/shelf.hpp"
-#include "meshbake/threads.hpp"
 #include "pack/paging.hpp"
 #include "quantize/zones.hpp"
 
@@ -23,7 +22,7 @@ constexpr Rates kSlotRates = {24, 1.8};
 constexpr Rates kLodRates = {60, 4};
 constexpr Rates kIdRates = {50, 0};
 
-constexpr uint64_t kBytesPerMesh = 2000;
+constexpr uint64_t kBytesPerMesh = 2500;  ///< And as much again while its zone is baked.
 constexpr uint64_t kBytesPerInstance = sizeof(Instance) + 300;
 /// Runs, exact vertices, groups and segments.
 constexpr uint64_t kTrianglesPerTableByte = 2;
@@ -35,7 +34,8 @@ uint64_t workBytes(const SourceSize& size, const BakeOptions& options) {
            static_cast<uint64_t>(rates.per_vertex_byte * static_cast<double>(vertex_bytes));
   };
   const Rates& rates = options.lod ? kLodRates : fillsSlots(options) ? kSlotRates : kChunkRates;
-  return at(rates) + (options.triangle_ids ? at(kIdRates) : 0);
+  return kBytesPerMesh +
+         std::max(searchBytesOf(size), at(rates) + (options.triangle_ids ? at(kIdRates) : 0));
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ uint64_t zoneBytes(const Scene& scene, std::span<const uint32_t> meshes,
 struct BakeDemand {
   uint64_t resident;   ///< The scene as it is, and the tables that last through the bake.
   uint64_t waiting;    ///< The pages that are done, unless they go to a scratch file.
-  uint64_t unbounded;  ///< All that it would take without a budget, on threadCount() threads.
+  uint64_t unbounded;  ///< The most that it could take without a budget, beside `waiting`.
 };
 
 /// The scene must have passed surveyScene() or an import.

@@ -10,6 +10,8 @@ void* allocate(size_t bytes);
 
 /// Has the process keep the memory that it frees, for its next allocations.
 void keepFreedMemory();
+/// But no more than about `bytes` for each thread.
+void limitKeptMemory(uint64_t bytes);
 /// After that, a thread that is about to work does well to call this.
 void prepareThreadHeap();
 /// Hands that memory back.

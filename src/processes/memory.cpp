@@ -56,6 +56,16 @@ uint64_t controlGroupLimit(const fs::path& process) {
   return lowest;
 }
 
+unsigned threadsWithin(uint64_t budget) {
+  constexpr uint64_t kBytesPerThread = 20'000'000;  // A chunk in work takes a quarter of this.
+  return static_cast<unsigned>(std::clamp<uint64_t>(budget / kBytesPerThread, 2, UINT16_MAX));
+}
+
+void fitHeapsTo(uint64_t budget, uint64_t threads) {
+  constexpr uint64_t kLeastKept = 1 << 20;
+  platform::limitKeptMemory(std::max(budget / 8 / threads, kLeastKept));
+}
+
 uint64_t availableMemory() {
   return std::min(platform::physicalMemory(), controlGroupLimit("/proc/self"));
 }

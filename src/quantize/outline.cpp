@@ -41,6 +41,12 @@ Sides sidesOf(Float4 p, const Box4& box) {
   return (laneBits(p == box.low) & 0b111) | (laneBits(p == box.high) & 0b111) << 3;
 }
 
+template <class T>
+void append(Array<T>& items, Array<T> more) {
+  if (items.empty()) return items.swap(more);
+  items.insert(items.end(), more.begin(), more.end());
+}
+
 /// What some meshes have of their object's outline.
 struct Trace {
   Array<Point> points;  ///< Of borders, each once per mesh.
@@ -50,14 +56,15 @@ struct Trace {
 
   /// The edges of `more` count its own points, or if it has none, those that are here. A wall with
   /// more than `most_listings` is cut just past that.
-  void add(const Trace& more, size_t most_listings) {
+  void add(Trace more, size_t most_listings) {
     const auto first = static_cast<uint32_t>(more.points.empty() ? 0 : points.size());
-    points.insert(points.end(), more.points.begin(), more.points.end());
-    for (const auto& [from, to] : more.edges) edges.push_back({first + from, first + to});
+    for (Edge& edge : more.edges) edge = {first + edge[0], first + edge[1]};
+    append(points, std::move(more.points));
+    append(edges, std::move(more.edges));
     for (size_t side = 0; side < walls.size(); ++side) {
       Array<uint64_t>& wall = walls[side];
       if (wall.size() > most_listings) continue;
-      wall.insert(wall.end(), more.walls[side].begin(), more.walls[side].end());
+      append(wall, std::move(more.walls[side]));
       wall.resize(std::min(wall.size(), most_listings + 1));
     }
   }
@@ -106,7 +113,7 @@ Trace traceMesh(const Mesh& mesh, std::span<const BorderVertex> border, const Ou
       }
     }
   });
-  for (const Trace& block : blocks) trace.add(block, mostListings(object));
+  for (Trace& block : blocks) trace.add(std::move(block), mostListings(object));
   return trace;
 }
 
@@ -200,9 +207,9 @@ class Outliner {
         step_(steps[std::ranges::min(object.meshes, {}, [&](uint32_t m) { return steps[m]; })]),
         left_(mostPoints(object)) {}
 
-  void add(const Trace& more) {
+  void add(Trace more) {
     if (trace_.points.size() > kMostJoinedPoints) closeBorders();
-    trace_.add(more, mostListings(object_));
+    trace_.add(std::move(more), mostListings(object_));
   }
 
   std::vector<uint64_t> finish() {
@@ -263,10 +270,10 @@ PositionLists OutlineSearch::within(size_t zone, const ScenePart& part,
       traces[m] = traceMesh(part.mesh(meshes[m]), topologies[meshes[m]].border, object);
     });
     Trace& all = traces[0];
-    for (const Trace& more : std::span(traces).subspan(1)) all.add(more, mostListings(object));
+    for (Trace& more : std::span(traces).subspan(1)) all.add(std::move(more), mostListings(object));
     if (meshes.size() == object.meshes.size()) {
       Outliner outliner(object, steps_);
-      outliner.add(all);
+      outliner.add(std::move(all));
       found[i] = outliner.finish();
       return;
     }
@@ -293,7 +300,7 @@ PositionLists OutlineSearch::across() {
     for (Share& share : runs[i]) {
       Trace trace = {share.points.take(), share.edges.take(), {}};
       std::ranges::transform(share.walls, trace.walls.begin(), &Shelved<uint64_t>::take);
-      outliner.add(trace);
+      outliner.add(std::move(trace));
     }
     found[i] = outliner.finish();
   };

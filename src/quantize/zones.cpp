@@ -16,9 +16,8 @@ constexpr uint64_t kFewZones = 256;
 /// A mesh with more bytes per triangle, as morph targets give it, weighs more than its triangles.
 constexpr uint64_t kBytesPerWeight = 64;
 
-// What the searches for exact vertices take at most, as measured on scans and on soups.
-constexpr uint64_t kSearchBytesPerTriangle = 12;
-constexpr uint64_t kSearchBytesPerVertex = 40;
+/// A mesh's records weigh as much as so many triangles.
+constexpr uint64_t kMeshWeight = 32;
 
 /// The units, in an order that keeps neighbours together. `weights` is 0 for other numbers.
 std::vector<uint32_t> orderByPlace(const Scene& scene, const Survey& survey,
@@ -54,7 +53,8 @@ std::vector<uint32_t> cutIntoZones(const Scene& scene, const Survey& survey,
   for (size_t m = 0; m < units.size(); ++m) {
     const MeshSurvey& mesh = survey.meshes[m];
     if (mesh.triangles == 0) continue;
-    const uint64_t weight = std::max(mesh.size.triangles, mesh.size.bytes / kBytesPerWeight);
+    const uint64_t weight =
+        kMeshWeight + std::max(mesh.size.triangles, mesh.size.bytes / kBytesPerWeight);
     weights[units[m]] += weight;
     total += weight;
   }
@@ -82,6 +82,13 @@ std::vector<uint32_t> cutIntoZones(const Scene& scene, const Survey& survey,
 
 }  // namespace
 
+uint64_t searchBytesOf(const SourceSize& size) {
+  // Fitted to scans, soups and foliage. Past one for two triangles, a vertex is on a seam or
+  // border.
+  const uint64_t open = size.vertices - std::min(size.vertices, size.triangles / 2);
+  return 12 * size.triangles + 30 * size.vertices + 60 * open;
+}
+
 Zones::Zones(const Scene& whole, const Survey& measured, std::span<const uint32_t> units,
              uint64_t weight)
     : scene(whole), survey(measured), zone_of_(units.size(), MB_NONE) {
@@ -104,8 +111,7 @@ uint64_t Zones::searchBytes(std::span<const uint32_t> instances) const {
   uint64_t bytes = 0;
   for (const uint32_t m : renumber(meshes, scene.meshes.size())) {
     const SourceSize& size = survey.meshes[m].size;
-    bytes += (scene.meshes[m].stored ? size.bytes : 0) + kSearchBytesPerTriangle * size.triangles +
-             kSearchBytesPerVertex * size.vertices;
+    bytes += (scene.meshes[m].stored ? size.bytes : 0) + searchBytesOf(size);
   }
   return bytes;
 }

@@ -22,6 +22,9 @@ struct Zone {
   std::vector<uint32_t> meshes;     ///< Likewise.
 };
 
+/// What the searches for exact vertices take for a mesh, beside its arrays.
+uint64_t searchBytesOf(const SourceSize& size);
+
 /// What the work on zones may take.
 struct Room {
   uint64_t bytes;

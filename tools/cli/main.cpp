@@ -13,6 +13,7 @@
 #include "meshbake/threads.hpp"
 #include "platform/memory.hpp"
 #include "platform/program.hpp"
+#include "processes/memory.hpp"
 #include "processes/workers.hpp"
 #include "terminal.hpp"
 
@@ -27,6 +28,11 @@ namespace {
   setQuiet(arguments.flag("quiet"));
   std::optional<ThreadLimit> limit;
   if (arguments.has("jobs")) limit.emplace(arguments.count("jobs", 1, 1, 1024));
+  std::optional<ThreadLimit> room;  // The lower of two limits holds.
+  if (const uint64_t budget = arguments.bytes("memory", 0); budget != 0) {
+    if (threadsWithin(budget) < threadCount()) room.emplace(threadsWithin(budget));
+    fitHeapsTo(budget, threadCount());
+  }
   leave(command.run(arguments));
 }
 

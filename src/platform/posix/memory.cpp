@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 
@@ -39,10 +40,14 @@ void* allocate(size_t bytes) {
   return block;
 }
 
+void limitKeptMemory(uint64_t bytes) {
+  mallopt(M_MMAP_THRESHOLD, static_cast<int>(std::min<uint64_t>(bytes / 4, 32 << 20)));
+  mallopt(M_TRIM_THRESHOLD, static_cast<int>(std::min<uint64_t>(bytes, 256 << 20)));
+}
+
 void keepFreedMemory() {
   // Each chunk of a mesh allocates and frees a few megabytes.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  limitKeptMemory(UINT64_MAX);
   keeps_memory = true;
   takeHugePages(size_t{28} << 20);
 }

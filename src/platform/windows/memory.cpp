@@ -14,6 +14,7 @@ void* allocate(size_t bytes) {
 
 // The heap has no such setting, and hands large blocks back as they are freed.
 void keepFreedMemory() {}
+void limitKeptMemory(uint64_t /*bytes*/) {}
 void prepareThreadHeap() {}
 void releaseFreedMemory() {}
 
