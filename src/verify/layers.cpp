@@ -98,7 +98,8 @@ std::optional<Gap> gapBetween(const Facet& a, const Facet& b) {
   if (!(std::max(a.clearance(b), b.clearance(a)) > a.least_gap + b.least_gap)) return {};
   const double gap = glm::dot(b.corners[0] - a.centre(), b.normal) / cosine;
   const glm::dvec3 weights = b.weightsOf(a.centre() + gap * a.normal);
-  if (!(largest(-weights) <= 0)) return {};
+  // Far outside `b`, the areas cancel and the weights are not numbers.
+  if (!(weights.x >= 0 && weights.y >= 0 && weights.z >= 0)) return {};
   const double change = glm::dot(weights, b.lifts) / cosine - glm::dot(a.lifts, glm::dvec3(1)) / 3;
   return Gap{std::abs(gap), (gap < 0 ? -(gap + change) : gap + change) + 0.0};
 }

@@ -15,10 +15,14 @@
 namespace meshbake::test {
 namespace {
 
-void bakeIfSmall(const Scene& scene, bool lod) {
+bool isSmall(const Scene& scene) {
   size_t work = scene.instances.size();
   for (const Mesh& mesh : scene.meshes) work += mesh.triangleCount() + mesh.vertexCount();
-  if (work > 2000) return;
+  return work <= 2000;
+}
+
+void bakeIfSmall(const Scene& scene, bool lod) {
+  if (!isSmall(scene)) return;
   BakeOptions options;
   options.lod = lod;
   for (const Finding& finding : verify(PackFile(bake(scene, options).pack), &scene))
@@ -39,6 +43,17 @@ void requireSameUnderBudget(const std::filesystem::path& path, ImportOptions opt
                                             &Attribute::values, &Attribute::values);
     require(is_same ? "" : "a budget changes a mesh");
   }
+  if (!isSmall(scene)) return;
+  BakeOptions baking;
+  baking.lod = scene.meshes[0].indices.size() % 2 == 0;
+  Array<uint8_t> pack;
+  try {
+    pack = bake(scene, baking).pack;
+  } catch (const Error&) {
+    return;
+  }
+  baking.memory = options.memory;
+  require(bake(stored, baking).pack == pack ? "" : "a budget changes the pack");
 } catch (const Error& error) {
   require(fmt::format("refused only under a budget: {}", error.what()));
 }
@@ -71,7 +86,7 @@ void fuzzModel(std::string_view extension, std::string_view bytes) {
     for (const SourceImage& image : scene.images) {
       if (image.embedded) readImage(image);
     }
-    if (size % 4 == 1) requireSameUnderBudget(path, options, scene);
+    if (size % 8 == 1) requireSameUnderBudget(path, options, scene);
     if (size % 5 < 2) bakeIfSmall(scene, size % 5 == 0);
   } catch (const Error& error) {
     require(error.kind() == ErrorKind::kInputOutput ? "" : "a bad file is not an input error");
