@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include "base/float4.hpp"
 #include "meshbake/array.hpp"
@@ -32,10 +34,8 @@ struct FourBoxes {
 
   /// A bit for each box that overlaps its counterpart. One of NaN overlaps nothing.
   [[nodiscard]] unsigned overlap(const FourBoxes& other) const {
-    const auto on = [&](int k) {
-      return laneBits(low[k] <= other.high[k]) & laneBits(high[k] >= other.low[k]);
-    };
-    return on(0) & on(1) & on(2);
+    const auto on = [&](int k) { return (low[k] <= other.high[k]) & (high[k] >= other.low[k]); };
+    return laneBits(on(0) & on(1) & on(2));
   }
 };
 
@@ -67,15 +67,20 @@ class BoxTree {
       uint32_t leaf_count = 0;
       uint32_t looks = 0;
       do {
-        const Node& node = nodes_[queue[(tail - head < kBreadth ? head++ : --tail) % kQueueSize]];
+        const Node& node = nodes_[queue[(tail - head < kBreadth ? head++ : --tail)]];
         ++looks;
         const unsigned hits = node.boxes.overlap(wanted);
         const unsigned leaf_hits = hits & laneBits(std::bit_cast<Int4>(node.children));
-        for (unsigned k = 0; k < 4; ++k) {
-          queue[tail % kQueueSize] = leaves[leaf_count] = node.children[k];
-          tail += (hits ^ leaf_hits) >> k & 1;
-          leaf_count += leaf_hits >> k & 1;
+        const auto push = [&](uint32_t* to, unsigned which) {
+          for (size_t k = 0; k < 4; ++k) to[k] = node.children[kPicks[which].places[k]];
+          return kPicks[which].count;
+        };
+        leaf_count += push(&leaves[leaf_count], leaf_hits);
+        if (tail + 4 > kQueueSize) [[unlikely]] {
+          std::copy(queue.data() + head, queue.data() + tail, queue.data());
+          tail -= std::exchange(head, 0);
         }
+        tail += push(&queue[tail], hits ^ leaf_hits);
       } while (head != tail && leaf_count < kLeafBatch);
       work += looks;
       for (uint32_t i = 0; i < leaf_count; ++i) {
@@ -93,6 +98,21 @@ class BoxTree {
   static constexpr uint32_t kBreadth = 64;
   static constexpr uint32_t kQueueSize = std::bit_ceil(kBreadth + 3 * kMostDepth + 4);
   static constexpr uint32_t kLeafBatch = 16;  ///< Few, since a visitor may stop at the first.
+
+  /// By a set of four bits, which they are and how many.
+  struct Picks {
+    std::array<uint8_t, 4> places;
+    uint32_t count;
+  };
+  static constexpr auto kPicks = [] {
+    std::array<Picks, 16> picks = {};
+    for (unsigned bits = 0; bits < picks.size(); ++bits) {
+      for (uint8_t k = 0; k < 4; ++k) {
+        if ((bits >> k & 1) != 0) picks[bits].places[picks[bits].count++] = k;
+      }
+    }
+    return picks;
+  }();
 
   struct Node {
     FourBoxes boxes;  ///< NaN where there is no child.
