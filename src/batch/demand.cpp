@@ -1,8 +1,10 @@
 #include "batch/demand.hpp"
 
 #include <algorithm>
+#include <array>
+#include <memory>
 
-#include "base/files.hpp"
+#include "base/shelf.hpp"
 #include "import/estimate.hpp"
 #include "pipeline/demand.hpp"
 
@@ -39,6 +41,16 @@ Demand sceneDemand(const Demand& import, const Scene& scene, const BakeOptions& 
   return {
       std::max(import.bytes, 2 * (bake.unbounded + bake.waiting)),
       timeout.value_or(std::max(import.seconds, kBaseSeconds + (options.lod ? 2 : 1) * seconds))};
+}
+
+void refuseToBake(const import::MeshTooLarge& refusal, const BakeOptions& options) {
+  Scene scene;
+  scene.meshes.emplace_back().stored = std::make_shared<StoredMesh>(
+      StoredMesh{options.lod ? refusal.largest_node : refusal.largest_mesh, {}});
+  const uint64_t bytes = zoneBytes(scene, std::array<uint32_t, 1>{}, options);
+  requireMemory(options.memory, std::max(bytes, refusal.reading_bytes),
+                refusal.subject + ", at the most,");
+  throw Error(refusal);
 }
 
 }  // namespace meshbake

@@ -11,6 +11,7 @@
 #include "advice/remedies.hpp"
 #include "base/record.hpp"
 #include "base/values.hpp"
+#include "batch/demand.hpp"
 #include "cache/identity.hpp"
 #include "import/root.hpp"
 #include "platform/paths.hpp"
@@ -167,7 +168,11 @@ void ModelBake::importSteadily() {
   std::vector<std::string> paths;
   for (int round = 0; round < 2; ++round) {
     model_ = {};
-    model_ = importModel(job_.input, settings().import);
+    try {
+      model_ = importModel(job_.input, settings().import);
+    } catch (const import::MeshTooLarge& refusal) {
+      refuseToBake(refusal, settings().bake);
+    }
     noteTextures();
     if (std::ranges::equal(paths, model_.files, {}, {}, textOf)) return;
     if (round == 1) refuseChangedFiles();

@@ -1,10 +1,16 @@
 // `--memory` in every command. The system holds them to it, with a limit on the data of a process.
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <catch2/generators/catch_generators.hpp>
 #include <csignal>
 
 #include "base/digest.hpp"
+#include "base/record.hpp"
+#include "base/values.hpp"
 #include "batch/demand.hpp"
-#include "batch/pack_spool.hpp"
+#include "batch/model_bake.hpp"
 #include "cli/project.hpp"
 #include "shapes/shapes.hpp"
 
@@ -30,6 +36,12 @@ struct Hall : Project {
                  "ulimit -d " + std::to_string(1000 * megabytes) + "; meshbake " + arguments);
   }
 };
+
+/// The size that a refusal names.
+std::string neededBy(const std::string& refusal) {
+  const size_t size = refusal.find("about ") + 6;
+  return refusal.substr(size, refusal.find(" of memory") - size);
+}
 
 /// Whether the process, or a child of it, has a file open that lies without a name in the folder.
 bool holdsScratch(int id, const std::filesystem::path& folder) {
@@ -66,15 +78,46 @@ TEST_CASE("what cannot fit in --memory is refused with what it needs") {
   const std::string refusal = hall.expect(1, {"verify", "a.mlpk", "--memory", "2MB"}).err;
   CHECK_THAT(refusal,
              ContainsSubstring("a.mlpk: the check of mesh") && ContainsSubstring("raise --memory"));
-  const size_t size = refusal.find("about ") + 6;
-  hall.expect(
-      0, {"verify", "a.mlpk", "--memory", refusal.substr(size, refusal.find(" of memory") - size)});
+  hall.expect(0, {"verify", "a.mlpk", "--memory", neededBy(refusal)});
   CHECK_THAT(hall.expect(1, {"unpack", "a.mlpk", "--raw", "raw", "--memory", "10kB"}).err,
              ContainsSubstring("needs about"));
   CHECK_THAT(hall.expect(1, {"info", "a.mlpk", "--advice", "--memory", "2MB"}).err,
              ContainsSubstring("--advice needs about"));
   CHECK_THAT(hall.expect(0, {"info", "a.mlpk", "--memory", "2MB"}).err,
              ContainsSubstring("MB of memory"));
+}
+
+TEST_CASE("a mesh that an import refuses is baked with the memory that the refusal names") {
+  Project project;
+  const Mesh mesh = flatShaded(torus(60, 40));
+  project.writeGlb("a.glb", sceneOf({mesh}));
+  project.write("a.obj", gridObj(50));
+  const auto count = static_cast<uint32_t>(mesh.triangleCount());
+  std::string stl = record(std::array<char, 80>{}, count);
+  std::string ply = fmt::format(
+      "ply\nformat ascii 1.0\nelement vertex {}\nproperty float x\nproperty float y\n"
+      "property float z\nelement face {}\nproperty list uchar int vertex_indices\nend_header\n{}\n",
+      3 * count, count, fmt::join(mesh.positions, " "));
+  for (uint32_t t = 0; t < count; ++t) {
+    std::array<float, 12> facet = {};
+    std::copy_n(&mesh.attributes[0].values[size_t{9} * t], 3, facet.data());
+    std::copy_n(&mesh.positions[size_t{9} * t], 9, &facet[3]);
+    stl += record(facet, uint16_t{0});
+    ply += fmt::format("3 {} {} {}\n", 3 * t, 3 * t + 1, 3 * t + 2);
+  }
+  project.write("a.stl", stl);
+  project.write("a.ply", ply);
+
+  const std::string model = GENERATE("a.glb", "a.obj", "a.stl", "a.ply");
+  ModelSettings settings;
+  settings.bake.lod = GENERATE(false, true);
+  const Job job = {project / model, project / "a.mlpk", &settings, ""};
+  BakeContext context;
+  context.memory.bytes = 20'000;
+  const std::string refusal = ModelBake(job, context).run().errors.at(0);
+  REQUIRE_THAT(refusal, ContainsSubstring("at the most, needs about"));
+  context.memory.bytes = parseBytes(neededBy(refusal));
+  CHECK(ModelBake(job, context).run().succeeded());
 }
 
 TEST_CASE("a pack too large to hold is hashed, cached and left alone as a small one is",

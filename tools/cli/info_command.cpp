@@ -8,6 +8,7 @@
 
 #include "advice/remedies.hpp"
 #include "base/shelf.hpp"
+#include "batch/demand.hpp"
 #include "batch/pack_spool.hpp"
 #include "command.hpp"
 #include "export/describe.hpp"
@@ -157,7 +158,12 @@ InfoSubject::InfoSubject(const Arguments& arguments) : memory(memoryFor(argument
   }
   settings = settingsFor(arguments, path);
   settings.import.memory = settings.bake.memory = memory;
-  ImportedModel imported = importGuarded(path, settings.import);
+  ImportedModel imported;
+  try {
+    imported = importGuarded(path, settings.import);
+  } catch (const import::MeshTooLarge& refusal) {
+    refuseToBake(refusal, settings.bake);
+  }
   std::error_code absent;  // It is never delivered, and a small pack needs no folder.
   spool.emplace(std::filesystem::temp_directory_path(absent) / "pack");
   const BakeResult baked = spool->bake(imported.scene, settings.bake);

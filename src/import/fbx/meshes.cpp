@@ -1,6 +1,7 @@
 #include "import/fbx/meshes.hpp"
 
 #include "import/fbx/layers.hpp"
+#include "import/room.hpp"
 #include "import/vertices.hpp"
 
 namespace meshbake::import::fbx {
@@ -43,6 +44,7 @@ std::vector<Shape> readShapes(Context& context, std::span<const Geometry> geomet
     return within([&] { return "mesh " + quote(geometries[i].name); }, body);
   };
   std::vector<uint64_t> needs;
+  std::vector<SourceSize> most_sizes;
   std::pair<uint64_t, size_t> largest;  // The least that it needs, and which it is.
   for (size_t i = 0; i < geometries.size(); ++i) {
     const Object& object = *geometries[i].object;
@@ -50,10 +52,14 @@ std::vector<Shape> readShapes(Context& context, std::span<const Geometry> geomet
     const uint64_t vertex_bytes = cost.vertex_bytes + deformerBytes(object);
     largest = std::max(largest, {cost.fixed_bytes + cost.least_vertices * vertex_bytes, i});
     needs.push_back(cost.fixed_bytes + cost.most_vertices * vertex_bytes);
+    // A surface has up to two triangles to a point, and a soup one to three corners.
+    const uint64_t triangles =
+        std::clamp(2 * cost.least_vertices, cost.most_vertices / 3, cost.most_vertices);
+    most_sizes.push_back(sizeWith(triangles, cost.most_vertices, vertex_bytes));
   }
   if (geometries.empty()) return shapes;
-  requireMemory(context.options.memory, largest.first,
-                textOf(context.file.path()) + ": mesh " + quote(geometries[largest.second].name));
+  requireRoom(context, largest.first, "mesh " + quote(geometries[largest.second].name),
+              [&] { return most_sizes; });
   parallelWithin(needs, context.workingRoom(), [&](size_t i) {
     shapes[i] = within_mesh(i, [&] { return readShape(context, geometries[i]); });
     if (shapes.size() == 1 && shapes[0].parts.size() == 1) return;

@@ -3,6 +3,7 @@
 #include "import/gltf/draco.hpp"
 #include "import/limits.hpp"
 #include "import/materials.hpp"
+#include "import/room.hpp"
 #include "import/skinning.hpp"
 #include "import/text.hpp"
 #include "import/vertices.hpp"
@@ -305,8 +306,6 @@ void Meshes::leaveInFile(const Plan& plan, Mesh& mesh) const {
 }
 
 void Meshes::read() {
-  buffers_.decompress();
-  const Pool pool = readPool();
   std::vector<Mesh>& meshes = context_.model.scene.meshes;
   std::vector<uint64_t> needs;
   uint64_t total = 0;
@@ -315,6 +314,18 @@ void Meshes::read() {
     total += plan.size.bytes;
   }
   const bool streams = plans_.size() > 1 && !context_.mayKeep(total);
+  // A mesh that is left in the file is never read if its node is skipped.
+  const bool may_skip = context_.options.skip_hidden || !context_.options.skip_nodes.empty();
+  if (!needs.empty() && !(streams && may_skip)) {
+    const size_t largest = std::ranges::max_element(needs) - needs.begin();
+    requireRoom(context_, needs[largest], label("mesh", meshes[largest].name, largest), [&] {
+      std::vector<SourceSize> sizes(plans_.size());
+      std::ranges::transform(plans_, sizes.begin(), &Plan::size);
+      return sizes;
+    });
+  }
+  buffers_.decompress();
+  const Pool pool = readPool();
   parallelWithin(needs, context_.workingRoom(), [&](size_t i) {
     if (streams && plans_[i].isPlain()) return leaveInFile(plans_[i], meshes[i]);
     within([&] { return label("mesh", meshes[i].name, i); },

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "import/polygon_mesh.hpp"
+#include "import/room.hpp"
 #include "import/shading.hpp"
 #include "import/vertices.hpp"
 
@@ -165,6 +166,10 @@ class MeshBuilder {
     }
   }
 
+  [[nodiscard]] uint64_t vertexWords() const {
+    return 3 + (used_[kUvs] ? 2 : 0) + (used_[kNormals] ? 3 : 0) + (lists_.hasColors() ? 4 : 0);
+  }
+
   /// About the most that is in memory for a mesh at once, if it has so many vertices.
   [[nodiscard]] uint64_t bytesToBuild(const MeshPlan& plan, bool merges, uint64_t vertices) const {
     constexpr uint64_t kMergingWords = 3;
@@ -172,11 +177,9 @@ class MeshBuilder {
     const uint64_t per_corner =
         std::max(std::ranges::count(used_, true) + (merges ? kMergingWords : 0),
                  groups_are_shading_ ? kShadingWords : 0);
-    const uint64_t per_vertex =
-        3 + (used_[kUvs] ? 2 : 0) + (used_[kNormals] ? 3 : 0) + (lists_.hasColors() ? 4 : 0);
     const uint64_t triangulated =
         plan.size.areTriangles() ? 0 : uint64_t{3} * plan.size.triangles();
-    return 4 * (per_corner * plan.size.corners + per_vertex * vertices + triangulated);
+    return 4 * (per_corner * plan.size.corners + vertexWords() * vertices + triangulated);
   }
 
   void checkMemory(size_t mesh, bool merges) const {
@@ -184,8 +187,19 @@ class MeshBuilder {
     const uint64_t bytes =
         bytesToBuild(plans_[mesh], merges,
                      std::min(plans_[mesh].size.triangles() / 2, lists_.count(kPositions)));
-    requireMemory(context_.options.memory, bytes,
-                  textOf(context_.file.path()) + ": " + label("mesh", meshes_[mesh].name, mesh));
+    requireRoom(context_, bytes, label("mesh", meshes_[mesh].name, mesh), [&] {
+      const bool may_split = used_[kUvs] || used_[kNormals] || groups_are_shading_;
+      std::vector<SourceSize> sizes;
+      sizes.reserve(plans_.size());
+      for (const MeshPlan& plan : plans_) {
+        const uint64_t corners = plan.size.corners;
+        sizes.push_back(
+            sizeWith(plan.size.triangles(),
+                     may_split ? corners : std::min<uint64_t>(corners, lists_.count(kPositions)),
+                     sizeof(float) * (vertexWords() + (groups_are_shading_ ? 3 : 0))));
+      }
+      return sizes;
+    });
   }
 
   /// Turns one list's references in a run into indices.

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "base/shelf.hpp"
 #include "import/colors.hpp"
 #include "import/formats.hpp"
 #include "import/limits.hpp"
@@ -11,6 +10,7 @@
 #include "import/placing.hpp"
 #include "import/ply/body.hpp"
 #include "import/polygon_mesh.hpp"
+#include "import/room.hpp"
 #include "import/text.hpp"
 #include "import/vertices.hpp"
 
@@ -168,8 +168,8 @@ class ModelReader {
 
     // The least that it can take: positions, and a triangle for each face.
     const uint64_t records = vertices->count + (faces != nullptr ? faces->count : 0);
-    requireMemory(context_.options.memory, 3 * sizeof(float) * records,
-                  textOf(context_.file.path()));
+    requireRoom(context_, 3 * sizeof(float) * records, "its mesh",
+                [&] { return std::vector{mostSize(*vertices, faces)}; });
 
     std::optional<Table> face_table;
     if (faces != nullptr) {
@@ -203,6 +203,19 @@ class ModelReader {
   }
 
  private:
+  /// `faces` may be null.
+  static SourceSize mostSize(const Element& vertices, const Element* faces) {
+    // A colour gains its alpha, and a surface has up to two triangles to a vertex.
+    const uint64_t floats = vertices.properties.size() + 1;
+    if (faces == nullptr)
+      return sizeWith(2 * vertices.count, vertices.count, sizeof(float) * floats);
+    const uint64_t triangles = std::clamp(2 * vertices.count, faces->count, 2 * faces->count);
+    // A face's UVs and colour may give each corner a vertex.
+    return faces->properties.size() > 1
+               ? sizeWith(triangles, 3 * triangles, sizeof(float) * (floats + 2 + 4))
+               : sizeWith(triangles, vertices.count, sizeof(float) * floats);
+  }
+
   static Lists<uint32_t> readCorners(const Body& body, Table& table) {
     const Property* corners = table.claim("vertex_indices vertex_index", true);
     if (corners == nullptr) refuse("its faces have no vertex_indices; export the model again");

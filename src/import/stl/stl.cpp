@@ -3,10 +3,10 @@
 #include <cstring>
 
 #include "base/parallel.hpp"
-#include "base/shelf.hpp"
 #include "import/formats.hpp"
 #include "import/materials.hpp"
 #include "import/placing.hpp"
+#include "import/room.hpp"
 #include "import/stl/facets.hpp"
 
 namespace meshbake::import {
@@ -55,7 +55,8 @@ void readBinary(Context& context, std::string_view label, size_t count) {
   Scene& scene = context.model.scene;
   // Indices, and the vertices of a closed surface: the least that it can take.
   constexpr size_t kBytesPerFacet = 3 * sizeof(uint32_t) + sizeof(Facet::Vector) / 2;
-  requireMemory(context.options.memory, count * kBytesPerFacet, textOf(file.path()));
+  requireRoom(context, count * kBytesPerFacet, "its mesh",
+              [&] { return std::vector{sizeWith(count, 3 * count, 2 * sizeof(Facet::Vector))}; });
   scene.meshes.push_back(makeMesh(count, read, keepsNormals(context, count, read), label));
   placeInObject(scene, addObject(scene, "", {}), 0, 0, 0);
 }
