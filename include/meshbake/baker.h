@@ -25,7 +25,7 @@ typedef enum MbBakeStatus {
 /// Options, a scene, and the result of the last bake.
 typedef struct MbBaker MbBaker;
 
-/// Such as "0.1.0".
+/// Such as "0.2.0".
 const char* mbBakerVersion(void);
 
 /// Null if memory has run out.
@@ -39,7 +39,7 @@ const char* mbBakerError(const MbBaker* baker);
 // ---- Options, which hold for every later bake --------------------------------------------------
 
 /// A flag of `meshbake bake` without its dashes, such as "lod" and "true", or "max-vertices" and
-/// "128": `root`, or any that changes the pack but `images`. No meshbake.toml is read.
+/// "128": `root`, `memory`, or any that changes the pack but `images`. No meshbake.toml is read.
 MbBakeStatus mbSetOption(MbBaker* baker, const char* name, const char* value);
 
 /// The most threads that a bake uses. With 1 it stays on the caller's; 0, the default, is all

@@ -10,6 +10,7 @@
 
 #include "base/files.hpp"
 #include "base/hosted.hpp"
+#include "base/values.hpp"
 #include "capi/arrays.hpp"
 #include "meshbake/error.hpp"
 #include "settings/flags.hpp"
@@ -18,6 +19,7 @@
 struct MbBaker {
   meshbake::SettingsLayer layer;
   std::filesystem::path root;
+  meshbake::MemoryBudget memory;
   uint32_t threads = 0;
   MbProgress progress = nullptr;
   void* user = nullptr;
@@ -74,6 +76,11 @@ void setOption(MbBaker& baker, const char* name, const char* value) {
     baker.root = pathOf(value, "value");
     return;
   }
+  if (std::string_view(name) == "memory") {
+    const uint64_t bytes = parseBytes(value);
+    baker.memory = bytes == 0 ? MemoryBudget() : MemoryBudget{bytes};
+    return;
+  }
   if (const Setting* setting = findSetting(name);
       setting != nullptr &&
       (setting->group == SettingGroup::kBatch || setting->group == SettingGroup::kBudgets ||
@@ -97,6 +104,7 @@ MbBakeStatus runBake(MbBaker& baker, const Work& work) {
       Settings settings;
       baker.layer.applyTo(settings);
       settings.bake.import_settings = describeImport(settings.import);
+      settings.import.memory = settings.bake.memory = baker.memory;
       result = work(settings, progress);
     });
     for (std::string& warning : result.warnings) warning = withFlagNames(warning);

@@ -134,6 +134,20 @@ TEST_CASE("Each misuse of the C interface has a code and a text") {
   refused(mbBakeArrays(baker.get()), "normals: this acts on import");
 }
 
+TEST_CASE_METHOD(SamplePack,
+                 "A budget set through C refuses what cannot fit, and changes no byte") {
+  const CBaker baker;
+  REQUIRE(mbSetOption(baker.get(), "lod", "true") == MB_BAKE_OK);
+  CHECK(mbSetOption(baker.get(), "memory", "plenty") == MB_BAKE_ERROR_USAGE);
+  REQUIRE(mbSetOption(baker.get(), "memory", "10kB") == MB_BAKE_OK);
+  CHECK(mbBakeFile(baker.get(), model.c_str()) == MB_BAKE_ERROR_INPUT_OUTPUT);
+  CHECK_THAT(baker.error(), ContainsSubstring("needs about") && ContainsSubstring("--memory"));
+  REQUIRE(mbSetOption(baker.get(), "memory", "8MB") == MB_BAKE_OK);
+  REQUIRE(mbBakeFile(baker.get(), model.c_str()) == MB_BAKE_OK);
+  const bool same_bytes = asText(baker.pack()) == readText(pack);
+  CHECK(same_bytes);
+}
+
 TEST_CASE("A pack is written through C, but never over its model") {
   TempFolder folder;
   constexpr std::string_view kModel = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";

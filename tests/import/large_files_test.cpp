@@ -1,4 +1,4 @@
-// FBX and OBJ files that are read in pieces, or under a budget.
+// Files that are read in pieces, or under a budget.
 
 #include <fmt/ranges.h>
 
@@ -10,6 +10,7 @@
 #include "import/fbx_files.hpp"
 #include "meshbake/error.hpp"
 #include "support/folders.hpp"
+#include "support/missing.hpp"
 
 namespace meshbake::test {
 namespace {
@@ -221,6 +222,76 @@ TEST_CASE("An OBJ that waits outside memory may name its vertices in any order",
   CHECK_THAT(refusalOf(TempFolder().write("a.obj", plain + "f 1 2 24001\n"), withLittleMemory()),
              ContainsSubstring(fmt::format("line {}: vertex index out of range",
                                            std::ranges::count(plain, '\n') + 1)));
+}
+
+TEST_CASE("Public glTF files of every encoding read the same with no room for any mesh") {
+  const std::filesystem::path folder = corpusPath("formats/gltf");
+  if (!exists(folder)) reportMissing("the public glTF models");
+  size_t stored = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (!isModelFile(entry.path())) continue;
+    CAPTURE(entry.path());
+    ImportOptions options;
+    options.tangents = entry.file_size() % 8 == 0;
+    const Scene free = load(entry.path(), options).scene;
+    options.memory = {.bytes = 1, .most_bytes = UINT64_MAX};
+    Scene bound = importModel(entry.path(), options).scene;
+    for (Mesh& mesh : bound.meshes) {
+      stored += mesh.stored ? 1 : 0;
+      mesh = Mesh(*LoadedMesh(mesh));
+    }
+    CHECK(isSame(free, bound));
+  }
+  CHECK(stored > 100);
+}
+
+TEST_CASE("glTF meshes stay in any number of files, and one that changes there is noticed") {
+  constexpr int kFiles = 12;
+  TempFolder folder;
+  std::vector<std::string> buffers, views, accessors, meshes;
+  const auto corners = [](float x) { return std::vector<float>{x, 0, 0, 0, 1, 0, 0, 0, 1}; };
+  for (int i = 0; i < kFiles; ++i) {
+    folder.write(fmt::format("{}.bin", i), bytesOf(corners(static_cast<float>(i))));
+    buffers.push_back(fmt::format(R"({{"uri":"{}.bin","byteLength":36}})", i));
+    views.push_back(fmt::format(R"({{"buffer":{},"byteLength":36}})", i));
+    accessors.push_back(
+        fmt::format(R"({{"bufferView":{},"count":3,"type":"VEC3","componentType":5126}})", i));
+    meshes.push_back(fmt::format(R"({{"primitives":[{{"attributes":{{"POSITION":{}}}}}]}})", i));
+  }
+  const auto model = folder.write(
+      "a.gltf", fmt::format(R"({{"asset":{{"version":"2.0"}},"buffers":[{}],"bufferViews":[{}],)"
+                            R"("accessors":[{}],"meshes":[{}]}})",
+                            fmt::join(buffers, ","), fmt::join(views, ","),
+                            fmt::join(accessors, ","), fmt::join(meshes, ",")));
+  ImportOptions options;
+  options.memory = {.bytes = 1, .most_bytes = UINT64_MAX};
+  const Scene scene = importModel(model, options).scene;
+  REQUIRE(scene.meshes.size() == kFiles);
+  for (int i = 0; i < kFiles; ++i) {
+    CHECK(scene.meshes[i].positions.empty());
+    CHECK(sizeOf(scene.meshes[i]).triangles == 1);
+    CHECK(
+        std::ranges::equal(LoadedMesh(scene.meshes[i])->positions, corners(static_cast<float>(i))));
+  }
+  folder.write("11.bin", bytesOf(corners(-1)));
+  CHECK_THROWS_WITH(LoadedMesh(scene.meshes[11]), ContainsSubstring("changed during the bake"));
+}
+
+TEST_CASE("glTF primitives pick from a shared array that is too large to keep") {
+  std::vector<float> positions(size_t{3} * 6000);
+  std::iota(positions.begin(), positions.end(), 0.0F);
+  TempFolder folder;
+  folder.write("a.bin", bytesOf(positions) + bytesOf<uint32_t>({7, 5, 6, 5999, 4000, 4001}));
+  const auto model = folder.write("a.gltf", R"({"asset":{"version":"2.0"},
+    "buffers":[{"uri":"a.bin","byteLength":72024}],"bufferViews":[{"buffer":0,"byteLength":72024}],
+    "accessors":[{"bufferView":0,"count":6000,"type":"VEC3","componentType":5126},
+      {"bufferView":0,"byteOffset":72000,"count":3,"type":"SCALAR","componentType":5125},
+      {"bufferView":0,"byteOffset":72012,"count":3,"type":"SCALAR","componentType":5125}],
+    "meshes":[{"primitives":[{"attributes":{"POSITION":0},"indices":1},
+      {"attributes":{"POSITION":0},"indices":2}]}]})");
+  const Scene bound = load(model, withLittleMemory()).scene;
+  CHECK(isSame(load(model).scene, bound));
+  CHECK(bound.meshes[1].positions[0] == 3 * 5999);
 }
 
 TEST_CASE("An FBX or OBJ mesh that cannot fit is refused, with what it needs") {
