@@ -280,6 +280,7 @@ void finishScene(Context& context) {
   const std::vector<uint32_t> uv_sets = tangentUvSets(scene);
   const std::vector<uint32_t> joint_limits = findJointLimits(scene);
   std::vector<uint64_t> needs;
+  needs.reserve(scene.meshes.size());
   for (const Mesh& mesh : scene.meshes)
     needs.push_back(sizeOf(mesh).bytes * (context.needsQuads() ? kGeneratingSizes : 1));
   std::vector<uint8_t> findings(scene.meshes.size());

@@ -4,9 +4,7 @@
 #include "quantize/contacts.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "base/renumber.hpp"
 #include "quantize/world_cells.hpp"
 
 namespace meshbake {
@@ -145,12 +143,11 @@ WideBox ContactSearch::boxOf(uint32_t instance) const {
 }
 
 std::vector<uint32_t> ContactSearch::chooseInstances(std::span<const uint32_t> sources) const {
-  std::vector<uint32_t> meshes;
-  for (const uint32_t i : sources) meshes.push_back(zones_.scene.instances[i].mesh);
-  std::vector<uint32_t> counts(renumber(meshes, zones_.scene.meshes.size()).size());
+  const MeshUses uses(zones_.scene, sources);
+  std::vector<uint32_t> counts(uses.meshes.size());
   std::vector<uint32_t> chosen;
-  for (uint32_t i = 0; i < meshes.size(); ++i) {
-    if (counts[meshes[i]]++ < cap_) chosen.push_back(i);
+  for (uint32_t i = 0; i < sources.size(); ++i) {
+    if (counts[uses.places[i]]++ < cap_) chosen.push_back(i);
   }
   return chosen;
 }

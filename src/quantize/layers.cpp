@@ -195,6 +195,7 @@ PositionLists LayerSearch::across() {
   work_.done = 0;
   for (std::vector<Meeting> meetings; !(meetings = findMeetings()).empty() && !gaveUp();) {
     std::vector<uint64_t> needs;
+    needs.reserve(meetings.size());
     for (const Meeting& meeting : meetings) needs.push_back(zones_.searchBytes(meeting.instances));
     outboxes_.resize(meetings.size());
     const size_t first = exact.size();

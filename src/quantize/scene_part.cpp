@@ -7,21 +7,23 @@
 
 namespace meshbake {
 
+MeshUses::MeshUses(const Scene& scene, std::span<const uint32_t> instances)
+    : places(instances.size()) {
+  for (size_t i = 0; i < places.size(); ++i) places[i] = scene.instances[instances[i]].mesh;
+  meshes = renumber(places, scene.meshes.size());
+}
+
 ScenePart::ScenePart(const Scene& scene, const Survey& survey, std::vector<uint32_t> chosen)
     : instance_sources(std::move(chosen)) {
-  std::vector<uint32_t> meshes;
-  for (const uint32_t i : instance_sources) meshes.push_back(scene.instances[i].mesh);
-  const Array<uint32_t> by_first_use = renumber(meshes, scene.meshes.size());
-  mesh_sources.assign(by_first_use.begin(), by_first_use.end());
+  const MeshUses uses(scene, instance_sources);
+  mesh_sources.assign(uses.meshes.begin(), uses.meshes.end());
   std::ranges::sort(mesh_sources);
-  std::vector<uint32_t> ranks;
-  for (const uint32_t source : by_first_use) {
-    ranks.push_back(static_cast<uint32_t>(std::ranges::lower_bound(mesh_sources, source) -
-                                          mesh_sources.begin()));
+  instances.reserve(instance_sources.size());
+  for (const uint32_t i : instance_sources) {
+    const Instance& instance = scene.instances[i];
+    const auto mesh = std::ranges::lower_bound(mesh_sources, instance.mesh) - mesh_sources.begin();
+    instances.push_back({static_cast<uint32_t>(mesh), instance.matrix});
   }
-  instances.reserve(meshes.size());
-  for (size_t i = 0; i < meshes.size(); ++i)
-    instances.push_back({ranks[meshes[i]], scene.instances[instance_sources[i]].matrix});
 
   for (uint32_t m = 0; m < mesh_sources.size(); ++m) {
     surveys.push_back(survey.meshes[mesh_sources[m]]);
@@ -43,6 +45,7 @@ uint32_t ScenePart::find(uint32_t source) const {
 
 std::vector<float> ScenePart::perMesh(std::span<const float> values) const {
   std::vector<float> own;
+  own.reserve(mesh_sources.size());
   for (const uint32_t source : mesh_sources) own.push_back(values[source]);
   return own;
 }

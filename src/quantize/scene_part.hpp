@@ -8,6 +8,14 @@
 
 namespace meshbake {
 
+/// The meshes of some instances.
+struct MeshUses {
+  MeshUses(const Scene& scene, std::span<const uint32_t> instances);
+
+  std::vector<uint32_t> places;  ///< Per instance, in `meshes`.
+  Array<uint32_t> meshes;        ///< Each once, in order of first use.
+};
+
 /// Some instances of a scene, with their meshes in memory. Both keep their order, and are numbered
 /// from 0.
 struct ScenePart {

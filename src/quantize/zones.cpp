@@ -4,7 +4,6 @@
 
 #include "base/box_tree.hpp"
 #include "base/parallel.hpp"
-#include "base/renumber.hpp"
 #include "base/samples.hpp"
 #include "quantize/placed_box.hpp"
 
@@ -106,10 +105,8 @@ Zones::Zones(const Scene& whole, const Survey& measured, std::span<const uint32_
 }
 
 uint64_t Zones::searchBytes(std::span<const uint32_t> instances) const {
-  std::vector<uint32_t> meshes;
-  for (const uint32_t i : instances) meshes.push_back(scene.instances[i].mesh);
   uint64_t bytes = 0;
-  for (const uint32_t m : renumber(meshes, scene.meshes.size())) {
+  for (const uint32_t m : MeshUses(scene, instances).meshes) {
     const SourceSize& size = survey.meshes[m].size;
     bytes += (scene.meshes[m].stored ? size.bytes : 0) + searchBytesOf(size);
   }

@@ -122,6 +122,7 @@ uint64_t writeLargeScene(size_t meshes, const std::filesystem::path& path) {
   SceneWriter writer(buffer);
   const std::vector<Mesh> kinds = makeKinds();
   std::vector<std::array<size_t, 2>> shared;
+  shared.reserve(kinds.size());
   for (const Mesh& kind : kinds) {
     shared.push_back(
         {writer.addArray(kind.indices, kind.indices.size(), kUnsignedInt, "SCALAR"),

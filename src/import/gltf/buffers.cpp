@@ -179,7 +179,8 @@ View Buffers::view(Json index) {
     const uint64_t size = meshopt["count"].size() * stride;
     context_.charge(size);
     Compressed& item = compressed_.emplace_back(number, meshopt, source, size, nullptr, nullptr);
-    if (context_.mayKeep(2 * (decompressed_bytes_ += size))) {
+    decompressed_bytes_ += size;
+    if (context_.mayKeep(2 * decompressed_bytes_)) {  // The meshes made of it need room too.
       view.bytes = keep(Array<uint8_t>(size));
       item.memory = memory_.back().data();
     } else {
@@ -196,6 +197,7 @@ View Buffers::view(Json index) {
 
 void Buffers::decompress() {
   std::vector<uint64_t> needs;
+  needs.reserve(compressed_.size());
   for (const Compressed& item : compressed_) needs.push_back(item.size + item.source.size);
   parallelWithin(needs, context_.workingRoom(), [&](size_t i) {
     const Compressed& item = compressed_[i];
