@@ -154,6 +154,20 @@ TEST_CASE("3MF names may hold whatever XML allows") {
   CHECK(package.objects.at("2").name == "été &#9; \"&#");
 }
 
+TEST_CASE("a 3MF triangle must have its object's vertices") {
+  import::Context context(sourcePath("tests/import/cases/3mf/inches.3mf"), {});
+  const auto survey = [&](std::string_view third) {
+    return import::assimp::surveyModel(
+        context,
+        fmt::format(R"(<model><object id="1"><vertex x="0"/></object><object id="2"><vertex x="0"/>
+          <vertex x="1"/><vertex x="2"/><triangle v1="0" v2="1" v3="{}"/></object>)",
+                    third));
+  };
+  CHECK(survey("2").objects.size() == 2);
+  for (const char* third : {"3", "-1", ""})
+    CHECK_THROWS_WITH(survey(third), ContainsSubstring("out of range"));
+}
+
 TEST_CASE("an OFF face may have many corners") {
   // A cross of five squares, in red, and a triangle.
   const std::string text =
@@ -181,6 +195,8 @@ TEST_CASE("OFF keeps its numbers, and loses no face in silence") {
                            .scene.meshes.at(0);
   checkNear(valueAt(painted, 5, MB_COLOR), {1, 0, 0, 1});
   checkNear(valueAt(painted, 6, MB_COLOR), {1, 1, 1, 1});
+  CHECK_THAT(refusalOfText("a.off", replaced(text, "2 3 0", "2 bad_alloc 0")),
+             ContainsSubstring("damaged"));
   CHECK_THAT(refusalOfText("a.off", replaced(text, "1 2 3", "1 2 4")),
              ContainsSubstring("out of range"));
   CHECK_THAT(refusalOfText("a.off", replaced(text, "4 1 0", "353535235358 1 0")),

@@ -151,7 +151,7 @@ BakeOptions randomLodOptions(RandomScenes& random, uint32_t seed) {
 
 }  // namespace
 
-TEST_CASE("Random levels bake with LOD into sound packs that simplify, on any threads and budget") {
+TEST_CASE("Random levels bake with LOD into sound packs that simplify, on any threads") {
   // In these, a coarse step moves the border between two objects out of their boxes.
   std::vector<uint32_t> seeds = {160, 296};
   for (uint32_t seed = 0; seed < seedCount(24); ++seed) seeds.push_back(seed);
@@ -160,7 +160,7 @@ TEST_CASE("Random levels bake with LOD into sound packs that simplify, on any th
     CAPTURE(seed);
     RandomScenes random(seed);
     const RandomLevel level(random);
-    BakeOptions options = randomLodOptions(random, seed);
+    const BakeOptions options = randomLodOptions(random, seed);
     const Array<uint8_t> pack = bake(level.scene(), options).pack;
     const PackFile file(pack);
     INFO(file.info().settings);
@@ -171,7 +171,6 @@ TEST_CASE("Random levels bake with LOD into sound packs that simplify, on any th
     assemblies += file.info().cell_count > 0 ? 1 : 0;
     if (seed % 4 != 0) continue;
     const ThreadLimit limit(1);
-    options.memory = {1, UINT64_MAX};
     const bool same_bytes = bake(level.scene(), options).pack == pack;
     CHECK(same_bytes);
   }

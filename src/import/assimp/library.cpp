@@ -60,7 +60,7 @@ Reading read(std::string_view file, const char* extension) {
   MESHBAKE_ASSIMP(aiDetachLogStream)(&log);
   if (reading.scene && reading.scene->mRootNode != nullptr) return reading;
   const std::string_view cause = MESHBAKE_ASSIMP(aiGetErrorString)();
-  if (cause.find("bad_alloc") != std::string_view::npos) throw std::bad_alloc();
+  if (cause == std::bad_alloc().what()) throw std::bad_alloc();
   refuse("the file is damaged, or not a .{} file; export or copy it again (Assimp says {})",
          extension, quote(cause));
 }

@@ -70,7 +70,10 @@ class Surveyor {
     const auto number = [&](std::string_view key) {
       return static_cast<float>(parseNumber(get(key)).value_or(0));
     };
-    if (name == "vertex") return;
+    if (name == "vertex") {
+      ++vertex_count_;
+      return;
+    }
     if (name == "triangle") return addTriangle(attributes);
     if (name == "model") package.metres = metresPer3mfUnit(get("unit"));
     if (name == "beamlattice") left_out.emplace("beam lattices");
@@ -88,6 +91,7 @@ class Surveyor {
       group_->values.emplace_back(number("u"), 1 - number("v"), 0, 0);
     if (name == "object") {
       finishObject();
+      vertex_count_ = 0;
       object_ = &package.objects[std::string(get("id"))];
       object_->name = textOf(shortName(get("name")));
       default_ = {get("pid"), get("pindex")};
@@ -136,6 +140,12 @@ class Surveyor {
       const std::string_view value = attributeOf(attributes, key);
       return value.empty() ? fallback : value;
     };
+    // Assimp would write past its arrays.
+    for (const std::string_view key : {"v1", "v2", "v3"}) {
+      const double vertex = parseNumber(trim(get(key, ""))).value_or(-1);
+      if (!(vertex >= 0 && vertex < static_cast<double>(vertex_count_)))
+        refuse("a triangle's vertex is out of range; export the model again");
+    }
     const std::string_view id = get("pid", default_[0]);
     const auto group = groups_.find(id);
     if (!id.empty() && group == groups_.end()) left_out.emplace("mixed and layered materials");
@@ -149,6 +159,7 @@ class Surveyor {
   Group* group_ = nullptr;
   PackageObject* object_ = nullptr;
   std::array<std::string_view, 2> default_;  ///< The object's group and index.
+  size_t vertex_count_ = 0;                  ///< Of the object.
   std::vector<Look> corners_;
 };
 
