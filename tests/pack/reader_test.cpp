@@ -2,7 +2,9 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <cstring>
+#include <set>
 
+#include "base/files.hpp"
 #include "fuzz/pack_parts.hpp"
 #include "meshbake/import.hpp"
 #include "meshbake/verify.hpp"
@@ -33,6 +35,51 @@ template <class T>
 uint32_t crcOf(const Array<T>& values) {
   return format::crc32(
       {reinterpret_cast<const uint8_t*>(values.data()), values.size() * sizeof(T)});
+}
+
+PackFile frozenPack(const std::string& name) {
+  return PackFile(sourcePath("tests/pack/frozen/" + name + ".mlpk"));
+}
+
+/// Against the model of that name beside it, if there is a name.
+bool isSound(const PackFile& file, const std::string& model) {
+  if (model.empty()) return verify(file).empty();
+  const Scene source = importModel(sourcePath("tests/pack/frozen/" + model + ".glb")).scene;
+  return verify(file, &source).empty();
+}
+
+uint32_t crcOfClassicLayout(const UnpackedPack& data) {
+  return crcOf(Array<uint32_t>{crcOf(data.meshlets), crcOf(data.bounds), crcOf(data.lod),
+                               crcOf(data.vertex_indices), crcOf(data.primitive_indices),
+                               crcOf(data.positions), crcOf(data.attribute_values)});
+}
+
+/// With the packed layout, and the other things that came with format 1.1.
+uint32_t crcOfAll(const PackFile& file) {
+  const UnpackedPack data = unpack(file);
+  const MbInfo& info = file.info();
+  Array<uint32_t> parts = {crcOfClassicLayout(data), crcOf(data.triangle_ids), info.page_bytes};
+  const auto add = [&]<class Row>(const Row* rows, size_t count) {
+    parts.push_back(crcOf(Array<Row>(rows, rows + count)));
+  };
+  add(info.group_leads, info.group_count);
+  add(info.cells, info.cell_count);
+  add(info.joint_bounds, info.joint_bounds_count);
+  add(info.joint_runs, info.joint_run_count);
+  add(info.meshlet_joints, info.meshlet_joint_count);
+  for (const MbSceneNode& node : file.pack().sceneNodes()) add(node.world, 16);
+  for (const MbInstance& part : file.pack().assemblyInstances()) add(part.matrix, 16);
+  for (const MbInstance& instance : file.pack().instances()) parts.push_back(instance.cell);
+  for (const MbSkin& skin : file.pack().skins()) parts.push_back(skin.dual_quaternion);
+  Decoder decoder(file.pack());
+  for (uint32_t page = 0; page < info.page_count; ++page) {
+    Array<uint8_t> scratch;
+    Array<uint32_t> words(info.pages[page].packed_bytes / 4);
+    uint32_t bytes = 0;
+    file.check(decoder.decodePacked(page, file.pageBytes(page, scratch), words.data(), &bytes));
+    add(words.data(), bytes / 4);
+  }
+  return crcOf(parts);
 }
 
 }  // namespace
@@ -155,14 +202,55 @@ TEST_CASE("Frozen packs of format 1.0 decode to what they always did") {
                                                                   {"slivers", 0x10DFE05A},
                                                                   {"wide", 0x4FD0228C}}));
   CAPTURE(name);
-  const PackFile file(sourcePath("tests/pack/frozen/1.0-" + name + ".mlpk"));
-  const std::string model = name == "tangled" ? "tangled.glb" : "source.glb";
-  const Scene source = importModel(sourcePath("tests/pack/frozen/" + model)).scene;
-  CHECK(verify(file, name == "slivers" || name == "wide" ? nullptr : &source).empty());
-  const UnpackedPack data = unpack(file);
-  CHECK(crcOf(Array<uint32_t>{crcOf(data.meshlets), crcOf(data.bounds), crcOf(data.lod),
-                              crcOf(data.vertex_indices), crcOf(data.primitive_indices),
-                              crcOf(data.positions), crcOf(data.attribute_values)}) == crc);
+  const PackFile file = frozenPack("1.0-" + name);
+  const bool is_generated = name == "slivers" || name == "wide";
+  CHECK(isSound(file, is_generated ? "" : name == "tangled" ? "tangled" : "source"));
+  CHECK(crcOfClassicLayout(unpack(file)) == crc);
+}
+
+// Baked by version 0.2.0. Of the last two, one is a generated PLY with sRGB colour levels, and
+// the other is dual_quaternion.fbx of tests/import/cases.
+TEST_CASE("Frozen packs of format 1.1 decode to what they always did") {
+  const auto [name, model, crc] =
+      GENERATE(table<std::string, std::string, uint32_t>({{"scene", "staged", 0x31E90FEA},
+                                                          {"lod", "staged", 0x3E5D6012},
+                                                          {"packed", "staged", 0xF1525A7B},
+                                                          {"uncompressed", "staged", 0xB7F5D838},
+                                                          {"lossless", "source", 0x9F48EBDB},
+                                                          {"tangled", "tangled", 0xD275546D},
+                                                          {"colors", "", 0x5747CD59},
+                                                          {"rigged", "", 0x4E84AE09}}));
+  CAPTURE(name);
+  const PackFile file = frozenPack("1.1-" + name);
+  CHECK(isSound(file, model));
+  CHECK(crcOfAll(file) == crc);
+}
+
+TEST_CASE("The frozen packs have every table of the format's page, and every bit of NEED") {
+  std::set<std::string> tags;
+  uint32_t needs = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(sourcePath("tests/pack/frozen"))) {
+    if (entry.path().extension() != ".mlpk") continue;
+    const Bytes directory = takeApart(readFile(entry.path())).at(0);
+    const auto need = findTable<format::NeedRow>(directory);
+    if (need.size > 0) needs |= need[0].needs;
+    format::TableHeader header = {};
+    for (size_t at = 0; at < directory.size();
+         at += sizeof header + size_t{header.row_count} * header.row_bytes) {
+      std::memcpy(&header, &directory[at], sizeof header);
+      if (header.row_count > 0) tags.emplace(asText(directory).substr(at, 4));
+    }
+  }
+  CHECK(needs == 63);
+  const Bytes page = readFile(sourcePath("docs/pack-format.md"));
+  size_t documented = 0;
+  for (const std::string_view line : split(asText(page), '\n')) {
+    if (!line.starts_with("| `") || line.find('`', 3) != 7) continue;
+    CAPTURE(line.substr(3, 4));
+    CHECK(tags.contains(std::string(line.substr(3, 4))));
+    ++documented;
+  }
+  CHECK(documented >= 40);
 }
 
 }  // namespace meshbake::test
