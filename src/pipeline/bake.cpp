@@ -15,6 +15,7 @@
 #include "pipeline/demand.hpp"
 #include "pipeline/level_segments.hpp"
 #include "pipeline/static_scene.hpp"
+#include "pipeline/units.hpp"
 #include "pipeline/zone_baker.hpp"
 #include "quantize/exact.hpp"
 #include "quantize/matrix_ids.hpp"
@@ -41,11 +42,11 @@ class ProgressMeter {
   uint64_t done_ = 0;
 };
 
-Zones makeZones(const Scene& scene, const Survey& survey, const BakeOptions& options,
-                uint64_t weight) {
-  const std::vector<uint32_t> units = findUnits(scene, options.lod);
+std::vector<uint32_t> fittingUnits(const Scene& scene, const Survey& survey,
+                                   const BakeOptions& options, uint64_t zone_weight) {
+  std::vector<uint32_t> units = findUnits(scene, survey, options.lod, zone_weight);
   requireRoomForUnits(scene, units, options);
-  return {scene, survey, units, weight};
+  return units;
 }
 
 class Baker {
@@ -55,7 +56,8 @@ class Baker {
       : scene_(scene),
         options_(options),
         survey_(surveyScene(scene, options, options.memory.bytes / 2)),
-        zones_(makeZones(scene, survey_, options, method.zone_weight)),
+        units_(fittingUnits(scene, survey_, options, method.zone_weight)),
+        zones_(scene, survey_, units_, method.zone_weight),
         matrix_ids_(findMatrixIds(scene)),
         precision_(choosePrecision(scene, survey_, matrix_ids_, options)),
         neighbours_(zones_, precision_.steps),
@@ -171,7 +173,7 @@ class Baker {
   }
 
   std::vector<Pages> bakeLevels() {
-    SceneObjects found = findObjects(scene_, survey_, plans_);
+    SceneObjects found = findObjects(scene_, survey_, plans_, units_);
     std::optional<PinSearch> pins;
     withRoom([&](Room room) {
       pins.emplace(zones_, neighbours_, found, precision_, options_.lock_borders, room);
@@ -225,6 +227,7 @@ class Baker {
   const Scene& scene_;
   const BakeOptions& options_;
   const Survey survey_;
+  const std::vector<uint32_t> units_;
   const Zones zones_;
   const std::vector<uint32_t> matrix_ids_;
   Precision precision_;

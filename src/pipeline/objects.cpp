@@ -2,48 +2,13 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <unordered_map>
 
 #include "base/matrix.hpp"
+#include "pipeline/units.hpp"
 
 namespace meshbake {
 namespace {
-
-/// Per instance, the first of its node's.
-std::vector<uint32_t> firstOfNodes(const Scene& scene) {
-  std::vector<uint32_t> firsts(scene.instances.size());
-  // A node that draws many copies lists each copy's primitives together, or each primitive's
-  // copies.
-  std::unordered_map<uint64_t, uint32_t> known;
-  std::vector<uint32_t> counts(scene.nodes.size());
-  for (const Instance& instance : scene.instances) {
-    if (instance.node != MB_NONE) ++counts[instance.node];
-  }
-  for (uint32_t i = 0; i < firsts.size(); ++i) {
-    const Instance& instance = scene.instances[i];
-    const Instance& before = scene.instances[i > 0 ? i - 1 : 0];
-    firsts[i] = i;
-    if (i > 0 && before.node == instance.node && before.matrix == instance.matrix &&
-        before.skin == instance.skin &&
-        (instance.node != MB_NONE || before.name == instance.name)) {
-      firsts[i] = firsts[i - 1];
-    } else if (instance.node != MB_NONE && counts[instance.node] > 1) {
-      uint64_t key = scatter(instance.node);
-      for (const double value : instance.matrix)
-        key = scatter(key ^ std::bit_cast<uint64_t>(value));
-      firsts[i] = known.try_emplace(key, i).first->second;
-    }
-  }
-  return firsts;
-}
-
-/// Per mesh, a hash of the nodes that place it. `firsts` is from firstOfNodes().
-std::vector<uint64_t> hashPlacements(const Scene& scene, std::span<const uint32_t> firsts) {
-  std::vector<uint64_t> hashes(scene.meshes.size());
-  for (size_t i = 0; i < firsts.size(); ++i) hashes[scene.instances[i].mesh] += scatter(firsts[i]);
-  return hashes;
-}
 
 uint64_t motionSignature(const VertexLayout& layout) {
   uint64_t hash = layout.flags();
@@ -84,18 +49,6 @@ std::vector<bool> findStill(const Scene& scene, const SceneObjects& found) {
 
 }  // namespace
 
-std::vector<uint32_t> findUnits(const Scene& scene, bool lod) {
-  std::vector<uint32_t> units(scene.meshes.size());
-  std::iota(units.begin(), units.end(), 0);
-  if (!lod) return units;
-  const std::vector<uint64_t> placed_by = hashPlacements(scene, firstOfNodes(scene));
-  std::unordered_map<uint64_t, uint32_t> known;
-  for (uint32_t& unit : units) {
-    if (placed_by[unit] != 0) unit = known.try_emplace(placed_by[unit], unit).first->second;
-  }
-  return units;
-}
-
 uint64_t hashField(const Field& f) {
   return scatter(scatter(scatter(f.stored.semantic) + f.stored.index) +
                  std::bit_cast<uint32_t>(f.step));
@@ -106,17 +59,15 @@ bool isOpaque(const Material& material) {
          material.extensions.find("transmission\"") == std::string::npos;
 }
 
-SceneObjects findObjects(const Scene& scene, const Survey& survey,
-                         std::span<const MeshPlan> plans) {
+SceneObjects findObjects(const Scene& scene, const Survey& survey, std::span<const MeshPlan> plans,
+                         std::span<const uint32_t> units) {
   SceneObjects out = {
       {}, {}, std::vector<uint32_t>(scene.meshes.size(), MB_NONE), firstOfNodes(scene), {}, {}};
-  const std::vector<uint64_t> placed_by = hashPlacements(scene, out.placements);
-
   std::unordered_map<uint64_t, uint32_t> known;
   for (uint32_t m = 0; m < plans.size(); ++m) {
     const MeshPlan& plan = plans[m];
     const auto [entry, fresh] = known.try_emplace(
-        placed_by[plan.source] + motionSignature(plan.layout), out.objects.size());
+        scatter(units[plan.source]) + motionSignature(plan.layout), out.objects.size());
     lod::Object& object = fresh ? out.objects.emplace_back() : out.objects[entry->second];
     out.plan_of[plan.source] = m;
     out.places.push_back({entry->second, static_cast<uint32_t>(object.members.size())});

@@ -31,13 +31,9 @@ struct SceneObjects {
   std::vector<glm::dmat4> matrices;  ///< Per object, that of its first placement.
 };
 
-/// Meshes are one object if the same nodes place them. In a scene without nodes, neighbouring
-/// instances with one name and one matrix count as a node.
-SceneObjects findObjects(const Scene& scene, const Survey& survey, std::span<const MeshPlan> plans);
-
-/// Per mesh, the first of those that a bake must have in memory with it: with `lod`, all that the
-/// same nodes place.
-std::vector<uint32_t> findUnits(const Scene& scene, bool lod);
+/// Meshes are one object if they have one of the `units` of findUnits(), and move alike.
+SceneObjects findObjects(const Scene& scene, const Survey& survey, std::span<const MeshPlan> plans,
+                         std::span<const uint32_t> units);
 
 uint64_t hashField(const Field& field);
 

@@ -3,6 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 
+#include "base/disjoint_sets.hpp"
 #include "meshbake/verify.hpp"
 #include "pipeline/bake.hpp"
 #include "placed.hpp"
@@ -79,6 +80,27 @@ TEST_CASE("A layer is followed from zone to zone, where no probe would find it")
   const std::vector<size_t> exact = exactInAnyZones(sceneOf(meshes));
   CHECK(exact[4] > 100);
   CHECK(exact[9] > 100);
+}
+
+TEST_CASE("A large node is parted for LOD where its meshes leave a gap, and only there") {
+  // Two halves of a ring, and a whole one beside them.
+  std::vector meshes(3, torus(40, 20));
+  meshes[0].indices.resize(2400);
+  meshes[1].indices.erase(meshes[1].indices.begin(), meshes[1].indices.begin() + 2400);
+  transform(meshes[2], translation({3, 0, 0}));
+  Scene scene = sceneOf(meshes);
+  scene.nodes.emplace_back();
+  for (Instance& instance : scene.instances) instance.node = 0;
+  const auto [weight, parts] = GENERATE(std::pair(2000U, 2U), std::pair(4000U, 1U));
+  const PackFile file(
+      bakeWith({.zone_weight = weight}, scene, {.attributes = {}, .lod = true}).pack);
+  CHECK(verify(file, &scene).empty());
+  DisjointSets objects(file.pack().meshes().size());
+  const auto groups = file.pack().groups();
+  for (size_t g = 0; g < groups.size() - file.info().cell_count; ++g)
+    objects.join(groups[g].mesh, groups[file.info().group_leads[g]].mesh);
+  CHECK(objects.find(0) == objects.find(1));
+  CHECK((objects.find(0) == objects.find(2) ? 1U : 2U) == parts);
 }
 
 TEST_CASE("Instances of one zone keep their gaps over the ground of others") {
