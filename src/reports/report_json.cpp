@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "base/values.hpp"
@@ -10,7 +11,7 @@
 namespace meshbake {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Advice, topic, text, remedies)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodePattern, pattern, matches)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(NodePattern, pattern, matches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orphans, left, deleted, excluded, unknown)
 
 namespace {
@@ -49,6 +50,26 @@ void forEachField(auto& outcome, const auto& visit, const auto& visit_later) {
   visit_later("placed_triangles", outcome.pack.placed_triangles);
   visit_later("materials", outcome.pack.materials);
   visit_later("gpu_bytes", outcome.pack.gpu_bytes);
+}
+
+/// The library would cast any number to an integer, even one that none can hold.
+template <class Value>
+void readValue(const nlohmann::json& json, Value& value) {
+  if constexpr (std::is_integral_v<Value>) {
+    constexpr uint64_t kMost = std::min<uint64_t>(std::numeric_limits<Value>::max(), 1ULL << 48);
+    if (!json.is_number_unsigned() || json.get<uint64_t>() > kMost) {
+      throw Error(ErrorKind::kInputOutput, "a count is not a whole number, or is out of range");
+    }
+  }
+  json.get_to(value);
+}
+
+void readValue(const nlohmann::json& json, std::vector<NodePattern>& patterns) {
+  for (const nlohmann::json& item : json) {
+    NodePattern& pattern = patterns.emplace_back();
+    readValue(item.at("pattern"), pattern.pattern);
+    readValue(item.at("matches"), pattern.matches);
+  }
 }
 
 /// Where a report has no names, they start at the folder that all its models share.
@@ -142,14 +163,14 @@ Report readJsonReport(const std::filesystem::path& path) {
   try {
     // An ordered object copies its values as it grows, which recurses through any depth of nesting.
     const auto report = nlohmann::json::parse(asText(bytes));
-    report.at("version").get_to(found_version);
+    readValue(report.at("version"), found_version);
     if (found_version == kVersion) {
       found.shard = parseShard(report.at("shard").get<std::string>());
       for (const auto& model : report.at("models")) {
         Outcome& outcome = found.outcomes.emplace_back();
         outcome.status =
             static_cast<Status>(parseChoice(model.at("status").get<std::string>(), kStatuses));
-        const auto read = [&](const char* key, auto& member) { model.at(key).get_to(member); };
+        const auto read = [&](const char* key, auto& member) { readValue(model.at(key), member); };
         forEachField(outcome, read, [&](const char* key, auto& member) {
           if (model.contains(key)) read(key, member);
         });

@@ -72,6 +72,17 @@ TEST_CASE("a report of version 0.1.0 can still be merged") {
   project.expect(0, {"diff", "old.json", "r.json", "--check"});
 }
 
+TEST_CASE("a report whose count is none is refused") {
+  const Reported project;
+  for (const char* count : {"1e25", "-1", "1.5", "18446744073709551615"}) {
+    auto report = nlohmann::json::parse(project.read("r.json"));
+    for (auto& model : report["models"]) model["bytes"] = nlohmann::json::parse(count);
+    writeFile(project / "odd.json", asBytes(report.dump()));
+    CHECK_THAT(project.expect(1, {"diff", "odd.json", "r.json"}).err,
+               ContainsSubstring("odd.json: not a report of meshbake: a count"));
+  }
+}
+
 TEST_CASE("what is not a report is refused by name") {
   Project project;
   for (const std::string& text : {std::string(), std::string("{}"), std::string(100'000, '['),
