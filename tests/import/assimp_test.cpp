@@ -88,6 +88,28 @@ TEST_CASE("COLLADA that is cut off, or too far out for floats, is refused") {
              ContainsSubstring("too far from the origin"));
 }
 
+TEST_CASE("a COLLADA skin that refers past its arrays is refused") {
+  const auto refusal = [](std::string_view from, std::string_view to) {
+    return refusalOfText("a.dae", replaced(caseText("dae/panel.dae"), from, to));
+  };
+  CHECK_THAT(refusal(R"("binds-a" count="16")", R"("binds-a" count="15")"),
+             ContainsSubstring("lacks"));
+  CHECK_THAT(refusal("<v>0 0", "<v>1 0"), ContainsSubstring("lacks"));
+  CHECK_THAT(refusal("<v>0 0", "<v>0 1"), ContainsSubstring("lacks"));
+  CHECK_THAT(refusal("<v>0 0", "<v>-1 0"), ContainsSubstring("bind shape"));
+}
+
+TEST_CASE("a 3MF transform must have twelve numbers") {
+  import::Context context(sourcePath("tests/import/cases/3mf/inches.3mf"), {});
+  const auto survey = [&](std::string_view numbers) {
+    return import::assimp::surveyModel(
+        context, fmt::format(R"(<model><item objectid="1" transform="{}"/>)", numbers));
+  };
+  CHECK(survey("1 0 0 0 1 0 0 0 1\n5 0 0").metres > 0);
+  for (const char* numbers : {"1 0 0 0 1 0 0 0 1 5 0", ""})
+    CHECK_THROWS_WITH(survey(numbers), ContainsSubstring("of 12 numbers"));
+}
+
 TEST_CASE("3DS keeps its numbers and names, with Y up") {
   const auto chunk = [](uint16_t id, const std::string& body) {
     return bytesOf<uint16_t>({id}) + bytesOf<uint32_t>({static_cast<uint32_t>(body.size() + 6)}) +

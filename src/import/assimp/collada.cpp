@@ -4,6 +4,7 @@
 
 #include "import/assimp/convert.hpp"
 #include "import/assimp/library.hpp"
+#include "import/assimp/skin_check.hpp"
 #include "import/assimp/xml.hpp"
 #include "import/formats.hpp"
 
@@ -79,6 +80,7 @@ std::string withoutMorphs(Context& context, std::string xml) {
 void readCollada(Context& context) {
   using namespace assimp;
   std::string xml = withBindShapes(asText(readFile(context.file.path())));
+  checkSkins(xml);
   const Reading reading = read(withoutMorphs(context, std::move(xml)), "dae");
   warnOfLostParts(context, reading);
   convertScene(context, *reading.scene, matrixOf(reading.scene->mRootNode->mTransformation));

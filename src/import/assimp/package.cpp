@@ -60,6 +60,15 @@ glm::vec4 parseHexColor(std::string_view text) {
   return color;
 }
 
+/// Assimp takes twelve numbers, wherever that leads.
+void checkTransform(std::string_view attributes) {
+  std::string_view rest = attributeOf(attributes, "transform");
+  if (rest.empty() && attributes.find("transform=") == std::string_view::npos) return;
+  size_t count = 0;
+  while (!takeWord(rest).empty()) ++count;
+  if (count < 12) refuse("a transform has {} of 12 numbers; export the model again", count);
+}
+
 class Surveyor {
  public:
   Package package;
@@ -81,6 +90,7 @@ class Surveyor {
       refuse(
           "its objects lie in several parts, as in a slicer's project; export it as plain 3MF or "
           "STL");
+    if (name == "component" || name == "item") checkTransform(attributes);
     if (name == "basematerials" || name == "colorgroup" || name == "texture2dgroup") {
       group_ = &groups_[get("id")];
       *group_ = {name, get("texid"), {}};
