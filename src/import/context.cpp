@@ -62,7 +62,8 @@ void Context::charge(uint64_t bytes) {
 }
 
 void Context::setAside(Mesh& mesh, Faces& mesh_faces) {
-  if (mayKeep(mesh_bytes_ += sizeOf(mesh).bytes)) return;
+  const uint64_t total = mesh_bytes_ += sizeOf(mesh).bytes;
+  if (mayKeep(total)) return;
   shelveMesh(mesh, shelf);
   mesh_faces.shelved_groups = shelf->put(mesh_faces.smoothing_groups);
   mesh_faces.shelved_quads = shelf->put(mesh_faces.quad_starts);
