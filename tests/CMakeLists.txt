@@ -18,7 +18,8 @@ add_custom_target(test_programs)
 if(WIN32)
   # These drive Linux's signals, displays and compilers.
   set_source_files_properties(cli/example_test.cpp cli/faults_test.cpp cli/install_test.cpp
-    cli/manual_test.cpp cli/window_test.cpp preview/viewer_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
+    cli/manual_test.cpp cli/memory_budget_test.cpp cli/window_test.cpp preview/viewer_test.cpp
+    PROPERTIES HEADER_FILE_ONLY ON)
 else()
   set_source_files_properties(cli/windows_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()
