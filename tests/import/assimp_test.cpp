@@ -110,6 +110,20 @@ TEST_CASE("a 3MF transform must have twelve numbers") {
     CHECK_THROWS_WITH(survey(numbers), ContainsSubstring("of 12 numbers"));
 }
 
+TEST_CASE("a 3MF triangle must have its colours in one group") {
+  import::Context context(sourcePath("tests/import/cases/3mf/inches.3mf"), {});
+  const auto survey = [&](int second_id, int index) {
+    return import::assimp::surveyModel(
+        context, fmt::format(R"(<model><colorgroup id="1"><color color="#FF0000"/></colorgroup>
+          <colorgroup id="{}"/><object id="3"><vertex x="0"/>
+          <triangle v1="0" v2="0" v3="0" pid="1" p1="{}"/></object>)",
+                             second_id, index));
+  };
+  CHECK(survey(2, 0).objects.at("3").colors.size() == 12);
+  CHECK_THROWS_WITH(survey(2, 1), ContainsSubstring("out of range"));
+  CHECK_THROWS_WITH(survey(1, 0), ContainsSubstring("one id"));
+}
+
 TEST_CASE("3DS keeps its numbers and names, with Y up") {
   const auto chunk = [](uint16_t id, const std::string& body) {
     return bytesOf<uint16_t>({id}) + bytesOf<uint32_t>({static_cast<uint32_t>(body.size() + 6)}) +

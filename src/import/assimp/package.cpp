@@ -92,6 +92,8 @@ class Surveyor {
           "STL");
     if (name == "component" || name == "item") checkTransform(attributes);
     if (name == "basematerials" || name == "colorgroup" || name == "texture2dgroup") {
+      if (groups_.contains(get("id")))
+        refuse("two of its property groups have one id; export the model again");
       group_ = &groups_[get("id")];
       *group_ = {name, get("texid"), {}};
     }
@@ -160,9 +162,15 @@ class Surveyor {
     const auto group = groups_.find(id);
     if (!id.empty() && group == groups_.end()) left_out.emplace("mixed and layered materials");
     const std::string_view first = get("p1", default_[1]);
-    for (const std::string_view index : {first, get("p2", first), get("p3", first)})
-      corners_.emplace_back(group != groups_.end() ? &group->second : nullptr,
-                            parseInteger<uint32_t>(index).value_or(0));
+    const Group* const own = group != groups_.end() ? &group->second : nullptr;
+    for (const std::string_view text : {first, get("p2", first), get("p3", first)}) {
+      const uint32_t index =
+          text.empty() ? 0 : parseInteger<uint32_t>(trim(text)).value_or(MB_NONE);
+      // Assimp would read past its arrays.
+      if (own != nullptr && index >= own->values.size())
+        refuse("a triangle's colour or UV is out of range; export the model again");
+      corners_.emplace_back(own, index);
+    }
   }
 
   std::map<std::string_view, Group> groups_;
