@@ -124,6 +124,11 @@ TEST_CASE("a 3MF triangle must have its colours in one group") {
   CHECK_THROWS_WITH(survey(1, 0), ContainsSubstring("one id"));
 }
 
+TEST_CASE("two 3MF archives in one file are refused") {
+  const std::string archive = caseText("3mf/inches.3mf");
+  CHECK_THAT(refusalOfText("a.3mf", archive + archive), ContainsSubstring("misplaced"));
+}
+
 TEST_CASE("3DS keeps its numbers and names, with Y up") {
   const auto chunk = [](uint16_t id, const std::string& body) {
     return bytesOf<uint16_t>({id}) + bytesOf<uint32_t>({static_cast<uint32_t>(body.size() + 6)}) +

@@ -25,6 +25,10 @@ uint64_t findDirectory(std::string_view archive) {
   if (!archive.starts_with("PK")) refuse("not a 3MF file; export or download it again");
   const size_t end = archive.rfind("PK\5\6");
   const uint64_t offset = field<uint32_t>(partOf(archive, end, 22), 16);
+  // Assimp takes a gap after the directory for data before the archive, and so reads other files.
+  const bool is_wide = end >= 20 && archive.substr(end - 20).starts_with("PK\6\7");
+  if (!is_wide && offset + field<uint32_t>(archive, end + 12) != end)
+    refuse("the file is damaged (its directory is misplaced); export or copy it again");
   if (offset != UINT32_MAX) return offset;
   const uint64_t wide_end = field<uint64_t>(archive, end - 12);
   return field<uint64_t>(partOf(archive, wide_end, 56), 48);
