@@ -44,10 +44,8 @@ Demand sceneDemand(const Demand& import, const Scene& scene, const BakeOptions& 
 }
 
 void refuseToBake(const import::MeshTooLarge& refusal, const BakeOptions& options) {
-  Scene scene;
-  scene.meshes.emplace_back().stored = std::make_shared<StoredMesh>(
-      StoredMesh{options.lod ? refusal.largest_node : refusal.largest_mesh, {}});
-  const uint64_t bytes = zoneBytes(scene, std::array<uint32_t, 1>{}, options);
+  const uint64_t bytes =
+      meshBytes(options.lod ? refusal.largest_node : refusal.largest_mesh, options);
   requireMemory(options.memory, std::max(bytes, refusal.reading_bytes),
                 refusal.subject + ", at the most,");
   throw Error(refusal);

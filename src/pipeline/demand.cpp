@@ -38,15 +38,21 @@ uint64_t workBytes(const SourceSize& size, const BakeOptions& options) {
          std::max(searchBytesOf(size), at(rates) + (options.triangle_ids ? at(kIdRates) : 0));
 }
 
+/// What a mesh takes beyond what the scene holds of it.
+uint64_t addedBytes(const Mesh& mesh, const BakeOptions& options) {
+  return (mesh.stored ? meshBytes : workBytes)(sizeOf(mesh), options);
+}
+
 }  // namespace
+
+uint64_t meshBytes(const SourceSize& size, const BakeOptions& options) {
+  return size.bytes + workBytes(size, options);
+}
 
 uint64_t zoneBytes(const Scene& scene, std::span<const uint32_t> meshes,
                    const BakeOptions& options) {
   uint64_t bytes = 0;
-  for (const uint32_t m : meshes) {
-    const SourceSize size = sizeOf(scene.meshes[m]);
-    bytes += workBytes(size, options) + (scene.meshes[m].stored ? size.bytes : 0);
-  }
+  for (const uint32_t m : meshes) bytes += addedBytes(scene.meshes[m], options);
   return bytes;
 }
 
@@ -60,7 +66,7 @@ BakeDemand bakeDemand(const Scene& scene, const BakeOptions& options) {
     demand.resident += (mesh.stored ? 0 : size.bytes) + size.triangles / kTrianglesPerTableByte;
     const bool is_plain = options.compression != Compression::kZstd;
     demand.waiting += size.bytes * (options.lod ? 2 : 1) / (is_plain ? 1 : 3);
-    demand.unbounded += workBytes(size, options) + (mesh.stored ? size.bytes : 0);
+    demand.unbounded += addedBytes(mesh, options);
   }
   demand.unbounded += demand.resident;
   return demand;
@@ -72,8 +78,7 @@ void requireRoomForUnits(const Scene& scene, std::span<const uint32_t> units,
   for (const Instance& instance : scene.instances) placed[instance.mesh] = true;
   std::vector<uint64_t> needs(units.size());
   for (size_t m = 0; m < units.size(); ++m) {
-    const SourceSize size = sizeOf(scene.meshes[m]);
-    if (placed[m]) needs[units[m]] += size.bytes + workBytes(size, options);
+    if (placed[m]) needs[units[m]] += meshBytes(sizeOf(scene.meshes[m]), options);
   }
   const auto largest = static_cast<uint32_t>(std::ranges::max_element(needs) - needs.begin());
   const std::string& name = scene.meshes[largest].name;

@@ -8,6 +8,9 @@
 
 namespace meshbake {
 
+/// To bake one mesh, with its arrays.
+uint64_t meshBytes(const SourceSize& size, const BakeOptions& options);
+
 /// To bake some meshes together, with the arrays of those that are stored.
 uint64_t zoneBytes(const Scene& scene, std::span<const uint32_t> meshes,
                    const BakeOptions& options);
