@@ -25,6 +25,7 @@ struct Edge {
   uint64_t key;
   int32_t balance;    ///< The triangles that run it one way, less those that run it the other.
   uint32_t from, to;  ///< Vertices, in the direction that counts as positive.
+  int32_t triangles = 1;
 };
 
 /// Sorted by key, each once.
@@ -36,6 +37,7 @@ void settle(Edges& edges) {
   for (const Edge& edge : edges) {
     if (kept > 0 && edges[kept - 1].key == edge.key) {
       edges[kept - 1].balance += edge.balance;
+      edges[kept - 1].triangles += edge.triangles;
     } else {
       edges[kept++] = edge;
     }
@@ -45,6 +47,10 @@ void settle(Edges& edges) {
 
 bool has(const Edges& edges, uint64_t key) {
   return std::ranges::binary_search(edges, key, {}, &Edge::key);
+}
+
+uint64_t edgeKey(uint64_t a, uint64_t b) {
+  return foldHash(std::min(a, b), std::max(a, b));
 }
 
 /// The groups of one object.
@@ -144,9 +150,8 @@ class ObjectCracks {
       for_each_edge([&](size_t a, size_t b) { ++count(a, b); });
       for_each_edge([&](size_t a, size_t b) {
         if ((!inner && count(a, b) == count(b, a)) || keys[a] == keys[b]) return;
-        edges.push_back({foldHash(std::min(keys[a], keys[b]), std::max(keys[a], keys[b])),
-                         keys[a] < keys[b] ? 1 : -1, vertices[keys[a] < keys[b] ? a : b],
-                         vertices[keys[a] < keys[b] ? b : a]});
+        edges.push_back({edgeKey(keys[a], keys[b]), keys[a] < keys[b] ? 1 : -1,
+                         vertices[keys[a] < keys[b] ? a : b], vertices[keys[a] < keys[b] ? b : a]});
       });
       std::fill_n(runs.data(), vertices.size() * vertices.size(), 0);
     }
@@ -155,19 +160,32 @@ class ObjectCracks {
     return edges;
   }
 
-  /// If so, a replacement that has it once has a new outline, and yet no hole.
-  [[nodiscard]] bool repeatsATriangle(std::span<const uint32_t> meshlets) const {
+  /// The edges of each triangle that repeats another. A replacement may have it once, and then has
+  /// a new outline, and yet no hole.
+  [[nodiscard]] std::unordered_set<uint64_t> repeatedEdges(
+      std::span<const uint32_t> meshlets) const {
     std::unordered_set<uint64_t> seen;
-    bool repeats = false;
-    const auto edge = [&](uint32_t a, uint32_t b) {
-      return foldHash(hashPoint(unpacked_.positions[a]), hashPoint(unpacked_.positions[b]));
-    };
+    std::unordered_set<uint64_t> edges;
     for (const uint32_t m : meshlets) {
-      unpacked_.forEachTriangle(m, [&](uint32_t a, uint32_t b, uint32_t c) {
-        repeats |= !seen.insert(edge(a, b) + edge(b, c) + edge(c, a)).second;
+      unpacked_.forEachTriangle(m, [&](uint32_t first, uint32_t second, uint32_t third) {
+        const uint64_t a = hashPoint(unpacked_.positions[first]);
+        const uint64_t b = hashPoint(unpacked_.positions[second]);
+        const uint64_t c = hashPoint(unpacked_.positions[third]);
+        if (!seen.insert(foldHash(a, b) + foldHash(b, c) + foldHash(c, a)).second)
+          edges.insert({edgeKey(a, b), edgeKey(b, c), edgeKey(c, a)});
       });
     }
-    return repeats;
+    return edges;
+  }
+
+  /// The edges that the meshlets run both ways, and that only seem open as a triangle is repeated.
+  [[nodiscard]] Edges seemingBorder(std::span<const uint32_t> meshlets) const {
+    const std::unordered_set<uint64_t> repeated = repeatedEdges(meshlets);
+    Edges edges = edgesOf(meshlets, true);
+    std::erase_if(edges, [&](const Edge& edge) {
+      return edge.triangles == std::abs(edge.balance) || !repeated.contains(edge.key);
+    });
+    return edges;
   }
 
   /// Returns the edges that the replacement opens.
@@ -182,6 +200,7 @@ class ObjectCracks {
     };
     // An edge of an outline can also end up between two triangles, where the surface folds.
     std::optional<Edges> all;
+    std::optional<Edges> seeming;
     bool borders = false;
     std::vector<uint64_t> opened;
     for (const Edge& edge : before) {
@@ -194,6 +213,8 @@ class ObjectCracks {
       if (is_open || has(after, edge.key)) continue;
       if (!all) all = edgesOf(group.made, true);
       if (has(*all, edge.key)) continue;
+      if (!seeming) seeming = seemingBorder(group.members);
+      if (has(*seeming, edge.key)) continue;
       report("crack", edge);
       break;
     }
@@ -204,7 +225,7 @@ class ObjectCracks {
       if (borders) continue;
       if (!all) all = edgesOf(group.members, true);
       if (has(*all, edge.key)) continue;
-      if (!repeatsATriangle(group.members)) report("hole", edge);
+      if (repeatedEdges(group.members).empty()) report("hole", edge);
       borders = true;
     }
     return opened;
@@ -333,7 +354,7 @@ void CrackChecker::closeContacts(uint64_t room) {
       for (uint32_t e = 0; e < edges.size(); ++e) {
         const uint64_t a = hashPlaced(matrix, edges[e].from, cell);
         const uint64_t b = hashPlaced(matrix, edges[e].to, cell);
-        const uint64_t key = foldHash(std::min(a, b), std::max(a, b));
+        const uint64_t key = edgeKey(a, b);
         const bool rises = (a < b) == ((instance.flags & MB_INSTANCE_MIRRORED) == 0);
         if (a != b && key % rounds == round) placed.push_back({key, i, e, rises});
       }

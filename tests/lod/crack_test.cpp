@@ -120,6 +120,17 @@ TEST_CASE("Instanced tiles leave no gap, in a scene too large to search for cont
   CHECK(drawnTriangles(unpackDistant(baked.file, kAnyError)) < 100);
 }
 
+TEST_CASE("A patch that lies on a closed surface with repeated triangles does not border it") {
+  Mesh closed = ball(24, 1);
+  const Array<uint32_t> once = closed.indices;
+  const auto half = once.begin() + std::ssize(once) / 6 * 3;
+  Mesh patch = closed;
+  patch.indices.assign(once.begin(), half);
+  closed.indices.insert(closed.indices.end(), half, once.end());
+  const Scene roots = unpackScene(bakeLevels(partsOf({closed, patch}, false)).file, kAnyError);
+  CHECK(roots.meshes.at(0).triangleCount() <= 24);
+}
+
 TEST_CASE("verify finds cracks in open meshes, between materials and between instances") {
   SECTION("between groups") {
     Baked baked = bakeLevels(sceneOf({terrain(90)}));
@@ -133,6 +144,14 @@ TEST_CASE("verify finds cracks in open meshes, between materials and between ins
   }
   SECTION("between objects") {
     Baked baked = bakeLevels(partsOf(halves(), false));
+    liftCoarse(baked, 1, 0.5F);
+    CHECK(cracks(baked));
+  }
+  SECTION("between objects whose triangles are all repeated") {
+    std::vector<Mesh> meshes = halves();
+    const Array<uint32_t> once = meshes[1].indices;
+    meshes[1].indices.insert(meshes[1].indices.end(), once.begin(), once.end());
+    Baked baked = bakeLevels(partsOf(meshes, false));
     liftCoarse(baked, 1, 0.5F);
     CHECK(cracks(baked));
   }
