@@ -20,6 +20,8 @@ constexpr double kFloatNoise = 0x1p-22;
 constexpr double kCoplanarRoundings = 1.0 / 16;
 /// Grids that differ this much are those of a small part and of the huge one that it stands on.
 constexpr double kUnlikeGrids = 4;
+/// A larger barycentric weight is rounded by nearly kRim.
+constexpr double kMostWeight = 0x1p36;
 
 struct Range {
   double low = kInfinity, high = -kInfinity;
@@ -29,6 +31,14 @@ struct Range {
     high = std::max(high, value);
   }
 };
+
+/// The height of `b` over the centre of `a`; empty if it is not there.
+Range heightOverCentre(const Facet& a, const Facet& b) {
+  const glm::dvec3 centre = a.centre();
+  const double height = glm::dot(b.corners[0] - centre, b.normal) / glm::dot(a.normal, b.normal);
+  if (!(largest(-Barycentric(b)(centre + height * a.normal)) <= kRim)) return {};
+  return {height, height};
+}
 
 /// The heights over `a` of the part of `b` that is over or under it; empty if there is none.
 Range heightsOver(const Facet& a, const Facet& b) {
@@ -42,7 +52,9 @@ Range heightsOver(const Facet& a, const Facet& b) {
   for (size_t k = 0; k < 3; ++k) {
     polygon[k] = {weights_of(b.corners[k]) - kRim, glm::dot(b.corners[k] - a.corners[0], a.normal)};
   }
-  if (largest(-glm::max(polygon[0], glm::max(polygon[1], polygon[2]))) > 0) return {};
+  const glm::dvec3 most = glm::max(polygon[0], glm::max(polygon[1], polygon[2]));
+  if (largest(most) > kMostWeight) return heightOverCentre(a, b);
+  if (largest(-most) > 0) return {};
   size_t count = 3;
   for (int edge = 0; edge < 3; ++edge, std::swap(polygon, next)) {
     size_t kept = 0;

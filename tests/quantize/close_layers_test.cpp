@@ -185,6 +185,14 @@ TEST_CASE("Sheets that overlap only at their corners keep their gap") {
   checkGaps(scene, raysThrough({295, 0, 295}, 10, turn(0.3, {1, 0, 1})));
 }
 
+TEST_CASE("A sliver keeps its gap to a triangle that is 10^45 times as wide") {
+  Mesh mesh;
+  mesh.positions = {0, 0, 0, 1, 0, 0, 1, 1e-33F, 0, 0, 1e-6F, 1e-4F, 0, -1e12F, 0, 1e18F, 0, 0};
+  mesh.indices = {0, 1, 2, 3, 4, 5};
+  const Scene scene = sceneOf({mesh});
+  CHECK_FALSE(breaksLayers(Baked(scene), scene));
+}
+
 TEST_CASE("A decal in its ground's plane does not sink") {
   const glm::dmat4 tilt = turn(GENERATE(0.0, 0.4), {1, 0.2, 0.3});
   const double side = GENERATE(4, 400);
