@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/attribute_names.hpp"
+#include "base/repeats.hpp"
 
 namespace meshbake {
 namespace {
@@ -81,8 +82,8 @@ double countDistinct(std::span<const SampledVertex> samples,
     uint64_t& hash = hashes.emplace_back();
     for (const auto member : members) hash = hash * kGoldenRatio + sample.*member;
   }
-  std::ranges::sort(hashes);
-  return static_cast<double>(std::ranges::unique(hashes).begin() - hashes.begin());
+  dropRepeats(hashes);
+  return static_cast<double>(hashes.size());
 }
 
 }  // namespace

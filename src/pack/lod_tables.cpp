@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/repeats.hpp"
 #include "pack/hierarchy.hpp"
 
 namespace meshbake {
@@ -25,8 +26,7 @@ class LodTableWriter {
     linkSources(assembly ? assembly->first_cell : MB_NONE);
     for (size_t p = 0; p < pages_.size(); ++p) {
       std::vector<uint32_t>& pages = needs_[p];
-      std::ranges::sort(pages);
-      pages.erase(std::ranges::unique(pages).begin(), pages.end());
+      dropRepeats(pages);
       directory_.table<PageRow>()[p].dependency_count = static_cast<uint32_t>(pages.size());
       for (const uint32_t page : pages) directory_.table<DependencyRow>().push_back({page});
     }

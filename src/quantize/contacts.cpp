@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/repeats.hpp"
 #include "quantize/world_cells.hpp"
 
 namespace meshbake {

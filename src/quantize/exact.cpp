@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/repeats.hpp"
 #include "mesh/patch.hpp"
 #include "quantize/matrix_ids.hpp"
 

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/parallel.hpp"
+#include "base/repeats.hpp"
 #include "quantize/probes.hpp"
 
 namespace meshbake {

@@ -6,6 +6,7 @@
 
 #include "base/disjoint_sets.hpp"
 #include "base/parallel.hpp"
+#include "base/repeats.hpp"
 #include "mesh/grid.hpp"
 #include "mesh/patch.hpp"
 

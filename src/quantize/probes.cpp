@@ -76,7 +76,7 @@ std::vector<std::vector<uint32_t>> chooseTriangles(const ScenePart& part,
         }
       });
     }
-    std::ranges::stable_sort(triangles);
+    std::ranges::stable_sort(triangles);  // A merge sort, for a list of a few sorted runs.
     triangles.erase(std::ranges::unique(triangles).begin(), triangles.end());
   });
   return chosen;

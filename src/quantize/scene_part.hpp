@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -49,13 +48,5 @@ struct ScenePart {
 
 /// Per mesh of a part, the hashPosition() of some of its vertices.
 using PositionLists = std::vector<std::vector<uint64_t>>;
-
-/// Sorts the items, and keeps each once.
-template <class Vector>
-void dropRepeats(Vector& items) {
-  std::ranges::sort(items);
-  items.erase(std::ranges::unique(items).begin(), items.end());
-  items.shrink_to_fit();
-}
 
 }  // namespace meshbake

@@ -10,6 +10,7 @@
 #include "base/disjoint_sets.hpp"
 #include "base/geometry.hpp"
 #include "base/parallel.hpp"
+#include "base/repeats.hpp"
 #include "verify/checks.hpp"
 
 namespace meshbake {
@@ -142,8 +143,7 @@ std::vector<uint32_t> chooseLayerSites(const Mesh& mesh, double step, uint64_t p
                [&] { lists[1] = chooseAtRims(mesh, points); },
                [&] { lists[2] = chooseLargeAndRegular(mesh, step); }});
   std::vector<uint32_t> measured = flatten(std::move(lists));
-  std::ranges::sort(measured);
-  measured.erase(std::ranges::unique(measured).begin(), measured.end());
+  dropRepeats(measured);
   return measured;
 }
 

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
-#include <array>
 #include "base/files.hpp"
 #include "command.hpp"
 #include "help.hpp"
