@@ -1,16 +1,24 @@
 #pragma once
 
-// Values as bytes, for the cache and for messages between processes of one build. A struct lists
-// its members once, in `static auto members(auto& self) { return std::tie(...); }`.
+// Values as bytes, for the cache, scratch files and messages between processes of one build. A
+// struct lists its members once, in `static auto members(auto& self) { return std::tie(...); }`.
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
 
 namespace meshbake {
+
+/// A vector whose items are copied all at once.
+template <class T>
+concept PlainItems =
+    std::is_trivially_copyable_v<typename T::value_type> && requires(T items) { items.data(); } &&
+    !requires(T items) { T::value_type::members(items[0]); } &&
+    !std::is_convertible_v<typename T::value_type, std::string_view>;
 
 template <class T>
 void put(std::string& out, const T& value) {
@@ -24,6 +32,9 @@ void put(std::string& out, const T& value) {
   } else if constexpr (requires { value.second; }) {
     put(out, value.first);
     put(out, value.second);
+  } else if constexpr (PlainItems<T>) {
+    put(out, value.size());
+    out.append(reinterpret_cast<const char*>(value.data()), std::span(value).size_bytes());
   } else {
     put(out, value.size());
     for (const auto& item : value) put(out, item);
@@ -59,6 +70,10 @@ void take(std::string_view& in, T& value) {
         take(in, key);
         take(in, value.try_emplace(value.end(), std::move(key))->second);
       }
+    } else if constexpr (PlainItems<T>) {
+      value.resize(std::min(count, in.size() / sizeof(typename T::value_type)));
+      in.remove_prefix(
+          in.copy(reinterpret_cast<char*>(value.data()), std::span(value).size_bytes()));
     } else {
       value.resize(count);
       for (auto& item : value) take(in, item);

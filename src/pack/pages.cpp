@@ -1,10 +1,10 @@
 #include "pack/pages.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <iterator>
 
 #include "base/parallel.hpp"
+#include "base/record.hpp"
 
 namespace meshbake {
 namespace {
@@ -22,13 +22,9 @@ void forEachBulk(Segment& segment, const Visit& visit) {
 void shelveSegments(Pages& pages, Shelf& shelf) {
   pages.places.resize(pages.segments.size());
   parallelFor(pages.segments.size(), [&](size_t i) {
-    Array<uint8_t> bytes;
+    std::string bytes;
     forEachBulk(pages.segments[i], [&]<class T>(Array<T>& items) {
-      const auto count = static_cast<uint32_t>(items.size());
-      const size_t at = bytes.size();
-      bytes.resize(at + sizeof count + count * sizeof(T));
-      std::memcpy(&bytes[at], &count, sizeof count);
-      if (count > 0) std::memcpy(&bytes[at + sizeof count], items.data(), count * sizeof(T));
+      put(bytes, items);
       items = Array<T>();
     });
     pages.places[i] = shelf.put(bytes);
@@ -36,16 +32,10 @@ void shelveSegments(Pages& pages, Shelf& shelf) {
 }
 
 void fetchSegment(const Shelf& shelf, Shelf::Place place, Segment& segment) {
-  Array<uint8_t> bytes;
+  Array<char> bytes;
   shelf.get(place, bytes);
-  const uint8_t* at = bytes.data();
-  forEachBulk(segment, [&]<class T>(Array<T>& items) {
-    uint32_t count = 0;
-    std::memcpy(&count, at, sizeof count);
-    items.resize(count);
-    if (count > 0) std::memcpy(items.data(), at + sizeof count, count * sizeof(T));
-    at += sizeof count + count * sizeof(T);
-  });
+  std::string_view rest(bytes.data(), bytes.size());
+  forEachBulk(segment, [&](auto& items) { take(rest, items); });
 }
 
 void shiftGroups(Pages& pages, uint32_t by) {
@@ -58,7 +48,7 @@ void shiftGroups(Pages& pages, uint32_t by) {
 Pages joinPages(std::vector<Pages> all) {
   if (all.size() == 1) return std::move(all[0]);
   Pages joined;
-  const auto take = [&](Pages& from, size_t first_page, size_t end_page) {
+  const auto add = [&](Pages& from, size_t first_page, size_t end_page) {
     for (size_t page = first_page; page < end_page; ++page) {
       for (size_t i = page == 0 ? 0 : from.ends[page - 1]; i < from.ends[page]; ++i) {
         joined.segments.push_back(std::move(from.segments[i]));
@@ -71,13 +61,13 @@ Pages joinPages(std::vector<Pages> all) {
   for (const Pages& some : all) count += some.segments.size();
   joined.segments.reserve(count);
   for (Pages& some : all) {
-    take(some, 0, some.root_count);
+    add(some, 0, some.root_count);
     joined.root_count += some.root_count;
     joined.slot_bytes = std::max(joined.slot_bytes, some.slot_bytes);
     joined.compact.merge(some.compact);
   }
   for (Pages& some : all) {
-    take(some, some.root_count, some.ends.size());
+    add(some, some.root_count, some.ends.size());
     some = {};
   }
   return joined;
