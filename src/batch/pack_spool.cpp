@@ -1,7 +1,8 @@
 #include "batch/pack_spool.hpp"
 
-#include <algorithm>
 #include <utility>
+
+#include "pipeline/bake.hpp"
 
 namespace meshbake {
 
@@ -9,12 +10,7 @@ BakeResult PackSpool::bake(const Scene& scene, const BakeOptions& options,
                            const Progress& progress) {
   Array<uint8_t> small;
   const auto output = [&](std::span<const uint8_t> piece, uint64_t pack_bytes) {
-    if (pack_bytes <= kMostHeldBytes) {
-      small.reserve(pack_bytes);
-      small.resize(small.size() + piece.size());
-      std::ranges::copy(piece, std::span(small).last(piece.size()).begin());
-      return;
-    }
+    if (pack_bytes <= kMostHeldBytes) return appendingTo(small)(piece, pack_bytes);
     if (!file_) file_.emplace(output_);
     file_->append(piece);
   };

@@ -173,7 +173,7 @@ class Baker {
   }
 
   std::vector<Pages> bakeLevels() {
-    SceneObjects found = findObjects(scene_, survey_, plans_, units_);
+    SceneObjects found = findObjects(scene_, survey_, plans_, plan_of_, units_);
     std::optional<PinSearch> pins;
     withRoom([&](Room room) {
       pins.emplace(zones_, neighbours_, found, precision_, options_.lock_borders, room);
@@ -243,6 +243,14 @@ class Baker {
 
 }  // namespace
 
+PackOutput appendingTo(Array<uint8_t>& pack) {
+  return [&pack](std::span<const uint8_t> piece, uint64_t pack_bytes) {
+    pack.reserve(pack_bytes);
+    pack.resize(pack.size() + piece.size());
+    std::ranges::copy(piece, std::span(pack).last(piece.size()).begin());
+  };
+}
+
 BakeResult bakeTo(const PackOutput& output, const Scene& scene, const BakeOptions& options,
                   const Progress& progress) {
   checkOptions(options);
@@ -253,13 +261,7 @@ BakeResult bakeWith(const BakeMethod& method, const Scene& scene, const BakeOpti
                     const Progress& progress) {
   checkOptions(options);
   Array<uint8_t> pack;
-  size_t filled = 0;
-  BakeResult result = Baker(method, scene, options, progress)
-                          .run([&](std::span<const uint8_t> piece, uint64_t pack_bytes) {
-                            pack.resize(pack_bytes);
-                            std::ranges::copy(piece, pack.data() + filled);
-                            filled += piece.size();
-                          });
+  BakeResult result = Baker(method, scene, options, progress).run(appendingTo(pack));
   result.pack = std::move(pack);
   return result;
 }

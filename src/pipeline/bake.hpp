@@ -15,6 +15,9 @@ struct BakeMethod {
   uint64_t zone_weight = kZoneWeight;
 };
 
+/// An output that gathers the pieces in `pack`.
+PackOutput appendingTo(Array<uint8_t>& pack);
+
 BakeResult bakeWith(const BakeMethod& method, const Scene& scene, const BakeOptions& options,
                     const Progress& progress = {});
 

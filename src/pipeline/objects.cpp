@@ -60,16 +60,14 @@ bool isOpaque(const Material& material) {
 }
 
 SceneObjects findObjects(const Scene& scene, const Survey& survey, std::span<const MeshPlan> plans,
-                         std::span<const uint32_t> units) {
-  SceneObjects out = {
-      {}, {}, std::vector<uint32_t>(scene.meshes.size(), MB_NONE), firstOfNodes(scene), {}, {}};
+                         std::span<const uint32_t> plan_of, std::span<const uint32_t> units) {
+  SceneObjects out = {{}, {}, plan_of, firstOfNodes(scene), {}, {}};
   std::unordered_map<uint64_t, uint32_t> known;
   for (uint32_t m = 0; m < plans.size(); ++m) {
     const MeshPlan& plan = plans[m];
     const auto [entry, fresh] = known.try_emplace(
         scatter(units[plan.source]) + motionSignature(plan.layout), out.objects.size());
     lod::Object& object = fresh ? out.objects.emplace_back() : out.objects[entry->second];
-    out.plan_of[plan.source] = m;
     out.places.push_back({entry->second, static_cast<uint32_t>(object.members.size())});
     object.members.push_back({m, plan.record.flags, plan.layout});
     object.box.add({toVec(plan.record.box_min), toVec(plan.record.box_max)});

@@ -20,9 +20,9 @@ struct SceneObjects {
     uint32_t object, member;
   };
 
-  std::vector<lod::Object> objects;  ///< A member's `mesh` is an index of the plans.
-  std::vector<Place> places;         ///< Per plan.
-  std::vector<uint32_t> plan_of;     ///< Per mesh of the scene, or MB_NONE.
+  std::vector<lod::Object> objects;   ///< A member's `mesh` is an index of the plans.
+  std::vector<Place> places;          ///< Per plan.
+  std::span<const uint32_t> plan_of;  ///< Per mesh of the scene, or MB_NONE.
   /// Per instance, the first of those that place its object with it.
   std::vector<uint32_t> placements;
   /// Per such first instance, whether it is shown, rigid, not animated and without values of its
@@ -32,8 +32,9 @@ struct SceneObjects {
 };
 
 /// Meshes are one object if they have one of the `units` of findUnits(), and move alike.
+/// `plan_of` must outlive the result.
 SceneObjects findObjects(const Scene& scene, const Survey& survey, std::span<const MeshPlan> plans,
-                         std::span<const uint32_t> units);
+                         std::span<const uint32_t> plan_of, std::span<const uint32_t> units);
 
 uint64_t hashField(const Field& field);
 
