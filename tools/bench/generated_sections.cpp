@@ -101,12 +101,13 @@ void formatsSection(Bench& bench) {
 
 void memorySection(Bench& bench) {
   constexpr uint64_t kBytesPerTriangle = 10;
+  constexpr uint64_t kMostMegabytes = 16'000;
   const std::string model = bench.scratch("large.gltf");
   const std::string pack = bench.scratch("large.mlpk");
   const size_t meshes = bench.scaled(160);
   const uint64_t triangles = writeLargeScene(meshes, model);
-  const std::string budget =
-      fmt::format("{}MB", (kBytesPerTriangle * triangles + kMillion / 2) / kMillion);
+  const std::string budget = fmt::format(
+      "{}MB", std::min((kBytesPerTriangle * triangles + kMillion / 2) / kMillion, kMostMegabytes));
   Table table = {"Memory",
                  fmt::format("{} triangles in {} meshes with normals and UVs, baked with `--lod`, "
                              "on {} threads and under `--memory {}`; one run.",
