@@ -74,9 +74,12 @@ Array<T> inflateArray(const InputFile& file, const Stored& array) {
   Array<uint8_t> deflated(array.size);
   array.read(file, 0, deflated);
   const size_t size = array.length * array.elementSize();
-  Array<T> out(std::max<size_t>(array.length, divideUp(size, sizeof(T))));
-  Array<uint8_t> apart(array.elementSize() < sizeof(T) ? size : 0);
-  uint8_t* bytes = apart.empty() ? reinterpret_cast<uint8_t*>(out.data()) : apart.data();
+  // Doubles are narrowed where they lie, unless the room that this leaves unused would matter.
+  const bool in_place = array.elementSize() == sizeof(T) ||
+                        (array.elementSize() > sizeof(T) && array.length <= kHugeLength / 16);
+  Array<T> out(in_place ? size / sizeof(T) : array.length);
+  Array<uint8_t> apart(in_place ? 0 : size);
+  uint8_t* bytes = in_place ? reinterpret_cast<uint8_t*>(out.data()) : apart.data();
   checkInflated(inflateWhole(deflated, Wrapper::kZlib, {bytes, size}));
   convertElements(array.element, bytes, std::span(out).first(array.length));
   out.resize(array.length);

@@ -15,7 +15,7 @@ Array<T> readArray(Context& context, const Record& record);
 /// Whether the array is so long that it had better not be in memory at once.
 bool isHuge(const Context& context, const Record& record);
 
-/// The memory that the result of readArray<float>() takes, or that of an array of integers.
+/// The most memory that the result of readArray<float>() takes, or that of an array of integers.
 uint64_t bytesOfArray(const Context& context, const Record& record);
 
 /// Each call of the result fills its argument with the array's next values, which there must be.
