@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "format/packed.hpp"
 #include "reader/table_reader.hpp"
@@ -48,7 +49,8 @@ class DirectoryReader : TableReader {
 
   bool read() {
     return readInfo() && readMeshes() && readSceneTables(*this) && readPages() && linkSegments() &&
-           readNodes() && readStreams() && readJointTables(*this) && readLodTables(*this);
+           readNodes() && checkNodeOwners() && readStreams() && readJointTables(*this) &&
+           readLodTables(*this);
   }
 
  private:
@@ -295,6 +297,28 @@ class DirectoryReader : TableReader {
       }
       return true;
     });
+  }
+
+  /// A mesh's nodes must lead to its own groups, since others may lack its attributes.
+  bool checkNodeOwners() {
+    const std::span owners = pack_.arena.take<uint32_t>(info_.node_count);
+    if (pack_.arena.result() != MB_OK) return false;
+    std::ranges::fill(owners, MB_NONE);
+    const auto own = [&](uint32_t node, uint32_t mesh) {
+      return std::exchange(owners[node], mesh) == MB_NONE;
+    };
+    for (uint32_t mesh = 0; mesh < info_.mesh_count; ++mesh) {
+      const uint32_t root = info_.meshes[mesh].root_node;
+      if (root != MB_NONE && !own(root, mesh)) return false;
+    }
+    for (uint32_t n = 0; n < info_.node_count; ++n) {
+      if (owners[n] == MB_NONE) continue;
+      const MbNode& node = info_.nodes[n];
+      for (uint32_t i = node.first_child; i < node.first_child + node.child_count; ++i) {
+        if (node.is_leaf != 0 ? groups_[i].mesh != owners[n] : !own(i, owners[n])) return false;
+      }
+    }
+    return true;
   }
 
   bool readStreams() {

@@ -93,25 +93,22 @@ void checkLeadsAndCells(Checks& checks) {
 void checkNodes(Checks& checks) {
   const MbInfo& info = checks.pack.info();
   std::vector<uint32_t> visits(info.group_count);
-  std::vector<bool> walked(info.node_count);
   for (uint32_t mesh = 0; mesh < info.mesh_count; ++mesh) {
     std::vector<uint32_t> pending = {info.meshes[mesh].root_node};
     while (!pending.empty()) {
       const uint32_t index = pending.back();
       pending.pop_back();
-      if (index == MB_NONE || walked[index]) continue;
-      walked[index] = true;
+      if (index == MB_NONE) continue;
       const MbNode& node = info.nodes[index];
       for (uint32_t child = node.first_child; child < node.first_child + node.child_count;
            ++child) {
         if (node.is_leaf == 0) {
           pending.push_back(child);
-        } else if (info.groups[child].mesh == mesh) {
+        } else {
           ++visits[child];
         }
-        if (node.is_leaf == 0
-                ? bounds(node, info.nodes[child])
-                : bounds(node, info.groups[child]) && info.groups[child].mesh == mesh) {
+        if (node.is_leaf == 0 ? bounds(node, info.nodes[child])
+                              : bounds(node, info.groups[child])) {
           continue;
         }
         checks.report(Rule::kLodNodes, mesh, index, "node {} does not bound its child {}", index,

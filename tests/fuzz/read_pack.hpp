@@ -121,7 +121,8 @@ inline void selectDetail(const Pack& pack) {
     const auto capacity = static_cast<uint32_t>(groups.size());
     const uint32_t count = mbSelectGroups(pack.get(), mesh, &view, groups.data(), capacity);
     for (const uint32_t group : std::span(groups).first(std::min(count, capacity))) {
-      promise(group < pack.groups().size(), "a selected group is out of range");
+      promise(group < pack.groups().size() && pack.groups()[group].mesh == mesh,
+              "a selected group is not the mesh's");
     }
   }
   for (uint32_t g = 0; g < pack.groups().size(); ++g) {

@@ -106,6 +106,18 @@ TEST_CASE("A small pack that claims huge sizes is refused") {
   CHECK(readPack(seal(parts)) == MB_ERROR_MALFORMED);
 }
 
+TEST_CASE("A mesh whose nodes lead to another's groups is refused") {
+  PackParts parts = takeApart(smallPack(Compression::kZstd));
+  REQUIRE(readPack(seal(parts)) == MB_OK);
+  using format::MeshRow;
+  const std::array roots = {findTable<MeshRow>(parts[0])[0].root_node,
+                            findTable<MeshRow>(parts[0])[1].root_node};
+  editRow<MeshRow>(parts[0], 0, [&](MeshRow& row) { row.root_node = roots[1]; });
+  const bool is_swapped = GENERATE(false, true);
+  if (is_swapped) editRow<MeshRow>(parts[0], 1, [&](MeshRow& row) { row.root_node = roots[0]; });
+  CHECK(Pack().open(seal(parts)) == MB_ERROR_MALFORMED);
+}
+
 TEST_CASE("A directory that inflates past the budget is refused before it is allocated") {
   PackParts parts = takeApart(smallPack(Compression::kZstd));
   const auto table =
