@@ -51,7 +51,7 @@ Scene withMeshesJoined(const Scene& scene,
     std::vector<uint64_t> key = {key_of(*firsts[m], counts[m]), firsts[m]->skin};
     for (const Attribute& a : mesh.attributes) key.insert(key.end(), {a.semantic, a.index});
     const glm::dmat4 matrix = toGlm(firsts[m]->matrix);
-    if (glm::determinant(matrix) == 0) key.push_back(m);
+    if (!isInvertible(matrix)) key.push_back(m);
     const auto [entry, is_new] = numbers.try_emplace(key, joined.meshes.size());
     if (is_new) {
       joined.meshes.emplace_back(mesh).triangle_ids = {};

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <glm/glm.hpp>
+#include <limits>
 #include <span>
 
 namespace meshbake {
@@ -31,6 +33,21 @@ inline glm::dmat4 scaling(const glm::dvec3& by) {
   glm::dmat4 matrix(1);
   for (int axis = 0; axis < 3; ++axis) matrix[axis][axis] = by[axis];
   return matrix;
+}
+
+/// Whether an affine matrix leaves a volume. One that a scale of 0 flattens between two turns has a
+/// determinant and an inverse, but both are noise.
+inline bool isInvertible(const glm::dmat4& m) {
+  constexpr double kLeastVolume = 1e-6;  // Of its axes at length 1; above the rounding of floats.
+  const glm::dmat3 axes(m);
+  const double volume = std::abs(glm::determinant(axes));
+  return std::isnormal(volume) &&
+         volume > kLeastVolume * glm::length(axes[0]) * glm::length(axes[1]) * glm::length(axes[2]);
+}
+
+/// All NaN for a matrix that is not invertible.
+inline glm::dmat4 inverseOrNan(const glm::dmat4& m) {
+  return isInvertible(m) ? glm::inverse(m) : m * std::numeric_limits<double>::quiet_NaN();
 }
 
 /// A bound on how much a matrix stretches a length, which is exact unless it shears.

@@ -65,10 +65,6 @@ bool hasUnitRotation(const Trs& trs) {
          std::ranges::all_of(trs.rotation, [](double part) { return std::abs(part) <= 1; });
 }
 
-bool isInvertible(const Matrix& matrix) {
-  return std::isnormal(glm::determinant(toGlm(matrix)));
-}
-
 bool nearlyEqual(const Matrix& a, const Matrix& b) {
   constexpr double kChainRounding = 1e-12;  // Of a product of many matrices of doubles.
   for (int column = 0; column < 4; ++column) {
@@ -128,7 +124,7 @@ class TreePlanner {
   /// A new node whose world matrix is `world`: below `parent`, unless that flattens it.
   uint32_t addAt(const std::string& name, uint32_t parent, const Matrix& parent_world,
                  const Matrix& world) {
-    const bool hangs = parent != MB_NONE && isInvertible(parent_world);
+    const bool hangs = parent != MB_NONE && isInvertible(toGlm(parent_world));
     const uint32_t node = add({name, hangs ? parent : MB_NONE});
     setMatrix(node, hangs ? glm::inverse(toGlm(parent_world)) * toGlm(world) : toGlm(world));
     return node;
@@ -212,7 +208,7 @@ class TreePlanner {
   bool placeAsCopy(const std::vector<uint32_t>& object) {
     const Instance& instance = scene_.instances[object[0]];
     if (instance.custom.empty() || instance.node == MB_NONE ||
-        !isInvertible(worlds_[instance.node])) {
+        !isInvertible(toGlm(worlds_[instance.node]))) {
       return false;
     }
     GlbNode& node = tree_.nodes[instance.node];
@@ -239,7 +235,8 @@ class TreePlanner {
     GlbNode& node = tree_.nodes[index];
     node.instances = object;
     if (!instance.custom.empty()) node.copies = {{Trs(), object[0]}};
-    if (!in_place && own != MB_NONE && !isInvertible(worlds_[own])) node.hidden = hidden_[own];
+    if (!in_place && own != MB_NONE && !isInvertible(toGlm(worlds_[own])))
+      node.hidden = hidden_[own];
   }
 
   /// glTF ignores the transforms of a skinned mesh's node and warns of any, so it goes to the root.

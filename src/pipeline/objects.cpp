@@ -38,9 +38,10 @@ std::vector<bool> findStill(const Scene& scene, const SceneObjects& found) {
   for (size_t i = 0; i < still.size(); ++i) {
     const Instance& instance = scene.instances[i];
     const uint32_t m = found.plan_of[instance.mesh];
+    const glm::dmat4 matrix = toGlm(instance.matrix);
     if (m == MB_NONE || found.objects[found.places[m].object].moves() || !instance.custom.empty() ||
-        (instance.node != MB_NONE && restless[instance.node]) ||
-        !std::isnormal(glm::determinant(glm::mat3(toGlm(instance.matrix))))) {
+        (instance.node != MB_NONE && restless[instance.node]) || !isInvertible(matrix) ||
+        !std::isnormal(glm::determinant(glm::mat3(matrix)))) {
       still[found.placements[i]] = false;
     }
   }

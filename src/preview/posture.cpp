@@ -30,7 +30,7 @@ std::vector<glm::dmat4> skinMatrices(const Pack& pack, const MbSkin& skin, const
       const glm::dmat4 rest = toGlm(joint.rest);
       const bool bends =
           pose.joint ? *pose.joint == skin.first_joint + chain.back() : joint.parent != MB_NONE;
-      if (bends && std::isnormal(determinant(rest))) move *= rest * turn * inverse(rest);
+      if (bends && isInvertible(rest)) move *= rest * turn * inverse(rest);
     }
     matrices.push_back(*moves[index] * toGlm(joints[index].rest) *
                        toGlm(joints[index].inverse_bind));
@@ -68,7 +68,7 @@ Posture::Posture(const Pack& pack, const Pose& pose) {
     const MbInstance& instance = info.instances[i];
     if (instance.skin == MB_NONE) continue;
     const glm::dmat4 matrix = toGlm(instance.matrix);
-    if (!std::isnormal(determinant(matrix))) continue;
+    if (!isInvertible(matrix)) continue;
     const auto [first, is_new] = firsts.try_emplace({instance.skin, toMatrix(matrix)}, MB_NONE);
     if (is_new) {
       std::vector<glm::dmat4> matrices = skinMatrices(pack, info.skins[instance.skin], pose);

@@ -36,7 +36,7 @@ void setMatrix(shared::Instance& instance, const glm::dmat4& matrix) {
   const glm::dvec3 scales(length(linear[0]), length(linear[1]), length(linear[2]));
   const double largest = std::max({scales.x, scales.y, scales.z, kTiny});
   instance.largest_scale = static_cast<float>(largest);
-  const glm::dmat3 undo = inverse(linear);
+  const glm::dmat3 undo(inverseOrNan(matrix));
   if (!(length(undo[0]) + length(undo[1]) + length(undo[2]) < 1 / kTiny)) return;
   instance.to_mesh = affineOf(undo, glm::vec3(0));
   instance.evenness = static_cast<float>(std::min({scales.x, scales.y, scales.z}) / largest);

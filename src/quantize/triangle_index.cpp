@@ -241,7 +241,7 @@ void TriangleIndex::placeParts(std::span<const uint32_t> grid_ids, std::span<con
       const Matrix& matrix = scene_.instances[i].matrix;
       placement = static_cast<uint32_t>(placements_.size());
       placements_.push_back({part_of[mesh], i, layerReach(matrix, steps[mesh]), mostStretch(matrix),
-                             glm::inverse(glm::dmat3(toGlm(matrix)))});
+                             glm::dmat3(inverseOrNan(toGlm(matrix)))});
     }
     placement_of_[i] = placement;
     part_of[mesh] = placements_[placement].part;

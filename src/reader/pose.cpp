@@ -17,7 +17,12 @@ bool invert(const double* m, std::array<double, 16>& out) {
     return at(c + 1, r + 1) * at(c + 2, r + 2) - at(c + 2, r + 1) * at(c + 1, r + 2);
   };
   const double determinant = m[0] * cofactor(0, 0) + m[1] * cofactor(0, 1) + m[2] * cofactor(0, 2);
-  if (!std::isnormal(determinant)) return false;
+  const auto length = [&](size_t c) { return std::hypot(at(c, 0), at(c, 1), at(c, 2)); };
+  constexpr double kLeastVolume = 1e-6;  // Of its axes at length 1. Less may be only rounding.
+  if (!std::isnormal(determinant) ||
+      std::abs(determinant) <= kLeastVolume * length(0) * length(1) * length(2)) {
+    return false;
+  }
   out = {};
   for (size_t row = 0; row < 3; ++row) {
     for (size_t column = 0; column < 3; ++column) {

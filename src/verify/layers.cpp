@@ -269,7 +269,7 @@ class LayerChecker::Search {
 
   void measure(const Facet& ours, uint32_t other, uint64_t& work) const {
     const uint32_t index = source_.instances[other].mesh;
-    const glm::dmat4 inverse = glm::inverse(toGlm(source_.instances[other].matrix));
+    const glm::dmat4 inverse = inverseOrNan(toGlm(source_.instances[other].matrix));
     const double reach = layers_.reachOf(ours.instance) + layers_.reachOf(other);
     WideBox line;
     for (const double along : {-reach, reach}) {

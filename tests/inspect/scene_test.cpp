@@ -376,6 +376,20 @@ TEST_CASE("A rigid instance follows its posed node, and keeps its place in it") 
                            [](double a, double b) { return std::abs(a - b) < 1e-9; }));
 }
 
+TEST_CASE("An instance of a node that is flat but for rounding is posed as the node is") {
+  Scene scene = sceneOf({torus(8, 6)});
+  scene.nodes.resize(1);
+  scene.nodes[0].matrix = toMatrix(toGlm(compose({{1, 2, 3}, {0.1, 0.7, 0.5, 0.5}, {1, 0, 1}})) *
+                                   toGlm(compose({{}, {0.3, 0.2, 0.9, 0.4}})));
+  REQUIRE(glm::determinant(toGlm(scene.nodes[0].matrix)) != 0);
+  scene.instances[0].node = 0;
+  scene.instances[0].matrix = toMatrix(toGlm(scene.nodes[0].matrix) * translation({0, 0, 5}));
+  const Baked baked(scene);
+  Matrix matrix;
+  mbPosedMatrix(baked.file.pack().get(), 0, kIdentity.data(), matrix.data());
+  CHECK(matrix == kIdentity);
+}
+
 TEST_CASE("Each triangle of level 0 leads back to its place in the source") {
   Scene scene = sceneOf({terrain(140), terrain(2)});
   Mesh& large = scene.meshes[0];

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
+#include <glm/ext/matrix_transform.hpp>
 #include <set>
 
+#include "base/matrix.hpp"
 #include "meshbake/export.hpp"
 #include "meshbake/threads.hpp"
 #include "meshbake/verify.hpp"
@@ -54,6 +56,21 @@ TEST_CASE("What moves, is hidden or has values of its own stays out of the assem
   for (uint32_t i = 0; i < source.instances.size(); ++i) {
     CHECK((baked.file.pack().instances()[i].cell == MB_NONE) == (i >= 1 && i <= 3));
   }
+}
+
+TEST_CASE("An instance that a parent's scale of 0 flattens stays out of the assembly") {
+  Scene source = field(torus(24, 16, true), 4, 3);
+  for (uint32_t i = 0; i < 8; ++i) {
+    const auto turn = [&](double angle) {
+      return glm::rotate(glm::dmat4(1), angle + i, glm::dvec3(1, 2, 3));
+    };
+    // Rounding leaves the determinant a little off 0.
+    source.instances[i].matrix = source.nodes[i].matrix =
+        toMatrix(toGlm(source.nodes[i].matrix) * turn(0.3) * scaling({1, 0, 1}) * turn(1.1));
+  }
+  const Baked baked = bakeLevels(source);
+  for (uint32_t i = 0; i < source.instances.size(); ++i)
+    CHECK((baked.file.pack().instances()[i].cell == MB_NONE) == (i < 8));
 }
 
 TEST_CASE("An enclosed part leaves the distant levels, unless it can be seen", "[unsanitized]") {
