@@ -97,7 +97,9 @@ class Facet {
     }
     for (int k = 0; k < 3; ++k) {
       const glm::dvec3 e = p[(k + 1) % 3] - p[k];
-      const glm::vec3 unit = e == glm::dvec3(0) ? perpendicular(normal) : unitOrZero(e);
+      // Two edges of a mere point are opposed, so that nothing lies inside it.
+      const glm::vec3 unit =
+          e == glm::dvec3(0) ? perpendicular(normal) * (k == 0 ? -1.0 : 1.0) : unitOrZero(e);
       edge.x[k] = unit.x, edge.y[k] = unit.y, edge.z[k] = unit.z;
     }
     return toFloat4(normal);
