@@ -1,6 +1,7 @@
 #include "lod/coverage.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/disjoint_sets.hpp"
 
@@ -22,11 +23,36 @@ struct Part {
   float area_before = 0, area_after = 0;
   Box4 box;
   Float4 moment = {};  ///< Area times centroid, after.
+  float scale = 1;
 
   [[nodiscard]] bool isLeaf() const {
     return (flags & (kOnRim | kLocked)) == kOnRim && area_before > 0;
   }
 };
+
+void grow(const GroupMesh& before, DisjointSets& sets, std::span<Part> parts, Collapsed& after) {
+  Shape& shape = after.shape;
+  const auto grown = [&](uint32_t point, const Part& part) {
+    const Float4 center = part.moment / part.area_after;
+    return before.snap(center + (shape.points[point] - center) * part.scale);
+  };
+  // The object's box or its grid may bring two corners together, and their triangle would be
+  // dropped unmeasured.
+  for (uint32_t t = 0; t < shape.triangleCount(); ++t) {
+    const uint32_t* p = &shape.corners[size_t{4} * t];
+    Part& part = parts[sets.find(p[0])];
+    if (shape.alive[t] == 0 || part.scale < kLeastScale) continue;
+    const std::array at = {grown(p[0], part), grown(p[1], part), grown(p[2], part)};
+    if (at[0] == at[1] || at[1] == at[2] || at[2] == at[0]) part.scale = 1;
+  }
+  for (uint32_t p = 0; p < parts.size(); ++p) {
+    const Part& part = parts[sets.find(p)];
+    if (part.scale < kLeastScale) continue;
+    after.positions[p] = grown(p, part);
+    shape.points[p] = before.space.toGroup(after.positions[p]);
+    after.moved[p] = 1;
+  }
+}
 
 }  // namespace
 
@@ -65,18 +91,13 @@ void keepCoverage(const GroupMesh& before, Collapsed& after) {
   };
   float heirs = 0;
   for (const Part& part : parts) heirs += inherits(part) ? part.area_before : 0;
-  for (uint32_t p = 0; p < parts.size(); ++p) {
-    const Part& part = parts[sets.find(p)];
+  for (Part& part : parts) {
     if (!inherits(part)) continue;
-    const float scale =
+    part.scale =
         std::min({std::sqrt(part.area_before * (1 + lost / heirs) / part.area_after), kMostScale,
                   1 + kFarthestMove * after.visibility / part.box.longestSide()});
-    if (scale < kLeastScale) continue;
-    const Float4 center = part.moment / part.area_after;
-    after.positions[p] = before.snap(center + (after.shape.points[p] - center) * scale);
-    after.shape.points[p] = before.space.toGroup(after.positions[p]);
-    after.moved[p] = 1;
   }
+  grow(before, sets, parts, after);
 }
 
 }  // namespace meshbake::lod

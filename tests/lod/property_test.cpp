@@ -149,7 +149,40 @@ BakeOptions randomLodOptions(RandomScenes& random, uint32_t seed) {
   return options;
 }
 
+/// Loose triangles of many sizes, which crowd the corners of their box. Some boxes are flat, and
+/// some have a spike so long that floats cannot tell the rest apart.
+Mesh randomLitter(RandomScenes& random) {
+  const glm::vec3 size(1, 1, random.pick({0.0F, 0.1F, 1.0F}));
+  const auto somewhere = [&] {
+    const float x = random.number();
+    const float y = random.number();
+    return glm::vec3(x, y, random.number());
+  };
+  Mesh mesh;
+  for (uint32_t t = 100 + random.below(300); t > 0; --t) {
+    const glm::vec3 centre = glm::clamp(2.0F * somewhere(), -0.97F, 0.97F);
+    const float reach = random.pick({0.02F, 0.02F, 0.5F, 2.0F});
+    for (const float share : {0.02F, 0.02F, reach}) {
+      const glm::vec3 p = glm::clamp(centre + somewhere() * share, -1.0F, 1.0F) * size;
+      mesh.indices.push_back(static_cast<uint32_t>(mesh.vertexCount()));
+      mesh.positions.insert(mesh.positions.end(), {p.x, p.y, p.z});
+    }
+  }
+  if (random.oneIn(3)) mesh.positions[0] = mesh.positions[1] = mesh.positions[2] = 1e12F;
+  return mesh;
+}
+
 }  // namespace
+
+TEST_CASE("Random litter thins out within its claims") {
+  for (uint32_t seed = 0; seed < seedCount(60); ++seed) {
+    CAPTURE(seed);
+    RandomScenes random(seed);
+    const Scene source = sceneOf({randomLitter(random)});
+    const Baked baked = bakeLevels(source);
+    CHECK(drawnTriangles(unpackScene(baked.file, kAnyError)) < drawnTriangles(source));
+  }
+}
 
 TEST_CASE("Random levels bake with LOD into sound packs that simplify, on any threads") {
   // In these, a coarse step moves the border between two objects out of their boxes.
