@@ -4,6 +4,7 @@
 #include "verify/lod_cracks.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <tuple>
 #include <unordered_set>
@@ -19,6 +20,8 @@ namespace {
 
 /// With more open edges than this among its instances, a scene is checked by its first ones.
 constexpr size_t kMostPlacedEdges = size_t{1} << 23;
+/// Points of two instances count as one if they are in a cell this fine.
+constexpr double kCellsPerStep = 64;
 
 /// An edge between two positions, whichever way it runs.
 struct Edge {
@@ -246,10 +249,20 @@ struct PlacedEdge {
   uint32_t rises : 1;  ///< From the end with the lower hash.
 };
 
-uint64_t hashPlaced(const glm::dmat4& matrix, MbFloat3 point, double cell) {
-  const glm::dvec4 p = glm::round(matrix * glm::dvec4(toDouble(point), 1) / cell) + 0.0;
-  return foldHash(foldHash(std::bit_cast<uint64_t>(p.x), std::bit_cast<uint64_t>(p.y)),
-                  std::bit_cast<uint64_t>(p.z));
+/// Of the cells that an edge's ends are placed in. Exact vertices can be far nearer than a step, so
+/// a short edge takes smaller cells.
+std::array<uint64_t, 2> hashEnds(const glm::dmat4& matrix, MbFloat3 from, MbFloat3 to,
+                                 double cell) {
+  const glm::dvec4 a = matrix * glm::dvec4(toDouble(from), 1);
+  const glm::dvec4 b = matrix * glm::dvec4(toDouble(to), 1);
+  if (a == b) return {};
+  cell = std::min(cell, std::ldexp(1 / kCellsPerStep, std::ilogb(glm::distance(a, b))));
+  const auto hash = [&](const glm::dvec4& point) {
+    const glm::dvec4 p = glm::round(point / cell) + 0.0;
+    return foldHash(foldHash(std::bit_cast<uint64_t>(p.x), std::bit_cast<uint64_t>(p.y)),
+                    std::bit_cast<uint64_t>(p.z));
+  };
+  return {hash(a), hash(b)};
 }
 
 }  // namespace
@@ -323,7 +336,7 @@ double CrackChecker::contactCell() const {
   for (const MbInstance& i : pack_.instances()) {
     if (!places(i) || borders_[i.mesh].size == 0) continue;
     const double step = pack_.meshes()[i.mesh].position_step * largestScale(toGlm(i.matrix));
-    if (step > 0) cell = std::min(cell, step / 64);
+    if (step > 0) cell = std::min(cell, step / kCellsPerStep);
   }
   return cell;
 }
@@ -352,8 +365,7 @@ void CrackChecker::closeContacts(uint64_t room) {
       const glm::dmat4 matrix = toGlm(instance.matrix);
       const std::span edges = borders_[instance.mesh].edges.view(scratch);
       for (uint32_t e = 0; e < edges.size(); ++e) {
-        const uint64_t a = hashPlaced(matrix, edges[e].from, cell);
-        const uint64_t b = hashPlaced(matrix, edges[e].to, cell);
+        const auto [a, b] = hashEnds(matrix, edges[e].from, edges[e].to, cell);
         const uint64_t key = edgeKey(a, b);
         const bool rises = (a < b) == ((instance.flags & MB_INSTANCE_MIRRORED) == 0);
         if (a != b && key % rounds == round) placed.push_back({key, i, e, rises});

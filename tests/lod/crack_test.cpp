@@ -6,6 +6,7 @@
 #include <numbers>
 #include <set>
 
+#include "base/matrix.hpp"
 #include "meshbake/export.hpp"
 #include "meshbake/verify.hpp"
 #include "shapes/shapes.hpp"
@@ -129,6 +130,20 @@ TEST_CASE("A patch that lies on a closed surface with repeated triangles does no
   closed.indices.insert(closed.indices.end(), half, once.end());
   const Scene roots = unpackScene(bakeLevels(partsOf({closed, patch}, false)).file, kAnyError);
   CHECK(roots.meshes.at(0).triangleCount() <= 24);
+}
+
+TEST_CASE("Open edges within the coarse step of a far part of their object are no border") {
+  Mesh far = leaves(1, 1);
+  far.positions[0] = 1e12F;
+  Scene source = partsOf({far, leaves(3000, 0.02F)}, true);
+  source.nodes.resize(2);
+  source.instances.insert(source.instances.end(), {source.instances[0], source.instances[1]});
+  for (uint32_t i = 0; i < 4; ++i) {
+    source.instances[i].node = i / 2;
+    source.instances[i].matrix = source.nodes[i / 2].matrix =
+        toMatrix(translation({15.5, i < 2 ? 0 : 2, 0}));
+  }
+  CHECK(drawnTriangles(unpackScene(bakeLevels(source).file, kAnyError)) < 600);
 }
 
 TEST_CASE("verify finds cracks in open meshes, between materials and between instances") {
