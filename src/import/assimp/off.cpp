@@ -23,18 +23,18 @@ std::string tidyOff(std::string_view text) {
     for (size_t i = 1; i < kWordsWithColor; ++i) takeWord(rest);
     if (!data.empty()) tidy.append(data) += rest.empty() ? "\n" : "#\n";
   }
-  return tidy;
+  // The keyword is optional, but Assimp then takes the 4 of "4 2 0" for the start of "4OFF".
+  const bool has_keyword = tidy.find("OFF") == tidy.find_first_not_of("STCN4n") && !tidy.empty();
+  return has_keyword ? tidy : "OFF\n" + tidy;
 }
 
 /// The lines of the faces. Refuses counts that the file cannot hold, for which Assimp would set
 /// aside memory.
 std::vector<std::string_view> faceLines(std::string_view text) {
-  const size_t keyword = text.substr(0, text.find('\n')).find("OFF");
-  if (keyword != std::string_view::npos) {
-    const bool has_dimension = text.substr(0, keyword).ends_with('n');
-    text.remove_prefix(keyword + 3);
-    if (has_dimension) takeWord(text);
-  }
+  const size_t keyword = text.find("OFF");
+  const bool has_dimension = text.substr(0, keyword).ends_with('n');
+  text.remove_prefix(keyword + 3);
+  if (has_dimension) takeWord(text);
   const std::optional<uint64_t> vertices = parseInteger<uint64_t>(takeWord(text));
   const std::optional<uint64_t> faces = parseInteger<uint64_t>(takeWord(text));
   if (!vertices || !faces) refuse("not an OFF file in text; export or download it again");
