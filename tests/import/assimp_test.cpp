@@ -99,6 +99,24 @@ TEST_CASE("a COLLADA skin that refers past its arrays is refused") {
   CHECK_THAT(refusal("<v>0 0", "<v>-1 0"), ContainsSubstring("bind shape"));
 }
 
+TEST_CASE("COLLADA's lists of corners must hold whole numbers, and name each position") {
+  const auto with = [](std::string_view from, std::string_view to) {
+    return replaced(caseText("dae/panel.dae"), from, to);
+  };
+  for (const char* list : {"3.0 0</p>", "3,0</p>", "nan 0</p>", "-1 0</p>"}) {
+    CAPTURE(list);
+    CHECK_THAT(refusalOfText("a.dae", with("3 0</p>", list)), ContainsSubstring("is no index"));
+  }
+  CHECK_THAT(refusalOfText("a.dae", with("<vcount>4</vcount>", "")), ContainsSubstring("<vcount>"));
+  CHECK_THAT(refusalOfText("a.dae", with("VERTEX", "NORMAL")), ContainsSubstring("no positions"));
+  // Some exporters write -1 for a colour or UV that a corner lacks.
+  const Scene clean = loadText("a.dae", caseText("dae/panel.dae")).scene;
+  for (const char* list : {"3 -1</p>", "+3 0</p>", "3&#xD;\n0</p>", "3 0<!-- x --></p>"}) {
+    CAPTURE(list);
+    CHECK(isSame(loadText("a.dae", with("3 0</p>", list)).scene, clean));
+  }
+}
+
 TEST_CASE("a 3MF transform must have twelve numbers") {
   import::Context context(sourcePath("tests/import/cases/3mf/inches.3mf"), {});
   const auto survey = [&](std::string_view numbers) {
@@ -231,6 +249,7 @@ TEST_CASE("OFF keeps its numbers, and loses no face in silence") {
   CHECK(model.left_out.empty());
   CHECK(isSame(loadText("a.off", "nOFF\n3\n4\n1\n0" + text.substr(text.find("\n0 0 0"))).scene,
                model.scene));
+  CHECK(isSame(loadText("a.off", text.substr(4)).scene, model.scene));
   const Mesh painted = loadText("a.off", replaced(replaced(text, "4 1 0", "4 2 0"), "2 3\n",
                                                   "2 3 255 0 0\n3 2 1 0\n"))
                            .scene.meshes.at(0);

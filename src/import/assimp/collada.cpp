@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "import/assimp/collada_check.hpp"
 #include "import/assimp/convert.hpp"
 #include "import/assimp/library.hpp"
-#include "import/assimp/skin_check.hpp"
 #include "import/assimp/xml.hpp"
 #include "import/formats.hpp"
 
@@ -80,7 +80,7 @@ std::string withoutMorphs(Context& context, std::string xml) {
 void readCollada(Context& context) {
   using namespace assimp;
   std::string xml = withBindShapes(asText(readFile(context.file.path())));
-  checkSkins(xml);
+  checkCollada(xml);
   const Reading reading = read(withoutMorphs(context, std::move(xml)), "dae");
   warnOfLostParts(context, reading);
   convertScene(context, *reading.scene, matrixOf(reading.scene->mRootNode->mTransformation));
