@@ -103,7 +103,7 @@ TEST_CASE("COLLADA's lists of corners must hold whole numbers, and name each pos
   const auto with = [](std::string_view from, std::string_view to) {
     return replaced(caseText("dae/panel.dae"), from, to);
   };
-  for (const char* list : {"3.0 0</p>", "3,0</p>", "nan 0</p>", "-1 0</p>"}) {
+  for (const char* list : {"3.0 0</p>", "3,0</p>", "nan 0</p>", "3\x12 0</p>", "-1 0</p>"}) {
     CAPTURE(list);
     CHECK_THAT(refusalOfText("a.dae", with("3 0</p>", list)), ContainsSubstring("is no index"));
   }
@@ -140,6 +140,19 @@ TEST_CASE("a 3MF triangle must have its colours in one group") {
   CHECK(survey(2, 0).objects.at("3").colors.size() == 12);
   CHECK_THROWS_WITH(survey(2, 1), ContainsSubstring("out of range"));
   CHECK_THROWS_WITH(survey(1, 0), ContainsSubstring("one id"));
+}
+
+TEST_CASE("a 3MF object must have its own colour in its group") {
+  import::Context context(sourcePath("tests/import/cases/3mf/inches.3mf"), {});
+  const auto survey = [&](std::string_view color, int index) {
+    return import::assimp::surveyModel(
+        context, fmt::format(R"(<model><colorgroup id="1"><color {}/></colorgroup>
+          <object id="2" pid="1" pindex="{}"/>)",
+                             color, index));
+  };
+  CHECK(survey(R"(color="#FF0000")", 0).objects.contains("2"));
+  CHECK_THROWS_WITH(survey(R"(color="#FF0000")", 1), ContainsSubstring("out of range"));
+  CHECK_THROWS_WITH(survey("", 0), ContainsSubstring("no value"));
 }
 
 TEST_CASE("two 3MF archives in one file are refused") {

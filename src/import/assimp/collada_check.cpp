@@ -24,6 +24,9 @@ std::string listAfter(std::string_view xml, std::string_view attributes) {
     for (size_t at = 0; (at = list.find(end, at)) != std::string::npos;)
       list.replace(at, end.size(), end.size(), ' ');
   }
+  // takeWord() would pass over any control character, at which Assimp stalls.
+  std::ranges::replace_if(
+      list, [](uint8_t c) { return c < ' ' && c != '\t' && c != '\n' && c != '\r'; }, '?');
   return list;
 }
 

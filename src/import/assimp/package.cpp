@@ -97,6 +97,9 @@ class Surveyor {
       group_ = &groups_[get("id")];
       *group_ = {name, get("texid"), {}};
     }
+    // Assimp would leave it out, and count the others differently.
+    if (name == "color" && get("color").empty())
+      refuse("a colour has no value; export the model again");
     if (group_ != nullptr && (name == "base" || name == "color"))
       group_->values.push_back(parseHexColor(get(name == "base" ? "displaycolor" : "color")));
     if (group_ != nullptr && name == "tex2coord")
@@ -107,6 +110,7 @@ class Surveyor {
       object_ = &package.objects[std::string(get("id"))];
       object_->name = textOf(shortName(get("name")));
       default_ = {get("pid"), get("pindex")};
+      if (!default_[1].empty()) lookOf(default_[0], default_[1]);
     }
   }
 
@@ -159,18 +163,20 @@ class Surveyor {
         refuse("a triangle's vertex is out of range; export the model again");
     }
     const std::string_view id = get("pid", default_[0]);
-    const auto group = groups_.find(id);
-    if (!id.empty() && group == groups_.end()) left_out.emplace("mixed and layered materials");
+    if (!id.empty() && !groups_.contains(id)) left_out.emplace("mixed and layered materials");
     const std::string_view first = get("p1", default_[1]);
-    const Group* const own = group != groups_.end() ? &group->second : nullptr;
-    for (const std::string_view text : {first, get("p2", first), get("p3", first)}) {
-      const uint32_t index =
-          text.empty() ? 0 : parseInteger<uint32_t>(trim(text)).value_or(MB_NONE);
-      // Assimp would read past its arrays.
-      if (own != nullptr && index >= own->values.size())
-        refuse("a triangle's colour or UV is out of range; export the model again");
-      corners_.emplace_back(own, index);
-    }
+    for (const std::string_view text : {first, get("p2", first), get("p3", first)})
+      corners_.push_back(lookOf(id, text));
+  }
+
+  /// Refuses an index past its group, where Assimp would read on.
+  Look lookOf(std::string_view id, std::string_view text) {
+    const auto group = groups_.find(id);
+    const uint32_t index = text.empty() ? 0 : parseInteger<uint32_t>(trim(text)).value_or(MB_NONE);
+    if (group == groups_.end()) return {nullptr, index};
+    if (index >= group->second.values.size())
+      refuse("a colour or UV is out of range; export the model again");
+    return {&group->second, index};
   }
 
   std::map<std::string_view, Group> groups_;
