@@ -94,6 +94,7 @@ TEST_CASE("a COLLADA skin that refers past its arrays is refused") {
   };
   CHECK_THAT(refusal(R"("binds-a" count="16")", R"("binds-a" count="15")"),
              ContainsSubstring("lacks"));
+  CHECK_THAT(refusal(R"(weights count="4")", R"(weights count="3")"), ContainsSubstring("lacks"));
   CHECK_THAT(refusal("<v>0 0", "<v>1 0"), ContainsSubstring("lacks"));
   CHECK_THAT(refusal("<v>0 0", "<v>0 1"), ContainsSubstring("lacks"));
   CHECK_THAT(refusal("<v>0 0", "<v>-1 0"), ContainsSubstring("bind shape"));

@@ -3,6 +3,8 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "import/assimp/xml.hpp"
 #include "import/refusal.hpp"
@@ -37,6 +39,7 @@ class FaceChecker {
   void visit(std::string_view name, std::string_view attributes) {
     constexpr std::array<std::string_view, 7> kLists = {
         "lines", "linestrips", "polygons", "polylist", "triangles", "trifans", "tristrips"};
+    if (name == "geometry") geometry_ = attributeOf(attributes, "id");
     if (std::ranges::count(kLists, name) > 0) {
       list_ = {numberOf(attributes, "count") > 0, name == "polylist"};
     } else if (name == "input") {
@@ -52,6 +55,11 @@ class FaceChecker {
     }
   }
 
+  /// One more than the highest position that the geometry's faces name.
+  [[nodiscard]] int64_t positionsOf(std::string_view geometry) const {
+    return positions_.contains(geometry) ? positions_.at(geometry) : 0;
+  }
+
  private:
   struct List {
     bool has_faces = false;
@@ -60,19 +68,23 @@ class FaceChecker {
     std::optional<uint64_t> position = {};  ///< Which of them.
   };
 
-  void checkCorners(std::string_view text) const {
+  void checkCorners(std::string_view text) {
     if (list_.lacks_counts) refuse("a <polylist> has no <vcount>; export the model again");
     if (!list_.position) refuse("some faces have no positions; export the model again");
+    int64_t& positions = positions_[geometry_];
     uint64_t count = 0;
     for (std::string_view word; !(word = takeWord(text)).empty(); ++count) {
       const auto index = parseInteger<int32_t>(word.substr(word.starts_with('+') ? 1 : 0));
-      if (!index || (*index < 0 && count % list_.stride == list_.position))
+      const bool is_position = count % list_.stride == list_.position;
+      if (!index || (*index < 0 && is_position))
         refuse("{} in a list of faces is no index; export the model again", quote(word));
+      if (is_position) positions = std::max(positions, int64_t{*index} + 1);
     }
   }
 
-  std::string_view xml_;
+  std::string_view xml_, geometry_;
   List list_;
+  std::map<std::string_view, int64_t> positions_;
 };
 
 class SkinChecker {
@@ -87,10 +99,22 @@ class SkinChecker {
       accessors_[source_] = {withoutMark(get("source")), numberOf(attributes, "offset"),
                              numberOf(attributes, "stride", 1)};
     }
-    if (name == "skin") inputs_.clear();
+    if (name == "skin") {
+      inputs_.clear();
+      skins_.emplace_back(withoutMark(get("source")), 0);
+    }
+    if (name == "vertex_weights" && !skins_.empty())
+      skins_.back().second = numberOf(attributes, "count");
     if (name == "joints" || name == "vertex_weights") list_ = name;
     if (name == "input") inputs_[{list_, get("semantic")}] = withoutMark(get("source"));
     if (name == "v") checkWeights(listAfter(xml_, attributes));
+  }
+
+  void finish(const FaceChecker& faces) const {
+    for (const auto& [geometry, weighted] : skins_) {
+      if (std::cmp_less(weighted, faces.positionsOf(geometry)))
+        refuse("a skin lacks the weights of some vertices; export the model again");
+    }
   }
 
  private:
@@ -134,6 +158,8 @@ class SkinChecker {
   /// The skin's sources, by list and semantic.
   std::map<std::pair<std::string_view, std::string_view>, std::string_view> inputs_;
   std::string_view source_, list_;
+  /// Of each, its geometry and how many vertices have weights.
+  std::vector<std::pair<std::string_view, uint64_t>> skins_;
 };
 
 }  // namespace
@@ -145,6 +171,7 @@ void checkCollada(std::string_view xml) {
     faces.visit(name, attributes);
     skins.visit(name, attributes);
   });
+  skins.finish(faces);
 }
 
 }  // namespace meshbake::import::assimp
