@@ -193,6 +193,18 @@ TEST_CASE("A sliver keeps its gap to a triangle that is 10^45 times as wide") {
   CHECK_FALSE(breaksLayers(Baked(scene), scene));
 }
 
+TEST_CASE("A ray that passes 10^18 widths beside a sliver measures no gap to it") {
+  Mesh sliver;
+  sliver.positions = {0, 0, 0, 1, 0, 0, 0, 0, 1e-12F};
+  sliver.indices = {0, 1, 2};
+  // The ray starts at the centre of one of the ground's triangles.
+  const glm::dvec3 start(1e6, 3e6, GENERATE(1e6, -1e6));
+  std::vector meshes = {sliver, level(start + glm::dvec3(1e12, 0, -1e12) / 6.0, 1e12)};
+  for (Mesh& mesh : meshes) transform(mesh, turn(0.7, {1, 0.2, 0.9}));
+  const Scene scene = sceneOf(meshes);
+  CHECK_FALSE(breaksLayers(Baked(scene), scene));
+}
+
 TEST_CASE("A decal in its ground's plane does not sink") {
   const glm::dmat4 tilt = turn(GENERATE(0.0, 0.4), {1, 0.2, 0.3});
   const double side = GENERATE(4, 400);
